@@ -31,8 +31,9 @@ if(WEFTFFT_VKFFT_DIR)
   endforeach()
   target_sources(weft_rivals PRIVATE rivals/vkfft_entries.cpp)
   target_include_directories(weft_rivals SYSTEM PRIVATE ${WEFTFFT_VKFFT_DIR})
-  # Its host code mostly writes kernels, and is slow to optimise.
-  set_source_files_properties(rivals/vkfft_entries.cpp PROPERTIES COMPILE_DEFINITIONS VKFFT_BACKEND=1 COMPILE_OPTIONS -O1)
+  # Its host code mostly writes kernels, and is slow to optimise. Inlined, it would warn though it is a system header.
+  set_source_files_properties(rivals/vkfft_entries.cpp PROPERTIES
+    COMPILE_DEFINITIONS VKFFT_BACKEND=1 COMPILE_OPTIONS "-O1;-Wno-maybe-uninitialized")
 else()
   target_sources(weft_rivals PRIVATE rivals/vkfft_absent.cpp)
 endif()

@@ -5,11 +5,13 @@
 #include <cstdint>
 #include <cstring>
 #include <limits>
+#include <mutex>
 #include <numeric>
 
 #include "core/box.hpp"
 #include "core/element.hpp"
 #include "core/random.hpp"
+#include "core/threads.hpp"
 #include "io/pieces.hpp"
 
 namespace weft::cli {
@@ -20,43 +22,54 @@ double noise_at(Index n) {
   return static_cast<double>(random_word(kSeed, n) >> 11U) * 0x1p-53 - kLargestNoise;
 }
 
-// Calls `visit(byte offset, value)` for every real and imaginary part in a box.
+// Calls `visit(byte offset, value)` for every real and imaginary part in a box, from several threads, and
+// gives the largest number that it returned.
 template <class Real, class Visit>
-void visit_as(const Noise& noise, const Box& box, Visit visit) {
+double visit_as(const Noise& noise, const Box& box, Visit visit) {
   const Index parts = is_complex(noise.element) ? 2 : 1;
   const Shape strides = dense_strides(noise.shape);
   const Index length = box.shape.back();
   const Pieces lines(box, length);
-  for (Index i = 0; i < lines.count(); ++i) {
-    const Piece line = lines.at(i);
-    const Index place = std::inner_product(strides.begin(), strides.end(), line.box.start.begin(), Index{0});
-    for (Index part = 0; part < length * parts; ++part) {
-      visit((line.first * parts + part) * sizeof(Real), static_cast<Real>(noise_at(place * parts + part)));
+  std::mutex mutex;
+  double largest = 0;
+  in_parallel(lines.count(), length, [&](Index first, Index end) {
+    double mine = 0;
+    for (Index i = first; i < end; ++i) {
+      const Piece line = lines.at(i);
+      const Index place =
+          std::inner_product(strides.begin(), strides.end(), line.box.start.begin(), Index{0});
+      for (Index part = 0; part < length * parts; ++part) {
+        const auto value = static_cast<Real>(noise_at(place * parts + part));
+        mine = std::max(mine, visit((line.first * parts + part) * sizeof(Real), value));
+      }
     }
-  }
+    const std::scoped_lock lock(mutex);
+    largest = std::max(largest, mine);
+  });
+  return largest;
 }
 
 template <class Visit>
-void visit_parts(const Noise& noise, const Box& box, Visit visit) {
-  is_double(noise.element) ? visit_as<double>(noise, box, visit) : visit_as<float>(noise, box, visit);
+double visit_parts(const Noise& noise, const Box& box, Visit visit) {
+  return is_double(noise.element) ? visit_as<double>(noise, box, visit) : visit_as<float>(noise, box, visit);
 }
 
 }  // namespace
 
 void Noise::fill(const Box& box, std::span<std::byte> values) const {
-  visit_parts(*this, box,
-              [&](std::size_t offset, auto value) { std::memcpy(&values[offset], &value, sizeof value); });
+  visit_parts(*this, box, [&](std::size_t offset, auto value) {
+    std::memcpy(&values[offset], &value, sizeof value);
+    return 0.0;
+  });
 }
 
 double Noise::distance(const Box& box, std::span<const std::byte> values) const {
-  double largest = 0;
-  visit_parts(*this, box, [&](std::size_t offset, auto expected) {
+  return visit_parts(*this, box, [&](std::size_t offset, auto expected) {
     decltype(expected) found = 0;
     std::memcpy(&found, &values[offset], sizeof found);
-    largest = std::isnan(found) ? std::numeric_limits<double>::infinity()
-                                : std::max(largest, std::abs(static_cast<double>(found) - expected));
+    return std::isnan(found) ? std::numeric_limits<double>::infinity()
+                             : std::abs(static_cast<double>(found) - expected);
   });
-  return largest;
 }
 
 }  // namespace weft::cli

@@ -1,7 +1,7 @@
 # FFTW is under the GPL, so only the tests and weftfft-verify may link it.
 weft_library(weft_reference
-  SOURCES accuracy.cpp line_transform.cpp reference.cpp threads.cpp
-  LINK weft_core Threads::Threads FFTW::long_double)
+  SOURCES accuracy.cpp line_transform.cpp reference.cpp
+  LINK weft_core FFTW::long_double)
 
 weft_library(weft_verify
   SOURCES

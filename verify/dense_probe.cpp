@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "core/box.hpp"
+#include "core/threads.hpp"
 #include "verify/scalars.hpp"
-#include "verify/threads.hpp"
 
 namespace weft::verify {
 namespace {

@@ -7,9 +7,9 @@
 #include "core/fail.hpp"
 #include "core/random.hpp"
 #include "core/text.hpp"
+#include "core/threads.hpp"
 #include "verify/line_transform.hpp"
 #include "verify/scalars.hpp"
-#include "verify/threads.hpp"
 
 namespace weft {
 namespace {

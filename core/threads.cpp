@@ -1,4 +1,4 @@
-#include "verify/threads.hpp"
+#include "core/threads.hpp"
 
 #include <algorithm>
 #include <future>

@@ -19,21 +19,34 @@ KERNEL(THREADS, 1) NAME(BUFFER(source), i64 source_room, BUFFER(target), i64 tar
   const i64 count = READ_ONLY(row + 1);
   const i32 axes = (i32)READ_ONLY(row + 2);
 
-  UNIT values[EACH];
+  u64 rest[EACH];
+  i64 sources[EACH];
   i64 places[EACH];
 #pragma unroll
   for (i32 i = 0; i < EACH; ++i) {
-    u64 rest = first + i * THREADS < count ? first + i * THREADS : count - 1;
-    i64 from = READ_ONLY(row + 3);
+    rest[i] = first + i * THREADS < count ? first + i * THREADS : count - 1;
+    sources[i] = READ_ONLY(row + 3);
     places[i] = READ_ONLY(row + 4);
-    for (i32 axis = 0; axis < axes; ++axis) {
-      const u64 extent = READ_ONLY(row + 5 + 3 * axis);
-      const u64 above = axis + 1 < axes ? rest / extent : 0;
-      const i64 index = rest - above * extent;
-      from += index * READ_ONLY(row + 6 + 3 * axis);
-      places[i] += index * READ_ONLY(row + 7 + 3 * axis);
-      rest = above;
+  }
+  for (i32 axis = 0; axis < axes; ++axis) {
+    const u64 extent = READ_ONLY(row + 5 + 3 * axis);
+    const i64 source_stride = READ_ONLY(row + 6 + 3 * axis);
+    const i64 target_stride = READ_ONLY(row + 7 + 3 * axis);
+#pragma unroll
+    for (i32 i = 0; i < EACH; ++i) {
+      const u64 above = axis + 1 < axes ? rest[i] / extent : 0;
+      const i64 index = rest[i] - above * extent;
+      sources[i] += index * source_stride;
+      places[i] += index * target_stride;
+      rest[i] = above;
     }
+  }
+
+  // The loads stand together, so that they wait for memory together.
+  UNIT values[EACH];
+#pragma unroll
+  for (i32 i = 0; i < EACH; ++i) {
+    const i64 from = sources[i];
     const bool is_spilt = from + (i64)sizeof(UNIT) > source_room;
     values[i] = *(GLOBAL const UNIT*)(is_spilt ? AT(char, spill) + (from - source_room) : AT(char, source) + from);
   }

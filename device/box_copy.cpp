@@ -15,7 +15,7 @@ constexpr const char* kText =
 #include "box_copy.cl.inc"
     ;
 
-constexpr Index kElementsPerThread = 4;
+constexpr Index kElementsPerThread = 8;
 
 struct Row {
   Index first_block = 0;

@@ -55,17 +55,21 @@ Recipe half_to_real(Frame& frame, const Source& half, const Sink& real) {
             },
             [=](const Int& line, const Int& n, const Complex& z) { real(line, n, {z.re}); }};
   }
-  return {[=, &frame](const Int& line, const Int& k) {
-            const Complex z = conj(cleaned(line, k, equal(k, 0)));
-            const Complex mirror = cleaned(line, m - k, equal(k, 0));
-            const Complex twiddle = root(frame, frame.reduction().untangling, k);
-            const Complex odd = (z - mirror) * twiddle;
-            return z + mirror - times_i(odd);
-          },
-          [=](const Int& line, const Int& n, const Complex& z) {
-            real(line, n * 2, {z.re});
-            real(line, n * 2 + 1, {-z.im});
-          }};
+  const PairSource pair = [=, &frame](const Int& line, const Int& k) {
+    const Complex z = conj(cleaned(line, k, equal(k, 0)));
+    const Complex mirror = cleaned(line, m - k, equal(k, 0));
+    const Complex twiddle = root(frame, frame.reduction().untangling, k);
+    const Complex even = z + mirror;
+    const Complex odd = times_i((z - mirror) * twiddle);
+    return Points{even - odd, conj(even + odd)};
+  };
+  return {.source = [=](const Int& line, const Int& k) { return pair(line, k).front(); },
+          .sink =
+              [=](const Int& line, const Int& n, const Complex& z) {
+                real(line, n * 2, {z.re});
+                real(line, n * 2 + 1, {-z.im});
+              },
+          .pair_source = pair};
 }
 
 // The real DFT of the even extension, of period 2 (n - 1).

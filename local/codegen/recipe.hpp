@@ -7,6 +7,9 @@ namespace weft::codegen {
 /// Takes the core's outputs k and length - k, for k from 0 to length / 2.
 using PairSink = std::function<void(const Int& line, const Int& k, const Complex& z, const Complex& mirror)>;
 
+/// Gives the core's inputs k and length - k, likewise. The second means nothing for k = 0.
+using PairSource = std::function<Points(const Int& line, const Int& k)>;
+
 /// A kind of line as wrappers around the forward complex DFT that its Reduction describes.
 struct Recipe {
   /// The core's inputs.
@@ -14,6 +17,8 @@ struct Recipe {
   /// For the core's outputs: `pair_sink` if the reduction is paired, else `sink`.
   Sink sink{};
   PairSink pair_sink{};
+  /// If the reduction starts paired, this does the work of `source` with half the loads.
+  PairSource pair_source{};
 };
 
 /// `load` and `store` reach the elements of the pass's own lines.

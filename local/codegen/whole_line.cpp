@@ -17,7 +17,7 @@ struct Staged {
 Staged staged(Frame& frame, const StagingArea& area, bool holds_complex) {
   const Memory shared = frame.shared(holds_complex);
   const auto slot = [area](const Int& line, const Int& i) {
-    return area.start + line * area.pitch + i + (area.run > 0 ? i / area.run : Int(0));
+    return area.start + line * area.pitch + i + (area.run > 0 ? i / area.run * area.gap : Int(0));
   };
   return {[=](const Int& line, const Int& i) { return shared.load(slot(line, i)); },
           [=](const Int& line, const Int& i, const Complex& value) { shared.store(slot(line, i), value); }};
@@ -31,6 +31,19 @@ void transform_core(const Block& block, const Source& source, const Sink& sink) 
     case Algorithm::rader: rader(block, stages, source, sink); break;
     case Algorithm::bluestein: bluestein(block, stages, source, sink); break;
   }
+}
+
+Source start_pairs(const Block& block, const PairSource& source) {
+  const Index m = block.frame().pass().reduction.length;
+  const Tile& tile = block.frame().tile();
+  const Staged core = staged(block.frame(), tile.pairs, true);
+  block.run_ahead({m / 2 + 1, tile.load_lanes}, source, [&](const Int& line, const Int& k, const Points& z) {
+    const Bool has_partner = Int(0) < k;
+    when(has_partner, [&] { core.sink(line, m - k, z[1]); });
+    core.sink(line, k, z[0]);
+  });
+  block.barrier();
+  return core.source;
 }
 
 // The middle point of an even length is its own partner. Leaving it for last keeps the others' count round.
@@ -47,6 +60,8 @@ void finish_pairs(const Block& block, const Source& core, const PairSink& sink) 
 void transform(const Block& block, const Source& source, const Sink& sink) {
   Frame& frame = block.frame();
   const Recipe recipe = recipe_for(frame, source, sink);
+  if (frame.reduction().starts_paired && frame.tile().pairs)
+    return transform_core(block, start_pairs(block, recipe.pair_source), recipe.sink);
   if (!frame.reduction().is_paired) return transform_core(block, recipe.source, recipe.sink);
   const Staged core = staged(frame, frame.tile().output, true);
   transform_core(block, recipe.source, core.sink);

@@ -29,6 +29,8 @@ KernelPlan whole_line_kernel(const PassPlan& plan, const Limits& limits) {
   const Lines& lines = plan.lines;
   const bool permutes = plan.method.algorithm == Algorithm::rader;
   const bool is_paired = plan.reduction.is_paired || (plan.reduction_back && plan.reduction_back->is_paired);
+  const bool starts_paired =
+      plan.reduction_back.value_or(plan.reduction).starts_paired || plan.reduction.starts_paired;
   TileRequest request{
       .radices = plan.method.levels.front(),
       .precision = lines.precision(),
@@ -40,6 +42,7 @@ KernelPlan whole_line_kernel(const PassPlan& plan, const Limits& limits) {
                 permutes || (plan.reduction.scatters && !plan.method.is_convolution()) ? if_contiguous
                                                                                        : if_runs_are_short},
       .is_convolution = plan.method.is_convolution() || plan.turns_in_registers(),
+      .starts_paired = starts_paired && !permutes,
       .paired_points = is_paired ? plan.reduction.length : 0,
       .keeps_order = plan.method.algorithm == Algorithm::bluestein,
       .spare_points = permutes ? 2 : 0};

@@ -10,6 +10,7 @@ Reduction real_dft(Index n, Direction direction) {
   return {.length = n / 2,
           .is_packed = true,
           .is_paired = forward,
+          .starts_paired = !forward,
           .scatters = !forward,
           .untangling = Roots{.exponents = {.count = n / 2}, .order = n}};
 }

@@ -16,6 +16,8 @@ struct Reduction {
   bool is_packed = false;
   /// The results come from the core's outputs k and length - k together.
   bool is_paired = false;
+  /// The core's inputs k and length - k come from the same elements.
+  bool starts_paired = false;
   /// The core's neighbouring outputs go to elements of the line that are not neighbours.
   bool scatters = false;
 

@@ -109,10 +109,14 @@ Tile lay_out(const TileRequest& request, Index lines, bool is_roomy) {
   if (is_roomy && wants_staging(request.load, length, first)) {
     tile.input = staging_area(request.load, length / first, tile.load_lanes, lines);
   }
+  const Index first_run = length / first;
+  const StagingArea in_stages{tile.line_pitch, tile.top_pitch > first_run ? first_run : 0,
+                              tile.top_pitch - first_run, true};
+  if (request.starts_paired && !tile.input) tile.pairs = in_stages;
   const TileEnd output =
       is_paired ? TileEnd{complex_of(request.precision), request.paired_points} : request.store;
   if (pairs_in_place) {
-    tile.output = {tile.line_pitch, tile.top_pitch > length / first ? length / first : 0, true};
+    tile.output = in_stages;
   } else if (is_paired || (is_roomy && wants_staging(output, length, last))) {
     tile.output = staging_area(output, length / last, tile.store_lanes, lines);
   }

@@ -31,6 +31,8 @@ struct TileRequest {
   TileEnd store{};
   /// The stages run forth and back, so the first radix also comes last.
   bool is_convolution = false;
+  /// The inputs are made two at a time, and the first stage takes them in their order.
+  bool starts_paired = false;
   /// The outputs of a paired line, which always wait for their partners in the output's staging area.
   Index paired_points = 0;
   /// The last stage has output k in the slot of input k.
@@ -46,8 +48,9 @@ struct TileRequest {
 struct StagingArea {
   /// The elements from one line to the next; 0 when the end is not staged.
   Index pitch = 0;
-  /// One element is skipped after each run of this many, against bank conflicts; none if this is 0.
+  /// After each run of this many, a gap of elements is skipped, against bank conflicts; none if this is 0.
   Index run = 0;
+  Index gap = 1;
   /// It is the stages' own layout, so each thread writes to slots that only it has read.
   bool is_in_place = false;
   /// The elements before the first line.
@@ -72,6 +75,8 @@ struct Tile {
   /// These share their memory with the stages.
   StagingArea input{};
   StagingArea output{};
+  /// Where inputs that are made in pairs wait for the first stage.
+  StagingArea pairs{};
   /// The first of the spare points, which come after those.
   Index spare_start = 0;
   /// The relay comes last, and serves as these two in turn. The stages leave it alone.

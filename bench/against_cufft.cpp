@@ -33,7 +33,7 @@ void compare(const Communicator& world, const Transform& transform, std::optiona
   AnyArray theirs(device, plan.output_element(), spectrum_box.size());
   AnyArray input(device, plan.input_element(), plan.input_box().size());
   AnyArray output(device, plan.output_element(), plan.output_box().size());
-  fill_with_noise<T>(volume);
+  fill_with_noise<T>(device, volume);
 
   Redistribute(device, world.handle(), {transform.shape, input.element(), volume_box, plan.input_box()})
       .run(volume, input);

@@ -78,7 +78,7 @@ void compare(const Device& device, Index data_side, Index side) {
                          .data_start = {0, 0, 0}});
   Array<float> input(device, filter.box());
   Array<float> ours(device, filter.box());
-  fill_with_noise<float>(input);
+  fill_with_noise<float>(device, input);
   const double fused_ms = milliseconds(device, [&] { filter.apply(input, ours); });
 
   std::string text = fmt::format("{} in {} on {}: Filter {:.3f} ms\n", format_shape(filter.box().shape),

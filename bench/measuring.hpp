@@ -9,6 +9,7 @@
 
 #include "core/element.hpp"
 #include "core/fail.hpp"
+#include "device/device_state.hpp"
 #include "transpose/communicator.hpp"
 
 namespace weft {
@@ -45,18 +46,19 @@ inline double milliseconds(const Device& device, const std::function<void()>& ca
 
 /// Uniform in +-0.5, and the same in every run. The values repeat after twice a prime number of them.
 template <class T>
-void fill_with_noise(AnyArray& array) {
+void fill_with_noise(const Device& device, AnyArray& array) {
   std::vector<T> values(std::size_t{2} * 2'000'003);
   std::uint64_t state = 1;
   for (T& value : values) {
     state = state * 6364136223846793005U + 1442695040888963407U;
     value = static_cast<T>(static_cast<double>(state >> 11U) * 0x1p-53 - 0.5);
   }
-  const Bytes element_bytes = bytes_of(array.element());
-  const Index period = std::ssize(values) * Index{sizeof(T)} / element_bytes;
-  for (Index done = 0; done < array.size(); done += period)
-    array.upload_bytes(
-        std::as_bytes(std::span(values)).first(std::min(period, array.size() - done) * element_bytes), done);
+  const Bytes bytes = array.size() * bytes_of(array.element());
+  const Bytes period = std::min<Bytes>(bytes, std::ssize(values) * sizeof(T));
+  array.upload_bytes(std::as_bytes(std::span(values)).first(period));
+  for (Bytes done = period; done < bytes; done *= 2)
+    driver_of(device).copy({}, address_of(array) + done, address_of(array), std::min(done, bytes - done));
+  device.synchronize();
 }
 
 /// In the L2 norm, relative to `b`. Throws Error if it is more than rounding explains.

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "core/text.hpp"
+#include "device/nvidia.hpp"
 
 namespace weft::cli {
 namespace {
@@ -18,15 +19,17 @@ struct Model {
   Bytes memory;
   Bytes shared_bytes_per_block;
   Bytes shared_bytes_per_unit;
+  int sm;
+  Bytes cache_bytes;
 };
 
 constexpr auto kModels = std::to_array<Model>({
-    {"v100", "V100 16GB", 16'100_MiB, 96_KiB, 96_KiB},
-    {"a40", "A40", 45'400_MiB, 99_KiB, 100_KiB},
-    {"a100-40", "A100 40GB", 40'300_MiB, 163_KiB, 164_KiB},
-    {"a100-80", "A100 80GB", 80'900_MiB, 163_KiB, 164_KiB},
-    {"h100", "H100 80GB", 80'900_MiB, 227_KiB, 228_KiB},
-    {"h200", "H200", 143'000_MiB, 227_KiB, 228_KiB},
+    {"v100", "V100 16GB", 16'100_MiB, 96_KiB, 96_KiB, 70, 6_MiB},
+    {"a40", "A40", 45'400_MiB, 99_KiB, 100_KiB, 86, 6_MiB},
+    {"a100-40", "A100 40GB", 40'300_MiB, 163_KiB, 164_KiB, 80, 40_MiB},
+    {"a100-80", "A100 80GB", 80'900_MiB, 163_KiB, 164_KiB, 80, 40_MiB},
+    {"h100", "H100 80GB", 80'900_MiB, 227_KiB, 228_KiB, 90, 50_MiB},
+    {"h200", "H200", 143'000_MiB, 227_KiB, 228_KiB, 90, 50_MiB},
 });
 
 auto flags() {
@@ -41,9 +44,10 @@ auto flags() {
 GpuPreset parse_gpu(std::string_view text) {
   const Model& model = kModels.at(parse_choice(text, flags(), "GPU"));
   return {{.name = std::string(model.name), .driver = "preset", .is_gpu = true, .memory = model.memory},
-          {.shared_bytes = model.shared_bytes_per_block,
-           .largest_allocation = model.memory,
-           .shared_bytes_per_unit = model.shared_bytes_per_unit}};
+          with_nvidia_cache({.shared_bytes = model.shared_bytes_per_block,
+                             .largest_allocation = model.memory,
+                             .shared_bytes_per_unit = model.shared_bytes_per_unit},
+                            model.sm, model.cache_bytes)};
 }
 
 std::string gpu_names() { return fmt::format("{}", fmt::join(flags(), ", ")); }

@@ -28,15 +28,20 @@ struct Limits {
   /// `narrowest_run` from each row.
   Index blocks_together = 2;
   Bytes narrowest_run = 64;
+  /// Memory serves longer runs better. A block of columns takes up to this much from each row, even if that
+  /// leaves it alone on its multiprocessor.
+  Bytes widest_run = 0;
+  /// A block has the cache fetch the tile that lies so far ahead of its own. With 0, none does.
+  Bytes prefetch_bytes = 0;
   /// Memory moves no less at a time, so a long column may be split though it fits a block. With 0, none is.
   Bytes sector_bytes = 0;
   /// Where two stages then do. It is 32 at most.
   Index largest_radix = 32;
   /// What can wait in a cache between two passes that share a kernel. With 0, none do. A device that has more
-  /// lets a block wait for blocks that started before it, and see their stores after a FENCE.
+  /// lets a block wait for blocks that started before it, and has ACQUIRE and RELEASE.
   Bytes fusion_bytes = 0;
-  /// That is cut into so many groups. With more, fewer blocks wait; with fewer, fewer tiles are cut short.
-  Index fusion_lag = 3;
+  /// The second of those passes keeps this much more than a group behind the first, so that few blocks wait.
+  Bytes fusion_lag_bytes = 0;
   /// Lines too long for a block pass through this much scratch memory, or through one line's if that is more.
   Bytes preferred_scratch = 256_MiB;
   /// An exchange is cut into chunks of at least this much, whose steps overlap.

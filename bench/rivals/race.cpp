@@ -18,7 +18,8 @@ Race::Race(const Device& device, verify::OuterProbe& probe, const Transform& tra
       data_(device, plan_.output_element(), plan_.capacity_bytes() / bytes_of(plan_.output_element())),
       noise_(device, data_.element(), data_.size()),
       examples_({transform, Placement::in_place, verify::Data::outer}) {
-  is_double(noise_.element()) ? fill_with_noise<double>(noise_) : fill_with_noise<float>(noise_);
+  is_double(noise_.element()) ? fill_with_noise<double>(device, noise_)
+                              : fill_with_noise<float>(device, noise_);
 }
 
 Entry Race::weft_entry() {

@@ -21,10 +21,12 @@ constexpr auto kKnobs = std::to_array<Knob>({
     {"preferred_threads", &Limits::preferred_threads, 1, 1024},
     {"blocks_together", &Limits::blocks_together, 1, 16},
     {"narrowest_run", &Limits::narrowest_run, 1, 128},
+    {"widest_run", &Limits::widest_run, 0, 1_KiB},
+    {"prefetch_bytes", &Limits::prefetch_bytes, 0, 1_GiB},
     {"sector_bytes", &Limits::sector_bytes, 0, 256},
     {"largest_radix", &Limits::largest_radix, 16, 32},
     {"fusion_bytes", &Limits::fusion_bytes, 0, 1_GiB},
-    {"fusion_lag", &Limits::fusion_lag, 1, 64},
+    {"fusion_lag_bytes", &Limits::fusion_lag_bytes, 0, 1_GiB},
     {"preferred_scratch", &Limits::preferred_scratch, 1, 1024_GiB},
 });
 

@@ -10,6 +10,7 @@
 
 #include "core/fail.hpp"
 #include "device/cuda/toolkit.hpp"
+#include "device/nvidia.hpp"
 #include "device/shared_library.hpp"
 
 namespace weft::cuda {
@@ -18,7 +19,7 @@ namespace {
 constexpr std::array kMajorVersions{13, 12};
 
 // The host adds a buffer's offset to its pointer, so here a BUFFER is one parameter.
-constexpr std::string_view kPrelude = R"(
+constexpr std::string_view kPlainPrelude = R"(
 typedef int i32;
 typedef unsigned int u32;
 typedef long i64;
@@ -34,15 +35,12 @@ extern __shared__ __align__(16) char weft_shared_memory[];
 #define READ_ONLY(pointer) __ldg(pointer)
 #define BARRIER() __syncthreads()
 #define ATOMIC_ADD(pointer, value) atomicAdd(pointer, value)
-#define FENCE() __threadfence()
-#if __CUDA_ARCH__ >= 700
-#define PAUSE() __nanosleep(50)
-#else
-#define PAUSE()
-#endif
+#define INLINE __device__ __forceinline__
 #define THREAD ((i32)threadIdx.x)
 #define BLOCK ((i32)blockIdx.x)
 )";
+
+std::string prelude() { return fmt::format("{}{}", kPlainPrelude, kPtxPrelude); }
 
 struct Nvrtc {
   SharedLibrary library;
@@ -176,12 +174,12 @@ std::string compiler_name(Target target) { return toolchain_for(target).nvrtc->n
 
 std::string compiler_identity(Target target) {
   const Toolchain toolchain = toolchain_for(target);
-  return fmt::format("{}\n{}\n{}", toolchain.nvrtc->name(), toolchain.architecture_option, kPrelude);
+  return fmt::format("{}\n{}\n{}", toolchain.nvrtc->name(), toolchain.architecture_option, prelude());
 }
 
 Binary compile(std::span<const KernelSource> kernels, Target target) {
   const Toolchain toolchain = toolchain_for(target);
-  std::string source(kPrelude);
+  std::string source = prelude();
   for (const KernelSource& kernel : kernels) source += kernel.text + '\n';
   Compilation compilation(*toolchain.nvrtc, source);
   compilation.run(toolchain.architecture_option);

@@ -8,6 +8,7 @@
 
 #include "core/fail.hpp"
 #include "device/backends.hpp"
+#include "device/nvidia.hpp"
 
 namespace weft::cuda {
 namespace {
@@ -90,13 +91,15 @@ std::vector<DeviceInfo> list_devices() {
 }
 
 Limits limits_of(const Gpu& gpu) {
-  return {.shared_bytes = attribute(gpu.handle, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
-          .threads_per_block = attribute(gpu.handle, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
-          .blocks_per_launch = attribute(gpu.handle, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
-          .largest_allocation = gpu.info.memory,
-          .shared_bytes_per_unit =
-              attribute(gpu.handle, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
-          .registers_per_unit = attribute(gpu.handle, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR)};
+  const Limits plain{
+      .shared_bytes = attribute(gpu.handle, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+      .threads_per_block = attribute(gpu.handle, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+      .blocks_per_launch = attribute(gpu.handle, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
+      .largest_allocation = gpu.info.memory,
+      .shared_bytes_per_unit =
+          attribute(gpu.handle, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
+      .registers_per_unit = attribute(gpu.handle, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR)};
+  return with_nvidia_cache(plain, gpu.target.sm, attribute(gpu.handle, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE));
 }
 
 std::string identity_of(const Gpu& gpu) {

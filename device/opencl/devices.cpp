@@ -12,6 +12,7 @@
 
 #include "core/fail.hpp"
 #include "device/backends.hpp"
+#include "device/nvidia.hpp"
 
 namespace weft::opencl {
 namespace {
@@ -72,12 +73,6 @@ int position_of(cl_device_id device) {
   fail<UsageError>("That OpenCL device is not available, or has no compiler.");
 }
 
-// NVIDIA's compiler keeps a few bytes of local memory for itself, and pads them to the array's alignment.
-Bytes reserved_local_bytes(cl_device_id device) {
-  constexpr cl_uint kNvidia = 0x10de;
-  return property<cl_uint>(device, CL_DEVICE_VENDOR_ID) == kNvidia ? 128 : 0;
-}
-
 }  // namespace
 
 std::vector<cl_device_id> find_devices() {
@@ -110,10 +105,19 @@ DeviceInfo describe(cl_device_id device) {
       .memory = static_cast<Bytes>(property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE))};
 }
 
+std::optional<int> nvidia_sm(cl_device_id device) {
+  constexpr cl_uint kNvidia = 0x10de;
+  // PoCL can drive these GPUs too, with a compiler of its own.
+  if (property<cl_uint>(device, CL_DEVICE_VENDOR_ID) != kNvidia ||
+      !has_extension(device, "cl_nv_compiler_options"))
+    return {};
+  return static_cast<int>(10 * property<cl_uint>(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
+                          property<cl_uint>(device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV));
+}
+
 Limits limits_of(cl_device_id device) {
   Limits limits;
-  limits.shared_bytes =
-      static_cast<Bytes>(property<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE)) - reserved_local_bytes(device);
+  limits.shared_bytes = static_cast<Bytes>(property<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE));
   limits.threads_per_block = static_cast<int>(std::min<std::size_t>(
       {static_cast<std::size_t>(limits.threads_per_block),
        property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
@@ -125,7 +129,15 @@ Limits limits_of(cl_device_id device) {
   limits.has_f64 = has_extension(device, "cl_khr_fp64");
   limits.is_gpu = is_gpu(device);
   limits.shared_bytes_per_unit = std::max(limits.shared_bytes_per_unit, limits.shared_bytes);
-  return limits;
+  const std::optional<int> sm = nvidia_sm(device);
+  if (!sm) return limits;
+  // NVIDIA's compiler keeps a few bytes of local memory for itself, and pads them to the array's alignment.
+  limits.shared_bytes -= 128;
+  // OpenCL does not tell the L2's size. The large chips, whose minor version is 0, have so much for each
+  // unit.
+  const Bytes cache_per_unit = *sm % 10 == 0 ? 384_KiB : 0;
+  return with_nvidia_cache(limits, *sm,
+                           cache_per_unit * property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS));
 }
 
 std::string identity_of(cl_device_id device) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 #include <weftfft/device.hpp>
@@ -14,6 +15,8 @@ namespace weft::opencl {
 std::vector<cl_device_id> find_devices();
 
 DeviceInfo describe(cl_device_id device);
+/// 90 for compute capability 9.0; nothing unless NVIDIA's own driver runs the device.
+std::optional<int> nvidia_sm(cl_device_id device);
 Limits limits_of(cl_device_id device);
 /// See Driver::identity.
 std::string identity_of(cl_device_id device);

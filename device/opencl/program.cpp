@@ -5,6 +5,7 @@
 
 #include "core/fail.hpp"
 #include "core/overloaded.hpp"
+#include "device/nvidia.hpp"
 #include "device/opencl/devices.hpp"
 #include "device/opencl/memory.hpp"
 
@@ -14,7 +15,7 @@ namespace {
 // Some compilers print their warnings to stderr. Those that ignore this option heed the pragma below.
 constexpr const char* kOptions = "-w";
 
-constexpr std::string_view kPrelude = R"(
+constexpr std::string_view kPlainPrelude = R"(
 #ifdef __clang__
 #pragma clang diagnostic ignored "-Weverything"
 #endif
@@ -35,13 +36,30 @@ typedef ulong u64;
 #define READ_ONLY(pointer) (*(pointer))
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define ATOMIC_ADD(pointer, value) atomic_add(pointer, value)
-#define FENCE() mem_fence(CLK_GLOBAL_MEM_FENCE)
-#define PAUSE()
+#define INLINE static inline __attribute__((overloadable))
 #define THREAD ((i32)get_local_id(0))
 #define BLOCK ((i32)get_group_id(0))
 #define make_float2(x, y) ((float2)((float)(x), (float)(y)))
 #define make_double2(x, y) ((double2)((double)(x), (double)(y)))
 )";
+
+// OpenCL promises this order only within a block. On a CPU it reaches the others too.
+constexpr std::string_view kInPlaceOfPtx = R"(
+INLINE i32 ACQUIRE(GLOBAL i32* pointer) {
+  const i32 value = *(volatile GLOBAL i32*)pointer;
+  mem_fence(CLK_GLOBAL_MEM_FENCE);
+  return value;
+}
+#define RELEASE(pointer) (mem_fence(CLK_GLOBAL_MEM_FENCE), atomic_inc(pointer))
+#define PAUSE()
+#define PREFETCH(pointer) prefetch((GLOBAL char*)(pointer), 1)
+#define LOAD_WIDELY(pointer) (*(pointer))
+#define STORE_PAST(pointer, value) (*(pointer) = (value))
+)";
+
+std::string prelude(const Context& context) {
+  return fmt::format("{}{}", kPlainPrelude, nvidia_sm(context.device()) ? kPtxPrelude : kInPlaceOfPtx);
+}
 
 class LoadedKernel final : public Kernel {
  public:
@@ -109,11 +127,11 @@ std::string compiler_identity(const Context& context) {
   const DeviceInfo info = describe(context.device());
   return fmt::format("{}\n{}\n{}\n{}\n{}", info.driver, info.name,
                      query<std::string>(clGetDeviceInfo, context.device(), CL_DEVICE_VERSION), kOptions,
-                     kPrelude);
+                     prelude(context));
 }
 
 Binary compile(const Context& context, std::span<const KernelSource> kernels) {
-  std::string source(kPrelude);
+  std::string source = prelude(context);
   for (const KernelSource& kernel : kernels) source += kernel.text + '\n';
   const char* text = source.c_str();
   const OwnedProgram program(

@@ -11,4 +11,7 @@ using LineMap = std::function<Int(const Int& line)>;
 Source array_source(Frame& frame, const LineMap& line_in_launch);
 Sink array_sink(Frame& frame, const LineMap& line_in_launch);
 
+/// Has the cache fetch what a later block will load, as far ahead as the kernel's hints say.
+void prefetch_ahead(const Block& block);
+
 }  // namespace weft::codegen

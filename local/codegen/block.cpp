@@ -1,5 +1,7 @@
 #include "local/codegen/block.hpp"
 
+#include <utility>
+
 #include "core/arithmetic.hpp"
 
 namespace weft::codegen {
@@ -14,7 +16,10 @@ Int Block::number_of(const Int& line) const {
   return (first_ + min(line, last_)).within({0, frame_.pass().lines_per_round * frame_.kernel().pieces - 1});
 }
 
-void Block::barrier() const { frame_.code().statement("BARRIER();"); }
+void Block::barrier() const {
+  if (const auto work = std::exchange(before_barrier_, {})) work();
+  frame_.code().statement("BARRIER();");
+}
 
 Index Block::rounds(const Jobs& jobs) const {
   return ceil_div(jobs.count * frame_.tile().lines, frame_.tile().threads);

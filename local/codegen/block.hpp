@@ -35,6 +35,8 @@ class Block {
   [[nodiscard]] Int number_of(const Int& line) const;
 
   void barrier() const;
+  /// For work that should start once the first loads are on their way.
+  void before_next_barrier(std::function<void()> work) const { before_barrier_ = std::move(work); }
   void run(const Jobs& jobs, const Work& work) const;
   /// Starts many reads before the first write, so that they wait for global memory together.
   void run_ahead(const Jobs& jobs, const Read& read, const Write& write) const;
@@ -59,6 +61,7 @@ class Block {
   Int first_;
   /// The last of the tile's lines that exists.
   Int last_;
+  mutable std::function<void()> before_barrier_;
 };
 
 }  // namespace weft::codegen

@@ -10,37 +10,45 @@
 
 namespace weft::codegen {
 
-Frame::Frame(const PassPlan& pass, const KernelPlan& kernel, std::string prefix)
+Frame::Frame(const PassPlan& pass, const KernelPlan& kernel)
+    : Frame(pass, kernel, {}, {1, pass.lines_per_round}) {}
+
+Frame::Frame(const PassPlan& pass, const KernelPlan& kernel, std::string prefix, Range line_counts)
     : pass_(pass),
       kernel_(kernel),
       prefix_(std::move(prefix)),
       code_(pass.lines.precision(), pass.largest_narrow_index),
       first_line_(Int::define(code_, prefix_ + "first_line", {0, pass.lines.count() - 1})),
-      line_count_(Int::define(code_, prefix_ + "line_count", {1, pass.lines_per_round})),
+      line_count_(Int::define(code_, prefix_ + "line_count", line_counts)),
       block_(Int::define(code_, prefix_ + "first_block + BLOCK",
-                         {0, ceil_div(pass.lines_per_round * kernel.pieces, kernel.tile.lines) - 1})),
+                         {0, ceil_div(line_counts.high * kernel.pieces, kernel.tile.lines) - 1})),
       thread_(Int::define(code_, "THREAD", {0, kernel.tile.threads - 1})),
       scale_(Real::define(code_, prefix_ + "scale")),
       sign_(pass.lines.kind == LineKind::c2c && !pass.lines.way_back ? Real::define(code_, prefix_ + "sign")
                                                                      : Real(1)) {}
 
-Memory Frame::global(const std::string& pointer, bool is_complex) {
+Memory Frame::global(const std::string& pointer, bool is_complex, Memory::Access access) {
   const std::string type = fmt::format("GLOBAL {}*", element_type(code_, is_complex));
-  return {code_, Code::name(code_.define(type, fmt::format("({})({})", type, pointer))), is_complex};
+  return {code_, Code::name(code_.define(type, fmt::format("({})({})", type, pointer))), is_complex, access};
+}
+
+Memory::Access Frame::target_access() const {
+  return kernel_.hints.stores_past ? Memory::Access::stores_past : Memory::Access::read_write;
 }
 
 Memory Frame::source(bool is_complex) {
-  return global(fmt::format("AT(char, {}source)", prefix_), is_complex);
+  return global(fmt::format("AT(char, {}source)", prefix_), is_complex,
+                kernel_.hints.loads_widely ? Memory::Access::wide_loads : Memory::Access::read_write);
 }
 
 Memory Frame::target(bool is_complex) {
-  return global(fmt::format("AT(char, {}target)", prefix_), is_complex);
+  return global(fmt::format("AT(char, {}target)", prefix_), is_complex, target_access());
 }
 
 Memory Frame::target_segment(const Int& segment, bool is_complex) {
   return global(
       fmt::format("AT(char, {0}target) + READ_ONLY(AT(i64, {0}offsets) + {1})", prefix_, segment.text()),
-      is_complex);
+      is_complex, target_access());
 }
 
 Memory Frame::shared(bool is_complex) {

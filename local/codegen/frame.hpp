@@ -13,8 +13,10 @@ namespace weft::codegen {
 /// A kernel that multiplies has more, which filter/response.hpp lists.
 class Frame {
  public:
-  /// The prefix goes before each parameter's name, so that two frames can share a kernel.
-  Frame(const PassPlan& pass, const KernelPlan& kernel, std::string prefix = {});
+  Frame(const PassPlan& pass, const KernelPlan& kernel);
+  /// The prefix goes before each parameter's name, so that two frames can share a kernel. Any launch covers a
+  /// number of lines in `line_counts`.
+  Frame(const PassPlan& pass, const KernelPlan& kernel, std::string prefix, Range line_counts);
 
   [[nodiscard]] const PassPlan& pass() const { return pass_; }
   [[nodiscard]] const KernelPlan& kernel() const { return kernel_; }
@@ -56,7 +58,8 @@ class Frame {
 
  private:
   [[nodiscard]] std::string table_name(const Table& table) const;
-  [[nodiscard]] Memory global(const std::string& pointer, bool is_complex);
+  [[nodiscard]] Memory global(const std::string& pointer, bool is_complex, Memory::Access access);
+  [[nodiscard]] Memory::Access target_access() const;
 
   const PassPlan& pass_;
   const KernelPlan& kernel_;

@@ -13,10 +13,13 @@ Memory::Memory(Code& code, std::string pointer, bool holds_complex, Access acces
 
 Complex Memory::load(const Int& index) const {
   const std::string_view type = element_type(*code_, holds_complex_);
+  const std::string address = fmt::format("{} + {}", pointer_, index.text());
   const std::string value =
       Code::name(access_ == Access::read_only
-                     ? code_->define(type, fmt::format("READ_ONLY({} + {})", pointer_, index.text()))
-                     : code_->define_afresh(type, fmt::format("{}[{}]", pointer_, index.text())));
+                     ? code_->define(type, fmt::format("READ_ONLY({})", address))
+                     : code_->define_afresh(type, access_ == Access::wide_loads
+                                                      ? fmt::format("LOAD_WIDELY({})", address)
+                                                      : fmt::format("{}[{}]", pointer_, index.text())));
   if (!holds_complex_) return {Real(*code_, value)};
   return {Real(*code_, value + ".x"), Real(*code_, value + ".y")};
 }
@@ -25,7 +28,14 @@ void Memory::store(const Int& index, const Complex& value) const {
   const std::string re = value.re.text(*code_);
   const std::string element =
       holds_complex_ ? fmt::format("make_{}({}, {})", code_->complex_type(), re, value.im.text(*code_)) : re;
-  code_->statement(fmt::format("{}[{}] = {};", pointer_, index.text(), element));
+  code_->statement(access_ == Access::stores_past
+                       ? fmt::format("STORE_PAST({} + {}, ({})({}));", pointer_, index.text(),
+                                     element_type(*code_, holds_complex_), element)
+                       : fmt::format("{}[{}] = {};", pointer_, index.text(), element));
+}
+
+void Memory::prefetch(const Int& index) const {
+  code_->statement(fmt::format("PREFETCH({} + {});", pointer_, index.text()));
 }
 
 }  // namespace weft::codegen

@@ -10,13 +10,15 @@ namespace weft::codegen {
 /// A pointer in a kernel, to real or complex elements.
 class Memory {
  public:
-  enum class Access { read_write, read_only };
+  /// The last two are hints to the cache: LOAD_WIDELY and STORE_PAST in the dialect.
+  enum class Access { read_write, read_only, wide_loads, stores_past };
 
   Memory(Code& code, std::string pointer, bool holds_complex, Access access = Access::read_write);
 
   [[nodiscard]] Complex load(const Int& index) const;
   /// Real memory takes the real part.
   void store(const Int& index, const Complex& value) const;
+  void prefetch(const Int& index) const;
 
  private:
   Code* code_;

@@ -103,6 +103,7 @@ void record_whole_line(const Block& block) {
   const LineMap line_in_launch = [&](const Int& line) { return block.number_of(line); };
   Source load = array_source(frame, line_in_launch);
   const Sink store = multiplied(frame, line_in_launch, array_sink(frame, line_in_launch));
+  if (frame.kernel().hints.lines_ahead > 0) block.before_next_barrier([&block] { prefetch_ahead(block); });
 
   if (tile.input) {
     const Staged input = staged(frame, tile.input, is_complex(lines.load.element));

@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 
+#include "core/arithmetic.hpp"
 #include "local/planner/pass_plan.hpp"
 #include "local/planner/route.hpp"
 
@@ -19,6 +20,7 @@ struct Fusion {
   };
 
   Index groups = 1;
+  /// In the second pass's tiles, and a group's at least.
   Index lag = 1;
   /// The first pass stores each group where it stored the one so many before.
   Index slots = 1;
@@ -26,9 +28,9 @@ struct Fusion {
   /// The larger of the two passes' shared memory, and after it the block's ticket.
   Bytes shared_bytes = 0;
 
-  /// In each step, the first pass takes one group and the second another.
+  /// In each step, the first pass takes a group, and the second a group's worth of tiles between them.
   [[nodiscard]] Index blocks_in_step() const { return halves[0].tiles + halves[1].tiles; }
-  [[nodiscard]] Index blocks() const { return (groups + lag) * blocks_in_step(); }
+  [[nodiscard]] Index blocks() const { return (groups + ceil_div(lag, halves[1].tiles)) * blocks_in_step(); }
   /// One counts the tickets, one for each group its finished tiles, and one for each slot's reuse its
   /// readers.
   [[nodiscard]] Bytes counter_bytes() const { return (1 + 2 * groups - slots) * Bytes{sizeof(std::int32_t)}; }

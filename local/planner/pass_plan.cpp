@@ -5,6 +5,7 @@
 #include "core/arithmetic.hpp"
 #include "core/element.hpp"
 #include "core/fail.hpp"
+#include "local/planner/cache_hints.hpp"
 #include "local/planner/pass_tables.hpp"
 
 namespace weft {
@@ -24,7 +25,8 @@ void request_relay(const PassPlan& plan, TileRequest& request) {
   }
 }
 
-KernelPlan whole_line_kernel(const PassPlan& plan, const Limits& limits) {
+KernelPlan whole_line_kernel(const PassPlan& plan, const Limits& limits,
+                             std::optional<BlockSize> block = {}) {
   using enum TileEnd::Staging;
   const Lines& lines = plan.lines;
   const bool permutes = plan.method.algorithm == Algorithm::rader;
@@ -45,7 +47,9 @@ KernelPlan whole_line_kernel(const PassPlan& plan, const Limits& limits) {
       .starts_paired = starts_paired && !permutes,
       .paired_points = is_paired ? plan.reduction.length : 0,
       .keeps_order = plan.method.algorithm == Algorithm::bluestein,
-      .spare_points = permutes ? 2 : 0};
+      .spare_points = permutes ? 2 : 0,
+      .is_light = is_light(plan),
+      .block = block};
   request_relay(plan, request);
   return {.tile = choose_tile(request, limits)};
 }
@@ -170,19 +174,25 @@ std::string describe_filtering(const Lines& lines) {
 
 }  // namespace
 
+// A convolution runs two FFTs, and type I one of twice the length.
+bool is_light(const PassPlan& plan) {
+  const LineKind kind = plan.lines.kind;
+  return !plan.method.is_convolution() && kind != LineKind::dct1 && kind != LineKind::dst1;
+}
+
 bool fits_block(const Pass& pass, const Limits& limits) {
   const PassPlan plan = outline(pass, limits);
   return !plan.method.is_long() && whole_line_kernel(plan, limits).tile.shared_bytes <= limits.shared_bytes;
 }
 
-PassPlan plan_pass(const Pass& pass, const Limits& limits) {
+PassPlan plan_pass(const Pass& pass, const Limits& limits, std::optional<BlockSize> block) {
   PassPlan plan = outline(pass, limits);
   if (pass.course == Course::fold) {
     plan_fold(plan, limits);
   } else if (plan.method.is_long()) {
     plan_long_line(plan, limits);
   } else {
-    plan.kernels = {whole_line_kernel(plan, limits)};
+    plan.kernels = {whole_line_kernel(plan, limits, block)};
     if (std::optional<PassPlan> split = split_if_cheaper(plan, limits)) plan = std::move(*split);
   }
   for (KernelPlan& kernel : plan.kernels) {
@@ -191,6 +201,7 @@ PassPlan plan_pass(const Pass& pass, const Limits& limits) {
                        limits.shared_bytes);
     }
     kernel.tables = tables_for(plan, kernel);
+    kernel.hints = hints_for_loads(plan, kernel, limits);
   }
   return plan;
 }

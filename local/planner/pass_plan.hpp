@@ -36,6 +36,16 @@ enum class End { array, scratch, second_scratch };
 /// OpenCL promises a kernel only 1 KiB of arguments.
 inline constexpr std::size_t kMostTables = 16;
 
+/// What a kernel tells the cache. This changes no value.
+struct CacheHints {
+  /// A block has the lines fetched that come so many after its own; none if this is 0.
+  Index lines_ahead = 0;
+  /// A load fetches the memory around it, which the next blocks want.
+  bool loads_widely = false;
+  /// What is stored should leave the cache first.
+  bool stores_past = false;
+};
+
 struct KernelPlan {
   Role role = Role::whole;
   int level = 0;
@@ -44,6 +54,7 @@ struct KernelPlan {
   /// The tile's lines that each line of the pass falls into.
   Index pieces = 1;
   Tile tile{};
+  CacheHints hints{};
   /// In the order of the kernel's parameters.
   std::vector<Table> tables{};
 };
@@ -76,12 +87,15 @@ struct PassPlan {
   }
 };
 
+/// Whether the pass waits for memory more than for its arithmetic.
+bool is_light(const PassPlan& plan);
+
 /// Whether one block can hold a line of the pass, as a turn needs, and a transform that folds. The box must
 /// not be empty.
 bool fits_block(const Pass& pass, const Limits& limits);
 
-/// The box must not be empty. Every kernel is within the limits.
-PassPlan plan_pass(const Pass& pass, const Limits& limits);
+/// The box must not be empty. Every kernel is within the limits. A whole line's tile fills `block`, if given.
+PassPlan plan_pass(const Pass& pass, const Limits& limits, std::optional<BlockSize> block = {});
 
 /// "r2c of length 512, radices 16*16; 8 lines and 128 threads in a block"
 std::string describe(const PassPlan& plan);

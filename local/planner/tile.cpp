@@ -35,6 +35,10 @@ Index lines_in_run(const TileEnd& end, Bytes run) {
   return is_wide(end) ? run / bytes_of(end.element) : end.neighbours;
 }
 
+Index lines_in_run(const TileRequest& request, Bytes run) {
+  return std::max(lines_in_run(request.load, run), lines_in_run(request.store, run));
+}
+
 // The least pitch from `size` up with which the threads of one access, `along` to a line, meet different
 // banks.
 Index padded_pitch(Index size, Index along, Bytes element_bytes) {
@@ -134,6 +138,14 @@ Index registers_for(Index points, const TileRequest& request) {
   return std::min<Index>(points * point_bytes(request) / 4 * 5 / 4 + 24, 255);
 }
 
+// The points that the threads could handle in the rounds that the stages take.
+Index slots_for(const TileRequest& request, Index lines, Index threads) {
+  const Index points = lines * product(request.radices);
+  Index slots = 0;
+  for (const Index radix : request.radices) slots += round_up(points / radix, threads) * radix;
+  return slots;
+}
+
 // The count that leaves the fewest threads idle over all the stages.
 Index choose_threads(const TileRequest& request, Index lines, Index blocks, const Limits& limits) {
   const Index points = lines * product(request.radices);
@@ -146,17 +158,75 @@ Index choose_threads(const TileRequest& request, Index lines, Index blocks, cons
   for (const Index candidate : request.radices) {
     const Index rounds = std::max(ceil_div(points / candidate, most), kFewestPoints / candidate);
     const Index threads = round_up(ceil_div(points / candidate, rounds), step);
-    Index slots = 0;
-    for (const Index radix : request.radices) slots += round_up(points / radix, threads) * radix;
-    best = std::min(best, {slots, threads});
+    best = std::min(best, {slots_for(request, lines, threads), threads});
   }
   return best.second;
 }
 
 Index preferred_lines(const TileRequest& request, const Limits& limits) {
-  const Index width = std::max(lines_in_run(request.load, kFullRun), lines_in_run(request.store, kFullRun));
+  const Index width = lines_in_run(request, kFullRun);
   const Index points = limits.preferred_threads * std::max(request.radices.front(), kFewestPoints);
   return std::min(request.lines, round_up(std::max<Index>(1, points / product(request.radices)), width));
+}
+
+// A staged tile waits in registers while shared memory changes hands.
+Tile lay_out(const TileRequest& request, Index lines, const Limits& limits) {
+  const Index stageable = Index{limits.registers_per_unit} * 4 / 2 / point_bytes(request);
+  return lay_out(request, lines, lines * product(request.radices) <= stageable);
+}
+
+bool fits(const Tile& tile, const TileRequest& request, const Limits& limits) {
+  return tile.shared_bytes <= limits.shared_bytes &&
+         (tile.shared_bytes == 0 ||
+          tile.lines * product(request.radices) <= block_capacity(request.precision, limits));
+}
+
+// As many lines as are preferred, or fewer to leave room for other blocks.
+Tile sociable_tile(const TileRequest& request, const Limits& limits) {
+  for (Index lines = preferred_lines(request, limits);; lines = ceil_div(lines, 2)) {
+    lines = round_up(lines, request.lines_together);
+    const Tile tile = lay_out(request, lines, limits);
+    const bool leaves_room =
+        limits.blocks_together * (tile.shared_bytes + kSharedOverhead) <= limits.shared_bytes_per_unit;
+    if (fits(tile, request, limits) &&
+        (leaves_room ||
+         lines <= std::max(request.lines_together, lines_in_run(request, limits.narrowest_run))))
+      return tile;
+    if (lines == request.lines_together) return lay_out(request, lines, false);
+  }
+}
+
+// Doubles the columns as long as each butterfly of the first stage keeps a thread of its own.
+Tile widened(Tile tile, const TileRequest& request, const Limits& limits) {
+  constexpr Index kFewestBlocks = 256;
+  const Index first = request.radices.front();
+  const Index most_threads =
+      std::min<Index>(limits.threads_per_block, limits.registers_per_unit / registers_for(first, request));
+  const Index most = std::min({lines_in_run(request, limits.widest_run), request.lines / kFewestBlocks,
+                               most_threads / (product(request.radices) / first)});
+  while (2 * tile.lines <= most) {
+    const Tile wider = lay_out(request, 2 * tile.lines, limits);
+    if (!fits(wider, request, limits)) break;
+    tile = wider;
+  }
+  return tile;
+}
+
+// About as large as the block, and with the count of lines that leaves the fewest of its threads idle.
+Tile filling(const BlockSize& block, Tile tile, const TileRequest& request, const Limits& limits) {
+  const Index length = product(request.radices);
+  const Index step = std::max(request.lines_together, lines_in_run(request, kShortestRun));
+  const Index most = std::min(block.bytes * 9 / 8 / (length * point_bytes(request)), request.lines);
+  double least_slots = std::numeric_limits<double>::infinity();
+  for (Index lines = most / step * step; 3 * lines >= 2 * most && lines > 0; lines -= step) {
+    const Tile candidate = lay_out(request, lines, limits);
+    const double slots =
+        static_cast<double>(slots_for(request, lines, block.threads)) / static_cast<double>(lines);
+    if (!fits(candidate, request, limits) || slots >= least_slots) continue;
+    least_slots = slots;
+    tile = candidate;
+  }
+  return tile;
 }
 
 }  // namespace
@@ -164,31 +234,18 @@ Index preferred_lines(const TileRequest& request, const Limits& limits) {
 bool is_wide(const TileEnd& end) { return end.neighbours * bytes_of(end.element) >= kShortestRun; }
 
 Tile choose_tile(const TileRequest& request, const Limits& limits) {
-  const Index length = product(request.radices);
-  const Index narrowest = std::max(lines_in_run(request.load, limits.narrowest_run),
-                                   lines_in_run(request.store, limits.narrowest_run));
-  // A staged tile waits in registers while shared memory changes hands.
-  const Index stageable = Index{limits.registers_per_unit} * 4 / 2 / point_bytes(request);
-  const Index capacity = block_capacity(request.precision, limits);
-
-  Tile tile;
-  for (Index lines = preferred_lines(request, limits);; lines = ceil_div(lines, 2)) {
-    lines = round_up(lines, request.lines_together);
-    tile = lay_out(request, lines, lines * length <= stageable);
-    const bool fits =
-        tile.shared_bytes <= limits.shared_bytes && (tile.shared_bytes == 0 || lines * length <= capacity);
-    const bool leaves_room =
-        limits.blocks_together * (tile.shared_bytes + kSharedOverhead) <= limits.shared_bytes_per_unit;
-    if (fits && (leaves_room || lines <= narrowest)) break;
-    if (lines == request.lines_together) {
-      if (!fits) tile = lay_out(request, lines, false);
-      break;
-    }
+  Tile tile = sociable_tile(request, limits);
+  if (request.block) {
+    tile = filling(*request.block, tile, request, limits);
+  } else if (request.is_light) {
+    tile = widened(tile, request, limits);
   }
 
   const Index by_shared = limits.shared_bytes_per_unit / (tile.shared_bytes + kSharedOverhead);
-  tile.threads =
-      choose_threads(request, tile.lines, std::clamp<Index>(by_shared, 1, limits.blocks_together), limits);
+  tile.threads = request.block
+                     ? request.block->threads
+                     : choose_threads(request, tile.lines,
+                                      std::clamp<Index>(by_shared, 1, limits.blocks_together), limits);
   const auto blocks_holding = [&](Index points) {
     return limits.registers_per_unit / (tile.threads * registers_for(points, request));
   };

@@ -20,6 +20,13 @@ struct TileEnd {
 /// Whether a tile's lines lie side by side there, as columns do.
 bool is_wide(const TileEnd& end);
 
+/// A block that two kernels share, and that a tile should fill.
+struct BlockSize {
+  Index threads = 1;
+  /// Of the points that its stages hold.
+  Bytes bytes = 0;
+};
+
 struct TileRequest {
   Shape radices{};
   Element precision = f32;
@@ -42,6 +49,9 @@ struct TileRequest {
   /// What waits in the relay, if anything does: a turn's spectrum, and then the whole line of results.
   std::optional<TileEnd> spectrum{};
   std::optional<TileEnd> results{};
+  /// It waits for memory more than it computes, so wide runs matter more than other blocks beside it.
+  bool is_light = false;
+  std::optional<BlockSize> block{};
 };
 
 /// A line in natural order in shared memory, so that global memory can be read or written in long runs.

@@ -62,7 +62,7 @@ TEST(Rivals, TakeOnlyLimitsThatSteerSpeed) {
   EXPECT_EQ(limits.sector_bytes, 0);
   expect_error<UsageError>("Unknown limit 'shared_bytes'", [&] { set_limit(limits, "shared_bytes=1"); });
   expect_error<UsageError>("from 16 to 32", [&] { set_limit(limits, "largest_radix=64"); });
-  expect_error<UsageError>("as in fusion_bytes=6MiB", [&] { set_limit(limits, "fusion_lag"); });
+  expect_error<UsageError>("as in fusion_bytes=6MiB", [&] { set_limit(limits, "fusion_bytes"); });
 }
 
 TEST(Rivals, MeansAreGeometricAndAgainstTheFasterRival) {

@@ -18,39 +18,38 @@ using testing::HasSubstr;
 
 constexpr std::string_view kFused = "in the same trip";
 
-Limits fusing(Bytes bytes) {
-  Limits limits = modest_limits();
+Limits fusing(Bytes bytes, Bytes lag_bytes, Limits limits = modest_limits()) {
   limits.fusion_bytes = bytes;
+  limits.fusion_lag_bytes = lag_bytes;
   return limits;
 }
 
 TEST(Fusion, GivesTheSameValues) {
   if (!can_fuse(test_device())) GTEST_SKIP() << "This device cannot fuse passes.";
-  // Planes in threes with a short last group, and single planes with a lag of one.
-  EXPECT_THAT(expect_right({{20, 24, 40}}, {.placement = Placement::in_place}, fusing(70_KiB)),
+  // Planes in threes with a short last group, and single planes with a lag that is no whole number of them.
+  EXPECT_THAT(expect_right({{50, 24, 40}}, {.placement = Placement::in_place}, fusing(200_KiB, 140_KiB)),
               HasSubstr(kFused));
-  EXPECT_THAT(
-      expect_right({{7, 37, 50}, {none, c2c, r2c}, f64}, {.placement = Placement::in_place}, fusing(20_KiB)),
-      HasSubstr(kFused));
+  EXPECT_THAT(expect_right({{7, 36, 300}, {none, c2c, r2c}, f64}, {.placement = Placement::in_place},
+                           fusing(200_KiB, 50_KiB)),
+              HasSubstr(kFused));
   // With a launch for every three blocks, the tickets run on from one to the next.
-  Limits few_blocks = fusing(8_KiB);
+  Limits few_blocks = fusing(8_KiB, 0);
   few_blocks.blocks_per_launch = 3;
   EXPECT_THAT(expect_right({{9, 12, 18}, {none, dct2, dst4}, cf32}, {}, few_blocks), HasSubstr(kFused));
 }
 
 TEST(Fusion, JoinsTheLevelsOfASplit) {
   if (!can_fuse(test_device())) GTEST_SKIP() << "This device cannot fuse passes.";
-  const auto expect_one_trip = [](const Transform& transform, Bytes bytes) {
-    Limits limits = tiny_limits();
-    limits.fusion_bytes = bytes;
+  const auto expect_one_trip = [](const Transform& transform, Bytes bytes, Bytes lag_bytes) {
+    Limits limits = fusing(bytes, lag_bytes, tiny_limits());
     limits.preferred_scratch = 1_MiB;
     EXPECT_THAT(expect_right(transform, {.placement = Placement::in_place}, limits),
                 HasSubstr("four-step in one trip"));
   };
-  // Rows in twos with a short last group, single rows with a lag of one, and columns.
-  expect_one_trip({{23, 120}, {none, c2c}}, 6_KiB);
-  expect_one_trip({{9, 96}, {none, dct4}, f64}, 1_KiB);
-  expect_one_trip({{105, 45}, {c2c, none}}, 10_KiB);
+  // Rows in twos with a short last group, single rows with the least lag, and columns.
+  expect_one_trip({{23, 120}, {none, c2c}}, 6_KiB, 4_KiB);
+  expect_one_trip({{9, 96}, {none, dct4}, f64}, 1_KiB, 0);
+  expect_one_trip({{105, 45}, {c2c, none}}, 16_KiB, 4_KiB);
 }
 
 #if WEFTFFT_WITH_CUDA

@@ -22,9 +22,9 @@ inline const Device& test_device() {
   return *device;
 }
 
-/// Fused passes need a fence that reaches other blocks, which OpenCL does not promise on a GPU.
+/// Fused passes need stores that reach other blocks in order, which OpenCL does not promise on a GPU.
 inline bool can_fuse(const Device& device) {
-  return !device.info().is_gpu || device.info().backend == Backend::cuda;
+  return !device.info().is_gpu || limits_of(device).fusion_bytes > 0;
 }
 
 }  // namespace weft

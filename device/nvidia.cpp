@@ -1,0 +1,48 @@
+#include "device/nvidia.hpp"
+
+namespace weft {
+
+const std::string_view kPtxPrelude = R"(
+INLINE i32 ACQUIRE(GLOBAL i32* p) {
+  i32 v;
+  asm volatile("ld.acquire.gpu.global.s32 %0, [%1];" : "=r"(v) : "l"(p) : "memory");
+  return v;
+}
+#define RELEASE(p) asm volatile("red.release.gpu.global.add.s32 [%0], 1;" : : "l"(p) : "memory")
+#define PAUSE() asm volatile("nanosleep.u32 50;")
+#define PREFETCH(p) asm volatile("prefetch.global.L2 [%0];" : : "l"(p))
+#define HINTED_ACCESSES(T, type, reg) \
+  INLINE T LOAD_WIDELY(GLOBAL T* p) { \
+    T v; \
+    asm volatile("ld.global.L2::256B." type " %0, [%1];" : "=" reg(v) : "l"(p)); \
+    return v; \
+  } \
+  INLINE T##2 LOAD_WIDELY(GLOBAL T##2* p) { \
+    T x, y; \
+    asm volatile("ld.global.L2::256B.v2." type " {%0, %1}, [%2];" : "=" reg(x), "=" reg(y) : "l"(p)); \
+    return make_##T##2(x, y); \
+  } \
+  INLINE void STORE_PAST(GLOBAL T* p, T v) { \
+    asm volatile("st.global.cs." type " [%0], %1;" : : "l"(p), reg(v)); \
+  } \
+  INLINE void STORE_PAST(GLOBAL T##2* p, T##2 v) { \
+    const T x = v.x, y = v.y; \
+    asm volatile("st.global.cs.v2." type " [%0], {%1, %2};" : : "l"(p), reg(x), reg(y)); \
+  }
+HINTED_ACCESSES(float, "f32", "f")
+HINTED_ACCESSES(double, "f64", "d")
+)";
+
+// The shares were measured on an H100, whose cache has 50 MiB in two halves that copy each other's data.
+Limits with_nvidia_cache(Limits limits, int sm, Bytes cache_bytes) {
+  limits.sector_bytes = 32;
+  // A smaller cache cannot hold the tiles of all the blocks that run at once.
+  if (sm < 80 || cache_bytes < 32_MiB) return limits;
+  limits.widest_run = 256;
+  limits.prefetch_bytes = cache_bytes / 10;
+  limits.fusion_bytes = cache_bytes / 3;
+  limits.fusion_lag_bytes = cache_bytes / 8;
+  return limits;
+}
+
+}  // namespace weft

@@ -22,8 +22,11 @@ Leg leg_holding(const Box& box, Element element) {
 // Adds crossings, each with the leg after it.
 class Builder {
  public:
-  Builder(const Wiring& wiring, int rank, const Box& first, Element element)
-      : wiring_(wiring), rank_(rank), itinerary_{.legs = {leg_holding(first, element)}} {}
+  Builder(const Problem& problem, const Wiring& wiring, int rank, const Box& first, Element element)
+      : wiring_(wiring),
+        rank_(rank),
+        in_place_(problem.placement == Placement::in_place),
+        itinerary_{.legs = {leg_holding(first, element)}} {}
 
   [[nodiscard]] Leg& leg() { return itinerary_.legs.back(); }
   [[nodiscard]] Itinerary finish() { return std::move(itinerary_); }
@@ -41,8 +44,10 @@ class Builder {
   void transpose(const Shape& shape, const Turn& turn, const BoxOf& before, const BoxOf& after) {
     // Messages can leave during the last pass if its slowest batch axis is the slowest in each of them too.
     const int slowest_batch = !leg().passes.empty() && leg().passes.back().axis == 0 ? 1 : 0;
-    const bool follows =
-        chunks(shape, turn.circle) > 1 && slowest_batch != turn.cut && slowest_batch + 1 < std::ssize(shape);
+    // With another axis in front the pass could not work in place, and would take a second workspace.
+    const bool can_lead = slowest_batch == 0 || !in_place_;
+    const bool follows = chunks(shape, turn.circle) > 1 && can_lead && slowest_batch != turn.cut &&
+                         slowest_batch + 1 < std::ssize(shape);
     const int leading = follows ? slowest_batch : 0;
     Leg next = leg_holding(after(rank_), element());
     Crossing& crossing = cross(shape, turn.circle, before, after, follows ? leading : -1);
@@ -80,6 +85,7 @@ class Builder {
 
   const Wiring& wiring_;
   int rank_;
+  bool in_place_;
   Itinerary itinerary_;
 };
 
@@ -128,7 +134,7 @@ Itinerary transform_itinerary(const Problem& problem, const Decomposition& decom
     std::ranges::reverse(visits);
   }
 
-  Builder builder(wiring, rank, (from.reshapes ? from.callers : from.pencils)(rank), from.element);
+  Builder builder(problem, wiring, rank, (from.reshapes ? from.callers : from.pencils)(rank), from.element);
   if (from.reshapes) builder.reshape(from.shape, from.callers, from.pencils);
   for (std::size_t i = 0; i < visits.size(); ++i) {
     const std::size_t stage = visits[i].stage;
@@ -169,7 +175,8 @@ Itinerary filter_itinerary(const Problem& problem, const Decomposition& decompos
   const BoxOf first_pencils = pencils_of(decomposition, shape, 0);
   const bool reshapes = reshapes_input(problem, decomposition);
 
-  Builder builder(wiring, rank, (reshapes ? callers : first_pencils)(rank), problem.transform.element);
+  Builder builder(problem, wiring, rank, (reshapes ? callers : first_pencils)(rank),
+                  problem.transform.element);
   const auto transpose = [&](std::size_t from, std::size_t to) {
     const Shape crossing = shape_after(problem, decomposition, std::min(from, to));
     builder.transpose(crossing, turn(from, to), pencils_of(decomposition, crossing, from),
@@ -193,7 +200,7 @@ Itinerary filter_itinerary(const Problem& problem, const Decomposition& decompos
 }
 
 Itinerary redistribution_itinerary(const Problem& problem, const Wiring& wiring, int rank) {
-  Builder builder(wiring, rank, problem.input_boxes[rank], problem.transform.element);
+  Builder builder(problem, wiring, rank, problem.input_boxes[rank], problem.transform.element);
   builder.reshape(
       problem.transform.shape, [&](int r) { return problem.input_boxes[r]; },
       [&](int r) { return problem.output_boxes[r]; });

@@ -74,8 +74,8 @@ Exchange make_exchange(const ExchangeRequest& request, const std::vector<int>& i
     near += is_near(peer) ? 1 : 0;
   }
   exchange.lands = near > 1;
-  // Where most peers are far, their messages would double the landing, and copying the rest costs little.
-  exchange.stores = exchange.lands && 2 * near >= request.circle.size;
+  // Messages to far peers would enlarge the landing, and beside them a copy to the near ones costs little.
+  exchange.stores = exchange.lands && near == request.circle.size;
 
   for (auto* segments : {&exchange.sends, &exchange.receives}) {
     for (Segment& segment : *segments) segment.is_direct = exchange.lands && is_near(segment.peer);

@@ -67,7 +67,6 @@ std::optional<FusedPair> fused(FusedPair pair, const std::array<Index, 2>& lines
                                const Limits& limits) {
   equalise_blocks(tile_of(pair.plans[0]), tile_of(pair.plans[1]));
   // The second half loads from the cache, and must not crowd out what still waits there.
-  pair.plans[0].kernels.front().hints = {};
   pair.plans[1].kernels.front().hints = {.stores_past = true};
   Fusion& fusion = pair.fusion;
   for (const std::size_t half : {0, 1}) {

@@ -91,12 +91,9 @@ TEST(Schedule, FastWorkspaceIsWithinWhatTheManualSays) {
     const auto per_node = static_cast<int>(dice.one_in(2) ? dice.between(1, 4) : ranks);
     const Wiring wiring = uniform_wiring(ranks, per_node, true, Transport::nccl);
     const Schedule schedule = schedule_of(problem, wiring, grid);
-    const bool is_simple =
-        is_even && (grid.q == 1 || (per_node == 1 && problem.placement != Placement::in_place));
-    const bool mixes = std::ranges::any_of(
-        schedule.exchanges, [](const Exchange& each) { return each.stores && each.send_bytes > 0; });
-    const Index halves = (is_simple ? 2 : 4) + (mixes ? 1 : 0);
-    EXPECT_LE(schedule.memory.workspace, halves * largest_share(problem, schedule.decomposition) / 2)
+    const bool has_peer_pencils = grid.q > 1 && per_node > 1;
+    const Index shares = is_even && !has_peer_pencils ? 1 : 2;
+    EXPECT_LE(schedule.memory.workspace, shares * largest_share(problem, schedule.decomposition))
         << describe(schedule, wiring);
   }
 }

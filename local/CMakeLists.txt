@@ -9,7 +9,7 @@ weft_library(weft_local
     filter/local_filter.cpp filter/passes.cpp filter/settings.cpp
     planner/budget.cpp planner/inventory.cpp planner/layout.cpp planner/lines.cpp planner/local_schedule.cpp
     planner/method.cpp planner/pass_plan.cpp planner/pass_tables.cpp planner/reduction.cpp planner/route.cpp
-    planner/cache_hints.cpp planner/fusion.cpp planner/tile.cpp
+    planner/cache_hints.cpp planner/fusion.cpp planner/shared_block.cpp planner/tile.cpp
     sweep/cuts.cpp sweep/sweep_planner.cpp sweep/sweeper.cpp
     tables/table.cpp tables/unit_root.cpp
   LINK weft_device)

@@ -6,6 +6,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/element.hpp"
+#include "local/planner/shared_block.hpp"
 
 namespace weft {
 namespace {
@@ -32,40 +33,25 @@ bool can_overlap(const RoutedPass& first, const RoutedPass& second) {
   return is_plain(first.pass) && is_plain(second.pass) && is_in_order && keeps_clear;
 }
 
-Tile& tile_of(PassPlan& plan) { return plan.kernels.front().tile; }
-
-BlockSize size_of(const PassPlan& plan) {
-  const Tile& tile = plan.kernels.front().tile;
-  return {tile.threads, tile.lines * plan.method.fft_length() * bytes_of(complex_of(plan.lines.precision()))};
-}
-
-// While one block waits for memory, another of the other pass should compute. Large radices in f64 take the
-// registers for that.
-Limits for_halves(Limits limits, const Pass& pass) {
-  limits.widest_run = 0;
-  if (is_double(pass.source.element))
-    limits.largest_radix = std::min(limits.largest_radix, kLargestRadix / 2);
-  return limits;
-}
-
-// The half with the smaller blocks gets idle threads.
-void equalise_blocks(Tile& first, Tile& second) {
-  const Index threads = std::max(first.threads, second.threads);
-  const Index resident =
-      std::min(first.threads * first.blocks_per_unit, second.threads * second.blocks_per_unit);
-  first.threads = second.threads = threads;
-  first.blocks_per_unit = second.blocks_per_unit = std::max<Index>(1, resident / threads);
-}
-
 // A large group leaves the cache less room for the lag.
 Bytes lag_bytes(Bytes group_bytes, const Limits& limits) {
   return std::clamp(limits.fusion_bytes - group_bytes, limits.fusion_lag_bytes / 4, limits.fusion_lag_bytes);
 }
 
+// For the levels of a split: a power of two, or 0 where the cache holds too few.
+Index lines_in_group(const Lines& lines, Bytes line_bytes, const Limits& limits) {
+  const Bytes element = bytes_of(lines.load.element);
+  const bool has_columns = std::max(lines.load.neighbours, lines.store.neighbours) > 1;
+  const Index wide = has_columns ? std::min(kWideGroup / element, limits.fusion_bytes / 4 / line_bytes) : 1;
+  const Index wanted = std::max({Index{1}, wide, limits.fusion_lag_bytes / 2 / line_bytes});
+  const auto count = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(wanted)));
+  const bool is_too_narrow = has_columns && count * element < kNarrowestGroup;
+  return count * line_bytes > limits.fusion_bytes || is_too_narrow ? 0 : count;
+}
+
 // `lines` are each half's in a group.
 std::optional<FusedPair> fused(FusedPair pair, const std::array<Index, 2>& lines, Bytes group_bytes,
                                const Limits& limits) {
-  equalise_blocks(tile_of(pair.plans[0]), tile_of(pair.plans[1]));
   // The second half loads from the cache, and must not crowd out what still waits there.
   pair.plans[1].kernels.front().hints = {.stores_past = true};
   Fusion& fusion = pair.fusion;
@@ -94,15 +80,9 @@ std::optional<FusedPair> plan_fusion(const RoutedPass& first, const RoutedPass& 
   // A box that the cache holds whole gains nothing.
   if (plane_bytes > limits.fusion_bytes || middle.bytes() <= limits.fusion_bytes) return std::nullopt;
 
-  const Limits halved = for_halves(limits, first.pass);
-  std::array plans{plan_pass(first.pass, halved), plan_pass(second.pass, halved)};
-  // Heavy passes wait for their arithmetic, and lose more by sharing a block's shape than a trip costs.
-  const auto is_apt = [](const PassPlan& plan) { return is_light(plan) && !plan.method.is_long(); };
-  if (!std::ranges::all_of(plans, is_apt)) return std::nullopt;
-  // The larger tile sets the block, and the other grows to fill it.
-  const std::size_t smaller = size_of(plans[0]).bytes <= size_of(plans[1]).bytes ? 0 : 1;
-  plans.at(smaller) = plan_pass((smaller == 0 ? first : second).pass, halved, size_of(plans.at(1 - smaller)));
-  if (!is_apt(plans.at(smaller))) return std::nullopt;
+  const std::optional<Halves> halves = plan_in_one_block(first.pass, second.pass, limits);
+  if (!halves) return std::nullopt;
+  const Halves& plans = *halves;
 
   const Index in_group = std::max<Index>(1, limits.fusion_lag_bytes / kGroupsInLag / plane_bytes);
   const Index groups = ceil_div(planes, in_group);
@@ -113,35 +93,37 @@ std::optional<FusedPair> plan_fusion(const RoutedPass& first, const RoutedPass& 
 
 std::optional<FusedPair> plan_fusion(const Pass& pass, const Limits& limits) {
   if (limits.fusion_bytes == 0 || !is_plain(pass)) return std::nullopt;
-  PassPlan plan = plan_pass(pass, limits);
-  if (plan.kernels.size() != 2) return std::nullopt;
+  const PassPlan apart = plan_pass(pass, limits);
+  if (apart.kernels.size() != 2) return std::nullopt;
+  const Bytes line_bytes = apart.scratch_bytes / apart.lines_per_round;
+  const Index lines = lines_in_group(apart.lines, line_bytes, limits);
+  if (lines == 0) return std::nullopt;
 
-  const Bytes line_bytes = plan.scratch_bytes / plan.lines_per_round;
-  const Bytes element = bytes_of(plan.lines.load.element);
-  const bool has_columns = std::max(plan.lines.load.neighbours, plan.lines.store.neighbours) > 1;
-  const Index fewest = has_columns ? std::min(kWideGroup / element, limits.fusion_bytes / 4 / line_bytes) : 1;
-  const auto lines = static_cast<Index>(std::bit_floor(
-      static_cast<std::uint64_t>(std::max({Index{1}, fewest, limits.fusion_lag_bytes / 2 / line_bytes}))));
-  const Bytes group_bytes = lines * line_bytes;
-  if (group_bytes > limits.fusion_bytes || (has_columns && lines * element < kNarrowestGroup))
-    return std::nullopt;
-
-  Limits in_groups = limits;
-  in_groups.preferred_scratch = group_bytes;
-  plan = plan_pass(pass, in_groups);
   // The first level waits for a slot as seldom as the second waits for a group.
-  const Fusion fusion{.groups = ceil_div(plan.lines.count(), lines),
+  const Bytes group_bytes = lines * line_bytes;
+  const Fusion fusion{.groups = ceil_div(apart.lines.count(), lines),
                       .slots = 2 + ceil_div(2 * lag_bytes(group_bytes, limits), group_bytes)};
-  plan.scratch_slots = fusion.slots;
-  plan.scratch_bytes *= fusion.slots;
-  if (plan.kernels.size() != 2 || plan.lines_per_round != lines || fusion.groups <= fusion.slots ||
-      plan.scratch_bytes > std::min(limits.preferred_scratch, limits.largest_allocation))
+  if (fusion.groups <= fusion.slots ||
+      fusion.slots * group_bytes > std::min(limits.preferred_scratch, limits.largest_allocation))
     return std::nullopt;
 
-  FusedPair pair{fusion, {plan, plan}};
-  pair.plans[0].kernels = {plan.kernels[0]};
-  pair.plans[1].kernels = {plan.kernels[1]};
-  return fused(std::move(pair), {lines, lines}, group_bytes, limits);
+  std::vector<Halves> found;
+  for (const Index threads : {limits.preferred_threads, 2 * limits.preferred_threads}) {
+    Limits in_groups = limits;
+    in_groups.preferred_scratch = group_bytes;
+    in_groups.preferred_threads = threads;
+    PassPlan plan = plan_pass(pass, in_groups);
+    if (plan.kernels.size() != 2 || plan.lines_per_round != lines) continue;
+    plan.scratch_slots = fusion.slots;
+    plan.scratch_bytes *= fusion.slots;
+    Halves halves{plan, plan};
+    halves[0].kernels = {plan.kernels[0]};
+    halves[1].kernels = {plan.kernels[1]};
+    found.push_back(in_one_block(std::move(halves)));
+  }
+  if (found.empty()) return std::nullopt;
+  const auto cost = [&](const Halves& halves) { return handicap(halves, limits); };
+  return fused({fusion, std::ranges::min(found, {}, cost)}, {lines, lines}, group_bytes, limits);
 }
 
 }  // namespace weft

@@ -1,6 +1,7 @@
 #include "local/planner/pass_plan.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "core/arithmetic.hpp"
 #include "core/element.hpp"
@@ -128,12 +129,15 @@ std::optional<PassPlan> split_if_cheaper(const PassPlan& whole, Limits limits) {
   // The split is a choice, so it must not add much to a plan's memory.
   constexpr Index kFewestRounds = 8;
   const Lines& lines = whole.lines;
-  Bytes run = limits.sector_bytes;
+  const Tile& tile = whole.kernels.front().tile;
+  Bytes run = std::numeric_limits<Bytes>::max();
   for (const LineAccess* end : {&lines.load, &lines.store}) {
     if (is_wide({end->element, end->length, end->neighbours}))
-      run = std::min(run, whole.kernels.front().tile.lines * bytes_of(end->element));
+      run = std::min(run, tile.lines * bytes_of(end->element));
   }
-  if (run == limits.sector_bytes || whole.method.is_convolution() || lines.way_back || lines.folds())
+  // Shared memory is taken from the multiprocessor's own cache. With little left, a sector costs as two.
+  if (run == limits.sector_bytes && 5 * tile.shared_bytes > 4 * limits.shared_bytes_per_unit) run /= 2;
+  if (run >= limits.sector_bytes || whole.method.is_convolution() || lines.way_back || lines.folds())
     return {};
 
   PassPlan split = whole;

@@ -94,7 +94,7 @@ bool is_light(const PassPlan& plan);
 /// not be empty.
 bool fits_block(const Pass& pass, const Limits& limits);
 
-/// The box must not be empty. Every kernel is within the limits. A whole line's tile fills `block`, if given.
+/// The box must not be empty. Every kernel is within the limits. A whole line's tile takes `block`, if given.
 PassPlan plan_pass(const Pass& pass, const Limits& limits, std::optional<BlockSize> block = {});
 
 /// "r2c of length 512, radices 16*16; 8 lines and 128 threads in a block"

@@ -133,32 +133,19 @@ Tile lay_out(const TileRequest& request, Index lines, bool is_roomy) {
   return tile;
 }
 
-// The points, a quarter more for their butterfly, and some for addresses.
-Index registers_for(Index points, const TileRequest& request) {
-  return std::min<Index>(points * point_bytes(request) / 4 * 5 / 4 + 24, 255);
-}
-
-// The points that the threads could handle in the rounds that the stages take.
-Index slots_for(const TileRequest& request, Index lines, Index threads) {
-  const Index points = lines * product(request.radices);
-  Index slots = 0;
-  for (const Index radix : request.radices) slots += round_up(points / radix, threads) * radix;
-  return slots;
-}
-
 // The count that leaves the fewest threads idle over all the stages.
 Index choose_threads(const TileRequest& request, Index lines, Index blocks, const Limits& limits) {
   const Index points = lines * product(request.radices);
   const Index step = std::min<Index>(kWarp, limits.threads_per_block);
   const Index by_registers =
-      limits.registers_per_unit / blocks / registers_for(request.radices.front(), request);
+      limits.registers_per_unit / blocks / registers_for(request.radices.front(), request.precision);
   const Index most = std::max(step, std::min<Index>(limits.threads_per_block, by_registers) / step * step);
 
   std::pair best(std::numeric_limits<Index>::max(), step);
   for (const Index candidate : request.radices) {
     const Index rounds = std::max(ceil_div(points / candidate, most), kFewestPoints / candidate);
     const Index threads = round_up(ceil_div(points / candidate, rounds), step);
-    best = std::min(best, {slots_for(request, lines, threads), threads});
+    best = std::min(best, {slots_for(request.radices, lines, threads), threads});
   }
   return best.second;
 }
@@ -196,14 +183,15 @@ Tile sociable_tile(const TileRequest& request, const Limits& limits) {
   }
 }
 
-// Doubles the columns as long as each butterfly of the first stage keeps a thread of its own.
+// Doubles the columns up to a full run, and past that while each butterfly of the first stage keeps a thread.
 Tile widened(Tile tile, const TileRequest& request, const Limits& limits) {
   constexpr Index kFewestBlocks = 256;
   const Index first = request.radices.front();
-  const Index most_threads =
-      std::min<Index>(limits.threads_per_block, limits.registers_per_unit / registers_for(first, request));
+  const Index most_threads = std::min<Index>(
+      limits.threads_per_block, limits.registers_per_unit / registers_for(first, request.precision));
+  const Index in_one_round = most_threads / (product(request.radices) / first);
   const Index most = std::min({lines_in_run(request, limits.widest_run), request.lines / kFewestBlocks,
-                               most_threads / (product(request.radices) / first)});
+                               std::max(lines_in_run(request, kFullRun), in_one_round)});
   while (2 * tile.lines <= most) {
     const Tile wider = lay_out(request, 2 * tile.lines, limits);
     if (!fits(wider, request, limits)) break;
@@ -212,46 +200,39 @@ Tile widened(Tile tile, const TileRequest& request, const Limits& limits) {
   return tile;
 }
 
-// About as large as the block, and with the count of lines that leaves the fewest of its threads idle.
-Tile filling(const BlockSize& block, Tile tile, const TileRequest& request, const Limits& limits) {
-  const Index length = product(request.radices);
-  const Index step = std::max(request.lines_together, lines_in_run(request, kShortestRun));
-  const Index most = std::min(block.bytes * 9 / 8 / (length * point_bytes(request)), request.lines);
-  double least_slots = std::numeric_limits<double>::infinity();
-  for (Index lines = most / step * step; 3 * lines >= 2 * most && lines > 0; lines -= step) {
-    const Tile candidate = lay_out(request, lines, limits);
-    const double slots =
-        static_cast<double>(slots_for(request, lines, block.threads)) / static_cast<double>(lines);
-    if (!fits(candidate, request, limits) || slots >= least_slots) continue;
-    least_slots = slots;
-    tile = candidate;
-  }
-  return tile;
-}
-
 }  // namespace
 
 bool is_wide(const TileEnd& end) { return end.neighbours * bytes_of(end.element) >= kShortestRun; }
 
+// The points, a quarter more for their butterfly, and some for addresses.
+Index registers_for(Index points, Element precision) {
+  return std::min<Index>(points * bytes_of(complex_of(precision)) / 4 * 5 / 4 + 24, 255);
+}
+
+Index slots_for(const Shape& radices, Index lines, Index threads) {
+  const Index points = lines * product(radices);
+  Index slots = 0;
+  for (const Index radix : radices) slots += round_up(points / radix, threads) * radix;
+  return slots;
+}
+
 Tile choose_tile(const TileRequest& request, const Limits& limits) {
-  Tile tile = sociable_tile(request, limits);
-  if (request.block) {
-    tile = filling(*request.block, tile, request, limits);
-  } else if (request.is_light) {
-    tile = widened(tile, request, limits);
-  }
+  Tile tile = request.block ? lay_out(request, request.block->lines, limits) : Tile{};
+  const bool is_given = request.block && fits(tile, request, limits);
+  if (!is_given) tile = sociable_tile(request, limits);
+  if (!is_given && request.is_light) tile = widened(tile, request, limits);
 
   const Index by_shared = limits.shared_bytes_per_unit / (tile.shared_bytes + kSharedOverhead);
-  tile.threads = request.block
-                     ? request.block->threads
-                     : choose_threads(request, tile.lines,
-                                      std::clamp<Index>(by_shared, 1, limits.blocks_together), limits);
+  tile.threads = is_given ? request.block->threads
+                          : choose_threads(request, tile.lines,
+                                           std::clamp<Index>(by_shared, 1, limits.blocks_together), limits);
   const auto blocks_holding = [&](Index points) {
-    return limits.registers_per_unit / (tile.threads * registers_for(points, request));
+    return limits.registers_per_unit / (tile.threads * registers_for(points, request.precision));
   };
   // Compilers keep the twiddles of the way there for the way back, and spill if they lack the registers.
   const Index first = request.radices.front();
-  Index by_registers = blocks_holding(request.spectrum ? 2 * first : first);
+  const Index rounds = is_given ? ceil_div(tile.lines * product(request.radices) / first, tile.threads) : 1;
+  Index by_registers = blocks_holding(request.spectrum ? 2 * first : rounds * first);
   if (request.is_convolution) {
     by_registers =
         std::min(by_registers, std::max(blocks_holding(2 * first), ceil_div(kFewestThreads, tile.threads)));

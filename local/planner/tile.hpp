@@ -20,11 +20,9 @@ struct TileEnd {
 /// Whether a tile's lines lie side by side there, as columns do.
 bool is_wide(const TileEnd& end);
 
-/// A block that two kernels share, and that a tile should fill.
 struct BlockSize {
   Index threads = 1;
-  /// Of the points that its stages hold.
-  Bytes bytes = 0;
+  Index lines = 1;
 };
 
 struct TileRequest {
@@ -51,6 +49,7 @@ struct TileRequest {
   std::optional<TileEnd> results{};
   /// It waits for memory more than it computes, so wide runs matter more than other blocks beside it.
   bool is_light = false;
+  /// Taken as it is, if its lines fit.
   std::optional<BlockSize> block{};
 };
 
@@ -94,6 +93,12 @@ struct Tile {
   StagingArea results{};
   Bytes shared_bytes = 0;
 };
+
+/// About what a thread needs to hold so many complex points.
+Index registers_for(Index points, Element precision);
+
+/// The points that the threads could handle in the rounds that the stages take.
+Index slots_for(const Shape& radices, Index lines, Index threads);
 
 /// A single line must fit: the product of the radices is within block_capacity(), or there is only one.
 Tile choose_tile(const TileRequest& request, const Limits& limits);

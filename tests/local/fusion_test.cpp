@@ -38,6 +38,12 @@ TEST(Fusion, GivesTheSameValues) {
   EXPECT_THAT(expect_right({{9, 12, 18}, {none, dct2, dst4}, cf32}, {}, few_blocks), HasSubstr(kFused));
 }
 
+TEST(Fusion, WideTilesAndHintsChangeNoValue) {
+  if (!can_fuse(test_device())) GTEST_SKIP() << "This device cannot fuse passes.";
+  EXPECT_THAT(expect_right({{128, 8200}, {c2c, none}}, {}, cached_limits()), HasSubstr("32 lines"));
+  EXPECT_THAT(expect_right({{1200, 40}, {dct2, none}}, {}, cached_limits()), HasSubstr("8 lines"));
+}
+
 TEST(Fusion, JoinsTheLevelsOfASplit) {
   if (!can_fuse(test_device())) GTEST_SKIP() << "This device cannot fuse passes.";
   const auto expect_one_trip = [](const Transform& transform, Bytes bytes, Bytes lag_bytes) {

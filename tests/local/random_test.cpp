@@ -35,7 +35,8 @@ TEST_P(RandomCase, MatchesTheReference) {
   const LocalOptions options{.placement = random_placement(dice),
                              .input_layout = random_layout(dice, transform.shape),
                              .output_layout = random_layout(dice, output_shape(transform))};
-  expect_right(transform, options, dice.one_in(3) ? tiny_limits() : modest_limits());
+  const Limits roomy = GetParam() % 2 == 0 ? modest_limits() : cached_limits();
+  expect_right(transform, options, dice.one_in(3) ? tiny_limits() : roomy);
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomCase, testing::Range(0, seed_count(30)));

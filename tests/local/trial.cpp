@@ -115,6 +115,16 @@ Limits modest_limits() {
   return limits;
 }
 
+Limits cached_limits() {
+  Limits limits = modest_limits();
+  if (!can_fuse(test_device())) return limits;
+  limits.widest_run = 256;
+  limits.prefetch_bytes = 256;
+  limits.fusion_bytes = 8_KiB;
+  limits.fusion_lag_bytes = 4_KiB;
+  return limits;
+}
+
 Limits tiny_limits() {
   Limits limits = modest_limits();
   limits.shared_bytes = 1_KiB;

@@ -12,6 +12,8 @@ inline const std::vector<Kind> kAllKinds{Kind::c2c,  Kind::r2c,  Kind::dct1, Kin
 
 /// The test device's limits, cut down to those of a modest GPU, so that every device takes the same paths.
 Limits modest_limits();
+/// With a cache so small that a few KiB are enough for wide tiles, hints and fusion, if the device can fuse.
+Limits cached_limits();
 /// So small that lines of a few hundred points are long, grids overflow, and indices take 64 bits.
 Limits tiny_limits();
 

@@ -1,4 +1,5 @@
 weft_program(weftfft-reconstruction-speed SOURCES reconstruction.cpp LINK weft_tomo)
+weft_program(weftfft-planning-speed SOURCES planning.cpp LINK weft_dist)
 
 set(WEFTFFT_VKFFT_DIR "" CACHE PATH "The folder with vkFFT.h, which makes VkFFT a rival; see scripts/fetch-vkfft")
 function(weft_find_cuda_library variable name)

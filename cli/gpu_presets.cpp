@@ -29,7 +29,7 @@ constexpr auto kModels = std::to_array<Model>({
     {"a100-40", "A100 40GB", 40'300_MiB, 163_KiB, 164_KiB, 80, 40_MiB},
     {"a100-80", "A100 80GB", 80'900_MiB, 163_KiB, 164_KiB, 80, 40_MiB},
     {"h100", "H100 80GB", 80'900_MiB, 227_KiB, 228_KiB, 90, 50_MiB},
-    {"h200", "H200", 143'000_MiB, 227_KiB, 228_KiB, 90, 50_MiB},
+    {"h200", "H200", 143'000_MiB, 227_KiB, 228_KiB, 90, 60_MiB},
 });
 
 auto flags() {

@@ -56,8 +56,8 @@ struct Exchange {
   std::vector<Segment> receives{};
   /// Some segments are direct, so peers write into the receive buffer.
   bool lands = false;
-  /// The step before stores them there itself. One buffer then holds all that arrives and, after it, the
-  /// messages to send. Otherwise they are copied out of the send buffer.
+  /// The step before stores them there itself. One buffer then holds all that arrives and, after it, any
+  /// messages to send, as a round has. Otherwise they are copied out of the send buffer.
   bool stores = false;
   Bytes send_bytes = 0;
   Bytes receive_bytes = 0;

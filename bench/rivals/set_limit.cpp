@@ -45,6 +45,9 @@ void set_limit(Limits& limits, std::string_view setting) {
   const Index value = number ? *number : parse_bytes(text);
   if (value < knob.least || value > knob.most)
     fail<UsageError>("{} is {}, and must be from {} to {}.", knob.name, value, knob.least, knob.most);
+  const bool needs_hardware = knob.member == &Limits::fusion_bytes || knob.member == &Limits::prefetch_bytes;
+  if (needs_hardware && limits.is_gpu && limits.*knob.member == 0 && value > 0)
+    fail<UsageError>("{} is off for this GPU, which may lack the instructions for it.", knob.name);
   limits.*knob.member = value;
 }
 

@@ -34,6 +34,7 @@ class Block {
   /// is safe to load from them.
   [[nodiscard]] Int number_of(const Int& line) const;
 
+  /// It first records what before_next_barrier() has left.
   void barrier() const;
   /// For work that should start once the first loads are on their way.
   void before_next_barrier(std::function<void()> work) const { before_barrier_ = std::move(work); }

@@ -8,10 +8,15 @@ namespace weft::codegen {
 namespace {
 
 // Blocks draw tickets, and a block waits only for tickets before its own. Those blocks have started, so the
-// wait ends in whatever order the device runs them. The passes' tiles alternate evenly, so that memory and
-// the cache are both busy all the time. A counter gets one from each tile that is awaited, and then one from
-// each that has waited. The last leaves it at 0 for the next launch. PoCL miscompiles two branches with
-// barriers in them unless a barrier parts them.
+// wait ends in whatever order the device runs them.
+//
+// The passes' tiles alternate evenly, so that memory and the cache are both busy. The first pass has
+// ticket * a_tiles / step tiles before a ticket, which is its own if that count is about to rise.
+//
+// A counter gets one from each tile that is awaited, and then one from each that has waited. The last leaves
+// it at 0 for the next launch.
+//
+// PoCL miscompiles a branch with barriers in it unless a barrier follows.
 constexpr std::string_view kSkeleton = R"(({first_parameters},
     {second_parameters}, BUFFER(counters)) {{
   SHARED({point}, points, {points});

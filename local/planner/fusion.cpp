@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <functional>
+#include <limits>
 
 #include "core/arithmetic.hpp"
 #include "core/element.hpp"

@@ -45,7 +45,8 @@ KernelPlan whole_line_kernel(const PassPlan& plan, const Limits& limits,
                 permutes || (plan.reduction.scatters && !plan.method.is_convolution()) ? if_contiguous
                                                                                        : if_runs_are_short},
       .is_convolution = plan.method.is_convolution() || plan.turns_in_registers(),
-      .starts_paired = starts_paired && !permutes,
+      // A convolution's first stage reads slots that are not its own.
+      .starts_paired = starts_paired && !plan.method.is_convolution(),
       .paired_points = is_paired ? plan.reduction.length : 0,
       .keeps_order = plan.method.algorithm == Algorithm::bluestein,
       .spare_points = permutes ? 2 : 0,
@@ -126,7 +127,8 @@ void plan_long_line(PassPlan& plan, const Limits& limits) {
 // the trips of a four-step split, whose tiles are wide.
 std::optional<PassPlan> split_if_cheaper(const PassPlan& whole, Limits limits) {
   constexpr Index kFewestColumns = 16;
-  // The split is a choice, so it must not add much to a plan's memory.
+  // The split is a choice, so a round must not add much to a plan's memory. Fused, a few rounds stay in the
+  // cache.
   constexpr Index kFewestRounds = 8;
   const Lines& lines = whole.lines;
   const Tile& tile = whole.kernels.front().tile;

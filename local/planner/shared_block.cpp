@@ -1,14 +1,13 @@
 #include "local/planner/shared_block.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include "core/arithmetic.hpp"
 #include "core/element.hpp"
 
 namespace weft {
 namespace {
-
-constexpr Index kWarp = 32;
 
 const Tile& tile_of(const PassPlan& plan) { return plan.kernels.front().tile; }
 
@@ -110,6 +109,7 @@ std::optional<Halves> plan_in_one_block(const Pass& first, const Pass& second, c
     Limits narrow = limits;
     narrow.widest_run = 0;
     narrow.largest_radix = std::min(limits.largest_radix, radix);
+    if (!fits_block(first, narrow) || !fits_block(second, narrow)) continue;
     const Halves alone{plan_pass(first, narrow), plan_pass(second, narrow)};
     if (std::ranges::all_of(alone, can_share))
       std::ranges::move(variants({first, second}, alone, narrow), std::back_inserter(found));

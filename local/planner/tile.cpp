@@ -12,7 +12,6 @@
 namespace weft {
 namespace {
 
-constexpr Index kWarp = 32;
 // A cache line, and also the width of all the banks of shared memory.
 constexpr Bytes kFullRun = 128;
 // Shorter runs of global memory waste bandwidth.
@@ -220,7 +219,7 @@ Tile choose_tile(const TileRequest& request, const Limits& limits) {
   Tile tile = request.block ? lay_out(request, request.block->lines, limits) : Tile{};
   const bool is_given = request.block && fits(tile, request, limits);
   if (!is_given) tile = sociable_tile(request, limits);
-  if (!is_given && request.is_light) tile = widened(tile, request, limits);
+  if (!is_given && request.is_light && limits.widest_run > 0) tile = widened(tile, request, limits);
 
   const Index by_shared = limits.shared_bytes_per_unit / (tile.shared_bytes + kSharedOverhead);
   tile.threads = is_given ? request.block->threads

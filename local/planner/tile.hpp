@@ -6,6 +6,9 @@
 
 namespace weft {
 
+/// Blocks have a multiple of so many threads, where the device allows.
+inline constexpr Index kWarp = 32;
+
 /// One end of a kernel, as far as it shapes the tile.
 struct TileEnd {
   Element element = cf32;

@@ -65,8 +65,15 @@ Index SweepPlanner::pieces_for(Bytes bytes) const {
   return std::max(ceil_div(bytes, piece_bytes_), is_streamed() ? overlapping_pieces(bytes, limits_) : 1);
 }
 
-bool SweepPlanner::runs_whole(const Pass& pass) const {
-  return !is_streamed() && pass.target.bytes() <= room_ && (home_ == Home::source || !changes_form(pass));
+// Those at the front that need no pieces.
+std::vector<RoutedPass> SweepPlanner::whole_passes(std::span<const Pass> passes) const {
+  std::vector<RoutedPass> routed;
+  for (const Pass& pass : passes) {
+    const Home from = routed.empty() ? home_ : Home::target;
+    if (is_streamed() || pass.target.bytes() > room_ || (from == Home::target && changes_form(pass))) break;
+    routed.push_back({pass, from, Home::target});
+  }
+  return routed;
 }
 
 // Where an array changes its size in place, only pieces that follow each other in memory stay clear of the
@@ -119,8 +126,9 @@ std::vector<LocalStep> SweepPlanner::transform(std::span<const Pass> passes) {
     std::size_t taken = 1;
     if (first.source.bytes() == 0) {
       taken = passes.size();
-    } else if (runs_whole(first)) {
-      steps.emplace_back(RunPass{inventory_.add_pass({first, home_, Home::target}, limits_)});
+    } else if (const std::vector<RoutedPass> routed = whole_passes(passes); !routed.empty()) {
+      for (const std::size_t pass : inventory_.add_passes(routed, limits_)) steps.emplace_back(RunPass{pass});
+      taken = routed.size();
     } else if (home_ == Home::target && changes_form(first) && !fits_a_piece(passes.first(1)) &&
                in_three_axes(first.source, first.axis).shape[2] > 1) {
       std::ranges::copy(sweep_in_strips(first), std::back_inserter(steps));

@@ -42,7 +42,7 @@ class SweepPlanner {
 
   [[nodiscard]] bool is_streamed() const { return signature_.residence == Residence::host; }
   [[nodiscard]] Index pieces_for(Bytes bytes) const;
-  [[nodiscard]] bool runs_whole(const Pass& pass) const;
+  [[nodiscard]] std::vector<RoutedPass> whole_passes(std::span<const Pass> passes) const;
   [[nodiscard]] std::vector<int> axes_to_cut(std::span<const Pass> passes) const;
   [[nodiscard]] bool fits_a_piece(std::span<const Pass> passes) const;
   [[nodiscard]] Cuts cuts_for(std::span<const Pass> passes) const;

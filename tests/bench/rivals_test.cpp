@@ -55,13 +55,14 @@ TEST(Rivals, AWrongResultGetsNoTime) {
 }
 
 TEST(Rivals, TakeOnlyLimitsThatSteerSpeed) {
-  Limits limits{.sector_bytes = 32};
+  Limits limits{.sector_bytes = 32, .fusion_bytes = 16_MiB};
   set_limit(limits, "fusion_bytes=6MiB");
   set_limit(limits, "sector_bytes=0");
   EXPECT_EQ(limits.fusion_bytes, 6_MiB);
   EXPECT_EQ(limits.sector_bytes, 0);
   expect_error<UsageError>("Unknown limit 'shared_bytes'", [&] { set_limit(limits, "shared_bytes=1"); });
   expect_error<UsageError>("from 16 to 32", [&] { set_limit(limits, "largest_radix=64"); });
+  expect_error<UsageError>("off for this GPU", [&] { set_limit(limits, "prefetch_bytes=1MiB"); });
   expect_error<UsageError>("as in fusion_bytes=6MiB", [&] { set_limit(limits, "fusion_bytes"); });
 }
 

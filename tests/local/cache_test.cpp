@@ -3,6 +3,7 @@
 #include "core/element.hpp"
 #include "device/nvidia.hpp"
 #include "local/codegen/kernel.hpp"
+#include "local/filter/local_filter.hpp"
 #include "local/planner/local_schedule.hpp"
 #include "tests/support/dice.hpp"
 
@@ -61,6 +62,18 @@ TEST(Cache, WideTilesAreFetchedAheadAndNarrowOnesLoadTheirNeighbours) {
   EXPECT_TRUE(narrow.loads_widely);
   EXPECT_FALSE(column_plan({2047, 8192}, dst1).kernels.front().hints.loads_widely);
   EXPECT_EQ(column_plan({512, 512}).kernels.front().hints.lines_ahead, 0);
+}
+
+// With smaller radices these lines would take a longer convolution, which does not fit.
+TEST(Cache, LookingForASharedBlockRefusesNoFilter) {
+  const Limits limits =
+      with_nvidia_cache({.shared_bytes = 99_KiB, .shared_bytes_per_unit = 100_KiB}, 89, 96_MiB);
+  for (Index length = 4901; length < 5003; length += 2) {
+    const FilterDesign design = design_of({{64, 64, 4096}, {r2c}, f32, {}, {64, 64, length}, Padding::edge});
+    EXPECT_NO_THROW(
+        make_filter_schedule(design, Placement::out_of_place, budget_of({}, 80_GiB, 80_GiB, limits), limits))
+        << length;
+  }
 }
 
 // Otherwise a block could wait for one that has not started, and the device would hang.

@@ -32,6 +32,8 @@ TEST(Fusion, GivesTheSameValues) {
   EXPECT_THAT(expect_right({{7, 36, 300}, {none, c2c, r2c}, f64}, {.placement = Placement::in_place},
                            fusing(200_KiB, 50_KiB)),
               HasSubstr(kFused));
+  EXPECT_THAT(expect_right({{9, 12, 18}, {r2c}}, {.mode = Mode::lean}, fusing(4_KiB, 1_KiB)),
+              HasSubstr(kFused));
   // With a launch for every three blocks, the tickets run on from one to the next.
   Limits few_blocks = fusing(8_KiB, 0);
   few_blocks.blocks_per_launch = 3;
@@ -82,8 +84,9 @@ TEST(Fusion, CompilesForCuda) {
 TEST(Fusion, SavesATripWhereAPlaneFitsTheCache) {
   const auto trips = [](const Transform& transform,
                         const LocalOptions& options = {.placement = Placement::in_place}) {
-    const LocalSchedule schedule =
-        make_local_schedule(transform, options, {.shared_bytes = 227_KiB, .fusion_bytes = 8_MiB}, 80_GiB);
+    const LocalSchedule schedule = make_local_schedule(
+        transform, options,
+        {.shared_bytes = 227_KiB, .shared_bytes_per_unit = 228_KiB, .fusion_bytes = 8_MiB}, 80_GiB);
     return std::pair<int, int>(schedule.steps[0].size(), schedule.steps[1].size());
   };
   EXPECT_EQ(trips({{512, 512, 512}}), std::pair(2, 2));

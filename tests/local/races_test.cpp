@@ -22,6 +22,11 @@ TEST(Races, PairsAndStaging) {
   run({{9, 72}, {dst1, r2c}});
   run({{10, 80}, {dct4, dct2}});
 }
+TEST(Races, InputsMadeInPairs) {
+  run({{3, 1372}, {none, r2c}});
+  run({{150, 20}, {dct3, none}});
+  run({{166, 9}, {dct3, none}, f64});
+}
 TEST(Races, Rader) { run({{37, 74}, {c2c, r2c}}); }
 TEST(Races, Bluestein) {
   run({{47, 5}, {dct3, none}});

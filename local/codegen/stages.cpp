@@ -72,10 +72,14 @@ void Stages::run(const Source& source, const std::vector<Step>& steps, const Sin
       }
     };
 
+    // Spare threads would read ahead in slots that the last butterfly writes.
+    const bool reads_slots = tile.pairs && block_.frame().reduction().starts_paired;
+    const bool can_read_ahead = !reads_slots || jobs.count * tile.lines % tile.threads == 0;
+
     if (!is_first) block_.barrier();
     if ((is_first && (is_last || tile.input)) || (is_last && tile.output && !tile.output.is_in_place)) {
       block_.run_across_barrier(jobs, read, write);
-    } else if (is_first) {
+    } else if (is_first && can_read_ahead) {
       block_.run_ahead(jobs, read, write);
     } else {
       block_.run(jobs, [&](const Int& line, const Int& j) { write(line, j, read(line, j)); });

@@ -53,6 +53,12 @@ struct Store {
     return {store.start + bytes, store.room - bytes, store.spill};
   }
 
+  [[nodiscard]] Address in_spill(Bytes offset) const { return spill + (offset - room); }
+  /// Bytes that do not all end within the room count as lying in the spill.
+  [[nodiscard]] Address place_of(Bytes offset, Bytes bytes) const {
+    return offset + bytes <= room ? start + offset : in_spill(offset);
+  }
+
   Address start;
   Bytes room;
   Address spill;

@@ -6,6 +6,7 @@
 #include "core/element.hpp"
 #include "core/overloaded.hpp"
 #include "device/device_state.hpp"
+#include "dist/straddle.hpp"
 #include "transpose/agreement.hpp"
 #include "transpose/node_compiler.hpp"
 
@@ -167,7 +168,12 @@ void Executor::produce(const Transpose& step, const Call& call, const Delivery& 
       const Index lines = schedule_.inventory.passes[run->pass].plan.lines.count() / step.overlapped_rows;
       runner_->run(run->pass, call, LineRange{rows.start(chunk) * lines, rows.size(chunk) * lines}, offsets);
     }
-    if (delivery.exchange.needs_courier) courier_->post(delivery, chunk);
+    if (!delivery.exchange.needs_courier) continue;
+    const Store& send = delivery.send;
+    const ByteRange head = straddling_head(delivery.exchange, delivery.exchange.sends, chunk, send.room);
+    if (head.bytes > 0)
+      driver_of(device_).copy(call.stream, send.in_spill(head.offset), send.start + head.offset, head.bytes);
+    courier_->post(delivery, chunk);
   }
 }
 
@@ -179,7 +185,20 @@ void Executor::copy_to_peers(const Transpose& step, const Delivery& delivery) co
   for (std::size_t i = 0; i < port.berths.size(); ++i) {
     const Segment& segment = delivery.exchange.sends[i];
     if (segment.is_direct)
-      driver.copy(delivery.stream, port.berths[i], delivery.send + segment.range.offset, segment.range.bytes);
+      copy_between(driver, delivery.stream, port.berths[i], delivery.send + segment.range.offset,
+                   segment.range.bytes, delivery.exchange.element_bytes);
+  }
+}
+
+void Executor::take_messages(const Delivery& delivery) const {
+  courier_->complete(delivery);
+  const Store& receive = delivery.receive;
+  for (int chunk = 0; chunk < delivery.exchange.chunks; ++chunk) {
+    const ByteRange head =
+        straddling_head(delivery.exchange, delivery.exchange.receives, chunk, receive.room);
+    if (head.bytes > 0)
+      driver_of(device_).copy(delivery.stream, receive.start + head.offset, receive.in_spill(head.offset),
+                              head.bytes);
   }
 }
 
@@ -189,7 +208,7 @@ void Executor::transpose(const Transpose& step, const Call& call, Timeline* time
   const Exchange& exchange = schedule_.exchanges[step.exchange];
   const Port& port = ports_[step.exchange];
   const std::uint32_t epoch = epoch_ + step.number;
-  const Delivery delivery{exchange, runner_->address(step.send, call), runner_->address(step.receive, call),
+  const Delivery delivery{exchange, runner_->store(step.send, call), runner_->store(step.receive, call),
                           call.stream, checkpoint};
 
   if (exchange.stores) driver.peer_access()->await(call.stream, port.invitations_to_await, epoch);
@@ -199,15 +218,16 @@ void Executor::transpose(const Transpose& step, const Call& call, Timeline* time
     if (!exchange.stores) copy_to_peers(step, delivery);
     driver.peer_access()->raise(call.stream, port.stores_to_announce, epoch);
   } else if (const Segment* own = segment_of(exchange.sends, exchange.rank)) {
-    driver.copy(call.stream, delivery.receive + segment_of(exchange.receives, exchange.rank)->range.offset,
-                delivery.send + own->range.offset, own->range.bytes);
+    copy_between(driver, call.stream,
+                 delivery.receive + segment_of(exchange.receives, exchange.rank)->range.offset,
+                 delivery.send + own->range.offset, own->range.bytes, exchange.element_bytes);
   }
-  if (delivery.exchange.needs_courier) courier_->complete(delivery);
+  if (exchange.needs_courier) take_messages(delivery);
   if (exchange.lands) driver.peer_access()->await(call.stream, port.stores_to_await, epoch);
 }
 
 void Executor::unpack(const Unpack& step, const Call& call) const {
-  ports_[step.exchange].unpack->run(call.stream, runner_->address(step.from, call),
+  ports_[step.exchange].unpack->run(call.stream, runner_->store(step.from, call),
                                     runner_->store(step.to, call));
 }
 

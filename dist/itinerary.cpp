@@ -41,7 +41,8 @@ class Builder {
   }
 
   /// Pencils to pencils: the last pass stores segments, and the next one loads them as they arrive.
-  void transpose(const Shape& shape, const Turn& turn, const BoxOf& before, const BoxOf& after) {
+  void transpose(const Shape& shape, const Turn& turn, const BoxOf& before, const BoxOf& after,
+                 bool may_store = true) {
     // Messages can leave during the last pass if its slowest batch axis is the slowest in each of them too.
     const int slowest_batch = !leg().passes.empty() && leg().passes.back().axis == 0 ? 1 : 0;
     // With another axis in front the pass could not work in place, and would take a second workspace.
@@ -50,7 +51,7 @@ class Builder {
                          slowest_batch + 1 < std::ssize(shape);
     const int leading = follows ? slowest_batch : 0;
     Leg next = leg_holding(after(rank_), element());
-    Crossing& crossing = cross(shape, turn.circle, before, after, follows ? leading : -1);
+    Crossing& crossing = cross(shape, turn.circle, before, after, follows ? leading : -1, may_store);
     crossing.follows_chunks = follows;
     crossing.turn = turn;
     crossing.largest_before = before(0).shape;
@@ -74,10 +75,10 @@ class Builder {
   }
 
   Crossing& cross(const Shape& shape, const Circle& circle, const BoxOf& before, const BoxOf& after,
-                  int chunk_axis) {
-    Exchange exchange =
-        make_exchange({rank_, circle, before, after, bytes_of(element()), chunks(shape, circle), chunk_axis},
-                      wiring_.island_of);
+                  int chunk_axis, bool may_store = true) {
+    Exchange exchange = make_exchange(
+        {rank_, circle, before, after, bytes_of(element()), chunks(shape, circle), chunk_axis, may_store},
+        wiring_.island_of);
     if (exchange.lands) (exchange.stores ? leg().landing : leg().berth) = exchange.landing_bytes();
     return itinerary_.crossings.emplace_back(
         Crossing{std::move(exchange), false, before(rank_), after(rank_)});
@@ -150,7 +151,13 @@ Itinerary transform_itinerary(const Problem& problem, const Decomposition& decom
     const Turn turn =
         turn_between(decomposition.grid, decomposition.stages[stage], decomposition.stages[next], rank);
     builder.leg().passes = passes_along(transform, direction, axes, builder.leg().form, turn.cut);
-    builder.transpose(spectrum, turn, pencils(spectrum, stage), pencils(spectrum, next));
+    // In place, an r2c moves the slabs into their one workspace, and peers cannot store there while a second
+    // pass reads it.
+    const std::vector<Pass>& passes = builder.leg().passes;
+    const bool copies_to_peers = problem.placement == Placement::in_place &&
+                                 decomposition.stages.size() == 2 && passes.size() > 1 &&
+                                 passes.front().kind == Kind::r2c;
+    builder.transpose(spectrum, turn, pencils(spectrum, stage), pencils(spectrum, next), !copies_to_peers);
   }
   if (to.reshapes) builder.reshape(to.shape, to.pencils, to.callers);
 

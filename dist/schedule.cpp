@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "device/box_copy.hpp"
 #include "dist/rounds.hpp"
+#include "dist/straddle.hpp"
 #include "local/filter/passes.hpp"
 #include "transpose/island.hpp"
 
@@ -48,10 +49,26 @@ Transpose take_producer(std::vector<Step>& steps, const Leg& leg, const RoutedLe
   return transpose;
 }
 
+void make_spill(Inventory& inventory, const Itinerary& itinerary, const Route& route, Direction direction,
+                Bytes room) {
+  inventory.room.at(index_of(direction)) = room;
+  inventory.spill = std::max(inventory.spill, spill_lead(room) + route.spill);
+  for (std::size_t i = 0; i < itinerary.crossings.size(); ++i) {
+    const Exchange& exchange = itinerary.crossings[i].exchange;
+    Bytes head = 0;
+    if (route.legs[i].end == Home::target) head = longest_head(exchange, exchange.sends, room);
+    if (route.legs[i + 1].start == Home::target) head = longest_head(exchange, exchange.receives, room);
+    inventory.spill_margin = std::max(inventory.spill_margin, aligned(head));
+  }
+}
+
 void add_whole_steps(Schedule& schedule, const Itinerary& itinerary, Direction direction,
-                     const Limits& limits) {
-  const Route route = find_route(itinerary.legs, schedule.signature.lodging(direction));
+                     const Limits& limits, bool may_spill = false) {
+  Lodging lodging = schedule.signature.lodging(direction);
+  lodging.may_spill = may_spill && lodging.target_room > 0;
+  const Route route = find_route(itinerary.legs, lodging);
   schedule.inventory.make_room_for(route);
+  if (route.spill > 0) make_spill(schedule.inventory, itinerary, route, direction, lodging.target_room);
   std::vector<Step>& steps = schedule.steps.at(index_of(direction));
   for (std::size_t i = 0; i < route.legs.size(); ++i) {
     const RoutedLeg& leg = route.legs[i];
@@ -168,11 +185,11 @@ void count_memory(Schedule& schedule, const Wiring& wiring, int rank, const Limi
 }
 
 void add_direction(Schedule& schedule, const Itinerary& itinerary, Direction direction, const Limits& limits,
-                   const Wiring& wiring, const Way& way, Bytes share) {
+                   const Wiring& wiring, const Way& way, Bytes share, bool may_spill = false) {
   Limits adapted = way.adapt(limits, share);
   // The number of rounds depends on it, and must be the same on all ranks.
   adapted.least_chunk = wiring.least_chunk;
-  way.mode == Mode::fast ? add_whole_steps(schedule, itinerary, direction, adapted)
+  way.mode == Mode::fast ? add_whole_steps(schedule, itinerary, direction, adapted, may_spill)
                          : add_rounds(schedule, itinerary, direction, adapted, way, share);
 }
 
@@ -187,13 +204,20 @@ Bytes largest_share(const Problem& problem, const Decomposition& decomposition) 
 
 Schedule make_schedule(const Problem& problem, const Decomposition& decomposition, const Wiring& wiring,
                        int rank, const Limits& limits, const Way& way) {
-  Schedule schedule = blank_schedule(problem, "transform", input_box(problem, decomposition, rank),
-                                     output_box(problem, decomposition, rank), way);
-  schedule.decomposition = decomposition;
-  for (const Direction direction : kDirections) {
-    add_direction(schedule, transform_itinerary(problem, decomposition, wiring, rank, direction, way.mode),
-                  direction, limits, wiring, way, largest_share(problem, decomposition));
-  }
+  const auto with_steps = [&](bool may_spill) {
+    Schedule schedule = blank_schedule(problem, "transform", input_box(problem, decomposition, rank),
+                                       output_box(problem, decomposition, rank), way);
+    schedule.decomposition = decomposition;
+    for (const Direction direction : kDirections) {
+      add_direction(schedule, transform_itinerary(problem, decomposition, wiring, rank, direction, way.mode),
+                    direction, limits, wiring, way, largest_share(problem, decomposition), may_spill);
+    }
+    return schedule;
+  };
+  Schedule schedule = with_steps(true);
+  // A spill in one direction saves nothing if the other takes a second workspace.
+  if (way.mode == Mode::fast && schedule.inventory.spill > 0 && schedule.inventory.workspace[1] > 0)
+    schedule = with_steps(false);
   add_invitations(schedule, kDirections, way);
   count_memory(schedule, wiring, rank, limits);
   return schedule;

@@ -28,6 +28,8 @@ struct Addressing {
   Shape strides{};
   Index offset = 0;
   std::optional<Segments> segments{};
+  /// The elements from this one on lie in the plan's spill, since the buffer ends there.
+  std::optional<Index> seam{};
 
   friend bool operator==(const Addressing&, const Addressing&) = default;
 };

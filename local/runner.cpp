@@ -94,7 +94,7 @@ void Runner::allocate_buffers() {
   };
   workspace_ = {place(0), place(1)};
   scratch_ = place(2);
-  spill_ = place(3);
+  spill_ = place(3) + inventory_.spill_margin;
   if (inventory_.residence == Residence::host) {
     host_spill_.resize(inventory_.spill);
     spill_ = {host_spill_.data()};
@@ -172,6 +172,7 @@ void Runner::add_arguments(std::size_t pass, std::size_t kernel, const Call& cal
                      real_argument(forward ? 1 : -1, inventory_.precision), offsets});
   const std::vector<Address>& tables = launchers_[pass][kernel].tables;
   arguments_.insert(arguments_.end(), tables.begin(), tables.end());
+  if (step.plan.lines.spills()) arguments_.emplace_back(store(Home::target, call).in_spill(0));
   if (step.plan.multiplies(plan))
     arguments_.insert(arguments_.end(), call.response.begin(), call.response.end());
 }

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "device/box_piece.hpp"
 #include "device/driver.hpp"
 #include "transpose/communicator.hpp"
 #include "transpose/exchange.hpp"
@@ -19,10 +20,16 @@ using Checkpoint = std::function<void(Event& event)>;
 /// An exchange, with its buffers for one call.
 struct Delivery {
   const Exchange& exchange;
-  Address send;
-  Address receive;
+  Store send;
+  Store receive;
   Stream stream;
   const Checkpoint& checkpoint;
+
+  /// Where a message lies.
+  [[nodiscard]] Address outgoing(ByteRange range) const { return send.place_of(range.offset, range.bytes); }
+  [[nodiscard]] Address incoming(ByteRange range) const {
+    return receive.place_of(range.offset, range.bytes);
+  }
 };
 
 /// The seam between exchanges and what carries their messages. Every rank makes the same calls on its

@@ -75,7 +75,7 @@ Exchange make_exchange(const ExchangeRequest& request, const std::vector<int>& i
   }
   exchange.lands = near > 1;
   // Messages to far peers would enlarge the landing, and beside them a copy to the near ones costs little.
-  exchange.stores = exchange.lands && near == request.circle.size;
+  exchange.stores = exchange.lands && request.may_store && near == request.circle.size;
 
   for (auto* segments : {&exchange.sends, &exchange.receives}) {
     for (Segment& segment : *segments) segment.is_direct = exchange.lands && is_near(segment.peer);

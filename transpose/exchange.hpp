@@ -88,6 +88,8 @@ struct ExchangeRequest {
   int chunks = 1;
   /// The slowest axis within a segment, by which chunks are cut; or -1 to cut them anywhere.
   int chunk_axis = -1;
+  /// Without it, even the segments for peers are copied after the step that makes them.
+  bool may_store = true;
 };
 
 /// Whether this circle, or any other row or column like it, spans two islands. Ranks with the same

@@ -42,10 +42,10 @@ class MpiDeviceCourier final : public Courier {
       delivery.checkpoint(*filled_.at(chunk));
       driver_.while_current([&] {
         exchange.for_each_message(exchange.receives, chunk, [&](int peer, ByteRange range) {
-          requests_.receive(pointer_to(delivery.receive + range.offset), range.bytes, peer);
+          requests_.receive(pointer_to(delivery.incoming(range)), range.bytes, peer);
         });
         exchange.for_each_message(exchange.sends, chunk, [&](int peer, ByteRange range) {
-          requests_.send(pointer_to(delivery.send + range.offset), range.bytes, peer);
+          requests_.send(pointer_to(delivery.outgoing(range)), range.bytes, peer);
         });
         requests_.wait();
       });

@@ -74,8 +74,8 @@ class NcclCourier final : public Courier {
     filled_->hold(side_->stream());
     swap(
         delivery.exchange, chunk,
-        [&](int, ByteRange range) { return std::pair(delivery.send + range.offset, range.bytes); },
-        [&](int, ByteRange range) { return std::pair(delivery.receive + range.offset, range.bytes); });
+        [&](int, ByteRange range) { return std::pair(delivery.outgoing(range), range.bytes); },
+        [&](int, ByteRange range) { return std::pair(delivery.incoming(range), range.bytes); });
   }
 
   void complete(const Delivery& delivery) override {

@@ -89,7 +89,7 @@ class StagedCourier final : public Courier {
     filled_.at(chunk)->hold(down_->stream());
     for_each_packed(delivery, delivery.exchange.sends, chunk, *slot(chunk).outbox,
                     [&](int, ByteRange range, std::byte* host) {
-                      driver_.download(down_->stream(), host, delivery.send + range.offset, range.bytes);
+                      driver_.download(down_->stream(), host, delivery.outgoing(range), range.bytes);
                     });
     slot(chunk).downloaded->record(down_->stream());
   }
@@ -110,7 +110,7 @@ class StagedCourier final : public Courier {
   void upload(const Delivery& delivery, int chunk) {
     for_each_packed(delivery, delivery.exchange.receives, chunk, *slot(chunk).inbox,
                     [&](int, ByteRange range, std::byte* host) {
-                      driver_.upload(up_->stream(), delivery.receive + range.offset, host, range.bytes);
+                      driver_.upload(up_->stream(), delivery.incoming(range), host, range.bytes);
                     });
     slot(chunk).uploaded->record(up_->stream());
   }

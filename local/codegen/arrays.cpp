@@ -28,6 +28,8 @@ struct Location {
   Int segment;
   /// From the buffer's start, or from the segment's if they are scattered.
   Int index;
+  /// It lies before the seam, if there is one.
+  Bool is_within;
 };
 
 Location locate(Frame& frame, const LineAccess& access, const Int& line_in_launch, const Int& index) {
@@ -47,7 +49,8 @@ Location locate(Frame& frame, const LineAccess& access, const Int& line_in_launc
     rest = rest / lines.batch[d - 1];
   }
   if (access.cut && !access.cut->scattered) fixed = fixed + segment.start * access.cut->slab;
-  return {segment.number, fixed + growing * segment.size};
+  const Int at = fixed + growing * segment.size;
+  return {segment.number, at, access.seam ? at < *access.seam : Bool(true)};
 }
 
 }  // namespace
@@ -56,7 +59,7 @@ Source array_source(Frame& frame, const LineMap& line_in_launch) {
   const LineAccess& access = frame.pass().lines.load;
   return [=, &frame, &access](const Int& line, const Int& index) {
     const Location location = locate(frame, access, line_in_launch(line), index);
-    const Complex value = frame.source(is_complex(access.element)).load(location.index);
+    const Complex value = frame.source(is_complex(access.element), location.is_within).load(location.index);
     return Complex{value.re, value.im * frame.sign()};
   };
 }
@@ -68,7 +71,7 @@ Sink array_sink(Frame& frame, const LineMap& line_in_launch) {
     const bool complex = is_complex(access.element);
     const Memory target = access.cut && access.cut->scattered
                               ? frame.target_segment(location.segment, complex)
-                              : frame.target(complex);
+                              : frame.target(complex, location.is_within);
     target.store(location.index, {value.re * frame.scale(), value.im * (frame.scale() * frame.sign())});
   };
 }
@@ -91,7 +94,7 @@ void prefetch_ahead(const Block& block) {
     const Int run = fetch / in_run;
     const Int line = min(first + (has_columns ? within : run), lines.count() - 1 - frame.first_line());
     const Location location = locate(frame, access, line, has_columns ? run : within);
-    frame.source(is_complex(access.element)).prefetch(location.index);
+    frame.source(is_complex(access.element), location.is_within).prefetch(location.index);
   }
 }
 

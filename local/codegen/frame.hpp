@@ -10,7 +10,8 @@ namespace weft::codegen {
 
 /// What a kernel has around its body: its parameters, tables and shared memory. The parameters are, in order:
 /// source, target, first_line, line_count, first_block, scale, sign, the segments' offsets, and each table.
-/// A kernel that multiplies has more, which filter/response.hpp lists.
+/// A pass that spills also has `spill`, which lies as if it held the whole array. A kernel that multiplies
+/// has more, which filter/response.hpp lists.
 class Frame {
  public:
   Frame(const PassPlan& pass, const KernelPlan& kernel);
@@ -41,8 +42,9 @@ class Frame {
   /// -1 conjugates on the way in and out, which turns a c2c into its inverse.
   [[nodiscard]] const Real& sign() const { return sign_; }
 
-  [[nodiscard]] Memory source(bool is_complex);
-  [[nodiscard]] Memory target(bool is_complex);
+  /// The spill takes their place where `is_within` does not hold.
+  [[nodiscard]] Memory source(bool is_complex, const Bool& is_within = true);
+  [[nodiscard]] Memory target(bool is_complex, const Bool& is_within = true);
   /// Where the table of offsets puts one of the target's scattered segments.
   [[nodiscard]] Memory target_segment(const Int& segment, bool is_complex);
   [[nodiscard]] Memory shared(bool is_complex);
@@ -58,6 +60,7 @@ class Frame {
 
  private:
   [[nodiscard]] std::string table_name(const Table& table) const;
+  [[nodiscard]] std::string buffer_or_spill(std::string_view name, const Bool& is_within) const;
   [[nodiscard]] Memory global(const std::string& pointer, bool is_complex, Memory::Access access);
   [[nodiscard]] Memory::Access target_access() const;
 

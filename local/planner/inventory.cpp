@@ -83,7 +83,7 @@ void Inventory::make_room_for(const std::array<Bytes, 2>& bytes) {
 }
 
 std::array<Bytes, Inventory::kBuffers> Inventory::buffers() const {
-  return {workspace[0], workspace[1], scratch, residence == Residence::device ? spill : 0};
+  return {workspace[0], workspace[1], scratch, residence == Residence::device ? spill_margin + spill : 0};
 }
 
 std::array<Bytes, Inventory::kBuffers + 1> Inventory::buffer_offsets() const {

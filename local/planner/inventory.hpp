@@ -55,9 +55,11 @@ struct Inventory {
   /// Of the caller's arrays, and so of the spill.
   Residence residence = Residence::device;
   std::vector<Sweep> sweeps{};
-  /// For each direction, the bytes of the target array after which a sweep's data goes on in the spill.
+  /// For each direction, the bytes of the target array after which the data goes on in the spill.
   std::array<std::optional<Bytes>, 2> room{};
   Bytes spill = 0;
+  /// Room before the spill, for the head of a message that straddles the end of the target array.
+  Bytes spill_margin = 0;
 
   /// Plans the pass, and returns its position among the passes.
   std::size_t add_pass(const RoutedPass& routed, const Limits& limits);

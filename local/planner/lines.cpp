@@ -48,6 +48,7 @@ Stride stride_of(const Addressing& addressing, int axis, Index parts) {
 LineAccess access_of(const Pass& pass, const Form& form, const Addressing& addressing, Index parts) {
   LineAccess access{.element = parts == 2 ? real_of(form.element) : form.element,
                     .offset = addressing.offset * parts};
+  if (addressing.seam) access.seam = *addressing.seam * parts;
   if (pass.kind != Kind::none) {
     access.length = form.shape[pass.axis];
     access.along = stride_of(addressing, pass.axis, parts);

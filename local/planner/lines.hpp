@@ -39,6 +39,8 @@ struct LineAccess {
   /// One for each batch dimension.
   std::vector<Stride> across{};
   std::optional<Cut> cut{};
+  /// See Addressing.
+  std::optional<Index> seam{};
   /// How many consecutive lines are interleaved in memory: 1 for rows, the width for columns.
   Index neighbours = 1;
 };
@@ -72,6 +74,7 @@ struct Lines {
 
   [[nodiscard]] Index count() const;
   [[nodiscard]] Element precision() const;
+  [[nodiscard]] bool spills() const { return load.seam || store.seam; }
   /// Whether several points of a line add up to one element of the store.
   [[nodiscard]] bool folds() const { return crop && crop->padding != Padding::zero; }
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "core/element.hpp"
 #include "core/fail.hpp"
 
 namespace weft {
@@ -26,12 +27,13 @@ struct Arrival {
   const Addressing* addressing;
   Home came_from;
   std::array<Bytes, 2> workspace{};
+  Bytes spill = 0;
   int lost_overlaps = 0;
   std::size_t previous = 0;
 
-  [[nodiscard]] auto state() const { return std::tie(home, addressing, came_from, workspace); }
+  [[nodiscard]] auto state() const { return std::tie(home, addressing, came_from, workspace, spill); }
   [[nodiscard]] auto cost() const {
-    return std::tuple(workspace[0] + workspace[1], workspace[1], lost_overlaps);
+    return std::tuple(workspace[0] + workspace[1] + spill, workspace[1], lost_overlaps);
   }
 };
 
@@ -85,6 +87,11 @@ std::vector<Stop> stops_of(const std::vector<Leg>& legs) {
   return stops;
 }
 
+Bytes spilt(const Stop& stop, Home home, const Lodging& lodging) {
+  const bool may = lodging.may_spill && home == Home::target;
+  return may ? std::max<Bytes>(0, stop.bytes - lodging.target_room) : 0;
+}
+
 class Search {
  public:
   Search(const std::vector<Stop>& stops, const Lodging& lodging) : stops_(stops), lodging_(lodging) {}
@@ -119,7 +126,8 @@ class Search {
       return lodging_.placement == Placement::overwrite_input &&
              (as_source || (is_compact && stop.bytes <= lodging_.source_room));
     }
-    return as_target || (in_place() && as_source) || (is_compact && stop.bytes <= lodging_.target_room);
+    return as_target || (in_place() && as_source) ||
+           (is_compact && (lodging_.may_spill || stop.bytes <= lodging_.target_room));
   }
 
   static bool can_move(const Stop& stop, const Arrival& from, Home home, const Addressing& addressing) {
@@ -132,8 +140,14 @@ class Search {
     return works_in_place(pass);
   }
 
-  static Arrival step(const Stop& stop, const Arrival& from, Home home, const Addressing& addressing) {
-    Arrival next{home, &addressing, from.home, from.workspace, from.lost_overlaps};
+  [[nodiscard]] Arrival step(const Stop& stop, const Arrival& from, Home home,
+                             const Addressing& addressing) const {
+    Arrival next{home,
+                 &addressing,
+                 from.home,
+                 from.workspace,
+                 std::max(from.spill, spilt(stop, home, lodging_)),
+                 from.lost_overlaps};
     if (is_workspace(home)) {
       Bytes& size = next.workspace.at(workspace_number(home));
       size = std::max(size, stop.bytes);
@@ -168,9 +182,15 @@ class Search {
   const Lodging& lodging_;
 };
 
-Route route_along(const std::vector<Stop>& stops, const std::vector<Arrival>& way) {
+Route route_along(const std::vector<Stop>& stops, const std::vector<Arrival>& way, const Lodging& lodging) {
   using enum Stop::After;
-  Route route{.workspace = way.back().workspace};
+  const auto addressing_at = [&](std::size_t i) {
+    Addressing addressing = *way[i].addressing;
+    if (spilt(stops[i], way[i].home, lodging) > 0)
+      addressing.seam = lodging.target_room / bytes_of(stops[i].form.element);
+    return addressing;
+  };
+  Route route{.workspace = way.back().workspace, .spill = way.back().spill};
   for (std::size_t i = 0; i < stops.size(); ++i) {
     const Stop::After after = stops[i].after;
     const Home home = way[i].home;
@@ -180,8 +200,8 @@ Route route_along(const std::vector<Stop>& stops, const std::vector<Arrival>& wa
     if (after == packing) leg.before_packing = way[i].came_from;
     if (after == pass) {
       leg.passes.push_back({*stops[i].pass, way[i].came_from, home});
-      leg.passes.back().pass.load = *way[i - 1].addressing;
-      leg.passes.back().pass.store = *way[i].addressing;
+      leg.passes.back().pass.load = addressing_at(i - 1);
+      leg.passes.back().pass.store = addressing_at(i);
     }
     leg.end = home;
   }
@@ -196,8 +216,14 @@ Route find_route(std::vector<Leg> legs, const Lodging& lodging) {
   }
   for (int copies = 0; copies <= 1; ++copies) {
     const std::vector<Stop> stops = stops_of(legs);
-    const std::vector<Arrival> way = Search(stops, lodging).cheapest();
-    if (!way.empty()) return route_along(stops, way);
+    Lodging plain = lodging;
+    plain.may_spill = false;
+    const std::vector<Arrival> way = Search(stops, plain).cheapest();
+    if (!way.empty() && lodging.may_spill && way.back().workspace[1] > 0) {
+      const std::vector<Arrival> spilling = Search(stops, lodging).cheapest();
+      if (spilling.back().workspace[1] == 0) return route_along(stops, spilling, lodging);
+    }
+    if (!way.empty()) return route_along(stops, way, plain);
     legs.back().passes.push_back(copy_pass(end_form(legs.back())));
   }
   fail<Error>("Internal error: no way leads from the source array to the target.");

@@ -38,6 +38,8 @@ struct Lodging {
   /// The bytes that may hold anything on the way. An array with gaps, which must stay untouched, has none.
   Bytes source_room = 0;
   Bytes target_room = 0;
+  /// Where that saves a second workspace, what is too much for the target may go on in a spill.
+  bool may_spill = false;
 };
 
 struct RoutedPass {
@@ -57,6 +59,8 @@ struct RoutedLeg {
 struct Route {
   std::vector<RoutedLeg> legs{};
   std::array<Bytes, 2> workspace{};
+  /// The most that lies past the target's room.
+  Bytes spill = 0;
 };
 
 /// Gives the data a home and an addressing after each step, with as little workspace as it can. It adds a

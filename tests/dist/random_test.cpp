@@ -105,6 +105,23 @@ TEST(ManyNodes, CopyToTheirFewPeers) {
   }
 }
 
+// In each case some stage's box is larger than the target array, and a message straddles its end.
+TEST(Spill, StandsInForASecondWorkspace) {
+  Limits limits = limits_of(rank_device());
+  limits.least_chunk = 4_KiB;
+  const Device device = with_limits(rank_device(), limits);
+  const DeclaredNodes nodes(1);
+  const int ranks = world().size();
+  for (const auto& [transform, grid] :
+       {std::pair(Transform{{40, 48, 33}, {Kind::r2c}}, Grid{ranks, 1}),
+        {{{45, 39, 35}, {Kind::dct2, Kind::c2c, Kind::c2c}, cf64}, Grid{ranks / 2, 2}}}) {
+    Plan plan(device, MPI_COMM_WORLD, transform, {.grid = grid, .transport = test_transport()});
+    const Bytes share = std::ranges::max(world().gather(plan.capacity_bytes()));
+    EXPECT_LT(plan.memory().workspace, share * 3 / 2);
+    expect_right(plan, device, transform, Placement::out_of_place);
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomJob, testing::Range(0, seed_count(19)));
 
 }  // namespace

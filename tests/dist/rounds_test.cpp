@@ -177,6 +177,19 @@ TEST(Forecast, HasTheFiguresOfAllRanksThoughItPlansAFew) {
   }
 }
 
+// Ranks 2 and 3 have boxes of one shape, and the segment at the end of the target is rank 2's own.
+TEST(Forecast, CountsTheHeadOfAMessageForEachRank) {
+  const Transform transform{{402, 802, 6}, {Kind::r2c}};
+  const Cluster cluster = cluster_of(4, 1, 1_GiB);
+  const Forecast few = forecast(transform, {.grid = Grid{4, 1}}, cluster);
+  const Problem problem{checked(transform)};
+  const Decomposition slabs = rank_decompositions(problem, few.wiring, Grid{4, 1}).front();
+  for (int rank = 0; rank < 4; ++rank) {
+    const Schedule schedule = make_schedule(problem, slabs, few.wiring, rank, cluster.limits);
+    EXPECT_LE(schedule.memory.device_total(), few.memory.device_total()) << rank;
+  }
+}
+
 TEST(Forecast, FindsTheFewestRanks) {
   for (int seed = 0; seed < 12; ++seed) {
     Dice dice(seed);

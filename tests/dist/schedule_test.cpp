@@ -90,11 +90,14 @@ TEST(Schedule, FastWorkspaceIsWithinWhatTheManualSays) {
     const int ranks = grid.p * grid.q;
     const auto per_node = static_cast<int>(dice.one_in(2) ? dice.between(1, 4) : ranks);
     const Wiring wiring = uniform_wiring(ranks, per_node, true, Transport::nccl);
-    const Schedule schedule = schedule_of(problem, wiring, grid);
+    const Decomposition decomposition = rank_decompositions(problem, wiring, grid).front();
+    const Bytes share = largest_share(problem, decomposition);
     const bool has_peer_pencils = grid.q > 1 && per_node > 1;
-    const Index shares = is_even && !has_peer_pencils ? 1 : 2;
-    EXPECT_LE(schedule.memory.workspace, shares * largest_share(problem, schedule.decomposition))
-        << describe(schedule, wiring);
+    const Bytes most = has_peer_pencils ? 2 * share : (is_even ? share : share + share / 20);
+    for (int rank = 0; rank < ranks; ++rank) {
+      const Schedule schedule = make_schedule(problem, decomposition, wiring, rank, {});
+      EXPECT_LE(schedule.memory.workspace, most) << describe(schedule, wiring);
+    }
   }
 }
 

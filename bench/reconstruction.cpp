@@ -121,12 +121,4 @@ void run(const std::vector<std::string>& words) {
 }  // namespace
 }  // namespace weft::tomo
 
-int main(int argc, char** argv) {
-  try {
-    weft::tomo::run({argv + 1, argv + argc});
-    return 0;
-  } catch (const std::exception& error) {
-    std::fputs((std::string(error.what()) + '\n').c_str(), stderr);
-    return 1;
-  }
-}
+int main(int argc, char** argv) { return weft::run_benchmark(argc, argv, weft::tomo::run); }

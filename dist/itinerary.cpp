@@ -44,7 +44,7 @@ class Builder {
   void transpose(const Shape& shape, const Turn& turn, const BoxOf& before, const BoxOf& after,
                  bool may_store = true) {
     // Messages can leave during the last pass if its slowest batch axis is the slowest in each of them too.
-    const int slowest_batch = !leg().passes.empty() && leg().passes.back().axis == 0 ? 1 : 0;
+    const int slowest_batch = leg().passes.empty() ? 0 : slowest_batch_axis(leg().passes.back());
     // With another axis in front the pass could not work in place, and would take a second workspace.
     const bool can_lead = slowest_batch == 0 || !in_place_;
     const bool follows = chunks(shape, turn.circle) > 1 && can_lead && slowest_batch != turn.cut &&
@@ -52,7 +52,7 @@ class Builder {
     const int leading = follows ? slowest_batch : 0;
     Leg next = leg_holding(after(rank_), element());
     Crossing& crossing = cross(shape, turn.circle, before, after, follows ? leading : -1, may_store);
-    crossing.follows_chunks = follows;
+    if (follows) crossing.chunk_axis = leading;
     crossing.turn = turn;
     crossing.largest_before = before(0).shape;
     crossing.largest_after = after(0).shape;
@@ -80,8 +80,7 @@ class Builder {
         {rank_, circle, before, after, bytes_of(element()), chunks(shape, circle), chunk_axis, may_store},
         wiring_.island_of);
     if (exchange.lands) (exchange.stores ? leg().landing : leg().berth) = exchange.landing_bytes();
-    return itinerary_.crossings.emplace_back(
-        Crossing{std::move(exchange), false, before(rank_), after(rank_)});
+    return itinerary_.crossings.emplace_back(Crossing{std::move(exchange), {}, before(rank_), after(rank_)});
   }
 
   const Wiring& wiring_;

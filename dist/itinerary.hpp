@@ -15,8 +15,8 @@ class FilterPasses;
 /// What joins two legs.
 struct Crossing {
   Exchange exchange{};
-  /// The last pass before it can fill one chunk at a time.
-  bool follows_chunks = false;
+  /// If the last pass before it can fill one chunk at a time: the axis that the chunks cut.
+  std::optional<int> chunk_axis{};
   /// The boxes before and after, for a crossing that packs and unpacks.
   Box before{};
   Box after{};
@@ -31,6 +31,8 @@ struct Itinerary {
   std::vector<Leg> legs{};
   std::vector<Crossing> crossings{};
 };
+
+inline int slowest_batch_axis(const Pass& pass) { return pass.kind != Kind::none && pass.axis == 0 ? 1 : 0; }
 
 /// Only transposes can go in rounds in place, so outside fast mode they, and no copy of boxes, lead back to
 /// the input's pencils.

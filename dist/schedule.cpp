@@ -1,6 +1,7 @@
 #include "dist/schedule.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "core/element.hpp"
 #include "core/overloaded.hpp"
@@ -41,10 +42,10 @@ Transpose take_producer(std::vector<Step>& steps, const Leg& leg, const RoutedLe
     transpose.producer = std::get<RunPass>(steps.back());
     steps.pop_back();
     const RoutedPass& last = routed.passes.back();
-    if (crossing.follows_chunks && !(leg.receives_early && last.from == receive)) {
-      transpose.overlapped_rows =
-          crossing.before.shape[last.pass.kind != Kind::none && last.pass.axis == 0 ? 1 : 0];
-    }
+    // A copy that the route has added may run through the axes in another order than the chunks do.
+    const int slowest = slowest_batch_axis(last.pass);
+    if (crossing.chunk_axis == slowest && !(leg.receives_early && last.from == receive))
+      transpose.overlapped_rows = crossing.before.shape[slowest];
   }
   return transpose;
 }
@@ -62,10 +63,17 @@ void make_spill(Inventory& inventory, const Itinerary& itinerary, const Route& r
   }
 }
 
+// What a route may do to save a second workspace.
+struct Thrift {
+  bool may_spill = false;
+  std::optional<Bytes> most_workspace{};
+};
+
 void add_whole_steps(Schedule& schedule, const Itinerary& itinerary, Direction direction,
-                     const Limits& limits, bool may_spill = false) {
+                     const Limits& limits, const Thrift& thrift) {
   Lodging lodging = schedule.signature.lodging(direction);
-  lodging.may_spill = may_spill && lodging.target_room > 0;
+  lodging.may_spill = thrift.may_spill && lodging.target_room > 0;
+  lodging.most_workspace = thrift.most_workspace.value_or(lodging.most_workspace);
   const Route route = find_route(itinerary.legs, lodging);
   schedule.inventory.make_room_for(route);
   if (route.spill > 0) make_spill(schedule.inventory, itinerary, route, direction, lodging.target_room);
@@ -81,7 +89,7 @@ void add_whole_steps(Schedule& schedule, const Itinerary& itinerary, Direction d
     // A pass that runs chunk by chunk runs alone.
     const std::span passes(leg.passes);
     const bool is_chunked =
-        !passes.empty() && i < itinerary.crossings.size() && itinerary.crossings[i].follows_chunks;
+        !passes.empty() && i < itinerary.crossings.size() && itinerary.crossings[i].chunk_axis;
     const std::size_t whole = passes.size() - (is_chunked ? 1 : 0);
     for (const std::size_t pass : schedule.inventory.add_passes(passes.first(whole), limits))
       steps.emplace_back(RunPass{pass});
@@ -185,12 +193,27 @@ void count_memory(Schedule& schedule, const Wiring& wiring, int rank, const Limi
 }
 
 void add_direction(Schedule& schedule, const Itinerary& itinerary, Direction direction, const Limits& limits,
-                   const Wiring& wiring, const Way& way, Bytes share, bool may_spill = false) {
+                   const Wiring& wiring, const Way& way, Bytes share, const Thrift& thrift = {}) {
   Limits adapted = way.adapt(limits, share);
   // The number of rounds depends on it, and must be the same on all ranks.
   adapted.least_chunk = wiring.least_chunk;
-  way.mode == Mode::fast ? add_whole_steps(schedule, itinerary, direction, adapted, may_spill)
+  way.mode == Mode::fast ? add_whole_steps(schedule, itinerary, direction, adapted, thrift)
                          : add_rounds(schedule, itinerary, direction, adapted, way, share);
+}
+
+// They keep two workspaces, since a pass then reads one while peers store into the other.
+bool are_pencils_over_peers(const Decomposition& decomposition, const Itinerary& itinerary) {
+  return decomposition.stages.size() > 2 &&
+         std::ranges::any_of(itinerary.crossings, [](const Crossing& each) { return each.exchange.lands; });
+}
+
+// A spill in one direction saves nothing if the other takes a second workspace.
+Schedule spilling_where_it_saves(const std::function<Schedule(bool may_spill)>& with_steps) {
+  Schedule schedule = with_steps(true);
+  const Inventory& inventory = schedule.inventory;
+  if (schedule.mode == Mode::fast && inventory.spill > 0 && inventory.workspace[1] > 0)
+    schedule = with_steps(false);
+  return schedule;
 }
 
 }  // namespace
@@ -204,20 +227,21 @@ Bytes largest_share(const Problem& problem, const Decomposition& decomposition) 
 
 Schedule make_schedule(const Problem& problem, const Decomposition& decomposition, const Wiring& wiring,
                        int rank, const Limits& limits, const Way& way) {
+  const Bytes share = largest_share(problem, decomposition);
   const auto with_steps = [&](bool may_spill) {
     Schedule schedule = blank_schedule(problem, "transform", input_box(problem, decomposition, rank),
                                        output_box(problem, decomposition, rank), way);
     schedule.decomposition = decomposition;
     for (const Direction direction : kDirections) {
-      add_direction(schedule, transform_itinerary(problem, decomposition, wiring, rank, direction, way.mode),
-                    direction, limits, wiring, way, largest_share(problem, decomposition), may_spill);
+      const Itinerary itinerary =
+          transform_itinerary(problem, decomposition, wiring, rank, direction, way.mode);
+      Thrift thrift{may_spill};
+      if (!are_pencils_over_peers(decomposition, itinerary)) thrift.most_workspace = share;
+      add_direction(schedule, itinerary, direction, limits, wiring, way, share, thrift);
     }
     return schedule;
   };
-  Schedule schedule = with_steps(true);
-  // A spill in one direction saves nothing if the other takes a second workspace.
-  if (way.mode == Mode::fast && schedule.inventory.spill > 0 && schedule.inventory.workspace[1] > 0)
-    schedule = with_steps(false);
+  Schedule schedule = spilling_where_it_saves(with_steps);
   add_invitations(schedule, kDirections, way);
   count_memory(schedule, wiring, rank, limits);
   return schedule;
@@ -240,17 +264,21 @@ Schedule make_filter_schedule(const FilterDesign& design, const Problem& problem
   const Limits limits = way.adapt(device_limits, 0);
   const Box spectrum =
       decomposition.box(output_shape(design.padded()), decomposition.stages.size() - 1, rank);
-  Schedule schedule = blank_schedule(problem, "", input_box(problem, decomposition, rank),
-                                     without_batches(design, spectrum), way);
-  schedule.title = describe(design);
-  schedule.calls = kFilterCalls;
-  schedule.decomposition = decomposition;
-  schedule.signature.output = schedule.signature.input;
-  for (const Direction direction : {kApply, kAdjoint}) {
-    const FilterPasses passes(design, direction, limits);
-    add_whole_steps(schedule, filter_itinerary(problem, decomposition, wiring, rank, passes), direction,
-                    limits);
-  }
+  const auto with_steps = [&](bool may_spill) {
+    Schedule schedule = blank_schedule(problem, "", input_box(problem, decomposition, rank),
+                                       without_batches(design, spectrum), way);
+    schedule.title = describe(design);
+    schedule.calls = kFilterCalls;
+    schedule.decomposition = decomposition;
+    schedule.signature.output = schedule.signature.input;
+    for (const Direction direction : {kApply, kAdjoint}) {
+      const FilterPasses passes(design, direction, limits);
+      add_whole_steps(schedule, filter_itinerary(problem, decomposition, wiring, rank, passes), direction,
+                      limits, {may_spill});
+    }
+    return schedule;
+  };
+  Schedule schedule = spilling_where_it_saves(with_steps);
   add_invitations(schedule, kDirections, way);
   count_memory(schedule, wiring, rank, limits);
   schedule.memory.arrays += design.multiplier_bytes(schedule.output_box);

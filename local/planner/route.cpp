@@ -208,25 +208,53 @@ Route route_along(const std::vector<Stop>& stops, const std::vector<Arrival>& wa
   return route;
 }
 
+std::optional<Route> route_through(const std::vector<Leg>& legs, const Lodging& lodging) {
+  const std::vector<Stop> stops = stops_of(legs);
+  Lodging plain = lodging;
+  plain.may_spill = false;
+  const std::vector<Arrival> way = Search(stops, plain).cheapest();
+  if (way.empty()) return std::nullopt;
+  if (lodging.may_spill && way.back().workspace[1] > 0) {
+    const std::vector<Arrival> spilling = Search(stops, lodging).cheapest();
+    if (spilling.back().workspace[1] == 0) return route_along(stops, spilling, lodging);
+  }
+  return route_along(stops, way, plain);
+}
+
+std::vector<Leg> with_copy_after(std::vector<Leg> legs, std::size_t leg) {
+  legs[leg].passes.push_back(copy_pass(end_form(legs[leg])));
+  return legs;
+}
+
+// One with one workspace, and so many copies after the legs before `end`.
+std::optional<Route> route_with_copies(const std::vector<Leg>& legs, const Lodging& lodging,
+                                       std::size_t copies, std::size_t end) {
+  if (copies == 0) {
+    std::optional<Route> route = route_through(legs, lodging);
+    return route && route->workspace[1] == 0 ? route : std::nullopt;
+  }
+  while (end-- > 0) {
+    if (auto route = route_with_copies(with_copy_after(legs, end), lodging, copies - 1, end)) return route;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Route find_route(std::vector<Leg> legs, const Lodging& lodging) {
   for (Leg& leg : legs) {
     if (leg.passes.empty() && leg.start != leg.end) leg.passes.push_back(copy_pass(leg.form));
   }
-  for (int copies = 0; copies <= 1; ++copies) {
-    const std::vector<Stop> stops = stops_of(legs);
-    Lodging plain = lodging;
-    plain.may_spill = false;
-    const std::vector<Arrival> way = Search(stops, plain).cheapest();
-    if (!way.empty() && lodging.may_spill && way.back().workspace[1] > 0) {
-      const std::vector<Arrival> spilling = Search(stops, lodging).cheapest();
-      if (spilling.back().workspace[1] == 0) return route_along(stops, spilling, lodging);
-    }
-    if (!way.empty()) return route_along(stops, way, plain);
-    legs.back().passes.push_back(copy_pass(end_form(legs.back())));
+  std::optional<Route> route = route_through(legs, lodging);
+  if (!route) route = route_through(with_copy_after(legs, legs.size() - 1), lodging);
+  if (!route) fail<Error>("Internal error: no way leads from the source array to the target.");
+
+  const auto [first, second] = route->workspace;
+  if (second == 0 || first + second <= lodging.most_workspace) return *route;
+  for (std::size_t copies = 1; copies <= legs.size(); ++copies) {
+    if (auto copying = route_with_copies(legs, lodging, copies, legs.size())) return *copying;
   }
-  fail<Error>("Internal error: no way leads from the source array to the target.");
+  return *route;
 }
 
 }  // namespace weft

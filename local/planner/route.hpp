@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <limits>
 #include <optional>
 #include <vector>
 
@@ -40,6 +41,8 @@ struct Lodging {
   Bytes target_room = 0;
   /// Where that saves a second workspace, what is too much for the target may go on in a spill.
   bool may_spill = false;
+  /// Past this, a second workspace is worth a copy pass.
+  Bytes most_workspace = std::numeric_limits<Bytes>::max();
 };
 
 struct RoutedPass {
@@ -64,7 +67,7 @@ struct Route {
 };
 
 /// Gives the data a home and an addressing after each step, with as little workspace as it can. It adds a
-/// copy pass only where there is no other way.
+/// copy pass only where there is no other way, or none within `most_workspace`.
 Route find_route(std::vector<Leg> legs, const Lodging& lodging);
 
 }  // namespace weft

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "core/arithmetic.hpp"
+#include "core/element.hpp"
 #include "device/device_state.hpp"
 #include "tests/dist/filter_trial.hpp"
 #include "tests/dist/team.hpp"
@@ -42,6 +43,17 @@ TEST(DistributedFilter, OwnBoxesAndEmptyRanks) {
   const Shape shape{2, 3};
   expect_right(with_sample({shape, {r2c}, f32, {}, {5, 4}, Padding::symmetric}, Sample::complex_array),
                {.box = random_tiling(dice, shape, world().size())[world().rank()]});
+}
+
+// The spectrum is larger than the caller's array.
+TEST(DistributedFilter, ASpillStandsInForASecondWorkspace) {
+  const DeclaredNodes nodes(1);
+  const FilterCase trial = with_sample({{12, 12, 21}, {r2c}, f32, {}, {12, 12, 24}}, Sample::complex_array);
+  Filter filter(rank_device(), MPI_COMM_WORLD, trial.filtering,
+                {.grid = Grid{4, 1}, .transport = test_transport()});
+  const Bytes share = filter.spectrum_box().size() * bytes_of(cf32);
+  EXPECT_LT(filter.memory().workspace, share * 3 / 2);
+  expect_right(filter, rank_device(), trial, Placement::out_of_place, &world());
 }
 
 class RandomDistributedFilter : public testing::TestWithParam<int> {};

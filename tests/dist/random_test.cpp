@@ -122,6 +122,23 @@ TEST(Spill, StandsInForASecondWorkspace) {
   }
 }
 
+// In each case the one pass of some stage cannot work in place. With peers it takes two copies.
+TEST(Copy, StandsInForASecondWorkspace) {
+  Limits limits = limits_of(rank_device());
+  limits.least_chunk = 512;
+  const Device device = with_limits(rank_device(), limits);
+  const Transform transform{{94, 40}, {Kind::r2c, Kind::c2c}};
+  for (const int per_node : {1, 3}) {
+    const DeclaredNodes nodes(per_node);
+    Plan plan(
+        device, MPI_COMM_WORLD, transform,
+        {.placement = Placement::in_place, .transport = test_transport(), .output_like_input = per_node > 1});
+    EXPECT_NE(plan.report().find("copy ("), std::string::npos);
+    EXPECT_EQ(plan.report().find("second workspace"), std::string::npos);
+    expect_right(plan, device, transform, Placement::in_place);
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Seeds, RandomJob, testing::Range(0, seed_count(19)));
 
 }  // namespace

@@ -101,6 +101,60 @@ TEST(Schedule, FastWorkspaceIsWithinWhatTheManualSays) {
   }
 }
 
+// For any split, however coarse.
+void expect_one_share_and_the_excess(const Schedule& schedule, const Wiring& wiring, Bytes share) {
+  const Bytes target = std::min(schedule.signature.lodging(Direction::forward).target_room,
+                                schedule.signature.lodging(Direction::inverse).target_room);
+  Bytes message = 0;
+  for (const Exchange& exchange : schedule.exchanges) {
+    for (const auto* segments : {&exchange.sends, &exchange.receives}) {
+      for (const Segment& segment : *segments) message = std::max(message, segment.range.bytes);
+    }
+  }
+  const Bytes least = std::ranges::any_of(schedule.exchanges, &Exchange::lands) ? kLeastSharedBuffer : 0;
+  const Bytes workspace = std::max(share, least);
+  const Bytes excess = target == 0 ? workspace : share - target + spill_lead(target);
+  EXPECT_LE(schedule.memory.workspace - schedule.inventory.scratch, workspace + excess + aligned(message))
+      << describe(schedule, wiring);
+}
+
+TEST(Schedule, FastTakesPastOneShareOnlyWhatTheTargetCannotHold) {
+  for (int seed = 0; seed < 660; ++seed) {
+    Dice dice(seed);
+    const Transform transform = random_transform(dice, dice.between(2, 4), Index{100} << seed % 22);
+    const Grid grid{static_cast<int>(dice.between(2, 5)), static_cast<int>(dice.between(1, 3))};
+    const int ranks = grid.p * grid.q;
+    const auto per_node = static_cast<int>(grid.q > 1 ? 1 : dice.between(1, ranks));
+    const Wiring wiring = uniform_wiring(ranks, per_node, true, Transport::nccl);
+    Problem problem = problem_of(transform, random_placement(dice));
+    problem.output_like_input = dice.one_in(3);
+    const Decomposition decomposition = rank_decompositions(problem, wiring, grid).front();
+    for (int rank = 0; rank < wiring.ranks(); ++rank) {
+      expect_one_share_and_the_excess(make_schedule(problem, decomposition, wiring, rank, {}), wiring,
+                                      largest_share(problem, decomposition));
+    }
+  }
+}
+
+TEST(Schedule, SoDoesAFilter) {
+  for (int seed = 0; seed < 200; ++seed) {
+    Dice dice(seed);
+    const Shape shape{dice.between(2, 60), dice.between(2, 60), dice.between(2, 60)};
+    Shape padded = shape;
+    if (dice.one_in(2)) padded[dice.between(0, 2)] += dice.between(1, 9);
+    const FilterDesign design = design_of({shape, {dice.one_in(2) ? r2c : dct2}, f32, {}, padded});
+    const Grid grid{static_cast<int>(dice.between(2, 5)), static_cast<int>(dice.between(1, 3))};
+    const Wiring wiring = nccl_alone(grid.p * grid.q);
+    const Problem problem{
+        .transform = design.padded(), .placement = random_placement(dice), .unpadded = shape};
+    const Decomposition decomposition = rank_decompositions(problem, wiring, grid).front();
+    for (int rank = 0; rank < wiring.ranks(); ++rank) {
+      expect_one_share_and_the_excess(make_filter_schedule(design, problem, decomposition, wiring, rank, {}),
+                                      wiring, largest_share(problem, decomposition));
+    }
+  }
+}
+
 Decomposition best(const Problem& problem, const Wiring& wiring) {
   return rank_decompositions(problem, wiring, {}).front();
 }

@@ -28,6 +28,7 @@ struct Api {
 
   WEFT_IMPORT(library, cuDevicePrimaryCtxRetain);
   WEFT_IMPORT(library, cuDevicePrimaryCtxRelease);
+  WEFT_IMPORT(library, cuCtxGetCurrent);
   WEFT_IMPORT(library, cuCtxPushCurrent);
   WEFT_IMPORT(library, cuCtxPopCurrent);
 

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <bit>
+#include <thread>
 #include <weftfft/error.hpp>
 
 #include "device/cuda/context.hpp"
@@ -16,7 +17,6 @@ namespace {
 
 struct CallersApi {
   SharedLibrary library = api().library;
-  WEFT_IMPORT(library, cuCtxGetCurrent);
   WEFT_IMPORT(library, cuMemAllocManaged);
   WEFT_IMPORT(library, cuMemAllocAsync);
   WEFT_IMPORT(library, cuMemAddressReserve);
@@ -26,6 +26,12 @@ struct CallersApi {
   WEFT_IMPORT(library, cuMemMap);
   WEFT_IMPORT(library, cuMemUnmap);
 };
+
+CUcontext current() {
+  CUcontext found = nullptr;
+  check(api().cuCtxGetCurrent(&found), "name the current context");
+  return found;
+}
 
 class CudaCaller : public testing::Test {
  protected:
@@ -51,15 +57,19 @@ class CudaCaller : public testing::Test {
 };
 
 TEST_F(CudaCaller, KeepsItsCurrentContext) {
-  const auto current = [] {
-    CUcontext found = nullptr;
-    check(CallersApi().cuCtxGetCurrent(&found), "name the current context");
-    return found;
-  };
   Array<float>(device(), 1).upload(std::vector<float>{1});
   EXPECT_EQ(current(), nullptr);
   driver_of(device()).while_current([&] { EXPECT_EQ(current(), context().handle()); });
   EXPECT_EQ(current(), nullptr);
+}
+
+TEST_F(CudaCaller, CanEnterAContextThatWasKeptOpen) {
+  const std::function<void()> enter = driver_of(Device(Backend::cuda)).keep_open();
+  EXPECT_EQ(current(), nullptr);
+  std::thread([&] {
+    enter();
+    EXPECT_EQ(current(), context().handle());
+  }).join();
 }
 
 TEST_F(CudaCaller, MayUseItsOwnStreamAndTheDefaultOne) {

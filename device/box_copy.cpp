@@ -31,12 +31,14 @@ KernelSource box_copy_kernel(Bytes element_bytes, const Limits& limits) {
   const std::string name = fmt::format("box_copy_{}_{}", element_bytes, threads);
   // Integers where there is one of the size, so that any bits pass unchanged.
   const std::string_view unit = element_bytes == 16 ? "double2" : (element_bytes == 4 ? "u32" : "u64");
-  return {
-      name,
-      fmt::format("#define NAME {}\n#define UNIT {}\n#define THREADS {}\n#define EACH {}\n#define ROW {}\n{}"
-                  "#undef NAME\n#undef UNIT\n#undef THREADS\n#undef EACH\n#undef ROW\n",
-                  name, unit, threads, kElementsPerThread, sizeof(Row) / sizeof(Index), kText),
-      threads};
+  // As many as fit without spilling registers. With fewer, too few loads are under way to keep memory busy.
+  const int blocks = element_bytes == 16 ? 2 : 4;
+  return {name,
+          fmt::format("#define NAME {}\n#define UNIT {}\n#define THREADS {}\n#define BLOCKS {}\n"
+                      "#define EACH {}\n#define ROW {}\n{}"
+                      "#undef NAME\n#undef UNIT\n#undef THREADS\n#undef BLOCKS\n#undef EACH\n#undef ROW\n",
+                      name, unit, threads, blocks, kElementsPerThread, sizeof(Row) / sizeof(Index), kText),
+          threads};
 }
 
 Bytes box_copy_table_bytes(std::size_t pieces) { return static_cast<Bytes>(pieces * sizeof(Row)); }

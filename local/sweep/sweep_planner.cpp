@@ -212,9 +212,10 @@ std::vector<LocalStep> SweepPlanner::sweep_in_strips(const Pass& pass) {
   const Side woven = side_of(rows, {0}, band.shape);
   const Side unwoven{unit, woven.steps, [=](const Box& piece) {
                        std::vector<BoxPiece> copies;
-                       for (Index strip = 0; strip < strips.parts[2]; ++strip) {
-                         const Box part = slice({{piece.start[0], 0, 0}, {piece.shape[0], 2, inner}}, 2,
-                                                strip, strips.parts[2]);
+                       const Cuts columns{{1, 1, strips.parts[2]}};
+                       for (Index strip = 0; strip < columns.count(); ++strip) {
+                         const Box part =
+                             columns.piece({{piece.start[0], 0, 0}, {piece.shape[0], 2, inner}}, strip);
                          copies.push_back({{whole({outer * length, 2, inner})},
                                            {part, 2 * part.start[2] * unit, {2 * inner, part.shape[2], 1}}});
                        }

@@ -1,6 +1,6 @@
 weft_test(device_test
-  SOURCES array_test.cpp device_test.cpp driver_test.cpp kernel_test.cpp opencl_test.cpp programs_test.cpp
-          shared_library_test.cpp
+  SOURCES array_test.cpp box_copy_test.cpp device_test.cpp driver_test.cpp kernel_test.cpp opencl_test.cpp
+          programs_test.cpp shared_library_test.cpp
   LINK weft_device)
 add_test(NAME device_test.oclgrind
   COMMAND ${PROJECT_SOURCE_DIR}/tests/support/under_oclgrind $<TARGET_FILE:device_test>

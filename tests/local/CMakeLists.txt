@@ -1,7 +1,7 @@
 weft_library(weft_local_trial SOURCES trial.cpp LINK weft_local weft_reference GTest::gtest)
 
 weft_test(planner_test
-  SOURCES cache_test.cpp codegen_test.cpp filter_design_test.cpp schedule_test.cpp sweep_test.cpp
+  SOURCES cache_test.cpp codegen_test.cpp cuts_test.cpp filter_design_test.cpp schedule_test.cpp sweep_test.cpp
   LINK weft_local)
 if(WEFTFFT_WITH_CUDA)
   target_sources(planner_test PRIVATE filter_cuda_test.cpp)

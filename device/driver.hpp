@@ -150,11 +150,9 @@ class Driver {
   [[nodiscard]] virtual Region locate(Address address, Bytes bytes) const = 0;
   /// For libraries, such as NCCL, that expect the device to be the thread's current one.
   virtual void while_current(const std::function<void()>& work) const = 0;
-  /// For libraries, such as MPI, that hold on to the device: keeps it open until the process ends. The result
-  /// outlives the driver, and makes the device the thread's current one if there is none.
-  [[nodiscard]] virtual std::function<void()> keep_open() const {
-    return [] {};
-  }
+  /// For those, such as MPI, that also need it between our calls. Keeps the device open until the process
+  /// ends, and makes it the thread's current one if there is none.
+  virtual void stay_current() const {}
 
   /// These throw MemoryError now, never at the first use.
   [[nodiscard]] virtual std::unique_ptr<Buffer> allocate(Bytes bytes) = 0;

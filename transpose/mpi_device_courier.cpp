@@ -1,7 +1,6 @@
 #include <dlfcn.h>
 
 #include <array>
-#include <mutex>
 
 #include "core/environment.hpp"
 #include "core/fail.hpp"
@@ -28,29 +27,12 @@ bool mpi_takes_cuda_pointers() {
   return query != nullptr && query() != 0;
 }
 
-// MPI keeps streams and mappings of peers' memory in the GPU's context, and needs that to be current when it
-// frees them. MPI_Finalize first deletes the attributes of MPI_COMM_SELF, which gives the chance.
-void keep_open_for_mpi(const Driver& driver) {
-  using Entry = std::function<void()>;
-  const auto enter = [](MPI_Comm, int, void* attribute, void*) {
-    const std::unique_ptr<Entry> entry(static_cast<Entry*>(attribute));
-    failure_of(*entry);  // MPI then warns, which is better than ending the job.
-    return MPI_SUCCESS;
-  };
-  auto entry = std::make_unique<Entry>(driver.keep_open());
-  static std::once_flag once;
-  std::call_once(once, [&] {
-    int key = MPI_KEYVAL_INVALID;
-    check_mpi(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, enter, &key, nullptr), "MPI_Comm_create_keyval");
-    check_mpi(MPI_Comm_set_attr(MPI_COMM_SELF, key, entry.release()), "MPI_Comm_set_attr");
-    check_mpi(MPI_Comm_free_keyval(&key), "MPI_Comm_free_keyval");
-  });
-}
-
 class MpiDeviceCourier final : public Courier {
  public:
   MpiDeviceCourier(const Communicator& world, Driver& driver) : driver_(driver), requests_(world) {
-    keep_open_for_mpi(driver);
+    // Once it has seen a device pointer, Open MPI looks for the context at its next message of any kind to
+    // each rank, and gives up direct copies to that rank if there is none. MPI_Finalize needs it too.
+    driver.stay_current();
     for (auto& event : filled_) event = driver.make_event(Timing::off);
   }
 

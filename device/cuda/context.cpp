@@ -27,12 +27,11 @@ Context::Context(CUdevice device) : primary_(retain_primary(device), {device}) {
   stream_ = own(stream, api().cuStreamDestroy);
 }
 
-std::function<void()> Context::keep_open() const {
-  return [context = retain_primary(device())] {
-    CUcontext current = nullptr;
-    check(api().cuCtxGetCurrent(&current), "name the current context");
-    if (current == nullptr) check(api().cuCtxPushCurrent(context), "enter the GPU's context");
-  };
+void Context::stay_current() const {
+  CUcontext kept = retain_primary(device());
+  CUcontext current = nullptr;
+  check(api().cuCtxGetCurrent(&current), "name the current context");
+  if (current == nullptr) check(api().cuCtxPushCurrent(kept), "enter the GPU's context");
 }
 
 CUstream Context::stream_of(Stream stream) const {

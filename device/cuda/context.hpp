@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <type_traits>
 #include <weftfft/device.hpp>
@@ -44,8 +43,8 @@ class Context {
   [[nodiscard]] CUcontext handle() const { return primary_.get(); }
   [[nodiscard]] CUstream stream_of(Stream stream) const;
   void check_stream(Stream stream) const;
-  /// See Driver::keep_open().
-  [[nodiscard]] std::function<void()> keep_open() const;
+  /// See Driver::stay_current().
+  void stay_current() const;
 
   /// Calls a function of the driver within this context, and checks its status.
   template <class... Parameters>

@@ -64,7 +64,7 @@ class CudaDriver final : public Driver {
     work();
   }
 
-  [[nodiscard]] std::function<void()> keep_open() const override { return context_.keep_open(); }
+  void stay_current() const override { context_.stay_current(); }
 
   std::unique_ptr<Buffer> allocate(Bytes bytes) override { return cuda::allocate(context_, bytes); }
   std::unique_ptr<PinnedBuffer> allocate_pinned(Bytes bytes) override {

@@ -63,11 +63,9 @@ TEST_F(CudaCaller, KeepsItsCurrentContext) {
   EXPECT_EQ(current(), nullptr);
 }
 
-TEST_F(CudaCaller, CanEnterAContextThatWasKeptOpen) {
-  const std::function<void()> enter = driver_of(Device(Backend::cuda)).keep_open();
-  EXPECT_EQ(current(), nullptr);
+TEST_F(CudaCaller, WithNoContextCanBeLeftInOurs) {
   std::thread([&] {
-    enter();
+    driver_of(Device(Backend::cuda)).stay_current();
     EXPECT_EQ(current(), context().handle());
   }).join();
 }

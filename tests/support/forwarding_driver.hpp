@@ -19,7 +19,7 @@ class ForwardingDriver : public Driver {
     return real_.locate(address, bytes);
   }
   void while_current(const std::function<void()>& work) const override { real_.while_current(work); }
-  [[nodiscard]] std::function<void()> keep_open() const override { return real_.keep_open(); }
+  void stay_current() const override { real_.stay_current(); }
   std::unique_ptr<Buffer> allocate(Bytes bytes) override { return real_.allocate(bytes); }
   std::unique_ptr<PinnedBuffer> allocate_pinned(Bytes bytes) override { return real_.allocate_pinned(bytes); }
   void upload(Stream stream, Address to, const void* from, Bytes bytes) override {

@@ -190,6 +190,8 @@ void count_memory(Schedule& schedule, const Wiring& wiring, int rank, const Limi
       circles.push_back(exchange.circle);
   }
   use.reserve += traits_of(wiring.courier).reserve_per_circle * std::ssize(circles);
+  if (wiring.courier != Transport::nccl) return;
+  for (const Circle& circle : circles) use.tables += greeting_bytes(circle);
 }
 
 void add_direction(Schedule& schedule, const Itinerary& itinerary, Direction direction, const Limits& limits,

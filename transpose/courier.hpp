@@ -62,6 +62,8 @@ std::unique_ptr<Courier> make_nccl_courier(const Communicator& world, Driver& dr
                                            std::span<const Exchange> exchanges);
 
 Bytes staged_pinned_bytes(std::span<const Exchange> exchanges);
+/// What the NCCL courier allocates to connect a circle: a byte to send, and one from each member.
+inline Bytes greeting_bytes(const Circle& circle) { return 1 + circle.size; }
 
 /// These throw UsageError, with the reason, where the courier cannot work. The one for NCCL is collective.
 void check_mpi_takes(const Driver& driver);

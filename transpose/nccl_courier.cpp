@@ -61,12 +61,12 @@ class NcclCourier final : public Courier {
           ncclComm_t comm = nullptr;
           check(nccl().ncclCommInitRank(&comm, circle.size, id, circle.member(world.rank())),
                 "ncclCommInitRank");
-          channels_.push_back({circle, OwnedComm(comm, {&driver_})});
+          channels_.push_back({circle, nullptr, OwnedComm(comm, {&driver_})});
         });
       });
+      together(world, [&] { channels_.back().greetings = driver_.allocate(greeting_bytes(circle)); });
     }
-    const auto bytes = together(world, [&] { return driver_.allocate(1 + circle.size); });
-    together(world, [&] { connect(exchange, bytes->address()); });
+    together(world, [&] { connect(exchange); });
   }
 
   void post(const Delivery& delivery, int chunk) override {
@@ -97,15 +97,18 @@ class NcclCourier final : public Courier {
   using OwnedComm = std::unique_ptr<std::remove_pointer_t<ncclComm_t>, Destroy>;
   struct Channel {
     Circle circle;
+    std::unique_ptr<Buffer> greetings;
     OwnedComm comm;
   };
 
-  [[nodiscard]] ncclComm_t comm_of(const Exchange& exchange) const {
-    return std::ranges::find(channels_, exchange.circle, &Channel::circle)->comm.get();
+  [[nodiscard]] const Channel& channel_of(const Exchange& exchange) const {
+    return *std::ranges::find(channels_, exchange.circle, &Channel::circle);
   }
+  [[nodiscard]] ncclComm_t comm_of(const Exchange& exchange) const { return channel_of(exchange).comm.get(); }
 
   // NCCL allocates for a pair of ranks at their first message, so that is sent while planning.
-  void connect(const Exchange& exchange, Address bytes) {
+  void connect(const Exchange& exchange) {
+    const Address bytes = channel_of(exchange).greetings->address();
     swap(
         exchange, 0, [&](int, ByteRange) { return std::pair(bytes, Bytes{1}); },
         [&](int member, ByteRange) { return std::pair(bytes + 1 + member, Bytes{1}); });

@@ -17,11 +17,12 @@ using enum Kind;
 Bytes most_of(Bytes mine) { return std::ranges::max(world().gather(mine)); }
 
 Cluster cluster_for(const Device& device, int ranks_per_node) {
+  const Transport best = test_transport().value_or(Transport::peer);
   return {world().size(),
           ranks_per_node,
           limits_of(device),
-          !test_transport() && can_use_peers(),
-          test_transport().value_or(Transport::mpi),
+          best == Transport::peer && can_use_peers(),
+          best == Transport::peer ? Transport::mpi : best,
           64_GiB,
           64_GiB};
 }

@@ -22,7 +22,7 @@ const Options kSlabs{.grid = Grid{4, 1}};
 
 bool is_rank(int rank) { return world().rank() == rank; }
 
-enum class Fault { none, allocate, compile, download, lose_stores, share_workspace, invite, hidden };
+enum class Fault { none, allocate, compile, download, lose_stores, share_workspace, signal, hidden };
 
 class FaultyDriver final : public ForwardingDriver, public PeerAccess {
  public:
@@ -66,7 +66,7 @@ class FaultyDriver final : public ForwardingDriver, public PeerAccess {
     return strikes(Fault::lose_stores) ? 0 : peers_->distance(from, to);
   }
   void raise(Stream stream, std::span<const Address> flags, std::uint32_t value) override {
-    if (strikes(Fault::invite) && signals_until_fault-- == 0) {
+    if (strikes(Fault::signal) && signals_until_fault-- == 0) {
       make_up_for_it = [this, withheld = std::vector(flags.begin(), flags.end()), value] {
         peers_->raise({}, withheld, value);
       };
@@ -174,21 +174,21 @@ TEST(Faults, ADeviceFaultInTheMiddleOfAnExchange) {
 TEST(Faults, APeerFallsSilentWhileOthersSendMessages) {
   if (!can_use_peers()) GTEST_SKIP() << "This back end has no peer access.";
   const DeclaredNodes nodes(2);
-  const auto driver = std::make_shared<FaultyDriver>(Fault::invite, 1);
-  const Shape starts{0, 3, 4, 6, 8};
-  const Box uneven{{starts[world().rank()], 0, 0},
-                   {starts[world().rank() + 1] - starts[world().rank()], 8, 8}};
-  Plan plan(device_on(driver), MPI_COMM_WORLD, kCube, {.grid = Grid{4, 1}, .input_box = uneven});
-  const auto is_invite = [](const Step& step) { return std::holds_alternative<Invite>(step); };
-  ASSERT_TRUE(world().all(std::ranges::any_of(detail::Job::of(plan).schedule().steps[0], is_invite)))
+  const auto driver = std::make_shared<FaultyDriver>(Fault::signal, 1);
+  Plan plan(device_on(driver), MPI_COMM_WORLD, kCube, {.grid = Grid{2, 2}});
+  const Schedule& schedule = detail::Job::of(plan).schedule();
+  const std::vector<Exchange>& exchanges = schedule.exchanges;
+  ASSERT_TRUE(world().all(exchanges[0].stores && !exchanges[0].needs_courier && exchanges[1].needs_courier))
       << plan.report();
   if (!rank_device().info().is_gpu) GTEST_SKIP() << "Only a GPU's streams wait for flags.";
   if (detail::Job::of(plan).wiring().courier == Transport::nccl)
     GTEST_SKIP() << "With NCCL the host never waits.";
   Array<std::complex<float>> a(rank_device(), plan.input_box());
   Array<std::complex<float>> b(rank_device(), plan.output_box());
-  // The first signal tells of the first exchange's stores, and the second invites the next one's.
-  driver->signals_until_fault = 1;
+  // The signal after the first invitations tells rank 0 of the stores that its messages wait for.
+  const auto is_invite = [](const Step& step) { return std::holds_alternative<Invite>(step); };
+  const std::vector<Step>& steps = schedule.steps[0];
+  driver->signals_until_fault = std::ranges::find_if_not(steps, is_invite) - steps.begin();
   expect_error<DeviceError>("On rank 1: planted", [&] { plan.forward(a, b); });
   if (is_rank(0)) {
     expect_error<DeviceError>("did not finish", [&] { plan.synchronize(std::chrono::milliseconds(200)); });

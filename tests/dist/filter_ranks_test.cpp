@@ -34,7 +34,9 @@ TEST(DistributedFilter, MessagesLeaveDuringTheTurn) {
   const DeclaredNodes nodes(2);
   const FilterCase trial =
       with_sample({{8, 6, 3}, {dct2, c2c, none}, f64, {}, {10, 8, 3}}, Sample::real_array);
-  EXPECT_THAT(expect_right(trial, {.grid = Grid{4, 1}}),
+  expect_right(trial, {.grid = Grid{4, 1}});
+  // The other couriers must wait, since they would receive into the buffer that the turn reads.
+  EXPECT_THAT(expect_right(trial, {.grid = Grid{4, 1}, .transport = Transport::mpi}),
               testing::ContainsRegex("and back[^\n]*\n[^\n]*during the pass"));
 }
 

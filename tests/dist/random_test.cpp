@@ -133,7 +133,9 @@ TEST(Copy, StandsInForASecondWorkspace) {
     Plan plan(
         device, MPI_COMM_WORLD, transform,
         {.placement = Placement::in_place, .transport = test_transport(), .output_like_input = per_node > 1});
-    EXPECT_NE(plan.report().find("copy ("), std::string::npos);
+    EXPECT_EQ(plan.report().find("copy (") != std::string::npos,
+              per_node == 1 || plan.transport() == Transport::peer)
+        << plan.report();
     EXPECT_EQ(plan.report().find("second workspace"), std::string::npos);
     expect_right(plan, device, transform, Placement::in_place);
   }

@@ -67,6 +67,25 @@ TEST(Rounds, OfRandomProblemsGiveTheRightValues) {
   }
 }
 
+// The random problems are too small for strips that are cut on sectors.
+TEST(Rounds, OfWideStripsGiveTheRightValues) {
+  for (const Transform& transform : {Transform{{5, 4, 104}},
+                                     {{6, 104}, {r2c, c2c}},
+                                     {{6, 200}, {r2c, none}},
+                                     {{3, 4, 209}, {dct2, c2c, c2c}}}) {
+    for (const Grid grid : {Grid{1, 1}, {2, 1}, {2, 2}}) {
+      for (const Mode mode : {Mode::lean, Mode::streamed}) {
+        Problem problem{checked(transform), Placement::in_place};
+        problem.transform.norm = Norm::none;
+        const Wiring wiring = uniform_wiring(grid.p * grid.q, 2, mode == Mode::lean, Transport::mpi);
+        const std::vector<Schedule> schedules = all_schedules(problem, wiring, grid, {mode, 3});
+        SCOPED_TRACE(describe(schedules[0], wiring));
+        expect_right_on_paper(problem.transform, schedules);
+      }
+    }
+  }
+}
+
 Cluster cluster_of(int ranks, int ranks_per_node, Bytes device_memory = 80_GiB) {
   return {ranks, ranks_per_node, {}, true, Transport::nccl, device_memory, 256_GiB};
 }

@@ -215,7 +215,8 @@ PassPlan plan_pass(const Pass& pass, const Limits& limits, std::optional<BlockSi
 std::string describe(const PassPlan& plan) {
   if (plan.lines.kind == LineKind::copy) return describe_filtering(plan.lines) + "copy";
   const Tile& tile = plan.kernels.front().tile;
-  std::string launch = fmt::format("{} lines and {} threads in a block", tile.lines, tile.threads);
+  std::string launch = fmt::format("{} {} and {} threads in a block", tile.lines,
+                                   tile.lines == 1 ? "line" : "lines", tile.threads);
   if (plan.method.is_long()) {
     launch = plan.scratch_slots > 1 ? "four-step in one trip"
                                     : fmt::format("four-step in {} kernels", plan.kernels.size());

@@ -124,7 +124,7 @@ TEST(WholeLines, ManyRoundsOfFewThreads) {
   Limits limits = modest_limits();
   limits.threads_per_block = 64;
   EXPECT_THAT(expect_right({{2, 7986}, {Kind::none, Kind::dst2}}, {}, limits),
-              ContainsRegex("1 lines and 64 threads"));
+              ContainsRegex("1 line and 64 threads"));
 }
 
 TEST(WholeLines, RowsWithPaddingAgainstBankConflicts) {

@@ -7,6 +7,7 @@
 #include "tests/dist/filter_trial.hpp"
 #include "tests/dist/team.hpp"
 #include "tests/support/expect_error.hpp"
+#include "transpose/wiring.hpp"
 
 // For four ranks.
 namespace weft {
@@ -34,10 +35,11 @@ TEST(DistributedFilter, MessagesLeaveDuringTheTurn) {
   const DeclaredNodes nodes(2);
   const FilterCase trial =
       with_sample({{8, 6, 3}, {dct2, c2c, none}, f64, {}, {10, 8, 3}}, Sample::real_array);
-  expect_right(trial, {.grid = Grid{4, 1}});
-  // The other couriers must wait, since they would receive into the buffer that the turn reads.
-  EXPECT_THAT(expect_right(trial, {.grid = Grid{4, 1}, .transport = Transport::mpi}),
-              testing::ContainsRegex("and back[^\n]*\n[^\n]*during the pass"));
+  const std::string report = expect_right(trial, {.grid = Grid{4, 1}});
+  // Such a courier must wait, since it would receive into the buffer that the turn reads.
+  const bool must_wait = traits_of(test_transport().value_or(Transport::mpi)).receives_early;
+  const auto overlaps = testing::ContainsRegex("and back[^\n]*\n[^\n]*during the pass");
+  EXPECT_EQ(testing::Value(report, overlaps), !must_wait) << report;
 }
 
 TEST(DistributedFilter, OwnBoxesAndEmptyRanks) {

@@ -189,9 +189,11 @@ void count_memory(Schedule& schedule, const Wiring& wiring, int rank, const Limi
     if (exchange.needs_courier && std::ranges::find(circles, exchange.circle) == circles.end())
       circles.push_back(exchange.circle);
   }
-  use.reserve += traits_of(wiring.courier).reserve_per_circle * std::ssize(circles);
-  if (wiring.courier != Transport::nccl) return;
-  for (const Circle& circle : circles) use.tables += greeting_bytes(circle);
+  const CourierTraits traits = traits_of(wiring.courier);
+  for (const Circle& circle : circles) {
+    use.reserve += traits.reserve_per_circle;
+    if (traits.greets) use.tables += greeting_bytes(circle);
+  }
 }
 
 void add_direction(Schedule& schedule, const Itinerary& itinerary, Direction direction, const Limits& limits,

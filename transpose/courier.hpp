@@ -52,6 +52,8 @@ struct CourierTraits {
   bool blocks_host = false;
   /// Device memory that its library takes for each circle.
   Bytes reserve_per_circle = 0;
+  /// It allocates greeting_bytes() for each circle.
+  bool greets = false;
 };
 
 /// The makers are collective, and `world` must outlive what they make.
@@ -62,7 +64,7 @@ std::unique_ptr<Courier> make_nccl_courier(const Communicator& world, Driver& dr
                                            std::span<const Exchange> exchanges);
 
 Bytes staged_pinned_bytes(std::span<const Exchange> exchanges);
-/// What the NCCL courier allocates to connect a circle: a byte to send, and one from each member.
+/// To connect a circle while planning: a byte to send, and one from each member.
 inline Bytes greeting_bytes(const Circle& circle) { return 1 + circle.size; }
 
 /// These throw UsageError, with the reason, where the courier cannot work. The one for NCCL is collective.

@@ -27,7 +27,8 @@ Wiring uniform_wiring(int ranks, int ranks_per_node, bool peer_within_nodes, Tra
 }
 
 CourierTraits traits_of(Transport courier) {
-  if (courier == Transport::nccl) return {.receives_early = true, .reserve_per_circle = 512_MiB};
+  if (courier == Transport::nccl)
+    return {.receives_early = true, .reserve_per_circle = 512_MiB, .greets = true};
   return {.receives_early = courier == Transport::mpi_device, .blocks_host = true};
 }
 

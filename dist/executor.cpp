@@ -119,7 +119,7 @@ void Executor::equip() {
 }
 
 void Executor::hire_courier() {
-  if (!host_relay_) courier_ = network_.make_courier(world_, driver_of(device_), schedule_.exchanges);
+  if (!host_relay_) courier_ = network_.make_courier(world_, device_, schedule_.exchanges);
 }
 
 void Executor::equip(const Transpose& transpose) {

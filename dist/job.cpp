@@ -11,6 +11,7 @@
 #include "dist/retirement.hpp"
 #include "transpose/agreement.hpp"
 #include "transpose/names.hpp"
+#include "transpose/vigil.hpp"
 
 namespace weft::detail {
 namespace {
@@ -122,11 +123,8 @@ void Job::run(Direction direction, const std::function<Call()>& check,
   // Where the host waits for other ranks, one that fails tells them at their next checkpoint.
   bool all_know = !wiring().has_messages() || !traits_of(wiring().courier).blocks_host;
   const Checkpoint checkpoint = [this, &all_know](Event& event) {
-    // The event may hang on a peer that has failed, so the ranks keep asking each other while they wait.
-    constexpr std::chrono::milliseconds kBetweenQuestions{100};
     all_know = true;
-    while (!world_.all(together(world_, [&] { return reached_within(event, kBetweenQuestions); }))) {
-    }
+    wait_together(world_, [&](std::chrono::milliseconds time) { return reached_within(event, time); });
     all_know = false;
   };
   has_failed_ = true;

@@ -60,7 +60,7 @@ struct CourierTraits {
 std::unique_ptr<Courier> make_staged_courier(const Communicator& world, Driver& driver,
                                              std::span<const Exchange> exchanges);
 std::unique_ptr<Courier> make_mpi_device_courier(const Communicator& world, Driver& driver);
-std::unique_ptr<Courier> make_nccl_courier(const Communicator& world, Driver& driver,
+std::unique_ptr<Courier> make_nccl_courier(const Communicator& world, const Device& device,
                                            std::span<const Exchange> exchanges);
 
 Bytes staged_pinned_bytes(std::span<const Exchange> exchanges);

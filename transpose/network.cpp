@@ -95,10 +95,11 @@ Network::Network(const Communicator& world, const Device& device, std::optional<
   }
 }
 
-std::unique_ptr<Courier> Network::make_courier(const Communicator& world, Driver& driver,
+std::unique_ptr<Courier> Network::make_courier(const Communicator& world, const Device& device,
                                                std::span<const Exchange> exchanges) const {
   if (std::ranges::none_of(exchanges, &Exchange::needs_courier)) return nullptr;
-  if (wiring.courier == Transport::nccl) return make_nccl_courier(world, driver, exchanges);
+  if (wiring.courier == Transport::nccl) return make_nccl_courier(world, device, exchanges);
+  Driver& driver = driver_of(device);
   if (wiring.courier == Transport::mpi_device) return make_mpi_device_courier(world, driver);
   return make_staged_courier(world, driver, exchanges);
 }

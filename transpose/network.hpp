@@ -21,7 +21,7 @@ struct Network {
           const RuledOut& ruled_out);
 
   /// Collective. Null when the job sends no messages.
-  [[nodiscard]] std::unique_ptr<Courier> make_courier(const Communicator& world, Driver& driver,
+  [[nodiscard]] std::unique_ptr<Courier> make_courier(const Communicator& world, const Device& device,
                                                       std::span<const Exchange> exchanges) const;
 
   Topology topology;

@@ -177,6 +177,31 @@ TEST_F(Commands, BenchSaysWhyBetterTransportsWerePassedOver) {
   EXPECT_THAT(succeed(2, bench), HasSubstr("not mpi-device: MPI cannot send OpenCL buffers"));
 }
 
+// The first rank waits within NCCL for the last, which has no such network interface.
+TEST_F(Commands, NcclThatStartsOnOneRankOnlyIsPassedOver) {
+  const auto bench_with = [&](const std::string& last_interface, const Arguments& flags) {
+    Arguments words;
+    for (const std::string& rank : Arguments{"0", "1"}) {
+      if (rank == "1") words.insert(words.end(), {":", "-n", "1", "env"});
+      words.insert(words.end(), {"WEFTFFT_NODE=" + rank, "NCCL_HOSTID=" + rank, "NCCL_IB_DISABLE=1",
+                                 "NCCL_SOCKET_IFNAME=" + (rank == "1" ? last_interface : "lo"),
+                                 WEFTFFT_PROGRAM, "bench", "--shape", "8x8", "--backend", "cuda", "--json"});
+      words.insert(words.end(), flags.begin(), flags.end());
+    }
+    return Process(folder.path(), 1, "env", words).wait();
+  };
+  const Arguments by_nccl{"--transport", "nccl"};
+  if (const Outcome sound = bench_with("lo", by_nccl); sound.status == 2) GTEST_SKIP() << sound.err;
+
+  const Outcome fallen_back = bench_with("absent", {});
+  ASSERT_EQ(fallen_back.status, 0) << fallen_back.err;
+  EXPECT_THAT(Json::parse(fallen_back.out).at("transport_reasons").dump(),
+              HasSubstr("not nccl: On rank 1: ncclCommInitRank failed"));
+  const Outcome refused = bench_with("absent", by_nccl);
+  EXPECT_EQ(refused.status, 2);
+  expect_one_message(refused, "nccl is not available: On rank 1: ncclCommInitRank failed");
+}
+
 TEST_F(Commands, TransformUsesWhatBenchHasTuned) {
   const ScratchFolder cache;
   const auto tuned = [&](Arguments arguments) {

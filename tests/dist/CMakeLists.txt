@@ -1,9 +1,20 @@
 weft_library(weft_dist_team SOURCES host_peers.cpp team.cpp LINK weft_dist weft_reference GTest::gtest)
 
 weft_test(dist_schedule_test SOURCES paper_job.cpp rounds_test.cpp schedule_test.cpp LINK weft_dist_team)
-weft_test(dist_plan_test SOURCES faults_test.cpp plan_test.cpp LINK weft_dist_team RANKS 4)
+weft_test(dist_plan_test SOURCES faults_test.cpp plan_test.cpp vigil_test.cpp LINK weft_dist_team RANKS 4)
 weft_test(dist_budget_test SOURCES budget_test.cpp LINK weft_dist_team RANKS 4)
 weft_test(dist_random_test SOURCES random_test.cpp LINK weft_dist_team RANKS 8)
+
+if(WEFTFFT_NCCL AND WEFTFFT_WITH_CUDA AND WEFTFFT_NCCL_INCLUDE_DIR)
+  add_library(weft_nccl_stand_in SHARED nccl_stand_in.cpp)
+  weft_configure(weft_nccl_stand_in)
+  target_link_libraries(weft_nccl_stand_in PRIVATE fmt::fmt)
+  target_include_directories(weft_nccl_stand_in SYSTEM PRIVATE ${WEFTFFT_NCCL_INCLUDE_DIR} ${WEFTFFT_CUDA_INCLUDE_DIR})
+  set_target_properties(weft_nccl_stand_in PROPERTIES OUTPUT_NAME nccl SOVERSION 2)
+  weft_test(nccl_test SOURCES nccl_test.cpp LINK weft_dist_team weft_nccl_stand_in RANKS 4)
+  # Unlike the default RUNPATH, an RPATH goes before a real NCCL on LD_LIBRARY_PATH.
+  target_link_options(nccl_test PRIVATE LINKER:--disable-new-dtags)
+endif()
 
 weft_library(weft_filter_trial SOURCES filter_trial.cpp LINK weft_dist_team)
 weft_test(filter_test SOURCES filter_test.cpp LINK weft_filter_trial weft_local_trial)

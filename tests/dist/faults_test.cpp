@@ -22,7 +22,7 @@ const Options kSlabs{.grid = Grid{4, 1}};
 
 bool is_rank(int rank) { return world().rank() == rank; }
 
-enum class Fault { none, allocate, compile, download, lose_stores, share_workspace, signal, hidden };
+enum class Fault { none, allocate, compile, download, lose_stores, share_workspace, signal, hidden, enter };
 
 class FaultyDriver final : public ForwardingDriver, public PeerAccess {
  public:
@@ -48,6 +48,10 @@ class FaultyDriver final : public ForwardingDriver, public PeerAccess {
   void download(Stream stream, void* to, Address from, Bytes bytes) override {
     if (strikes(Fault::download)) throw DeviceError("planted");
     ForwardingDriver::download(stream, to, from, bytes);
+  }
+  void while_current(const std::function<void()>& work) const override {
+    if (strikes(Fault::enter) && entries_until_fault-- == 0) throw DeviceError("planted");
+    ForwardingDriver::while_current(work);
   }
 
   PeerAccess* peer_access() override { return peers_ != nullptr ? this : nullptr; }
@@ -80,6 +84,7 @@ class FaultyDriver final : public ForwardingDriver, public PeerAccess {
 
   std::string salt = world().broadcast(std::to_string(std::random_device()()), 0);
   Index signals_until_fault = -1;
+  mutable Index entries_until_fault = -1;
   std::function<void()> make_up_for_it = [] {};
   Bytes allocated = 0;
   std::atomic<Index> compiled = 0;
@@ -222,6 +227,19 @@ TEST(Faults, ABindingThatHidesGpusIsNamed) {
   EXPECT_NE(fallen_back.transport(), Transport::peer);
   EXPECT_THAT(fallen_back.report(), HasSubstr("planted (GPU binding hides"));
   expect_right(fallen_back, device, kCube, Placement::out_of_place);
+}
+
+// The others' kernels then wait for a byte that does not come.
+TEST(Faults, ARankFailsWhileNcclConnects) {
+  if (test_transport() != Transport::nccl) GTEST_SKIP() << "This needs WEFTFFT_TEST_TRANSPORT=nccl.";
+  const Options options{.grid = Grid{4, 1}, .transport = Transport::nccl};
+  const auto driver = std::make_shared<FaultyDriver>(Fault::enter, 1);
+  driver->entries_until_fault = 2;  // It opens the channel and greets for the forward exchange.
+  expect_error<UsageError>("nccl is not available: On rank 1: planted",
+                           [&] { plan(kCube, options, device_on(driver)); });
+  Plan next(rank_device(), MPI_COMM_WORLD, kCube, options);
+  EXPECT_EQ(driver->allocated, 0);
+  expect_right(next, rank_device(), kCube, Placement::out_of_place);
 }
 
 TEST(Resources, OneRankCompilesEachKernelForAll) {

@@ -1,0 +1,155 @@
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "core/fail.hpp"
+#include "core/transform.hpp"
+#include "dist/cost.hpp"
+#include "dist/schedule.hpp"
+#include "tests/dist/nccl_stand_in.hpp"
+#include "tests/dist/team.hpp"
+#include "tests/support/expect_error.hpp"
+#include "tests/support/forwarding_driver.hpp"
+#include "transpose/courier.hpp"
+
+// For four ranks as 2x2 pencils, whose exchanges go along the row, the column, the column and the row.
+namespace weft {
+namespace {
+
+using Calls = std::vector<std::string>;
+using testing::ElementsAre;
+
+class Nccl : public testing::Test {
+ protected:
+  Nccl() {
+    listen_to_nccl(rank, [this](const std::string& call) {
+      std::unique_lock lock(mutex_);
+      calls_.push_back(call);
+      changed_.wait(lock, [&] { return !call.starts_with(stuck_in); });
+      return !call.starts_with(fails_in);
+    });
+  }
+
+  static std::vector<Exchange> pencil_exchanges() {
+    const Problem problem{checked({{8, 8, 8}})};
+    const Wiring wiring = uniform_wiring(4, 1, false, Transport::nccl);
+    const Decomposition pencils = rank_decompositions(problem, wiring, Grid{2, 2}).front();
+    return make_schedule(problem, pencils, wiring, world().rank(), {}).exchanges;
+  }
+
+  Calls take_calls() {
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(calls_, {});
+  }
+
+  void release() {
+    const std::scoped_lock lock(mutex_);
+    stuck_in = "nothing";
+    changed_.notify_all();
+  }
+
+  const int rank = world().rank();
+  const int row = rank / 2;
+  const int column = rank % 2;
+  const std::vector<Exchange> exchanges = pencil_exchanges();
+  /// How the calls begin that do so.
+  std::string fails_in = "nothing";
+  std::string stuck_in = "nothing";
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  Calls calls_;
+};
+
+Calls starting_with(const std::string& start, Calls calls) {
+  std::erase_if(calls, [&](const std::string& call) { return !call.starts_with(start); });
+  return calls;
+}
+
+TEST_F(Nccl, OpensAndConnectsEachCircleWhilePlanning) {
+  auto courier = make_nccl_courier(world(), rank_device(), exchanges);
+  const Calls calls = take_calls();
+  const auto expect_circle = [&](int number, int member, int first) {
+    const std::string open = fmt::format("{}: open as {} of 2 with the id of {}", number, member, first);
+    const std::string send = fmt::format("{}: send 1 to {}", number, 1 - member);
+    const std::string receive = fmt::format("{}: receive 1 from {}", number, 1 - member);
+    EXPECT_THAT(starting_with(std::to_string(number), calls),
+                ElementsAre(open, send, receive, send, receive));
+  };
+  expect_circle(1, column, 2 * row);
+  expect_circle(2, row, column);
+
+  const auto buffer = driver_of(rank_device()).allocate(exchanges[1].send_bytes);
+  const Checkpoint checkpoint;
+  const Delivery delivery{exchanges[1], buffer->address(), buffer->address(), {}, checkpoint};
+  courier->post(delivery, 0);
+  courier->complete(delivery);
+  driver_of(rank_device()).finish({});
+  courier.reset();
+  EXPECT_THAT(take_calls(), ElementsAre(fmt::format("2: send 512 to {}", 1 - row),
+                                        fmt::format("2: receive 512 from {}", 1 - row), "launch",
+                                        "1: destroy", "2: destroy"));
+}
+
+class NoMemoryAfterOneBuffer final : public ForwardingDriver {
+ public:
+  using ForwardingDriver::ForwardingDriver;
+  std::unique_ptr<Buffer> allocate(Bytes bytes) override {
+    if (std::exchange(has_allocated_, true)) throw MemoryError("planted");
+    return ForwardingDriver::allocate(bytes);
+  }
+
+ private:
+  bool has_allocated_ = false;
+};
+
+TEST_F(Nccl, ARankWithoutMemoryKeepsAllOutOfIt) {
+  const Device device = rank == 3
+                            ? device_on(std::make_shared<NoMemoryAfterOneBuffer>(driver_of(rank_device())))
+                            : rank_device();
+  expect_error<MemoryError>("On rank 3: planted", [&] { make_nccl_courier(world(), device, exchanges); });
+  const Calls calls = take_calls();
+  EXPECT_THAT(starting_with("2", calls), testing::IsEmpty());
+  EXPECT_EQ(calls.back(), "1: destroy");
+}
+
+TEST_F(Nccl, AFailedGreetingIsAbortedBeforeAnythingIsFreed) {
+  if (rank == 2) fails_in = "2: send";
+  expect_error<CommunicationError>("On rank 2: ncclSend or ncclRecv failed: planted",
+                                   [&] { make_nccl_courier(world(), rank_device(), exchanges); });
+  const Calls calls = take_calls();
+  EXPECT_THAT(Calls(calls.end() - 3, calls.end()), ElementsAre("launch", "2: abort", "1: destroy"));
+}
+
+class PosingAsCuda final : public ForwardingDriver {
+ public:
+  explicit PosingAsCuda(Driver& real) : ForwardingDriver(real), info_(real.info()) {
+    info_.backend = Backend::cuda;
+  }
+  [[nodiscard]] const DeviceInfo& info() const override { return info_; }
+  [[nodiscard]] std::string identity() const override { return std::to_string(world().rank()); }
+
+ private:
+  DeviceInfo info_;
+};
+
+// NCCL forbids an abort beside another call, so that is left to the thread that is stuck.
+TEST_F(Nccl, ARankThatCannotOpenFreesThoseThatWaitForIt) {
+  const auto driver = std::make_shared<PosingAsCuda>(driver_of(rank_device()));
+  (rank == 1 ? fails_in : stuck_in) = "1: open";
+  expect_error<CommunicationError>("On rank 1: ncclCommInitRank failed: planted",
+                                   [&] { make_nccl_courier(world(), device_on(driver), exchanges); });
+  EXPECT_THAT(take_calls(), ElementsAre(testing::StartsWith("1: open")));
+  expect_error<UsageError>("for an earlier plan", [&] { check_nccl_serves({world(), *driver}, *driver); });
+
+  release();
+  while (driver.use_count() > 1) std::this_thread::yield();
+  EXPECT_EQ(take_calls(), rank == 1 ? Calls{} : Calls{"1: abort"});
+}
+
+}  // namespace
+}  // namespace weft

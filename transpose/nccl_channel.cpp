@@ -1,0 +1,109 @@
+#include "transpose/nccl_channel.hpp"
+
+#include <utility>
+#include <vector>
+
+#include "core/fail.hpp"
+#include "device/cuda/toolkit.hpp"
+#include "device/device_state.hpp"
+#include "device/shared_library.hpp"
+#include "transpose/agreement.hpp"
+#include "transpose/courier.hpp"
+
+namespace weft {
+namespace {
+
+struct Nccl {
+  SharedLibrary library;
+
+  WEFT_IMPORT(library, ncclGetErrorString);
+  WEFT_IMPORT(library, ncclGetUniqueId);
+  WEFT_IMPORT(library, ncclCommInitRank);
+  WEFT_IMPORT(library, ncclCommDestroy);
+  WEFT_IMPORT(library, ncclCommAbort);
+  WEFT_IMPORT(library, ncclCommGetAsyncError);
+  WEFT_IMPORT(library, ncclGroupStart);
+  WEFT_IMPORT(library, ncclGroupEnd);
+  WEFT_IMPORT(library, ncclSend);
+  WEFT_IMPORT(library, ncclRecv);
+};
+
+const Nccl& nccl() {
+  static const Nccl* const functions =
+      new Nccl{.library = SharedLibrary("NCCL", cuda::toolkit_files("libnccl.so.2"))};
+  return *functions;
+}
+
+void check(ncclResult_t status, std::string_view call) {
+  if (status != ncclSuccess)
+    fail<CommunicationError>("{} failed: {}", call, nccl().ncclGetErrorString(status));
+}
+
+}  // namespace
+
+void load_nccl() { nccl(); }
+
+NcclChannel::NcclChannel(Device device, std::shared_ptr<SideStream> side, const Circle& circle)
+    : device_(std::move(device)),
+      side_(std::move(side)),
+      circle_(circle),
+      greetings_(driver_of(device_).allocate(greeting_bytes(circle))) {}
+
+// NCCL restores the device that was current, and with none would open a context on GPU 0.
+NcclChannel::~NcclChannel() {
+  if (comm_ == nullptr) return;
+  failure_of([&] {
+    driver_of(device_).while_current(
+        [&] { (is_given_up_ ? nccl().ncclCommAbort : nccl().ncclCommDestroy)(comm_); });
+  });
+}
+
+ncclUniqueId NcclChannel::make_id() const {
+  ncclUniqueId id{};
+  driver_of(device_).while_current([&] { check(nccl().ncclGetUniqueId(&id), "ncclGetUniqueId"); });
+  return id;
+}
+
+void NcclChannel::open(const ncclUniqueId& id, int rank) {
+  driver_of(device_).while_current([&] {
+    ncclComm_t comm = nullptr;
+    check(nccl().ncclCommInitRank(&comm, circle_.size, id, circle_.member(rank)), "ncclCommInitRank");
+    comm_ = comm;
+  });
+}
+
+void NcclChannel::greet(const Exchange& exchange) {
+  const Address bytes = greetings_->address();
+  swap(
+      exchange, 0, [&](int, ByteRange) { return Message{bytes, 1}; },
+      [&](int member, ByteRange) { return Message{bytes + 1 + member, 1}; });
+}
+
+void NcclChannel::swap(const Exchange& exchange, int chunk, const Locate& outgoing, const Locate& incoming) {
+  auto* const stream = static_cast<cudaStream_t>(side_->stream().handle());
+  driver_of(device_).while_current([&] {
+    ncclResult_t status = ncclSuccess;
+    const auto add = [&](const std::vector<Segment>& segments, const Locate& locate, auto* operation) {
+      exchange.for_each_message(segments, chunk, [&](int peer, ByteRange range) {
+        const int member = circle_.member(peer);
+        const Message message = locate(member, range);
+        if (status == ncclSuccess)
+          status = operation(pointer_to(message.address), message.bytes, ncclChar, member, comm_, stream);
+      });
+    };
+    check(nccl().ncclGroupStart(), "ncclGroupStart");
+    add(exchange.sends, outgoing, nccl().ncclSend);
+    add(exchange.receives, incoming, nccl().ncclRecv);
+    // The group must end, also after an error.
+    check(nccl().ncclGroupEnd(), "ncclGroupEnd");
+    check(status, "ncclSend or ncclRecv");
+  });
+}
+
+void NcclChannel::check_transfers() const {
+  ncclResult_t status = ncclSuccess;
+  check(nccl().ncclCommGetAsyncError(comm_, &status), "ncclCommGetAsyncError");
+  check(status, "An NCCL transfer");
+}
+
+}  // namespace weft

@@ -179,19 +179,21 @@ TEST_F(Commands, BenchSaysWhyBetterTransportsWerePassedOver) {
 
 // The first rank waits within NCCL for the last, which has no such network interface.
 TEST_F(Commands, NcclThatStartsOnOneRankOnlyIsPassedOver) {
-  const auto bench_with = [&](const std::string& last_interface, const Arguments& flags) {
-    Arguments words;
-    for (const std::string& rank : Arguments{"0", "1"}) {
-      if (rank == "1") words.insert(words.end(), {":", "-n", "1", "env"});
-      words.insert(words.end(), {"WEFTFFT_NODE=" + rank, "NCCL_HOSTID=" + rank, "NCCL_IB_DISABLE=1",
-                                 "NCCL_SOCKET_IFNAME=" + (rank == "1" ? last_interface : "lo"),
-                                 WEFTFFT_PROGRAM, "bench", "--shape", "8x8", "--backend", "cuda", "--json"});
-      words.insert(words.end(), flags.begin(), flags.end());
-    }
+  const auto on_host = [](const std::string& name, const std::string& interface) {
+    return Arguments{"env", "WEFTFFT_NODE=" + name, "NCCL_HOSTID=" + name, "NCCL_IB_DISABLE=1",
+                     "NCCL_SOCKET_IFNAME=" + interface};
+  };
+  const auto bench_with = [&](const std::string& last_interface, Arguments bench) {
+    bench.insert(bench.begin(), {"bench", "--shape", "8x8", "--backend", "cuda", "--json"});
+    Arguments words = on_host("0", "lo");
+    words.emplace_back(WEFTFFT_PROGRAM);
+    std::ranges::copy(with_one_more_rank(bench, on_host("1", last_interface)), std::back_inserter(words));
     return Process(folder.path(), 1, "env", words).wait();
   };
   const Arguments by_nccl{"--transport", "nccl"};
-  if (const Outcome sound = bench_with("lo", by_nccl); sound.status == 2) GTEST_SKIP() << sound.err;
+  const Outcome sound = bench_with("lo", by_nccl);
+  ASSERT_THAT(sound.err, testing::Not(testing::ContainsRegex("(nccl[A-Za-z]+|NCCL transfer) failed")));
+  if (sound.status == 2) GTEST_SKIP() << sound.err;
 
   const Outcome fallen_back = bench_with("absent", {});
   ASSERT_EQ(fallen_back.status, 0) << fallen_back.err;

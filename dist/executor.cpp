@@ -168,12 +168,7 @@ void Executor::produce(const Transpose& step, const Call& call, const Delivery& 
       const Index lines = schedule_.inventory.passes[run->pass].plan.lines.count() / step.overlapped_rows;
       runner_->run(run->pass, call, LineRange{rows.start(chunk) * lines, rows.size(chunk) * lines}, offsets);
     }
-    if (!delivery.exchange.needs_courier) continue;
-    const Store& send = delivery.send;
-    const ByteRange head = straddling_head(delivery.exchange, delivery.exchange.sends, chunk, send.room);
-    if (head.bytes > 0)
-      driver_of(device_).copy(call.stream, send.in_spill(head.offset), send.start + head.offset, head.bytes);
-    courier_->post(delivery, chunk);
+    if (delivery.exchange.needs_courier) courier_->post(delivery, chunk);
   }
 }
 
@@ -187,18 +182,6 @@ void Executor::copy_to_peers(const Transpose& step, const Delivery& delivery) co
     if (segment.is_direct)
       copy_between(driver, delivery.stream, port.berths[i], delivery.send + segment.range.offset,
                    segment.range.bytes, delivery.exchange.element_bytes);
-  }
-}
-
-void Executor::take_messages(const Delivery& delivery) const {
-  courier_->complete(delivery);
-  const Store& receive = delivery.receive;
-  for (int chunk = 0; chunk < delivery.exchange.chunks; ++chunk) {
-    const ByteRange head =
-        straddling_head(delivery.exchange, delivery.exchange.receives, chunk, receive.room);
-    if (head.bytes > 0)
-      driver_of(device_).copy(delivery.stream, receive.start + head.offset, receive.in_spill(head.offset),
-                              head.bytes);
   }
 }
 
@@ -222,7 +205,7 @@ void Executor::transpose(const Transpose& step, const Call& call, Timeline* time
                  delivery.receive + segment_of(exchange.receives, exchange.rank)->range.offset,
                  delivery.send + own->range.offset, own->range.bytes, exchange.element_bytes);
   }
-  if (exchange.needs_courier) take_messages(delivery);
+  if (exchange.needs_courier) courier_->complete(delivery);
   if (exchange.lands) driver.peer_access()->await(call.stream, port.stores_to_await, epoch);
 }
 

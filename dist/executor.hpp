@@ -53,7 +53,6 @@ class Executor {
   void produce(const Transpose& step, const Call& call, const Delivery& delivery);
   /// Null for a timeline on which its two halves are no phases of their own.
   void transpose(const Transpose& step, const Call& call, Timeline* timeline, const Checkpoint& checkpoint);
-  void take_messages(const Delivery& delivery) const;
   void copy_to_peers(const Transpose& step, const Delivery& delivery) const;
   void unpack(const Unpack& step, const Call& call) const;
   void relay(const Relay& step, const Call& call, const Checkpoint& checkpoint);

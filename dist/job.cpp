@@ -9,6 +9,7 @@
 #include "core/text.hpp"
 #include "device/device_state.hpp"
 #include "dist/retirement.hpp"
+#include "dist/straddle.hpp"
 #include "transpose/agreement.hpp"
 #include "transpose/names.hpp"
 #include "transpose/vigil.hpp"
@@ -94,6 +95,7 @@ void Job::plan(const JobRequest& request) {
     for (const Direction direction : kDirections)
       phases_.at(index_of(direction)) = phases_of(schedule_, direction);
   });
+  cut_messages_at_seams(world_, schedule_);
 }
 
 // One reduction tells whether any rank's arguments are wrong, and whether all go the same way.

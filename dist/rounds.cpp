@@ -58,6 +58,7 @@ class RoundsBuilder {
         rounds_(rounds) {}
 
   void transform(std::span<const Pass> passes) { add(sweeps_.transform(passes)); }
+  void finish() { sweeps_.settle_spill(); }
   [[nodiscard]] bool has_started() const { return sweeps_.home() == Home::target; }
 
   void cross(const Crossing& crossing, Element element) {
@@ -186,6 +187,7 @@ void add_rounds(Schedule& schedule, const Itinerary& itinerary, Direction direct
   const Leg& last = itinerary.legs.back();
   builder.transform(last.passes.empty() && !builder.has_started() ? std::vector{copy_pass(last.form)}
                                                                   : last.passes);
+  builder.finish();
 }
 
 }  // namespace weft

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <functional>
+#include <limits>
 
 #include "core/element.hpp"
 #include "core/overloaded.hpp"
 #include "core/text.hpp"
 #include "device/box_copy.hpp"
 #include "dist/rounds.hpp"
-#include "dist/straddle.hpp"
 #include "local/filter/passes.hpp"
 #include "transpose/island.hpp"
 
@@ -50,33 +50,26 @@ Transpose take_producer(std::vector<Step>& steps, const Leg& leg, const RoutedLe
   return transpose;
 }
 
-void make_spill(Inventory& inventory, const Itinerary& itinerary, const Route& route, Direction direction,
-                Bytes room) {
-  inventory.room.at(index_of(direction)) = room;
-  inventory.spill = std::max(inventory.spill, spill_lead(room) + route.spill);
-  for (std::size_t i = 0; i < itinerary.crossings.size(); ++i) {
-    const Exchange& exchange = itinerary.crossings[i].exchange;
-    Bytes head = 0;
-    if (route.legs[i].end == Home::target) head = longest_head(exchange, exchange.sends, room);
-    if (route.legs[i + 1].start == Home::target) head = longest_head(exchange, exchange.receives, room);
-    inventory.spill_margin = std::max(inventory.spill_margin, aligned(head));
-  }
-}
+constexpr Bytes kAnyBytes = std::numeric_limits<Bytes>::max();
 
-// What a route may do to save a second workspace.
+// What a route may do to keep its workspace small.
 struct Thrift {
-  bool may_spill = false;
-  std::optional<Bytes> most_workspace{};
+  bool may_spill = true;
+  /// Past this, a second workspace is worth a copy pass.
+  Bytes most_without_copy = kAnyBytes;
+  /// Past this, the spill goes to the host.
+  Bytes most_on_device = kAnyBytes;
 };
 
 void add_whole_steps(Schedule& schedule, const Itinerary& itinerary, Direction direction,
                      const Limits& limits, const Thrift& thrift) {
   Lodging lodging = schedule.signature.lodging(direction);
-  lodging.may_spill = thrift.may_spill && lodging.target_room > 0;
-  lodging.most_workspace = thrift.most_workspace.value_or(lodging.most_workspace);
-  const Route route = find_route(itinerary.legs, lodging);
+  lodging.may_spill = thrift.may_spill;
+  lodging.most_workspace = thrift.most_without_copy;
+  Route route = find_route(itinerary.legs, lodging);
+  route.spill.settle(route.workspace[0], thrift.most_on_device);
   schedule.inventory.make_room_for(route);
-  if (route.spill > 0) make_spill(schedule.inventory, itinerary, route, direction, lodging.target_room);
+  schedule.inventory.spills.at(index_of(direction)) = route.spill;
   std::vector<Step>& steps = schedule.steps.at(index_of(direction));
   for (std::size_t i = 0; i < route.legs.size(); ++i) {
     const RoutedLeg& leg = route.legs[i];
@@ -183,7 +176,7 @@ void count_memory(Schedule& schedule, const Wiring& wiring, int rank, const Limi
   const Index neighbours = std::ranges::count(wiring.island_of, wiring.island_of[rank]);
   if (neighbours > 1) use.tables += Island::board_bytes(neighbours);
   if (!wiring.has_messages()) return;
-  if (wiring.courier == Transport::mpi) use.pinned_host = staged_pinned_bytes(schedule.exchanges);
+  if (wiring.courier == Transport::mpi) use.pinned_host += staged_pinned_bytes(schedule.exchanges);
   std::vector<Circle> circles;
   for (const Exchange& exchange : schedule.exchanges) {
     if (exchange.needs_courier && std::ranges::find(circles, exchange.circle) == circles.end())
@@ -205,19 +198,24 @@ void add_direction(Schedule& schedule, const Itinerary& itinerary, Direction dir
                          : add_rounds(schedule, itinerary, direction, adapted, way, share);
 }
 
-// They keep two workspaces, since a pass then reads one while peers store into the other.
-bool are_pencils_over_peers(const Decomposition& decomposition, const Itinerary& itinerary) {
-  return decomposition.stages.size() > 2 &&
-         std::ranges::any_of(itinerary.crossings, [](const Crossing& each) { return each.exchange.lands; });
+// Pencils over peers keep two workspaces, since a pass then reads one while peers store into the other.
+Bytes most_fast_workspace(const Decomposition& decomposition, const Itinerary& itinerary, Bytes share) {
+  if (std::ranges::none_of(itinerary.crossings, [](const Crossing& each) { return each.exchange.lands; }))
+    return share;
+  return std::max(share, kLeastSharedBuffer) * (decomposition.stages.size() > 2 ? 2 : 1);
 }
 
-// A spill in one direction saves nothing if the other takes a second workspace.
-Schedule spilling_where_it_saves(const std::function<Schedule(bool may_spill)>& with_steps) {
-  Schedule schedule = with_steps(true);
-  const Inventory& inventory = schedule.inventory;
-  if (schedule.mode == Mode::fast && inventory.spill > 0 && inventory.workspace[1] > 0)
-    schedule = with_steps(false);
-  return schedule;
+// The directions share their buffers. So a spill in one saves nothing if the other takes a second workspace,
+// and two that are each within the bound may be past it together.
+Schedule thriftiest(Thrift thrift, const std::function<Schedule(const Thrift&)>& with_steps) {
+  Schedule schedule = with_steps(thrift);
+  if (schedule.mode != Mode::fast || schedule.inventory.workspace[1] == 0) return schedule;
+  if (std::ranges::any_of(schedule.inventory.spills, &Spill::bytes))
+    schedule = with_steps({false, thrift.most_without_copy});
+  const auto [first, second] = schedule.inventory.workspace;
+  if (first + second <= thrift.most_on_device) return schedule;
+  thrift.most_without_copy = 0;
+  return with_steps(thrift);
 }
 
 }  // namespace
@@ -232,20 +230,22 @@ Bytes largest_share(const Problem& problem, const Decomposition& decomposition) 
 Schedule make_schedule(const Problem& problem, const Decomposition& decomposition, const Wiring& wiring,
                        int rank, const Limits& limits, const Way& way) {
   const Bytes share = largest_share(problem, decomposition);
-  const auto with_steps = [&](bool may_spill) {
-    Schedule schedule = blank_schedule(problem, "transform", input_box(problem, decomposition, rank),
-                                       output_box(problem, decomposition, rank), way);
-    schedule.decomposition = decomposition;
-    for (const Direction direction : kDirections) {
-      const Itinerary itinerary =
-          transform_itinerary(problem, decomposition, wiring, rank, direction, way.mode);
-      Thrift thrift{may_spill};
-      if (!are_pencils_over_peers(decomposition, itinerary)) thrift.most_workspace = share;
-      add_direction(schedule, itinerary, direction, limits, wiring, way, share, thrift);
-    }
+  Schedule blank = blank_schedule(problem, "transform", input_box(problem, decomposition, rank),
+                                  output_box(problem, decomposition, rank), way);
+  blank.decomposition = decomposition;
+  std::vector<Itinerary> itineraries;
+  for (const Direction direction : kDirections)
+    itineraries.push_back(transform_itinerary(problem, decomposition, wiring, rank, direction, way.mode));
+  const auto with_steps = [&](const Thrift& thrift) {
+    Schedule schedule = blank;
+    for (const Direction direction : kDirections)
+      add_direction(schedule, itineraries[index_of(direction)], direction, limits, wiring, way, share,
+                    thrift);
     return schedule;
   };
-  Schedule schedule = spilling_where_it_saves(with_steps);
+  const Bytes most =
+      most_fast_workspace(decomposition, itineraries.front(), std::max(share, blank.signature.capacity()));
+  Schedule schedule = thriftiest({true, most, most}, with_steps);
   add_invitations(schedule, kDirections, way);
   count_memory(schedule, wiring, rank, limits);
   return schedule;
@@ -268,7 +268,7 @@ Schedule make_filter_schedule(const FilterDesign& design, const Problem& problem
   const Limits limits = way.adapt(device_limits, 0);
   const Box spectrum =
       decomposition.box(output_shape(design.padded()), decomposition.stages.size() - 1, rank);
-  const auto with_steps = [&](bool may_spill) {
+  const auto with_steps = [&](const Thrift& thrift) {
     Schedule schedule = blank_schedule(problem, "", input_box(problem, decomposition, rank),
                                        without_batches(design, spectrum), way);
     schedule.title = describe(design);
@@ -278,11 +278,11 @@ Schedule make_filter_schedule(const FilterDesign& design, const Problem& problem
     for (const Direction direction : {kApply, kAdjoint}) {
       const FilterPasses passes(design, direction, limits);
       add_whole_steps(schedule, filter_itinerary(problem, decomposition, wiring, rank, passes), direction,
-                      limits, {may_spill});
+                      limits, thrift);
     }
     return schedule;
   };
-  Schedule schedule = spilling_where_it_saves(with_steps);
+  Schedule schedule = thriftiest({}, with_steps);
   add_invitations(schedule, kDirections, way);
   count_memory(schedule, wiring, rank, limits);
   schedule.memory.arrays += design.multiplier_bytes(schedule.output_box);

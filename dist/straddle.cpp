@@ -5,32 +5,50 @@
 namespace weft {
 namespace {
 
-ByteRange head_of(ByteRange range, Bytes room, Bytes element_bytes) {
-  const Bytes seam = room / element_bytes * element_bytes;
-  const bool straddles = range.offset < seam && range.offset + range.bytes > room;
-  return {range.offset, straddles ? seam - range.offset : 0};
+// Where one of a rank's segments leaves the target array.
+struct Seam {
+  int peer = -1;
+  bool is_sent = false;
+  Bytes offset = 0;
+};
+
+Seam seam_in(const Exchange& exchange, const Transpose& transpose, const Spill& spill) {
+  const bool is_sent = transpose.send == Home::target;
+  if (spill.bytes == 0 || (!is_sent && transpose.receive != Home::target)) return {};
+  const Bytes end = spill.room / exchange.element_bytes * exchange.element_bytes;
+  for (const Segment& segment : is_sent ? exchange.sends : exchange.receives) {
+    const Bytes offset = end - segment.range.offset;
+    if (offset > 0 && offset < segment.range.bytes) return {segment.peer, is_sent, offset};
+  }
+  return {};
+}
+
+void cut_messages(Exchange& exchange, const std::vector<Seam>& seams) {
+  const auto between = [&](int rank, int peer, bool is_sent) {
+    const Seam& seam = seams[rank];
+    return seam.peer == peer && seam.is_sent == is_sent ? seam.offset : 0;
+  };
+  for (const bool is_sent : {true, false}) {
+    for (Segment& segment : is_sent ? exchange.sends : exchange.receives) {
+      segment.seams = {between(exchange.rank, segment.peer, is_sent),
+                       between(segment.peer, exchange.rank, !is_sent)};
+      std::ranges::sort(segment.seams);
+    }
+  }
 }
 
 }  // namespace
 
-ByteRange straddling_head(const Exchange& exchange, const std::vector<Segment>& segments, int chunk,
-                          Bytes room) {
-  ByteRange found;
-  exchange.for_each_message(segments, chunk, [&](int, ByteRange range) {
-    if (const ByteRange head = head_of(range, room, exchange.element_bytes); head.bytes > 0) found = head;
-  });
-  return found;
-}
-
-Bytes longest_head(const Exchange& exchange, const std::vector<Segment>& segments, Bytes room) {
-  if (!exchange.needs_courier) return 0;
-  Bytes longest = 0;
-  for (const Segment& segment : segments) {
-    for (int chunk = 0; chunk < exchange.chunks; ++chunk)
-      longest = std::max(longest,
-                         head_of(segment.chunk(chunk, exchange.chunks), room, exchange.element_bytes).bytes);
+void cut_messages_at_seams(const Communicator& world, Schedule& schedule) {
+  if (schedule.mode != Mode::fast) return;
+  for (const Direction direction : kDirections) {
+    const std::size_t way = index_of(direction);
+    for_each_step<Transpose>(std::span(schedule.steps).subspan(way, 1), [&](const Transpose& transpose) {
+      Exchange& exchange = schedule.exchanges[transpose.exchange];
+      if (exchange.needs_courier)
+        cut_messages(exchange, world.gather(seam_in(exchange, transpose, schedule.inventory.spills.at(way))));
+    });
   }
-  return longest;
 }
 
 void copy_between(Driver& driver, Stream stream, const Store& to, const Store& from, Bytes bytes,

@@ -94,10 +94,12 @@ void Runner::allocate_buffers() {
   };
   workspace_ = {place(0), place(1)};
   scratch_ = place(2);
-  spill_ = place(3) + inventory_.spill_margin;
   if (inventory_.residence == Residence::host) {
-    host_spill_.resize(inventory_.spill);
-    spill_ = {host_spill_.data()};
+    pageable_spill_.resize(inventory_.host_spill_bytes());
+    host_spill_ = {pageable_spill_.data()};
+  } else {
+    host_spill_ =
+        own_.emplace_back(driver_of(device_).allocate_on_host(inventory_.host_spill_bytes()))->address();
   }
 }
 
@@ -112,9 +114,9 @@ Address Runner::address(Home home, const Call& call) const {
 }
 
 Store Runner::store(Home home, const Call& call) const {
-  const std::optional<Bytes> room = inventory_.room.at(index_of(call.direction));
-  if (home != Home::target || !room || inventory_.spill == 0) return address(home, call);
-  return {call.target, *room, spill_ + spill_lead(*room)};
+  const Spill& spill = inventory_.spills.at(index_of(call.direction));
+  if (home != Home::target || spill.bytes == 0) return address(home, call);
+  return {call.target, spill.room, (spill.is_on_host ? host_spill_ : workspace_[0]) + spill.start()};
 }
 
 BoxCopy Runner::box_copy(Bytes element_bytes, const std::vector<BoxPiece>& pieces) const {

@@ -83,8 +83,9 @@ class Runner {
   std::vector<std::unique_ptr<Buffer>> own_;
   std::array<Address, 2> workspace_;
   Address scratch_;
-  Address spill_;
-  std::vector<std::byte> host_spill_;
+  Address host_spill_;
+  /// For host arrays, which no kernel touches.
+  std::vector<std::byte> pageable_spill_;
   std::unique_ptr<Buffer> counters_;
   std::vector<std::vector<Launcher>> launchers_;
   std::unique_ptr<Event> last_call_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <vector>
 #include <weftfft/types.hpp>
@@ -35,6 +36,9 @@ struct Segment {
   Index rows = 1;
   /// It is written straight into place, and no message carries it.
   bool is_direct = false;
+  /// Where it goes on in another buffer at one end or the other, in bytes from its start, and in order. No
+  /// message crosses these. Zero is none.
+  std::array<Bytes, 2> seams{};
 
   [[nodiscard]] ByteRange chunk(int number, int chunks) const;
 };
@@ -72,8 +76,15 @@ struct Exchange {
     const auto first = std::ranges::upper_bound(segments, rank, {}, &Segment::peer) - segments.begin();
     for (std::size_t i = 0; i < segments.size(); ++i) {
       const Segment& segment = segments[(first + i) % segments.size()];
-      const ByteRange range = segment.chunk(chunk, chunks);
-      if (!segment.is_direct && segment.peer != rank && range.bytes > 0) visit(segment.peer, range);
+      if (segment.is_direct || segment.peer == rank) continue;
+      ByteRange rest = segment.chunk(chunk, chunks);
+      for (const Bytes seam : segment.seams) {
+        const Bytes head = segment.range.offset + seam - rest.offset;
+        if (head <= 0 || head >= rest.bytes) continue;
+        visit(segment.peer, ByteRange{rest.offset, head});
+        rest = {rest.offset + head, rest.bytes - head};
+      }
+      if (rest.bytes > 0) visit(segment.peer, rest);
     }
   }
 };

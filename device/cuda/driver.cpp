@@ -70,6 +70,9 @@ class CudaDriver final : public Driver {
   std::unique_ptr<PinnedBuffer> allocate_pinned(Bytes bytes) override {
     return cuda::allocate_pinned(context_, bytes);
   }
+  std::unique_ptr<Buffer> allocate_on_host(Bytes bytes) override {
+    return cuda::allocate_on_host(context_, bytes);
+  }
 
   std::unique_ptr<Pin> pin(std::span<std::byte> memory) override { return cuda::pin(context_, memory); }
 

@@ -27,7 +27,8 @@ class DeviceBuffer final : public Buffer {
   Owned<void*> memory_;
 };
 
-class HostBuffer final : public PinnedBuffer {
+// With unified addressing, the device knows pinned memory by the host's pointer.
+class HostBuffer final : public PinnedBuffer, public Buffer {
  public:
   HostBuffer(const Context& context, Bytes bytes) {
     if (bytes == 0) return;
@@ -38,6 +39,7 @@ class HostBuffer final : public PinnedBuffer {
   }
 
   [[nodiscard]] std::byte* data() const override { return static_cast<std::byte*>(memory_.get()); }
+  [[nodiscard]] Address address() const override { return {memory_.get(), 0}; }
 
  private:
   Owned<void*> memory_;
@@ -106,6 +108,10 @@ std::unique_ptr<Buffer> allocate(const Context& context, Bytes bytes) {
 }
 
 std::unique_ptr<PinnedBuffer> allocate_pinned(const Context& context, Bytes bytes) {
+  return std::make_unique<HostBuffer>(context, bytes);
+}
+
+std::unique_ptr<Buffer> allocate_on_host(const Context& context, Bytes bytes) {
   return std::make_unique<HostBuffer>(context, bytes);
 }
 

@@ -16,6 +16,7 @@ Bytes free_memory(const Context& context);
 /// Each buffer is one cuMemAlloc, so it can be exported to another process.
 std::unique_ptr<Buffer> allocate(const Context& context, Bytes bytes);
 std::unique_ptr<PinnedBuffer> allocate_pinned(const Context& context, Bytes bytes);
+std::unique_ptr<Buffer> allocate_on_host(const Context& context, Bytes bytes);
 std::unique_ptr<Pin> pin(const Context& context, std::span<std::byte> memory);
 Region locate(const Context& context, Address address, Bytes bytes);
 

@@ -61,6 +61,9 @@ class OpenClDriver final : public Driver {
   std::unique_ptr<PinnedBuffer> allocate_pinned(Bytes bytes) override {
     return allocator_.allocate_pinned(bytes);
   }
+  std::unique_ptr<Buffer> allocate_on_host(Bytes bytes) override {
+    return allocator_.allocate_on_host(bytes);
+  }
 
   std::unique_ptr<Pin> pin(std::span<std::byte>) override { return nullptr; }
 

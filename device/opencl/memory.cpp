@@ -54,6 +54,17 @@ void check_allocation(cl_int status, Bytes bytes, std::string_view what) {
         fmt::format("allocate {} of {}", format_bytes(bytes), what));
 }
 
+// From the extension cl_nv_create_buffer, which Khronos's headers lack.
+using CreateBufferNv = cl_mem (*)(cl_context, cl_mem_flags, cl_bitfield, std::size_t, void*, cl_int*);
+constexpr cl_bitfield kLocationHostNv = 1;
+
+// Null on other platforms.
+CreateBufferNv nvidia_create_buffer(cl_device_id device) {
+  auto* const platform = query<cl_platform_id>(clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
+  return reinterpret_cast<CreateBufferNv>(
+      clGetExtensionFunctionAddressForPlatform(platform, "clCreateBufferNV"));
+}
+
 }  // namespace
 
 Allocator::Allocator(const Context& context, Bytes capacity, Bytes largest_allocation)
@@ -69,14 +80,7 @@ std::unique_ptr<Buffer> Allocator::allocate(Bytes bytes) {
                       format_bytes(left));
   }
   OwnedMemory memory = make_memory(CL_MEM_READ_WRITE, bytes, kDeviceMemory);
-  if (memory) {
-    // Drivers put off allocating until the first use.
-    const std::byte zero{};
-    check_allocation(
-        clEnqueueWriteBuffer(queue_.get(), memory.get(), CL_TRUE, 0, 1, &zero, 0, nullptr, nullptr), bytes,
-        kDeviceMemory);
-    check_allocation(clFinish(queue_.get()), bytes, kDeviceMemory);
-  }
+  touch(memory.get(), bytes, kDeviceMemory);
   return std::make_unique<CountedBuffer>(std::move(memory), bytes, used_);
 }
 
@@ -90,6 +94,31 @@ std::unique_ptr<PinnedBuffer> Allocator::allocate_pinned(Bytes bytes) {
     check_allocation(status, bytes, kPinnedMemory);
   }
   return std::make_unique<MappedBuffer>(std::move(memory), data, queue_.get());
+}
+
+// NVIDIA's driver would keep a copy of a CL_MEM_ALLOC_HOST_PTR buffer on the device.
+std::unique_ptr<Buffer> Allocator::allocate_on_host(Bytes bytes) {
+  OwnedMemory memory;
+  if (const CreateBufferNv create_buffer = nvidia_create_buffer(context_.device());
+      create_buffer != nullptr && bytes > 0) {
+    cl_int status = CL_SUCCESS;
+    memory.reset(
+        create_buffer(context_.handle(), CL_MEM_READ_WRITE, kLocationHostNv, bytes, nullptr, &status));
+    check_allocation(status, bytes, kPinnedMemory);
+  } else {
+    memory = make_memory(CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, kPinnedMemory);
+  }
+  touch(memory.get(), bytes, kPinnedMemory);
+  return std::make_unique<CountedBuffer>(std::move(memory), 0, used_);
+}
+
+// Drivers put off allocating until the first use.
+void Allocator::touch(cl_mem memory, Bytes bytes, std::string_view what) const {
+  if (memory == nullptr) return;
+  const std::byte zero{};
+  check_allocation(clEnqueueWriteBuffer(queue_.get(), memory, CL_TRUE, 0, 1, &zero, 0, nullptr, nullptr),
+                   bytes, what);
+  check_allocation(clFinish(queue_.get()), bytes, what);
 }
 
 OwnedMemory Allocator::make_memory(cl_mem_flags flags, Bytes bytes, std::string_view what) const {

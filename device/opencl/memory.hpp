@@ -18,9 +18,11 @@ class Allocator {
   [[nodiscard]] Bytes free_bytes() const { return capacity_ - used_; }
   [[nodiscard]] std::unique_ptr<Buffer> allocate(Bytes bytes);
   [[nodiscard]] std::unique_ptr<PinnedBuffer> allocate_pinned(Bytes bytes);
+  [[nodiscard]] std::unique_ptr<Buffer> allocate_on_host(Bytes bytes);
 
  private:
   [[nodiscard]] OwnedMemory make_memory(cl_mem_flags flags, Bytes bytes, std::string_view what) const;
+  void touch(cl_mem memory, Bytes bytes, std::string_view what) const;
 
   const Context& context_;
   /// A queue apart, so that allocating never waits for a transform.

@@ -83,7 +83,15 @@ void Inventory::make_room_for(const std::array<Bytes, 2>& bytes) {
 }
 
 std::array<Bytes, Inventory::kBuffers> Inventory::buffers() const {
-  return {workspace[0], workspace[1], scratch, residence == Residence::device ? spill_margin + spill : 0};
+  Bytes first = workspace[0];
+  for (const Spill& spill : spills) first = std::max(first, spill.is_on_host ? 0 : spill.end());
+  return {first, workspace[1], scratch};
+}
+
+Bytes Inventory::host_spill_bytes() const {
+  Bytes bytes = 0;
+  for (const Spill& spill : spills) bytes = std::max(bytes, spill.is_on_host ? spill.end() : 0);
+  return bytes;
 }
 
 std::array<Bytes, Inventory::kBuffers + 1> Inventory::buffer_offsets() const {
@@ -103,9 +111,10 @@ MemoryUse Inventory::memory(const Limits& limits) const {
   for (const Bytes bytes : buffers()) use.workspace += bytes;
   for (const Table& table : tables) use.tables += table_bytes(table, precision);
   if (residence == Residence::host) {
-    use.host_workspace = spill;
+    use.host_workspace = host_spill_bytes();
     return use;
   }
+  use.pinned_host = host_spill_bytes();
   for (const Sweep& sweep : sweeps) {
     for (const Sweep::Pattern& pattern : sweep.patterns)
       use.tables += box_copy_table_bytes(pattern.gather.size() + pattern.scatter.size());

@@ -39,9 +39,6 @@ inline constexpr Bytes kDriverReserve = 32_MiB;
 /// Buffers that lie one after another take this much each, so that all start well for any access.
 constexpr Bytes aligned(Bytes bytes) { return round_up(bytes, 256); }
 
-/// The bytes of a spill before the place that matches the end of the room. With them, elements stay aligned.
-constexpr Bytes spill_lead(Bytes room) { return room % 16; }
-
 /// All that a plan keeps on its device. The memory that it reports and the memory that it takes both come
 /// from here.
 struct Inventory {
@@ -52,14 +49,11 @@ struct Inventory {
   std::array<Bytes, 2> workspace{};
   Bytes scratch = 0;
 
-  /// Of the caller's arrays, and so of the spill.
+  /// Of the caller's arrays.
   Residence residence = Residence::device;
   std::vector<Sweep> sweeps{};
-  /// For each direction, the bytes of the target array after which the data goes on in the spill.
-  std::array<std::optional<Bytes>, 2> room{};
-  Bytes spill = 0;
-  /// Room before the spill, for the head of a message that straddles the end of the target array.
-  Bytes spill_margin = 0;
+  /// For each direction.
+  std::array<Spill, 2> spills{};
 
   /// Plans the pass, and returns its position among the passes.
   std::size_t add_pass(const RoutedPass& routed, const Limits& limits);
@@ -74,11 +68,13 @@ struct Inventory {
   /// Fused passes take turns with one buffer of counters.
   [[nodiscard]] Bytes counter_bytes() const;
 
-  static constexpr std::size_t kBuffers = 4;
-  /// On the device: the two workspaces, the scratch and the spill.
+  static constexpr std::size_t kBuffers = 3;
+  /// On the device: the two workspaces and the scratch.
   [[nodiscard]] std::array<Bytes, kBuffers> buffers() const;
   /// Where those start in a caller's Workspace, and where the last ends.
   [[nodiscard]] std::array<Bytes, kBuffers + 1> buffer_offsets() const;
+  /// The buffer that both directions' spills on the host share.
+  [[nodiscard]] Bytes host_spill_bytes() const;
   [[nodiscard]] Bytes largest_buffer() const;
   /// Without the caller's arrays.
   [[nodiscard]] MemoryUse memory(const Limits& limits) const;

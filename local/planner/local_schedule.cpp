@@ -45,7 +45,9 @@ std::vector<LocalStep> steps_in_rounds(LocalSchedule& schedule, Leg leg, Directi
   SweepPlanner planner(schedule.inventory, schedule.signature, direction, limits,
                        way.piece_bytes(schedule.signature.capacity()));
   if (leg.passes.empty() && planner.home() == Home::source) leg.passes.push_back(copy_pass(leg.form));
-  return planner.transform(leg.passes);
+  std::vector<LocalStep> steps = planner.transform(leg.passes);
+  planner.settle_spill();
+  return steps;
 }
 
 LocalSchedule schedule_for(const Transform& transform, Signature signature, const Limits& device_limits,

@@ -33,7 +33,7 @@ struct Arrival {
 
   [[nodiscard]] auto state() const { return std::tie(home, addressing, came_from, workspace, spill); }
   [[nodiscard]] auto cost() const {
-    return std::tuple(workspace[0] + workspace[1] + spill, workspace[1], lost_overlaps);
+    return std::tuple(workspace[0] + workspace[1] + spill, workspace[1], lost_overlaps, spill);
   }
 };
 
@@ -190,10 +190,11 @@ Route route_along(const std::vector<Stop>& stops, const std::vector<Arrival>& wa
       addressing.seam = lodging.target_room / bytes_of(stops[i].form.element);
     return addressing;
   };
-  Route route{.workspace = way.back().workspace, .spill = way.back().spill};
+  Route route{.workspace = way.back().workspace, .spill = {lodging.target_room, way.back().spill}};
   for (std::size_t i = 0; i < stops.size(); ++i) {
     const Stop::After after = stops[i].after;
     const Home home = way[i].home;
+    route.spill.head = std::max(route.spill.head, lodging.target_room % bytes_of(stops[i].form.element));
     if (after == exchange || after == landing) route.legs.push_back({.start = home});
     RoutedLeg& leg = route.legs.back();
     if (after == unpacking) leg.after_unpacking = home;

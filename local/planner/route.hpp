@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "local/pass.hpp"
+#include "local/planner/spill.hpp"
 
 namespace weft {
 
@@ -62,8 +63,8 @@ struct RoutedLeg {
 struct Route {
   std::vector<RoutedLeg> legs{};
   std::array<Bytes, 2> workspace{};
-  /// The most that lies past the target's room.
-  Bytes spill = 0;
+  /// It is yet to be settled.
+  Spill spill{};
 };
 
 /// Gives the data a home and an addressing after each step, with as little workspace as it can. It adds a

@@ -48,16 +48,21 @@ SweepPlanner::SweepPlanner(Inventory& inventory, const Signature& signature, Dir
       signature_(signature),
       limits_(limits),
       piece_bytes_(piece_bytes),
-      room_(signature.placement == Placement::in_place ? signature.capacity()
-                                                       : signature.target(direction).bytes()),
+      spill_(inventory.spills.at(index_of(direction))),
       home_(signature.placement == Placement::in_place ? Home::target : Home::source) {
   inventory.residence = signature.residence;
-  inventory.room.at(index_of(direction)) = room_;
+  spill_.room = home_ == Home::target ? signature.capacity() : signature.target(direction).bytes();
+  spill_.head = spill_.room % bytes_of(signature.output.form.element);
 }
 
 void SweepPlanner::rest(Bytes end) {
   home_ = Home::target;
-  if (end > room_) inventory_.spill = std::max(inventory_.spill, end - room_ + spill_lead(room_));
+  spill_.bytes = std::max(spill_.bytes, end - spill_.room);
+}
+
+void SweepPlanner::settle_spill() {
+  const Bytes workspace = inventory_.workspace[0];
+  spill_.settle(workspace, is_streamed() ? 0 : workspace + piece_bytes_);
 }
 
 // Copies to and from the host overlap only if there are several.
@@ -70,7 +75,8 @@ std::vector<RoutedPass> SweepPlanner::whole_passes(std::span<const Pass> passes)
   std::vector<RoutedPass> routed;
   for (const Pass& pass : passes) {
     const Home from = routed.empty() ? home_ : Home::target;
-    if (is_streamed() || pass.target.bytes() > room_ || (from == Home::target && changes_form(pass))) break;
+    if (is_streamed() || pass.target.bytes() > spill_.room || (from == Home::target && changes_form(pass)))
+      break;
     routed.push_back({pass, from, Home::target});
   }
   return routed;

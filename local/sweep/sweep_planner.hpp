@@ -11,7 +11,7 @@
 namespace weft {
 
 /// Plans one direction of a lean or streamed call. After the first step the data always rests in the target
-/// array, and what does not fit there in the inventory's spill. Each function returns the steps that it adds.
+/// array, and what does not fit there in the direction's spill. Each function returns the steps that it adds.
 class SweepPlanner {
  public:
   /// Pieces have about `piece_bytes`, unless a single line is larger.
@@ -21,6 +21,8 @@ class SweepPlanner {
   [[nodiscard]] Home home() const { return home_; }
   /// Notes that the data now reaches this many bytes from the start of the target array.
   void rest(Bytes end);
+  /// After the last step. A spill that is larger than a piece goes to the host.
+  void settle_spill();
 
   /// The passes have dense addressing.
   std::vector<LocalStep> transform(std::span<const Pass> passes);
@@ -59,7 +61,7 @@ class SweepPlanner {
   const Signature& signature_;
   const Limits& limits_;
   Bytes piece_bytes_;
-  Bytes room_;
+  Spill& spill_;
   Home home_;
 };
 

@@ -34,6 +34,21 @@ TEST_F(DriverTest, CopiesThroughPinnedMemoryAndWithinTheDevice) {
   EXPECT_TRUE(std::ranges::equal(sent, received));
 }
 
+TEST_F(DriverTest, ABufferOnTheHostServesAsOneOnTheDevice) {
+  const std::vector<char> sent{1, 2, 3, 4, 5};
+  std::vector<char> received(sent.size());
+  const auto bytes = std::ssize(sent);
+  const auto on_device = driver.allocate(1_KiB);
+  const auto on_host = driver.allocate_on_host(1_KiB);
+
+  driver.upload({}, on_host->address() + 3, sent.data(), bytes);
+  driver.copy({}, on_device->address(), on_host->address() + 3, bytes);
+  driver.copy({}, on_host->address() + 501, on_device->address(), bytes);
+  driver.download({}, received.data(), on_host->address() + 501, bytes);
+  driver.finish({});
+  EXPECT_EQ(received, sent);
+}
+
 // The device's rows start many pitches in, cross the pitch's multiples, and end with their buffer.
 TEST_F(DriverTest, CopiesRowsOfPinnedAndPlainMemory) {
   constexpr Rows kRows{.count = 70'000, .bytes = 12, .host_pitch = 20, .device_pitch = 16};
@@ -61,6 +76,7 @@ TEST_F(DriverTest, NoBytesAreNoError) {
   const Address nowhere = driver.allocate(0)->address();
   EXPECT_EQ(nowhere.handle, nullptr);
   EXPECT_EQ(driver.allocate_pinned(0)->data(), nullptr);
+  EXPECT_EQ(driver.allocate_on_host(0)->address().handle, nullptr);
   driver.upload({}, nowhere, nullptr, 0);
   driver.download({}, nullptr, nowhere, 0);
   driver.copy({}, nowhere, nowhere, 0);

@@ -37,8 +37,8 @@ class PaperRank {
         inventory_(schedule.inventory),
         result_(schedule.signature.target(direction).form),
         source_(encode(values, schedule.signature.source(direction).form.element)),
-        room_(inventory_.room.at(index_of(direction)).value_or(0)),
-        spill_(inventory_.spill) {
+        excess_(inventory_.spills.at(index_of(direction))),
+        spill_(excess_.bytes > 0 ? excess_.end() - excess_.after : 0) {
     const bool in_place = schedule.signature.placement == Placement::in_place;
     if (in_place) std::swap(source_, target_);
     target_.resize(in_place ? schedule.signature.capacity() : result_.bytes());
@@ -93,7 +93,7 @@ class PaperRank {
   Store store(Home home) {
     if (home == Home::source) return Address{source_.data()};
     if (spill_.empty()) return Address{target_.data()};
-    return {{target_.data()}, room_, {spill_.data(), spill_lead(room_)}};
+    return {{target_.data()}, excess_.room, {spill_.data(), excess_.start() - excess_.after}};
   }
 
   void copy(const Store& array, const BoxPiece& piece, Bytes element_bytes, Memory& buffer,
@@ -134,7 +134,7 @@ class PaperRank {
   Form result_;
   Memory source_;
   Memory target_;
-  Bytes room_;
+  Spill excess_;
   Memory spill_;
   std::vector<const Step*> steps_;
   std::size_t next_ = 0;

@@ -4,6 +4,7 @@
 #include "core/box.hpp"
 #include "core/element.hpp"
 #include "device/device_state.hpp"
+#include "dist/job.hpp"
 #include "tests/dist/team.hpp"
 #include "tests/support/test_device.hpp"
 
@@ -105,8 +106,24 @@ TEST(ManyNodes, CopyToTheirFewPeers) {
   }
 }
 
-// In each case some stage's box is larger than the target array, and a message straddles its end.
-TEST(Spill, StandsInForASecondWorkspace) {
+bool on_some_rank(bool mine) { return !world().all(!mine); }
+
+bool has_spill(const Plan& plan, bool on_host) {
+  return std::ranges::any_of(detail::Job::of(plan).schedule().inventory.spills, [&](const Spill& spill) {
+    return spill.bytes > 0 && spill.is_on_host == on_host;
+  });
+}
+
+bool cuts_a_message(const Plan& plan) {
+  return std::ranges::any_of(detail::Job::of(plan).schedule().exchanges, [](const Exchange& exchange) {
+    return std::ranges::any_of(exchange.sends, [&](const Segment& segment) {
+      return segment.peer != exchange.rank && segment.seams.back() > 0;
+    });
+  });
+}
+
+// In each case some stage's box is larger than the target array. In the last, some targets are empty.
+TEST(Spills, GoToTheHostPastOneShare) {
   Limits limits = limits_of(rank_device());
   limits.least_chunk = 4_KiB;
   const Device device = with_limits(rank_device(), limits);
@@ -114,12 +131,27 @@ TEST(Spill, StandsInForASecondWorkspace) {
   const int ranks = world().size();
   for (const auto& [transform, grid] :
        {std::pair(Transform{{40, 48, 33}, {Kind::r2c}}, Grid{ranks, 1}),
-        {{{45, 39, 35}, {Kind::dct2, Kind::c2c, Kind::c2c}, cf64}, Grid{ranks / 2, 2}}}) {
+        {{{45, 39, 35}, {Kind::dct2, Kind::c2c, Kind::c2c}, cf64}, Grid{ranks / 2, 2}},
+        {{{3, 3, 50}, {Kind::r2c}}, Grid{ranks / 2, 2}}}) {
     Plan plan(device, MPI_COMM_WORLD, transform, {.grid = grid, .transport = test_transport()});
-    const Bytes share = std::ranges::max(world().gather(plan.capacity_bytes()));
-    EXPECT_LT(plan.memory().workspace, share * 3 / 2);
+    const Bytes share = largest_share({checked(transform)}, detail::Job::of(plan).schedule().decomposition);
+    EXPECT_LE(plan.memory().workspace, share);
+    EXPECT_TRUE(on_some_rank(has_spill(plan, true)));
+    EXPECT_TRUE(on_some_rank(cuts_a_message(plan)));
     expect_right(plan, device, transform, Placement::out_of_place);
   }
+}
+
+// Peers store into the same buffer meanwhile, and further into it in the other direction.
+TEST(Spills, LieInTheWorkspaceWhereItHasRoom) {
+  if (!can_use_peers() || test_transport().value_or(Transport::peer) != Transport::peer)
+    GTEST_SKIP() << "No peers.";
+  const int ranks = world().size();
+  const Transform transform{{ranks + 1, 8 * ranks, 2048}, {Kind::c2c}, cf64};
+  Plan plan(rank_device(), MPI_COMM_WORLD, transform, {.grid = Grid{ranks, 1}});
+  EXPECT_TRUE(on_some_rank(has_spill(plan, false)));
+  EXPECT_EQ(plan.memory().pinned_host, 0);
+  expect_right(plan, rank_device(), transform, Placement::out_of_place);
 }
 
 // In each case the one pass of some stage cannot work in place. With peers it takes two copies.

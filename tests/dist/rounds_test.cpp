@@ -113,6 +113,18 @@ TEST(Rounds, NeedATenthOfAShareAtMost) {
   }
 }
 
+// Some ranks have one plane and others two, or none.
+TEST(Rounds, AndNoMoreWhereTheSplitIsCoarse) {
+  for (const Index planes : {3, 7}) {
+    const Problem problem{checked({{planes, 4000, 3999}, {r2c}})};
+    const Wiring wiring = uniform_wiring(4, 1, true, Transport::nccl);
+    for (const Schedule& schedule : all_schedules(problem, wiring, Grid{4, 1}, {Mode::lean, kMostRounds})) {
+      EXPECT_LE(schedule.memory.workspace, largest_share(problem, schedule.decomposition) / 10)
+          << describe(schedule, wiring);
+    }
+  }
+}
+
 // The copies to the device of a streamed transform on one rank: how many calls, and their shortest rows.
 std::pair<Index, Bytes> uploads_of(const Transform& transform, Index divisor) {
   const Problem problem{checked(transform), Placement::in_place};
@@ -193,19 +205,6 @@ TEST(Forecast, HasTheFiguresOfAllRanksThoughItPlansAFew) {
     EXPECT_EQ(few.memory.device_total(), device) << seed;
     EXPECT_EQ(few.host_bytes, host) << seed;
     EXPECT_EQ(few.bytes_within_nodes + few.bytes_between_nodes, sent) << seed;
-  }
-}
-
-// Ranks 2 and 3 have boxes of one shape, and the segment at the end of the target is rank 2's own.
-TEST(Forecast, CountsTheHeadOfAMessageForEachRank) {
-  const Transform transform{{402, 802, 6}, {Kind::r2c}};
-  const Cluster cluster = cluster_of(4, 1, 1_GiB);
-  const Forecast few = forecast(transform, {.grid = Grid{4, 1}}, cluster);
-  const Problem problem{checked(transform)};
-  const Decomposition slabs = rank_decompositions(problem, few.wiring, Grid{4, 1}).front();
-  for (int rank = 0; rank < 4; ++rank) {
-    const Schedule schedule = make_schedule(problem, slabs, few.wiring, rank, cluster.limits);
-    EXPECT_LE(schedule.memory.device_total(), few.memory.device_total()) << rank;
   }
 }
 

@@ -13,6 +13,7 @@
 #include "dist/itinerary.hpp"
 #include "dist/tuning_file.hpp"
 #include "local/filter/design.hpp"
+#include "tests/dist/team.hpp"
 #include "tests/support/dice.hpp"
 
 namespace weft {
@@ -77,66 +78,57 @@ TEST(Schedule, WorkspaceIsOneShareOrTwoForPencilsOverPeers) {
   EXPECT_EQ(schedule_of(cube, nccl_alone(4), Grid{2, 2}).memory.workspace, 256_MiB);
 }
 
-TEST(Schedule, FastWorkspaceIsWithinWhatTheManualSays) {
-  for (int seed = 0; seed < 200; ++seed) {
-    Dice dice(seed);
-    const bool is_even = dice.one_in(2);
-    Problem problem = problem_of({{960, 960, 960}}, random_placement(dice));
-    if (!is_even)
-      problem =
-          problem_of({{dice.between(900, 999), dice.between(900, 999), 960}, {dice.one_in(2) ? r2c : dct2}},
-                     problem.placement);
-    const Grid grid{static_cast<int>(dice.between(2, 4)), static_cast<int>(dice.between(1, 4))};
-    const int ranks = grid.p * grid.q;
-    const auto per_node = static_cast<int>(dice.one_in(2) ? dice.between(1, 4) : ranks);
-    const Wiring wiring = uniform_wiring(ranks, per_node, true, Transport::nccl);
-    const Decomposition decomposition = rank_decompositions(problem, wiring, grid).front();
-    const Bytes share = largest_share(problem, decomposition);
-    const bool has_peer_pencils = grid.q > 1 && per_node > 1;
-    const Bytes most = has_peer_pencils ? 2 * share : (is_even ? share : share + share / 20);
-    for (int rank = 0; rank < ranks; ++rank) {
-      const Schedule schedule = make_schedule(problem, decomposition, wiring, rank, {});
-      EXPECT_LE(schedule.memory.workspace, most) << describe(schedule, wiring);
-    }
-  }
+Bytes exchange_workspace(const Schedule& schedule) {
+  return schedule.memory.workspace - schedule.inventory.scratch;
 }
 
-// For any split, however coarse.
-void expect_one_share_and_the_excess(const Schedule& schedule, const Wiring& wiring, Bytes share) {
-  const Bytes target = std::min(schedule.signature.lodging(Direction::forward).target_room,
-                                schedule.signature.lodging(Direction::inverse).target_room);
-  Bytes message = 0;
-  for (const Exchange& exchange : schedule.exchanges) {
-    for (const auto* segments : {&exchange.sends, &exchange.receives}) {
-      for (const Segment& segment : *segments) message = std::max(message, segment.range.bytes);
-    }
-  }
-  const Bytes least = std::ranges::any_of(schedule.exchanges, &Exchange::lands) ? kLeastSharedBuffer : 0;
-  const Bytes workspace = std::max(share, least);
-  const Bytes excess = target == 0 ? workspace : share - target + spill_lead(target);
-  EXPECT_LE(schedule.memory.workspace - schedule.inventory.scratch, workspace + excess + aligned(message))
-      << describe(schedule, wiring);
-}
-
-TEST(Schedule, FastTakesPastOneShareOnlyWhatTheTargetCannotHold) {
-  for (int seed = 0; seed < 660; ++seed) {
+TEST(Schedule, ThatHoldsForAnySplitAndAnyBoxes) {
+  int on_host = 0;
+  const int seeds = seed_count(900);
+  for (int seed = 0; seed < seeds; ++seed) {
     Dice dice(seed);
-    const Transform transform = random_transform(dice, dice.between(2, 4), Index{100} << seed % 22);
+    const Transform transform = random_transform(dice, dice.between(2, 4), Index{100} << seed % 24);
     const Grid grid{static_cast<int>(dice.between(2, 5)), static_cast<int>(dice.between(1, 3))};
     const int ranks = grid.p * grid.q;
-    const auto per_node = static_cast<int>(grid.q > 1 ? 1 : dice.between(1, ranks));
+    const auto per_node = static_cast<int>(dice.one_in(3) ? 1 : dice.between(1, ranks));
     const Wiring wiring = uniform_wiring(ranks, per_node, true, Transport::nccl);
     Problem problem = problem_of(transform, random_placement(dice));
-    problem.output_like_input = dice.one_in(3);
+    problem.output_like_input = dice.one_in(4);
+    if (!problem.output_like_input && dice.one_in(4))
+      problem.input_boxes = random_tiling(dice, transform.shape, ranks);
+    if (!problem.output_like_input && dice.one_in(4))
+      problem.output_boxes = random_tiling(dice, output_shape(problem.transform), ranks);
     const Decomposition decomposition = rank_decompositions(problem, wiring, grid).front();
-    for (int rank = 0; rank < wiring.ranks(); ++rank) {
-      expect_one_share_and_the_excess(make_schedule(problem, decomposition, wiring, rank, {}), wiring,
-                                      largest_share(problem, decomposition));
+    for (int rank = 0; rank < ranks; ++rank) {
+      const Schedule schedule = make_schedule(problem, decomposition, wiring, rank, {});
+      const bool has_peers = std::ranges::any_of(schedule.exchanges, &Exchange::lands);
+      const Bytes share = std::max({largest_share(problem, decomposition), schedule.signature.capacity(),
+                                    has_peers ? kLeastSharedBuffer : 0});
+      const int shares = has_peers && decomposition.stages.size() > 2 ? 2 : 1;
+      EXPECT_LE(exchange_workspace(schedule), shares * share) << seed << ": " << describe(schedule, wiring);
+      on_host += schedule.memory.pinned_host > 0 ? 1 : 0;
     }
   }
+  EXPECT_GT(on_host, 0);
 }
 
-TEST(Schedule, SoDoesAFilter) {
+TEST(Schedule, OnlyWhatNeitherTargetNorWorkspaceHoldsGoesToTheHost) {
+  const auto on_host = [](const Transform& transform, const Wiring& wiring) {
+    const Problem problem = problem_of(transform);
+    const Decomposition slabs = rank_decompositions(problem, wiring, Grid{wiring.ranks(), 1}).front();
+    Bytes most = 0;
+    for (int rank = 0; rank < wiring.ranks(); ++rank)
+      most = std::max(most, make_schedule(problem, slabs, wiring, rank, {}).memory.pinned_host);
+    return most;
+  };
+  for (const Wiring& wiring : {one_node(8), nccl_alone(8), uniform_wiring(8, 4, true, Transport::nccl)})
+    EXPECT_EQ(on_host({{100, 1001, 999}}, wiring), 0);
+  EXPECT_EQ(on_host({{1024, 1024, 1024}, {r2c}}, one_node(4)), 0);
+  // The spectrum has two more reals in each row than the array that the inverse writes.
+  EXPECT_EQ(on_host({{1024, 1024, 1024}, {r2c}}, nccl_alone(4)), 256 * 1024 * 2 * 4);
+}
+
+TEST(Schedule, AFilterTakesPastOneShareOnlyWhatItsArrayCannotHold) {
   for (int seed = 0; seed < 200; ++seed) {
     Dice dice(seed);
     const Shape shape{dice.between(2, 60), dice.between(2, 60), dice.between(2, 60)};
@@ -148,9 +140,27 @@ TEST(Schedule, SoDoesAFilter) {
     const Problem problem{
         .transform = design.padded(), .placement = random_placement(dice), .unpadded = shape};
     const Decomposition decomposition = rank_decompositions(problem, wiring, grid).front();
+    const Bytes share = largest_share(problem, decomposition);
     for (int rank = 0; rank < wiring.ranks(); ++rank) {
-      expect_one_share_and_the_excess(make_filter_schedule(design, problem, decomposition, wiring, rank, {}),
-                                      wiring, largest_share(problem, decomposition));
+      const Schedule schedule = make_filter_schedule(design, problem, decomposition, wiring, rank, {});
+      constexpr Bytes kAlignment = 32;
+      EXPECT_LE(exchange_workspace(schedule), 2 * share - schedule.signature.capacity() + kAlignment)
+          << describe(schedule, wiring);
+      EXPECT_EQ(schedule.memory.pinned_host, 0);
+    }
+  }
+}
+
+TEST(Schedule, ARedistributionTakesAsMuchAsItsLargerBox) {
+  for (int seed = 0; seed < 100; ++seed) {
+    Dice dice(seed);
+    const Transform array = random_transform(dice, dice.between(1, 4), 100000);
+    Problem problem = problem_of({array.shape, {none}, array.element});
+    problem.input_boxes = random_tiling(dice, array.shape, 5);
+    problem.output_boxes = random_tiling(dice, array.shape, 5);
+    for (int rank = 0; rank < 5; ++rank) {
+      const Schedule schedule = make_redistribution_schedule(problem, nccl_alone(5), rank, {});
+      EXPECT_LE(schedule.memory.workspace, schedule.signature.capacity()) << seed;
     }
   }
 }
@@ -248,6 +258,25 @@ void expect_each_element_moves_once(const Problem& problem, const Wiring& wiring
       EXPECT_EQ(arrived, product(output_shape(problem.transform)));
     }
   }
+}
+
+TEST(ExchangeMaps, MessagesEndAtTheSeamsOfEitherRank) {
+  const auto messages = [](std::array<Bytes, 2> seams) {
+    const Exchange exchange{.chunks = 2, .sends = {{1, whole({100}), {1000, 400}, 100, false, seams}}};
+    std::vector<Bytes> ends{1000};
+    for (int chunk = 0; chunk < exchange.chunks; ++chunk) {
+      exchange.for_each_message(exchange.sends, chunk, [&](int, ByteRange range) {
+        EXPECT_EQ(range.offset, ends.back());
+        ends.push_back(range.offset + range.bytes);
+      });
+    }
+    return ends;
+  };
+  EXPECT_EQ(messages({}), (std::vector<Bytes>{1000, 1200, 1400}));
+  EXPECT_EQ(messages({0, 200}), (std::vector<Bytes>{1000, 1200, 1400}));
+  EXPECT_EQ(messages({40, 40}), (std::vector<Bytes>{1000, 1040, 1200, 1400}));
+  EXPECT_EQ(messages({40, 396}), (std::vector<Bytes>{1000, 1040, 1200, 1396, 1400}));
+  EXPECT_EQ(messages({204, 300}), (std::vector<Bytes>{1000, 1200, 1204, 1300, 1400}));
 }
 
 TEST(ExchangeMaps, OnThousandsOfRanks) {

@@ -22,6 +22,9 @@ class CountingDriver final : public ForwardingDriver {
   std::unique_ptr<PinnedBuffer> allocate_pinned(Bytes bytes) override {
     return std::make_unique<CountedPinned>(ForwardingDriver::allocate_pinned(bytes), pinned, bytes);
   }
+  std::unique_ptr<Buffer> allocate_on_host(Bytes bytes) override {
+    return std::make_unique<CountedBuffer>(ForwardingDriver::allocate_on_host(bytes), pinned, bytes);
+  }
 
   Count device;
   Count pinned;

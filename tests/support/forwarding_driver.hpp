@@ -22,6 +22,7 @@ class ForwardingDriver : public Driver {
   void stay_current() const override { real_.stay_current(); }
   std::unique_ptr<Buffer> allocate(Bytes bytes) override { return real_.allocate(bytes); }
   std::unique_ptr<PinnedBuffer> allocate_pinned(Bytes bytes) override { return real_.allocate_pinned(bytes); }
+  std::unique_ptr<Buffer> allocate_on_host(Bytes bytes) override { return real_.allocate_on_host(bytes); }
   void upload(Stream stream, Address to, const void* from, Bytes bytes) override {
     real_.upload(stream, to, from, bytes);
   }

@@ -158,6 +158,7 @@ class Driver {
   [[nodiscard]] virtual std::unique_ptr<Buffer> allocate(Bytes bytes) = 0;
   [[nodiscard]] virtual std::unique_ptr<PinnedBuffer> allocate_pinned(Bytes bytes) = 0;
   /// Pinned host memory that kernels and copies take for the device's own. They reach it over the bus.
+  /// An upload to it or a download from it may block the host until it is done.
   [[nodiscard]] virtual std::unique_ptr<Buffer> allocate_on_host(Bytes bytes) = 0;
   /// Null where the back end or the system will not pin it. Copies then work all the same, more slowly.
   [[nodiscard]] virtual std::unique_ptr<Pin> pin(std::span<std::byte> memory) = 0;

@@ -49,6 +49,8 @@ class StagedCourier final : public Courier {
     const int chunks = delivery.exchange.chunks;
     // The pass may read from the receive buffer until its end.
     filled_.at(chunks - 1)->hold(up_->stream());
+    // A copy from a spill on the host blocks until its turn. From here on, that turn waits for no other rank.
+    delivery.checkpoint(*filled_.front());
     download(delivery, 0);
     for (int chunk = 0; chunk < chunks; ++chunk) {
       if (chunk + 1 < chunks) download(delivery, chunk + 1);

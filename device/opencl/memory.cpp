@@ -85,7 +85,7 @@ std::unique_ptr<Buffer> Allocator::allocate(Bytes bytes) {
 }
 
 std::unique_ptr<PinnedBuffer> Allocator::allocate_pinned(Bytes bytes) {
-  OwnedMemory memory = make_memory(CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, kPinnedMemory);
+  OwnedMemory memory = make_host_memory(bytes);
   void* data = nullptr;
   if (memory) {
     cl_int status = CL_SUCCESS;
@@ -96,20 +96,22 @@ std::unique_ptr<PinnedBuffer> Allocator::allocate_pinned(Bytes bytes) {
   return std::make_unique<MappedBuffer>(std::move(memory), data, queue_.get());
 }
 
-// NVIDIA's driver would keep a copy of a CL_MEM_ALLOC_HOST_PTR buffer on the device.
 std::unique_ptr<Buffer> Allocator::allocate_on_host(Bytes bytes) {
-  OwnedMemory memory;
-  if (const CreateBufferNv create_buffer = nvidia_create_buffer(context_.device());
-      create_buffer != nullptr && bytes > 0) {
-    cl_int status = CL_SUCCESS;
-    memory.reset(
-        create_buffer(context_.handle(), CL_MEM_READ_WRITE, kLocationHostNv, bytes, nullptr, &status));
-    check_allocation(status, bytes, kPinnedMemory);
-  } else {
-    memory = make_memory(CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, kPinnedMemory);
-  }
+  OwnedMemory memory = make_host_memory(bytes);
   touch(memory.get(), bytes, kPinnedMemory);
   return std::make_unique<CountedBuffer>(std::move(memory), 0, used_);
+}
+
+// NVIDIA's driver would keep a copy of a CL_MEM_ALLOC_HOST_PTR buffer on the device.
+OwnedMemory Allocator::make_host_memory(Bytes bytes) const {
+  const CreateBufferNv create_buffer = nvidia_create_buffer(context_.device());
+  if (create_buffer == nullptr || bytes == 0)
+    return make_memory(CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, kPinnedMemory);
+  cl_int status = CL_SUCCESS;
+  OwnedMemory memory(
+      create_buffer(context_.handle(), CL_MEM_READ_WRITE, kLocationHostNv, bytes, nullptr, &status));
+  check_allocation(status, bytes, kPinnedMemory);
+  return memory;
 }
 
 // Drivers put off allocating until the first use.

@@ -22,6 +22,7 @@ class Allocator {
 
  private:
   [[nodiscard]] OwnedMemory make_memory(cl_mem_flags flags, Bytes bytes, std::string_view what) const;
+  [[nodiscard]] OwnedMemory make_host_memory(Bytes bytes) const;
   void touch(cl_mem memory, Bytes bytes, std::string_view what) const;
 
   const Context& context_;

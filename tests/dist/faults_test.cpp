@@ -48,6 +48,8 @@ class FaultyDriver final : public ForwardingDriver, public PeerAccess {
   void download(Stream stream, void* to, Address from, Bytes bytes) override {
     if (strikes(Fault::download)) throw DeviceError("planted");
     ForwardingDriver::download(stream, to, from, bytes);
+    // As one from a spill on the host does.
+    if (fault_ == Fault::signal) finish(stream);
   }
   void while_current(const std::function<void()>& work) const override {
     if (strikes(Fault::enter) && entries_until_fault-- == 0) throw DeviceError("planted");

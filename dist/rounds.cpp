@@ -62,9 +62,7 @@ class RoundsBuilder {
   [[nodiscard]] bool has_started() const { return sweeps_.home() == Home::target; }
 
   void cross(const Crossing& crossing, Element element) {
-    if (!has_started()) return between_arrays(crossing, element, rounds_);
-    // Boxes of any shape leave no memory free until all of one has left.
-    if (!crossing.turn) return between_arrays(crossing, element, 1);
+    if (!has_started() || !crossing.turn) return side_by_side(crossing, element);
 
     const int outer = std::min(crossing.turn->joined, crossing.turn->cut);
     const int inner = std::max(crossing.turn->joined, crossing.turn->cut);
@@ -91,14 +89,18 @@ class RoundsBuilder {
       std::visit([&](const auto& each) { steps_.emplace_back(each); }, step);
   }
 
-  // Nothing is overwritten, so each segment can be cut as suits it.
-  void between_arrays(const Crossing& crossing, Element element, Index rounds) {
+  // Nothing is overwritten, so each segment can be cut as suits it. Boxes of any shape leave no memory free
+  // until all of one has left, so one that is in the target already moves out of the way, into the spill.
+  void side_by_side(const Crossing& crossing, Element element) {
     const auto part = [&](const Box& box, Index round) {
-      const Cuts cuts = cut_along(box.shape, axes_between(0, axis_count(box.shape)), rounds);
+      const Cuts cuts = cut_along(box.shape, axes_between(0, axis_count(box.shape)), rounds_);
       return round < cuts.count() ? cuts.piece(box, round) : whole(Shape(box.shape.size(), 0));
     };
-    relay(in_rounds(crossing.exchange, rounds, part), {{crossing.before}}, {{crossing.after}});
-    sweeps_.rest(crossing.after.size() * bytes_of(element));
+    const Bytes after = crossing.after.size() * bytes_of(element);
+    const Bytes lift = has_started() ? after : 0;
+    add(sweeps_.shift({crossing.before.shape, element}, lift));
+    relay(in_rounds(crossing.exchange, rounds_, part), {{crossing.before, lift}}, {{crossing.after}});
+    sweeps_.rest(after);
   }
 
   // Cuts the axes that the transpose leaves alone. A strip of the trailing ones has the same places before

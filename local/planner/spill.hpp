@@ -13,11 +13,10 @@ struct Spill {
   Bytes room = 0;
   /// Past the room.
   Bytes bytes = 0;
-  /// An element that straddles the end of the room lies whole in the spill. This much of it is before the
-  /// end.
+  /// The bytes within the room of an element that straddles its end, and so lies whole in the spill.
   Bytes head = 0;
   bool is_on_host = false;
-  /// The bytes of its buffer that serve other ends.
+  /// The bytes of its buffer that are in other use.
   Bytes after = 0;
 
   /// The place in its buffer that matches the end of the room. Elements are aligned as in the array.

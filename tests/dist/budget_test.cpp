@@ -158,6 +158,21 @@ TEST(Budget, RoundsMixPeersAndMessages) {
   expect_right(plan, rank_device(), transform, Placement::in_place);
 }
 
+TEST(Budget, TheCallersBricksGoInRoundsToo) {
+  const Transform transform{{64, 60, 44}};
+  const Box brick = slice(slice(whole(transform.shape), 0, world().rank() / 2, 2), 2, world().rank() % 2, 2);
+  Options options{.placement = Placement::in_place,
+                  .grid = Grid{4, 1},
+                  .transport = Transport::mpi,
+                  .input_box = brick,
+                  .output_box = brick};
+  const MemoryUse fast = Plan(rank_device(), MPI_COMM_WORLD, transform, options).memory();
+  options.memory_budget = fast.device_total() - fast.workspace / 2;
+  Plan plan(rank_device(), MPI_COMM_WORLD, transform, options);
+  EXPECT_EQ(plan.mode(), Mode::lean);
+  expect_right(plan, rank_device(), transform, Placement::in_place);
+}
+
 TEST(Budget, ARefusalAllocatesNothingAndSaysWhereTheJobFits) {
   const auto counter = std::make_shared<CountingDriver>(driver_of(rank_device()));
   const Options options{

@@ -5,6 +5,7 @@
 #include "core/text.hpp"
 #include "dist/cost.hpp"
 #include "dist/forecast.hpp"
+#include "local/sweep/cuts.hpp"
 #include "tests/dist/paper_job.hpp"
 #include "tests/dist/team.hpp"
 
@@ -122,6 +123,19 @@ TEST(Rounds, AndNoMoreWhereTheSplitIsCoarse) {
       EXPECT_LE(schedule.memory.workspace, largest_share(problem, schedule.decomposition) / 10)
           << describe(schedule, wiring);
     }
+  }
+}
+
+TEST(Rounds, NorWithTheCallersBricks) {
+  const Shape shape{512, 512, 512};
+  for (const Placement placement : {Placement::out_of_place, Placement::in_place}) {
+    Problem problem{checked({shape}), placement};
+    for (int rank = 0; rank < 8; ++rank)
+      problem.input_boxes.push_back(Cuts{{2, 2, 2}}.piece(whole(shape), rank));
+    problem.output_boxes = problem.input_boxes;
+    const Wiring wiring = uniform_wiring(8, 4, true, Transport::nccl);
+    for (const Schedule& schedule : all_schedules(problem, wiring, {}, {Mode::lean, kMostRounds}))
+      EXPECT_LE(schedule.memory.workspace, schedule.signature.capacity() / 10) << describe(schedule, wiring);
   }
 }
 

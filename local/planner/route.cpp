@@ -32,9 +32,8 @@ struct Arrival {
   std::size_t previous = 0;
 
   [[nodiscard]] auto state() const { return std::tie(home, addressing, came_from, workspace, spill); }
-  [[nodiscard]] auto cost() const {
-    return std::tuple(workspace[0] + workspace[1] + spill, workspace[1], lost_overlaps, spill);
-  }
+  [[nodiscard]] Bytes bytes() const { return workspace[0] + workspace[1] + spill; }
+  [[nodiscard]] auto cost() const { return std::tuple(bytes(), workspace[1], lost_overlaps, spill); }
 };
 
 bool is_workspace(Home home) { return home == Home::workspace || home == Home::second_workspace; }
@@ -120,6 +119,8 @@ class Search {
     const bool as_target = lies_as(stops_.back());
     // Only the caller's own layouts have gaps.
     const bool is_compact = !(as_source || as_target) || addressing == dense(stop.form.shape);
+    // A spill is there to save the second workspace.
+    if (home == Home::second_workspace && lodging_.may_spill) return false;
     if (is_workspace(home)) return is_compact;
     if (stop.is_landing) return false;
     if (home == Home::source) {
@@ -217,7 +218,9 @@ std::optional<Route> route_through(const std::vector<Leg>& legs, const Lodging& 
   if (way.empty()) return std::nullopt;
   if (lodging.may_spill && way.back().workspace[1] > 0) {
     const std::vector<Arrival> spilling = Search(stops, lodging).cheapest();
-    if (spilling.back().workspace[1] == 0) return route_along(stops, spilling, lodging);
+    const Bytes with_second = way.back().bytes();
+    if (!spilling.empty() && (spilling.back().bytes() <= with_second || with_second > lodging.most_workspace))
+      return route_along(stops, spilling, lodging);
   }
   return route_along(stops, way, plain);
 }

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <numeric>
 
 #include "core/arithmetic.hpp"
 #include "core/box.hpp"
@@ -84,8 +85,11 @@ Bytes exchange_workspace(const Schedule& schedule) {
 
 TEST(Schedule, ThatHoldsForAnySplitAndAnyBoxes) {
   int on_host = 0;
-  const int seeds = seed_count(900);
-  for (int seed = 0; seed < seeds; ++seed) {
+  std::vector<int> seeds(seed_count(900));
+  std::iota(seeds.begin(), seeds.end(), 0);
+  // In these, two workspaces take less than one and a spill, but are past the bound.
+  seeds.insert(seeds.end(), {12136, 16938});
+  for (const int seed : seeds) {
     Dice dice(seed);
     const Transform transform = random_transform(dice, dice.between(2, 4), Index{100} << seed % 24);
     const Grid grid{static_cast<int>(dice.between(2, 5)), static_cast<int>(dice.between(1, 3))};

@@ -27,6 +27,12 @@ std::size_t add(Inventory& inventory, PassStep step) {
   return inventory.passes.size() - 1;
 }
 
+Bytes end_of(std::span<const Spill> spills, bool on_host) {
+  Bytes end = 0;
+  for (const Spill& spill : spills) end = std::max(end, spill.is_on_host == on_host ? spill.end() : 0);
+  return end;
+}
+
 }  // namespace
 
 std::string describe(const PassStep& step) {
@@ -83,16 +89,10 @@ void Inventory::make_room_for(const std::array<Bytes, 2>& bytes) {
 }
 
 std::array<Bytes, Inventory::kBuffers> Inventory::buffers() const {
-  Bytes first = workspace[0];
-  for (const Spill& spill : spills) first = std::max(first, spill.is_on_host ? 0 : spill.end());
-  return {first, workspace[1], scratch};
+  return {std::max(workspace[0], end_of(spills, false)), workspace[1], scratch};
 }
 
-Bytes Inventory::host_spill_bytes() const {
-  Bytes bytes = 0;
-  for (const Spill& spill : spills) bytes = std::max(bytes, spill.is_on_host ? spill.end() : 0);
-  return bytes;
-}
+Bytes Inventory::host_spill_bytes() const { return end_of(spills, true); }
 
 std::array<Bytes, Inventory::kBuffers + 1> Inventory::buffer_offsets() const {
   std::array<Bytes, kBuffers + 1> offsets{};

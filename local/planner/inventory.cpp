@@ -102,6 +102,7 @@ std::array<Bytes, Inventory::kBuffers + 1> Inventory::buffer_offsets() const {
 
 Bytes Inventory::largest_buffer() const {
   Bytes largest = std::ranges::max(buffers());
+  if (residence == Residence::device) largest = std::max(largest, host_spill_bytes());
   for (const Table& table : tables) largest = std::max(largest, table_bytes(table, precision));
   return largest;
 }

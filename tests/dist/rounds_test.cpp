@@ -139,6 +139,20 @@ TEST(Rounds, NorWithTheCallersBricks) {
   }
 }
 
+// OpenCL limits a buffer on the host as any other. Host arrays spill into plain memory.
+TEST(Rounds, ASpillOnTheHostIsOneAllocation) {
+  const Problem problem{checked({{3, 400, 399}, {r2c}})};
+  const Wiring wiring = uniform_wiring(4, 1, false, Transport::mpi);
+  const auto of_empty_rank = [&](Mode mode) {
+    return all_schedules(problem, wiring, Grid{4, 1}, {mode, kMostRounds}).back().inventory;
+  };
+  const Inventory lean = of_empty_rank(Mode::lean);
+  EXPECT_EQ(lean.host_spill_bytes(), 3 * 100 * 200 * 8);
+  EXPECT_EQ(lean.largest_buffer(), lean.host_spill_bytes());
+  const Inventory streamed = of_empty_rank(Mode::streamed);
+  EXPECT_LT(streamed.largest_buffer(), streamed.host_spill_bytes());
+}
+
 // The copies to the device of a streamed transform on one rank: how many calls, and their shortest rows.
 std::pair<Index, Bytes> uploads_of(const Transform& transform, Index divisor) {
   const Problem problem{checked(transform), Placement::in_place};

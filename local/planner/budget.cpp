@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <span>
 
 #include "core/fail.hpp"
 #include "core/text.hpp"
@@ -127,9 +128,11 @@ Outcome plan_within(const Budget& budget, const std::vector<Way>& ways,
     const Needs needs = plan(way);
     return Outcome{way, needs, budget.shortage(needs)};
   };
-  Outcome outcome;
-  for (const Way& way : ways) {
-    const bool may_be_skipped = &way != &ways.front() && &way != &ways.back();
+  Outcome fastest = attempt(ways.front());
+  if (on_all_ranks(fastest.shortage.empty())) return fastest;
+  Outcome outcome = fastest;
+  for (const Way& way : std::span(ways).subspan(1)) {
+    const bool may_be_skipped = &way != &ways.back();
     if (may_be_skipped && !on_all_ranks(budget.shortage(least_needs(outcome.needs, way)).empty())) continue;
     outcome = attempt(way);
     if (on_all_ranks(outcome.shortage.empty())) return outcome;
@@ -146,7 +149,11 @@ Outcome plan_within(const Budget& budget, const std::vector<Way>& ways,
     if (!on_all_ranks(needs_less)) break;
     outcome = coarser;
   }
-  return outcome;
+  // Rounds add to a job that has little or no workspace without them.
+  const MemoryUse& whole = fastest.needs.memory;
+  const bool needs_least = whole.device_total() < outcome.needs.memory.device_total() &&
+                           whole.host_total() <= budget.host_bytes(whole);
+  return on_all_ranks(needs_least) ? fastest : outcome;
 }
 
 MemoryUse memory_of(const Signature& signature, const Inventory& inventory, const Limits& limits) {

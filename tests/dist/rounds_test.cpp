@@ -200,6 +200,19 @@ TEST(Forecast, TakesTheFastestModeThatFits) {
             std::string::npos);
 }
 
+// In fast mode this job has no workspace. Rounds add one, but pin less on the host.
+TEST(Forecast, ARefusalAsksForNoMoreThanTheJobNeeds) {
+  const auto within = [](Bytes device, Bytes host) {
+    return forecast({{152, 152, 156}},
+                    {.placement = Placement::overwrite_input, .memory_budget = device, .host_budget = host},
+                    {4, 1, {}, false, Transport::mpi, 1_GiB, 1_GiB});
+  };
+  const Forecast fast = within(1_GiB, 1_GiB);
+  EXPECT_EQ(fast.memory.workspace, 0);
+  EXPECT_EQ(within(1, 1_GiB).memory.device_total(), fast.memory.device_total());
+  EXPECT_LT(within(1_GiB, 1).host_bytes, fast.host_bytes / 4);
+}
+
 TEST(Forecast, AStreamedCubeMakesTwoRoundTrips) {
   const Forecast streamed =
       forecast({{1024, 1024, 1024}}, {.placement = Placement::in_place, .residence = Residence::host},

@@ -16,11 +16,11 @@ using enum Kind;
 
 Bytes most_of(Bytes mine) { return std::ranges::max(world().gather(mine)); }
 
-Cluster cluster_for(const Device& device, int ranks_per_node) {
+Cluster cluster_for(const Limits& limits, int ranks_per_node) {
   const Transport best = test_transport().value_or(Transport::peer);
   return {world().size(),
           ranks_per_node,
-          limits_of(device),
+          limits,
           best == Transport::peer && can_use_peers(),
           best == Transport::peer ? Transport::mpi : best,
           64_GiB,
@@ -62,9 +62,10 @@ struct Trial {
   Options options;
   int ranks_per_node;
   bool checks_values;
+  Limits limits = limits_of(rank_device());
 
   [[nodiscard]] Forecast dry_run() const {
-    return forecast(transform, options, cluster_for(rank_device(), ranks_per_node));
+    return forecast(transform, options, cluster_for(limits, ranks_per_node));
   }
 
   // Compares what the job allocates with its own figures, the dry run's and the budget.
@@ -72,7 +73,7 @@ struct Trial {
     // Never freed, since retired plans outlive the test.
     static auto* const idle = new IdleDriver(driver_of(rank_device()));
     const auto counter = std::make_shared<CountingDriver>(checks_values ? driver_of(rank_device()) : *idle);
-    const Device device = device_on(counter);
+    const Device device = with_limits(device_on(counter), limits);
     Plan plan(device, MPI_COMM_WORLD, transform, options);
     SCOPED_TRACE(plan.report());
     const MemoryUse use = plan.memory();
@@ -88,19 +89,32 @@ struct Trial {
     EXPECT_EQ(most_of(use.host_total()), dry.host_bytes);
   }
 
-  // Returns whether lean needs less than fast at all.
-  bool try_each_mode(Dice& dice) {
+  // What needs less than the way before it.
+  struct Savings {
+    bool less_scratch;
+    bool lean;
+  };
+
+  Savings try_each_mode(Dice& dice) {
     const DeclaredNodes nodes(ranks_per_node);
-    const auto needs_within = [&](Bytes budget) {
-      options.memory_budget = budget;
-      return dry_run().memory.device_total();
+    const auto needs_within = [&](Bytes budget, std::optional<Mode> mode = {}) {
+      Trial asked = *this;
+      asked.options.memory_budget = budget;
+      asked.options.mode = mode;
+      return asked.dry_run().memory.device_total();
     };
     const Bytes least = needs_within(1);
+    const Bytes least_fast = needs_within(1, Mode::fast);
     const Bytes fast = needs_within(64_GiB);
+    EXPECT_LE(least, least_fast);
     options.memory_budget = fast;
     expect_as_forecast(Mode::fast);
-    if (least < fast) {
-      options.memory_budget = dice.between(least, fast - 1);
+    if (least_fast < fast) {
+      options.memory_budget = dice.between(least_fast, fast - 1);
+      expect_as_forecast(Mode::fast);
+    }
+    if (least < least_fast) {
+      options.memory_budget = dice.between(least, least_fast - 1);
       expect_as_forecast(Mode::lean);
     }
 
@@ -110,7 +124,7 @@ struct Trial {
     const Bytes in_one_piece = needs_within(64_GiB);
     options.memory_budget = in_lines + (in_one_piece - in_lines) / dice.between(3, 20);
     expect_as_forecast(Mode::streamed);
-    return least < fast;
+    return {least_fast < fast, least < least_fast};
   }
 };
 
@@ -129,6 +143,7 @@ Trial random_trial(Dice& dice, Index points) {
 }
 
 TEST(Budget, ThePeakIsTheDryRunsFigure) {
+  int less_scratch = 0;
   int lean = 0;
   const int seeds = seed_count(16);
   for (int seed = 0; seed < seeds; ++seed) {
@@ -136,8 +151,13 @@ TEST(Budget, ThePeakIsTheDryRunsFigure) {
     Dice dice(seed);
     Trial trial = random_trial(dice, 4'000'000);
     trial.ranks_per_node = static_cast<int>(dice.between(1, 4));
-    lean += trial.try_each_mode(dice) ? 1 : 0;
+    // As under NVIDIA's OpenCL, where some of these lines need scratch.
+    if (seed % 2 == 0) trial.limits.shared_bytes = std::min(trial.limits.shared_bytes, 48_KiB);
+    const Trial::Savings savings = trial.try_each_mode(dice);
+    less_scratch += savings.less_scratch ? 1 : 0;
+    lean += savings.lean ? 1 : 0;
   }
+  EXPECT_GT(less_scratch, 0);
   EXPECT_GT(lean, seeds / 2);
 }
 
@@ -146,7 +166,7 @@ TEST(Budget, AllThreeModesGiveTheSameValues) {
     Dice dice(seed);
     Trial trial = random_trial(dice, 150'000);
     trial.checks_values = true;
-    EXPECT_TRUE(trial.try_each_mode(dice)) << seed;
+    EXPECT_TRUE(trial.try_each_mode(dice).lean) << seed;
   }
 }
 

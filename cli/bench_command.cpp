@@ -2,9 +2,9 @@
 #include <optional>
 #include <vector>
 
+#include "cli/allocated_plan.hpp"
 #include "cli/commands.hpp"
 #include "cli/copy_time.hpp"
-#include "cli/job.hpp"
 #include "cli/measurement.hpp"
 #include "cli/noise.hpp"
 #include "cli/stopwatch.hpp"
@@ -18,11 +18,11 @@ namespace {
 /// The input of a job, which it fills and checks in pieces. The calls are collective.
 class Samples {
  public:
-  Samples(const Communicator& comm, const Job& job, const Transform& transform)
+  Samples(const Communicator& comm, const AllocatedPlan& allocated, const Transform& transform)
       : comm_(comm),
-        data_(job.source(Direction::forward)),
+        data_(allocated.source(Direction::forward)),
         noise_{transform.shape, transform.element},
-        pieces_(data_.box(), job.piece_bytes() / bytes_of(data_.element())) {}
+        pieces_(data_.box(), allocated.piece_bytes() / bytes_of(data_.element())) {}
 
   void fill() const {
     for_each_piece([&](const Piece& piece, std::span<std::byte> values) {
@@ -69,26 +69,27 @@ Bytes free_memory(const Communicator& comm, const Device& device) {
 }
 
 // The input is wiped halfway, or doing nothing would pass the check.
-void warm_up(Job& job, const Samples& samples, BenchResult& result) {
+void warm_up(AllocatedPlan& allocated, const Samples& samples, BenchResult& result) {
   samples.fill();
-  job.run(Direction::forward);
-  if (!job.is_in_place()) samples.wipe();
-  job.run(Direction::inverse);
+  allocated.run(Direction::forward);
+  if (!allocated.is_in_place()) samples.wipe();
+  allocated.run(Direction::inverse);
   result.round_trip_error = samples.error();
   result.error_bound = round_trip_bound(result.transform);
   check_round_trips(result.transform, 1, result.round_trip_error);
 }
 
 // Going there and back keeps the values finite, and lets the timed runs be checked too.
-void time_round_trips(const Communicator& comm, Job& job, Progress& progress, BenchResult& result) {
+void time_round_trips(const Communicator& comm, AllocatedPlan& allocated, Progress& progress,
+                      BenchResult& result) {
   std::vector<double> forward;
   std::vector<double> inverse;
   progress.start("timing", result.repeats);
   for (int repeat = 0; repeat < result.repeats; ++repeat) {
     Stopwatch stopwatch(comm);
-    job.run(Direction::forward);
+    allocated.run(Direction::forward);
     forward.push_back(stopwatch.lap());
-    job.run(Direction::inverse);
+    allocated.run(Direction::inverse);
     inverse.push_back(stopwatch.lap());
     progress.advance();
   }
@@ -97,14 +98,14 @@ void time_round_trips(const Communicator& comm, Job& job, Progress& progress, Be
 }
 
 // In runs of their own, since the events between the steps cost time.
-void time_steps(Job& job, BenchResult& result) {
+void time_steps(AllocatedPlan& allocated, BenchResult& result) {
   constexpr int kMostRepeats = 5;
   result.step_repeats = std::min(result.repeats, kMostRepeats);
   std::vector<std::vector<Phase>> forward;
   std::vector<std::vector<Phase>> inverse;
   for (int repeat = 0; repeat < result.step_repeats; ++repeat) {
-    forward.push_back(job.profile(Direction::forward));
-    inverse.push_back(job.profile(Direction::inverse));
+    forward.push_back(allocated.profile(Direction::forward));
+    inverse.push_back(allocated.profile(Direction::inverse));
   }
   result.forward_steps = median_steps(forward);
   result.inverse_steps = median_steps(inverse);
@@ -130,26 +131,26 @@ BenchResult run(const Communicator& comm, const BenchRequest& request) {
   Stopwatch stopwatch(comm);
   const Device device = device_for_rank(comm.handle(), request.machine.backend);
   const Bytes free_at_first = free_memory(comm, device);
-  std::optional<Job> job(std::in_place, comm, device, Work{transform, request.placement}, request.machine,
-                         progress);
+  std::optional<AllocatedPlan> allocated(std::in_place, comm, device, Work{transform, request.placement},
+                                         request.machine, progress);
   result.plan_seconds = stopwatch.lap();
-  result.setup = job->setup();
+  result.setup = allocated->setup();
   const Bytes free_after_planning = free_memory(comm, device);
 
-  const Samples samples(comm, *job, transform);
+  const Samples samples(comm, *allocated, transform);
   progress.start("warming up");
-  warm_up(*job, samples, result);
-  time_round_trips(comm, *job, progress, result);
+  warm_up(*allocated, samples, result);
+  time_round_trips(comm, *allocated, progress, result);
   progress.start("checking");
   check_round_trips(transform, Index{1} + request.repeats, samples.error());
   progress.start("timing the steps");
-  time_steps(*job, result);
+  time_steps(*allocated, result);
   const Bytes least_free = std::min(free_after_planning, free_memory(comm, device));
   result.device_bytes_taken = std::ranges::max(comm.gather(std::max<Bytes>(0, free_at_first - least_free)));
   if (result.setup.mode != Mode::streamed) return result;
 
-  const Bytes share = job->source(Direction::forward).box().size() * bytes_of(transform.element);
-  job.reset();  // The copies keep to the same budgets.
+  const Bytes share = allocated->source(Direction::forward).box().size() * bytes_of(transform.element);
+  allocated.reset();  // The copies keep to the same budgets.
   progress.start("timing copies");
   result.copy_seconds = round_trip_copy_seconds(comm, device, share, result.setup.memory.workspace);
   return result;

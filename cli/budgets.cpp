@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
+#include "core/process_memory.hpp"
 #include "device/device_state.hpp"
-#include "transpose/topology.hpp"
+#include "transpose/locality.hpp"
 
 namespace weft::cli {
 
@@ -20,10 +21,10 @@ Budgets budgets_of(const SharedMemory& memory, const BudgetFlags& flags) {
 }
 
 Budgets budgets_of(const Communicator& comm, const Device& device, const BudgetFlags& flags) {
-  const Topology topology(comm, driver_of(device));
+  const Locality locality(comm, driver_of(device));
   Budgets budgets = budgets_of(
-      {device.info().memory, topology.device_mates.size(), host_memory(), topology.machine.size()}, flags);
-  budgets.host = std::ranges::min(comm.gather(budgets.host));
+      {device.info().memory, locality.device_mates.size(), host_memory(), locality.machine.size()}, flags);
+  budgets.host = std::ranges::min(comm.gather(host_allowance(budgets.host).bytes));
   budgets.device_ceiling = std::ranges::min(comm.gather(budgets.device_ceiling));
   return budgets;
 }

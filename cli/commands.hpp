@@ -16,7 +16,7 @@ void declare(Flags& flags, ReconstructRequest& request);
 ReconstructResult run(const Communicator& comm, const ReconstructRequest& request);
 
 void declare(Flags& flags, PlanRequest& request);
-/// It needs no MPI.
+/// This command needs no MPI.
 PlanResult run(const PlanRequest& request);
 
 void declare(Flags& flags, BenchRequest& request);

@@ -6,7 +6,7 @@
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "device/device_state.hpp"
-#include "dist/forecast.hpp"
+#include "dist/estimate.hpp"
 #include "transpose/names.hpp"
 
 namespace weft::cli {
@@ -14,13 +14,13 @@ namespace {
 
 constexpr Bytes kAmpleMemory = Bytes{1} << 60;
 
-struct Resources {
+struct Hardware {
   Cluster cluster;
   Budgets budgets;
 };
 
 // The transports are those that Network settles on where all links work.
-Resources resources_of(const Node& node, const MachineFlags& machine, int ranks) {
+Hardware hardware_of(const Node& node, const MachineFlags& machine, int ranks) {
   const int on_host = std::min(ranks, node.ranks);
   const auto on_device = static_cast<int>(ceil_div(on_host, node.devices));
   const HostMemory host = node.host.value_or(HostMemory{kAmpleMemory, kAmpleMemory});
@@ -31,25 +31,25 @@ Resources resources_of(const Node& node, const MachineFlags& machine, int ranks)
   if ((machine.transport == Transport::peer && !node.has_peer_access) ||
       (wish == Transport::nccl && !has_nccl) || (wish == Transport::mpi_device && !has_cuda))
     fail<UsageError>("The transport {} is not available on such nodes.", name_of(wish));
-  const Transport best_courier = has_nccl ? Transport::nccl : Transport::mpi;
+  const Transport best_message_transport = has_nccl ? Transport::nccl : Transport::mpi;
   const Bytes free = node.device.is_gpu ? node.free_memory - (on_device - 1) * kContextBytes
                                         : std::min(node.free_memory, host.available);
   return {{.ranks = ranks,
            .ranks_per_node = on_host,
            .limits = node.limits,
            .peer_within_nodes = wish == Transport::peer && node.has_peer_access,
-           .courier = wish == Transport::peer ? best_courier : wish,
+           .message_transport = wish == Transport::peer ? best_message_transport : wish,
            .device_memory = std::max<Bytes>(0, free) / on_device,
            .host_memory = host.available / on_host},
           budgets_of({node.device.memory, on_device, host, on_host}, machine.budgets)};
 }
 
-// The way that needs least on the device, short of streaming unless there is no other.
+// The candidate that needs least on the device, short of streaming unless there is no other.
 std::optional<int> fewest_like(const Work& work, const MachineFlags& machine, const Node& node, int ranks) {
-  const auto [cluster, budgets] = resources_of(node, machine, ranks);
-  std::vector<Options> ways = ways_to_run(work, machine, budgets, ranks);
-  if (ways.size() > 1 && ways.back().residence == Residence::host) ways.pop_back();
-  return fewest_ranks(work.transform, ways.back(), cluster);
+  const auto [cluster, budgets] = hardware_of(node, machine, ranks);
+  std::vector<Options> candidates = candidate_options(work, machine, budgets, ranks);
+  if (candidates.size() > 1 && candidates.back().residence == Residence::host) candidates.pop_back();
+  return fewest_ranks(work.transform, candidates.back(), cluster);
 }
 
 int ranks_for(const Work& work, const MachineFlags& machine, const Node& node) {
@@ -98,16 +98,16 @@ Node this_node(std::optional<Backend> backend, std::optional<int> ranks) {
 DryRun dry_run(const Work& work, const MachineFlags& machine, const Node& node, std::optional<int> ranks) {
   if (!node.host && machine.budgets.host && machine.budgets.host->percent != 0)
     fail<UsageError>("The host memory beside a --gpu is unknown. Give --host-budget as a size.");
-  const Resources resources = resources_of(node, machine, ranks ? *ranks : ranks_for(work, machine, node));
-  const Cluster& cluster = resources.cluster;
-  const Budgets& budgets = resources.budgets;
+  const Hardware hardware = hardware_of(node, machine, ranks ? *ranks : ranks_for(work, machine, node));
+  const Cluster& cluster = hardware.cluster;
+  const Budgets& budgets = hardware.budgets;
 
-  Forecast found;
-  const std::vector<Options> ways = ways_to_run(work, machine, budgets, cluster.ranks);
-  const Options way = first_that_fits(ways, [&](const Options& next) {
-    found = forecast(work.transform, next, cluster);
+  Estimate found;
+  const std::vector<Options> candidates = candidate_options(work, machine, budgets, cluster.ranks);
+  const Options candidate = first_that_fits(candidates, [&](const Options& next) {
+    found = estimate(work.transform, next, cluster);
     if (found.refusal.empty()) return;
-    const bool may_be_shown = next.placement == ways.back().placement;
+    const bool may_be_shown = next.placement == candidates.back().placement;
     throw MemoryError(found.refusal + (may_be_shown ? where_it_fits(work.transform, next, cluster) : ""));
   });
   const Buffers buffers = buffers_within(budgets.host - found.host_bytes, work, cluster.ranks);
@@ -115,7 +115,7 @@ DryRun dry_run(const Work& work, const MachineFlags& machine, const Node& node, 
                        .ranks = cluster.ranks,
                        .ranks_on_device = budgets.ranks_on_device,
                        .grid = found.grid,
-                       .placement = way.placement,
+                       .placement = candidate.placement,
                        .mode = found.mode,
                        .memory = found.memory,
                        .buffer_bytes = buffers.total,
@@ -128,7 +128,7 @@ DryRun dry_run(const Work& work, const MachineFlags& machine, const Node& node, 
              .inverse_steps = found.inverse_steps,
              .bytes_within_nodes = found.bytes_within_nodes,
              .bytes_between_nodes = found.bytes_between_nodes};
-  run.setup.take_transports(found.wiring);
+  run.setup.take_transports(found.topology);
   return run;
 }
 

@@ -8,14 +8,14 @@
 #include <thread>
 #include <weftfft/error.hpp>
 
-#include "io/doomed_file.hpp"
+#include "io/temporary_file.hpp"
 #include "transpose/agreement.hpp"
 
 namespace weft::cli {
 namespace {
 
 [[noreturn]] void abort_in_silence(const Communicator& comm, int status) {
-  remove_doomed_files();
+  remove_temporary_files();
   MPI_Abort(comm.handle(), status);
   std::_Exit(status);
 }
@@ -64,7 +64,7 @@ void FaultGuard::run(const std::function<void()>& work) const {
   const Verdict verdict = verdict_on(failure);
   if (!all_ranks_arrive(failed_, true, patience_)) abort_job(failed_, verdict);
   if (failed_.rank() == 0) report(verdict.message);
-  remove_doomed_files();
+  remove_temporary_files();
   failed_.barrier();  // The first rank to abort has mpirun end the others.
   abort_in_silence(failed_, verdict.status);
 }

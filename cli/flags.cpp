@@ -1,5 +1,7 @@
 #include "cli/flags.hpp"
 
+#include <cmath>
+
 #include "core/text.hpp"
 #include "device/device_state.hpp"
 #include "transpose/names.hpp"
@@ -46,6 +48,18 @@ void add_transform_flags(Flags& flags, TransformFlags& transform) {
   flags.value("--norm", "NAME", transform.norm, parse_norm, "backward (default), ortho, forward or none");
   flags.value("--precision", "NAME", transform.precision, parse_precision,
               "f32 or f64 (default: follows the input)");
+  flags.toggle("--real", transform.real, true,
+               "With --inverse, write the real part alone, however large the imaginary part is");
+  flags.toggle("--sparse", transform.sparse, true,
+               "IN is sparse on purpose: read what was never written as its fill value");
+  const auto parse_missing = [](const std::string& text) {
+    const std::optional<double> value = read_number<double>(text);
+    if (!value || !std::isfinite(*value))
+      fail<UsageError>("Cannot read '{}' for --missing. Write a finite number.", text);
+    return *value;
+  };
+  flags.value("--missing", "VALUE", transform.missing, parse_missing,
+              "Read NaN, and values that IN marks as missing, as this (default: refuse them)");
 }
 
 void add_placement(Flags& flags, std::optional<Placement>& placement) {

@@ -51,9 +51,7 @@ std::vector<std::string> command_of(const PlanRequest& request, const JobPaths& 
   };
   const auto name = [](auto value) { return name_of(value); };
   if (request.input) {
-    const Location beside{request.input->file.stem().string() + "-transformed.h5", "/data"};
-    words.insert(words.end(),
-                 {"transform", word_for(*request.input), word_for(request.output.value_or(beside))});
+    words.insert(words.end(), {"transform", word_for(*request.input), word_for(output_of(request))});
   } else {
     words.emplace_back("bench");
   }
@@ -64,6 +62,9 @@ std::vector<std::string> command_of(const PlanRequest& request, const JobPaths& 
   add("--length", transform.length, [](Index length) { return std::to_string(length); });
   add("--norm", transform.norm, name);
   add("--precision", transform.precision, name);
+  if (transform.real) words.emplace_back("--real");
+  if (transform.sparse) words.emplace_back("--sparse");
+  add("--missing", transform.missing, [](double value) { return fmt::format("{}", value); });
   add("--preview", request.preview, [](const std::filesystem::path& file) { return word_for(file); });
   if (request.force) words.emplace_back("--force");
   add("--placement", request.placement, name);
@@ -101,6 +102,11 @@ Index minutes_for(const PlanResult& plan) {
 }
 
 }  // namespace
+
+Location output_of(const PlanRequest& request) {
+  return request.output.value_or(
+      Location{request.input.value().file.stem().string() + "-transformed.h5", "/data"});
+}
 
 std::string job_script(const PlanRequest& request, const PlanResult& plan, const JobPaths& paths) {
   using fmt::arg;

@@ -17,4 +17,7 @@ struct JobPaths {
 /// it.
 std::string job_script(const PlanRequest& request, const PlanResult& plan, const JobPaths& paths);
 
+/// Where the job for a request with an input writes its result.
+Location output_of(const PlanRequest& request);
+
 }  // namespace weft::cli

@@ -8,6 +8,7 @@
 #include "core/environment.hpp"
 #include "core/fail.hpp"
 #include "core/overloaded.hpp"
+#include "io/file_locks.hpp"
 
 namespace weft::cli {
 namespace {
@@ -44,6 +45,7 @@ bool needs_mpi(const std::vector<std::string>& arguments) {
 
 int run_without_mpi(const std::vector<std::string>& arguments) {
   try {
+    take_over_file_locks();
     print(output_of(arguments, nullptr));
     return 0;
   } catch (const std::exception&) {

@@ -21,25 +21,34 @@ class Outputs {
     bool force = false;
   };
 
+  /// Not collective. Throws UsageError for a name of another format, and for what `force` may not replace.
+  static void check(const Names& names);
+
   /// Checks the names, and creates nothing.
   Outputs(const Communicator& comm, const Names& names, NewDataset dataset,
           std::span<const std::filesystem::path> inputs);
 
   [[nodiscard]] Location location() const { return {file_.path, dataset_.path}; }
+  /// May be called at any time before the `fill` of `write` returns.
   void set_attributes(Attributes attributes) { dataset_.attributes = std::move(attributes); }
 
-  /// Finds out whether they can be written.
-  void rehearse() const;
+  /// Creates the files under temporary names, so that whatever keeps them from being written shows before the
+  /// work.
+  void create();
+  /// Creates the dataset anew, with another element.
+  void change_element(Element element);
   /// `fill` writes the dataset, and shows it to the preview unless that is null. Neither file gets its name
   /// before both are whole.
   void write(const std::function<Preview()>& blank_preview,
-             const std::function<void(DatasetWriter&, Preview*)>& fill) const;
+             const std::function<void(DatasetWriter&, Preview*)>& fill);
 
  private:
   const Communicator& comm_;
   Destination file_;
   NewDataset dataset_;
   std::optional<Destination> picture_;
+  std::optional<PendingFile> pending_file_;
+  std::optional<PendingFile> pending_picture_;
 };
 
 }  // namespace weft::cli

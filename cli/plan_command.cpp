@@ -1,8 +1,10 @@
 #include "cli/commands.hpp"
 #include "cli/dry_run.hpp"
 #include "cli/job_script.hpp"
+#include "cli/outputs.hpp"
 #include "core/text.hpp"
-#include "dist/forecast.hpp"
+#include "dist/estimate.hpp"
+#include "io/dataset_choice.hpp"
 #include "io/lookup.hpp"
 #include "io/reader.hpp"
 #include "io/storage.hpp"
@@ -12,11 +14,11 @@ namespace {
 
 Work work_for_shape(const PlanRequest& request) {
   const TransformFlags& flags = request.transform;
-  if (flags.direction == Direction::inverse || flags.length || flags.norm || request.preview ||
-      request.force) {
+  if (flags.direction == Direction::inverse || flags.length || flags.norm || flags.real || flags.sparse ||
+      flags.missing || request.preview || request.force) {
     fail<UsageError>(
-        "--inverse, --length, --norm, --preview and --force go with a file. With --shape, the plan is that "
-        "of 'weftfft bench', in both directions.");
+        "--inverse, --length, --norm, --real, --sparse, --missing, --preview and --force go with a file. "
+        "With --shape, the plan is that of 'weftfft bench', in both directions.");
   }
   return {.transform = checked({.shape = *request.shape,
                                 .kinds = flags.kinds.value_or(std::vector{Kind::c2c}),
@@ -26,14 +28,14 @@ Work work_for_shape(const PlanRequest& request) {
 
 Work work_for_file(const PlanRequest& request) {
   if (request.placement) fail<UsageError>("--placement goes with --shape. For a file, the budget decides.");
+  Outputs::check({output_of(request), request.preview, request.force});
   Location input = *request.input;
   return inspect(input, [&] {
     if (input.dataset.empty()) input.dataset = choose_dataset(input.file);
-    check_storage(input, Holes::allowed);
     const OpenArray array = open_array(input);
-    InputFacts facts = facts_of(input, array);
-    if (request.transform.direction == Direction::inverse)
-      facts.record = record_from(read_attributes(array.dataset, kRecordPrefix), facts.name);
+    const ReaderOptions options = reader_options_for(request.transform);
+    check_storage(input, options.holes, options.remedy_for_holes);
+    const InputFacts facts = facts_of(input, array, request.transform.direction);
     return Work{.transform = make_task(request.transform, facts).transform,
                 .files = FileWork{array.chunk_bytes, request.preview.has_value()}};
   });
@@ -64,7 +66,7 @@ void declare(Flags& flags, PlanRequest& request) {
   flags.toggle("--sbatch", request.sbatch, true, "Print a Slurm script for the job");
   add_transform_flags(flags, request.transform);
   add_preview(flags, request.preview, "The job writes a PNG too");
-  flags.toggle("--force", request.force, true, "The job replaces files that exist");
+  flags.toggle("--force", request.force, true, "The job replaces a dataset and a preview that exist");
   add_placement(flags, request.placement);
   add_machine_flags(flags, request.machine);
 }

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "core/fail.hpp"
-#include "io/doomed_file.hpp"
-#include "io/hdf5.hpp"
+#include "io/file_locks.hpp"
+#include "io/temporary_file.hpp"
 #include "transpose/agreement.hpp"
 
 namespace weft::cli {
@@ -20,7 +20,7 @@ int run_to_the_end(const ProgramBody& body, const std::vector<std::string>& argu
   const Communicator working(MPI_COMM_WORLD);
   std::exception_ptr failure;
   try {
-    remove_doomed_files_on_signals();
+    remove_temporary_files_on_signals();
     require_same(working, fmt::format("'{}'", fmt::join(arguments, " ")), "arguments");
     body(working, arguments);
   } catch (const std::exception&) {
@@ -44,7 +44,7 @@ int run_to_the_end(const ProgramBody& body, const std::vector<std::string>& argu
 }  // namespace
 
 int run_program(int argc, char** argv, const ProgramBody& body, std::chrono::milliseconds patience) {
-  hdf5::forgo_lock_files();
+  take_over_file_locks();
   // Kernels are compiled on several threads, none of which calls MPI.
   int threading = 0;
   if (MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threading) != MPI_SUCCESS) {

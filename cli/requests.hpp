@@ -8,7 +8,7 @@
 #include <weftfft/plan.hpp>
 
 #include "cli/gpu_presets.hpp"
-#include "cli/reconstruct/recipe_flags.hpp"
+#include "cli/reconstruct/setting_flags.hpp"
 #include "cli/size.hpp"
 #include "core/transform.hpp"
 #include "io/location.hpp"
@@ -24,6 +24,12 @@ struct TransformFlags {
   std::optional<Index> length{};
   std::optional<Norm> norm{};
   std::optional<Element> precision{};
+  /// Drop an inverse's imaginary part, however large it is.
+  bool real = false;
+  /// Whether the input may have parts that were never written.
+  bool sparse = false;
+  /// What stands in for the input's missing values.
+  std::optional<double> missing{};
 };
 
 /// The most that a rank may take.
@@ -54,7 +60,7 @@ struct TransformRequest {
 struct ReconstructRequest {
   ScanRequest scan{};
   Location output{};
-  RecipeFlags recipe{};
+  SettingFlags settings{};
   std::optional<Backend> backend{};
   std::optional<Transport> transport{};
   BudgetFlags budgets{};

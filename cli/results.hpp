@@ -38,10 +38,11 @@ struct Setup {
   /// Rank 0's Plan::report().
   std::string report{};
 
-  void take_transports(const Wiring& wiring) {
-    transport = wiring.transport();
-    if (wiring.has_islands() && wiring.has_messages()) transport_between_nodes = wiring.courier;
-    transport_reasons = wiring.reasons;
+  void take_transports(const Topology& topology) {
+    transport = topology.transport();
+    if (topology.has_peer_groups() && topology.has_messages())
+      transport_between_nodes = topology.message_transport;
+    transport_reasons = topology.reasons;
   }
 };
 

@@ -114,7 +114,7 @@ std::string as_json(const ReconstructResult& result) {
             {"bands", result.chunking.bands()},
             {"device_bytes_per_rank", result.footprint.device},
             {"host_bytes_per_rank", result.footprint.host}};
-  json["output"]["shape"] = Shape{extents.slices.count, extents.width, extents.width};
+  json["output"]["shape"] = Shape{extents.slices.count, extents.slice_width, extents.slice_width};
   json["output"]["element"] = name_of(f32);
   for (const auto& parameter : result.parameters)
     std::visit([&](const auto& value) { json["parameters"][parameter.first] = value; }, parameter.second);

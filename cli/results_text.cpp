@@ -81,7 +81,7 @@ std::string copy_row(const BenchResult& result) {
                          format_seconds(*result.copy_seconds), result.forward.median / *result.copy_seconds));
 }
 
-std::string recipe_rows(const Attributes& recorded) {
+std::string settings_rows(const Attributes& recorded) {
   const auto number = [&](const char* name) { return std::get<double>(recorded.at(name)); };
   const auto count = [&](const char* name) { return std::get<Index>(recorded.at(name)); };
   const auto word = [&](const char* name) { return std::get<std::string>(recorded.at(name)); };
@@ -89,10 +89,25 @@ std::string recipe_rows(const Attributes& recorded) {
       row("scan",
           fmt::format("{}, flats {}, darks {}", format_shape(std::get<Shape>(recorded.at("scan_shape"))),
                       count("flat_count"), count("dark_count"))) +
-      (count("flat_count") == 0 ? row("", "With no flats, the projections are taken as transmission.") : "") +
-      row("angles", fmt::format("{:g} to {:g} degrees{}", number("first_angle"), number("last_angle"),
-                                recorded.contains("angles") ? "" : ", assumed evenly spaced")) +
+      (word("values") != "counts" ? row("", "The projections are taken as " + word("values") + '.') : "") +
+      row("angles",
+          fmt::format("{:g} to {:g} degrees{}", number("first_angle"), number("last_angle"),
+                      recorded.contains("angles") ? "" : ", evenly spaced, " + word("angles_source"))) +
+      (recorded.contains("missing_degrees")
+           ? row("", fmt::format("{:.1f} degrees of the half turn are missing.", number("missing_degrees")))
+           : "") +
       row("centre", fmt::format("{:.2f}, {}", number("center"), word("center_source")));
+  rows += row("repaired", fmt::format("{} values of bad pixels, {} of zingers", count("bad_pixel_count"),
+                                      count("zinger_count")));
+  for (const std::string frames : {"projection", "flat", "dark"}) {
+    if (const std::string name = "bad_" + frames + 's'; recorded.contains(name)) {
+      rows +=
+          row("left out", fmt::format("{} of the {}s: frames {}", count(("bad_" + frames + "_count").c_str()),
+                                      frames, word(name.c_str())));
+    }
+  }
+  if (recorded.contains("unlit_rows"))
+    rows += row("no beam", "in the rows " + word("unlit_rows") + ", whose slices are blank");
   if (recorded.contains("paganin")) {
     rows += row("Paganin",
                 fmt::format("delta/beta {:g}, {:g} keV, distance {:g} m, pixels of {:g} m", number("paganin"),
@@ -139,7 +154,7 @@ std::string as_text(const ReconstructResult& result) {
   using enum Stage;
   const Chunking& chunking = result.chunking;
   const Extents& extents = chunking.extents;
-  return row("input", format_location(result.input)) + recipe_rows(result.parameters) +
+  return row("input", format_location(result.input)) + settings_rows(result.parameters) +
          row("device", format_device(result.device)) + row("ranks", std::to_string(extents.ranks)) +
          (extents.ranks > 1 ? row("transport", name_of(result.transport)) : "") +
          row("chunks",
@@ -152,9 +167,10 @@ std::string as_text(const ReconstructResult& result) {
          row("  host", stage_list(result.seconds, {plan, center, read, write})) +
          row("  device",
              stage_list(result.seconds, {upload, filter, exchange, rings, ramp, back_project, download})) +
-         row("output", fmt::format("{} ({} f32, slices {}-{})", format_location(result.output),
-                                   format_shape({extents.slices.count, extents.width, extents.width}),
-                                   extents.slices.first, extents.slices.end() - 1)) +
+         row("output",
+             fmt::format("{} ({} f32, slices {}-{})", format_location(result.output),
+                         format_shape({extents.slices.count, extents.slice_width, extents.slice_width}),
+                         extents.slices.first, extents.slices.end() - 1)) +
          (result.preview ? row("preview", result.preview->string()) : "");
 }
 

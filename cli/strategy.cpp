@@ -50,8 +50,8 @@ Buffers buffers_within(Bytes room, const Work& work, int ranks) {
   return {piece, fixed + pieces * piece};
 }
 
-std::vector<Options> ways_to_run(const Work& work, const MachineFlags& machine, const Budgets& budgets,
-                                 int ranks) {
+std::vector<Options> candidate_options(const Work& work, const MachineFlags& machine, const Budgets& budgets,
+                                       int ranks) {
   const Bytes least_buffers = buffers_within(0, work, ranks).total;
   if (budgets.host <= least_buffers) {
     fail<MemoryError>("A rank's buffers alone need {} of host memory, on any number of ranks, and it has {}.",
@@ -60,16 +60,16 @@ std::vector<Options> ways_to_run(const Work& work, const MachineFlags& machine, 
   const bool can_stream = machine.transport.value_or(Transport::mpi) == Transport::mpi;
   if (machine.mode == Mode::streamed && !can_stream)
     fail<UsageError>("A streamed volume travels by mpi. Leave out --transport.");
-  std::vector<Options> ways;
+  std::vector<Options> candidates;
   const auto add = [&](std::optional<Mode> mode, Placement placement) {
-    ways.push_back({.placement = placement,
-                    .residence = mode == Mode::streamed ? Residence::host : Residence::device,
-                    .memory_budget = budgets.device,
-                    .host_budget = budgets.host - least_buffers,
-                    .mode = mode,
-                    .grid = machine.grid,
-                    .transport = machine.transport,
-                    .tune = machine.tune});
+    candidates.push_back({.placement = placement,
+                          .residence = mode == Mode::streamed ? Residence::host : Residence::device,
+                          .memory_budget = budgets.device,
+                          .host_budget = budgets.host - least_buffers,
+                          .mode = mode,
+                          .grid = machine.grid,
+                          .transport = machine.transport,
+                          .tune = machine.tune});
   };
   const std::vector<Placement> placements = placements_for(work, budgets, ranks);
   for (const Placement placement : std::span(placements).first(placements.size() - 1)) {
@@ -77,18 +77,18 @@ std::vector<Options> ways_to_run(const Work& work, const MachineFlags& machine, 
   }
   add(machine.mode, placements.back());  // With no mode, the library goes on from fast to lean.
   if (!machine.mode && can_stream) add(Mode::streamed, placements.back());
-  return ways;
+  return candidates;
 }
 
-Options first_that_fits(const std::vector<Options>& ways,
+Options first_that_fits(const std::vector<Options>& candidates,
                         const std::function<void(const Options&)>& attempt) {
   std::string refusal;
-  for (const Options& way : ways) {
+  for (const Options& candidate : candidates) {
     try {
-      attempt(way);
-      return way;
+      attempt(candidate);
+      return candidate;
     } catch (const MemoryError& error) {
-      const bool adds_to_it = way.residence == Residence::host && !refusal.empty();
+      const bool adds_to_it = candidate.residence == Residence::host && !refusal.empty();
       refusal =
           adds_to_it ? fmt::format("{}\nNor can it be streamed. {}", refusal, error.what()) : error.what();
     }

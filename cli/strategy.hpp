@@ -37,11 +37,12 @@ Buffers buffers_within(Bytes room, const Work& work, int ranks);
 
 /// The options that the flags allow, the fastest first: two arrays, one, one in rounds, and one on the host.
 /// Throws MemoryError if the host budget cannot hold the smallest buffers.
-std::vector<Options> ways_to_run(const Work& work, const MachineFlags& machine, const Budgets& budgets,
-                                 int ranks);
+std::vector<Options> candidate_options(const Work& work, const MachineFlags& machine, const Budgets& budgets,
+                                       int ranks);
 
-/// The first of the ways for which `attempt` throws no MemoryError. If there is none, it throws one that
-/// tells what is lacking on the device, and what for streaming.
-Options first_that_fits(const std::vector<Options>& ways, const std::function<void(const Options&)>& attempt);
+/// The first of the candidates for which `attempt` throws no MemoryError. If there is none, it throws one
+/// that tells what is lacking on the device, and what for streaming.
+Options first_that_fits(const std::vector<Options>& candidates,
+                        const std::function<void(const Options&)>& attempt);
 
 }  // namespace weft::cli

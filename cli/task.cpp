@@ -5,6 +5,7 @@
 #include "core/element.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
+#include "io/lookup.hpp"
 
 namespace weft::cli {
 namespace {
@@ -66,7 +67,7 @@ Task inverse_task(const TransformFlags& flags, const InputFacts& input) {
 
   // Only the very inverse of the forward transform is sure to end on real values.
   const bool is_real =
-      record.real_input && record.kinds == transform.kinds && record.shape == transform.shape;
+      flags.real || (record.real_input && record.kinds == transform.kinds && record.shape == transform.shape);
   return {.transform = transform,
           .direction = Direction::inverse,
           .result_shape = transform.shape,
@@ -75,11 +76,23 @@ Task inverse_task(const TransformFlags& flags, const InputFacts& input) {
 
 }  // namespace
 
-InputFacts facts_of(const Location& location, const OpenArray& array) {
+InputFacts facts_of(const Location& location, const OpenArray& array, Direction direction) {
   const NumberType& numbers = array.numbers;
-  return {.name = format_location(location),
-          .shape = array.shape,
-          .element = numbers.is_complex() ? complex_of(numbers.precision) : numbers.precision};
+  InputFacts facts{.name = format_location(location),
+                   .shape = array.shape,
+                   .element = numbers.is_complex() ? complex_of(numbers.precision) : numbers.precision};
+  if (direction == Direction::inverse) {
+    facts.record = record_from(
+        inspect(location, [&] { return read_attributes(array.dataset, kRecordPrefix); }), facts.name);
+  }
+  return facts;
+}
+
+ReaderOptions reader_options_for(const TransformFlags& flags) {
+  return {.holes = flags.sparse ? Holes::allowed : Holes::refused,
+          .remedy_for_holes =
+              "If the dataset is sparse on purpose, pass --sparse to read the gaps as its fill value.",
+          .missing_value = flags.missing};
 }
 
 Task make_task(const TransformFlags& flags, const InputFacts& input) {
@@ -88,6 +101,7 @@ Task make_task(const TransformFlags& flags, const InputFacts& input) {
   if (flags.length && !(is_inverse && has_r2c(task.transform.kinds))) {
     fail<UsageError>("--length applies only to the --inverse of a transform with an r2c axis.");
   }
+  if (flags.real && !is_inverse) fail<UsageError>("--real applies only to --inverse.");
   return task;
 }
 

@@ -18,18 +18,21 @@ struct InputFacts {
   std::optional<SpectrumRecord> record{};
 };
 
-/// With no record.
-InputFacts facts_of(const Location& location, const OpenArray& array);
+/// Not collective.
+InputFacts facts_of(const Location& location, const OpenArray& array, Direction direction);
+
+ReaderOptions reader_options_for(const TransformFlags& flags);
 
 /// All that `weftfft transform` has to compute, once the flags, the attributes and the defaults are merged.
 struct Task {
-  /// It is checked, and as ever describes the forward direction.
+  /// The transform has been checked, and always describes the forward direction.
   Transform transform{};
   Direction direction = Direction::forward;
   Shape result_shape{};
-  /// As it is stored: real, where a complex inverse gives back data that was real.
+  /// As it is to be stored: real, where a complex inverse gives back data that was real. Without --real, that
+  /// holds only if the imaginary part turns out to be rounding error.
   Element result_element = f32;
-  /// Only for a forward transform.
+  /// Only for a forward transform. Its `input_rms` is known once the input is read.
   std::optional<SpectrumRecord> record{};
 };
 

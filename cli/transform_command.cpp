@@ -1,30 +1,82 @@
-#include <filesystem>
+#include <fmt/ranges.h>
+
 #include <optional>
 
+#include "cli/allocated_plan.hpp"
 #include "cli/commands.hpp"
-#include "cli/job.hpp"
+#include "cli/finite_values.hpp"
+#include "cli/imaginary_part.hpp"
 #include "cli/outputs.hpp"
 #include "cli/stopwatch.hpp"
+#include "core/arithmetic.hpp"
+#include "core/element.hpp"
+#include "core/text.hpp"
 #include "io/reader.hpp"
+#include "transpose/agreement.hpp"
 
 namespace weft::cli {
 namespace {
 
-Task task_for(const TransformFlags& flags, const DatasetReader& input) {
-  InputFacts facts = facts_of(input.location(), input.array());
-  if (flags.direction == Direction::inverse)
-    facts.record = record_from(input.attributes(kRecordPrefix), facts.name);
-  return make_task(flags, facts);
+[[noreturn]] void refuse_input(const InputFacts& input, Element element, const NonFiniteValue& value) {
+  const std::string place = fmt::format("[{}]", fmt::join(value.position, ", "));
+  if (value.is_nan) {
+    fail<UsageError>(
+        "{} is NaN, or marked as missing, at {}, which would spoil the whole result. Pass --missing 0, or "
+        "another value to take the place of all such.",
+        input.name, place);
+  }
+  fail<UsageError>("{} is infinite in {} at {}, which would spoil the whole result. Correct the value{}.",
+                   input.name, name_of(real_of(element)), place,
+                   is_double(input.element) && !is_double(element) ? ", or leave out --precision f32" : "");
 }
 
-NewDataset dataset_of(const Task& task) {
-  return {.shape = task.result_shape,
-          .element = task.result_element,
-          .attributes = task.record ? attributes_of(*task.record) : Attributes()};
+[[noreturn]] void refuse_asymmetry(const TransformFlags& flags, const InputFacts& input, const Task& task,
+                                   double share) {
+  const Index length = task.transform.shape[r2c_axis(task.transform).value()];
+  const bool may_be_odd = !input.record && !flags.length;
+  fail<UsageError>(
+      "{} is not half of the spectrum of real values: about {:.3g}% of it breaks their symmetry, and would "
+      "be dropped. {}Pass --real to drop it, as scipy.fft.irfftn does. For a complex result, edit a spectrum "
+      "that was made with c2c in place of r2c.",
+      input.name, 100 * std::min(share, 1.0),
+      may_be_odd ? fmt::format("If the length was odd, pass --length {}. ", length + 1) : "");
 }
 
-void write_result(const Outputs& outputs, const Task& task, const Job& job, Progress& progress) {
-  const HeldBox values = job.result(task.direction);
+// Returns the root mean square of the input. `asymmetry` may be null.
+double read_input(const Communicator& comm, DatasetReader& input, const InputFacts& facts,
+                  const HeldBox& source, Bytes piece_bytes, PlaneAsymmetry* asymmetry, Progress& progress) {
+  NormMeter meter;
+  const auto take = [&](const Piece& piece, std::span<const std::byte> values) {
+    if (const auto bad = meter.add(piece.box, source.element(), values))
+      refuse_input(facts, source.element(), *bad);
+    if (asymmetry != nullptr) asymmetry->add(piece.box, values);
+    source.write(piece, values);
+    progress.advance(piece.box.size());
+  };
+  progress.start("reading", source.box().size());
+  input.resize_cache(piece_bytes);
+  input.read(source.box(), source.element(), take, piece_bytes);
+  return meter.rms(comm, product(facts.shape));
+}
+
+double imaginary_share(const Communicator& comm, const HeldBox& values, Bytes piece_bytes) {
+  ImaginaryPart imaginary;
+  together(comm, [&] {
+    const Bytes element_bytes = bytes_of(values.element());
+    const Pieces pieces(values.box(), piece_bytes / element_bytes);
+    std::vector<std::byte> buffer(pieces.largest() * element_bytes);
+    for (Index i = 0; i < pieces.count(); ++i) {
+      const Piece piece = pieces.at(i);
+      const std::span bytes = std::span(buffer).first(piece.box.size() * element_bytes);
+      values.read(piece, bytes);
+      imaginary.add(values.element(), bytes);
+    }
+  });
+  return imaginary.share(comm);
+}
+
+void write_result(Outputs& outputs, const Task& task, const AllocatedPlan& allocated, Progress& progress) {
+  const HeldBox values = allocated.result(task.direction);
   progress.start("writing", values.box().size());
   const auto blank_preview = [&] {
     return task.direction == Direction::forward ? Preview::of_spectrum(task.transform)
@@ -33,13 +85,17 @@ void write_result(const Outputs& outputs, const Task& task, const Job& job, Prog
   outputs.write(blank_preview, [&](DatasetWriter& writer, Preview* preview) {
     const auto download = [&](const Piece& piece, std::span<std::byte> bytes) {
       values.read(piece, bytes);
+      if (NormMeter().add(piece.box, values.element(), bytes)) {
+        fail<UsageError>("The result is too large for {}. {}", name_of(real_of(values.element())),
+                         is_double(values.element()) ? "Scale the input down." : "Pass --precision f64.");
+      }
       progress.advance(piece.box.size());
       if (preview != nullptr) preview->add(piece.box, values.element(), bytes);
     };
     writer.write({.box = values.box(),
                   .element = values.element(),
                   .source = download,
-                  .piece_bytes = job.piece_bytes()});
+                  .piece_bytes = allocated.piece_bytes()});
     progress.start("flushing");
   });
 }
@@ -50,46 +106,61 @@ void declare(Flags& flags, TransformRequest& request) {
   flags.required("IN", "FILE", request.input, parse_location,
                  "file.h5::/path, or file.h5 when the choice is plain");
   flags.required("OUT", "FILE", request.output, parse_location,
-                 "A new file; its dataset is /data unless named the same way");
+                 "An HDF5 file; its dataset is /data unless named the same way");
   add_transform_flags(flags, request.transform);
   add_preview(flags, request.preview, "Also write a PNG of the result's middle plane");
-  flags.toggle("--force", request.force, true, "Replace files that exist");
+  flags.toggle("--force", request.force, true,
+               "Write to files that exist. Of an HDF5 file, only the one dataset is replaced");
   add_machine_flags(flags, request.machine);
 }
 
 TransformResult run(const Communicator& comm, const TransformRequest& request) {
-  const Direction direction = request.transform.direction;
-  DatasetReader input(comm, request.input);
-  const Task task = task_for(request.transform, input);
-  const Outputs outputs(comm, {request.output, request.preview, request.force}, dataset_of(task),
-                        input.files());
+  const TransformFlags& flags = request.transform;
+  DatasetReader input(comm, request.input, reader_options_for(flags));
+  const InputFacts facts =
+      together(comm, [&] { return facts_of(input.location(), input.array(), flags.direction); });
   TransformResult result{
-      .input = input.location(), .output = outputs.location(), .preview = request.preview, .task = task};
+      .input = input.location(), .preview = request.preview, .task = make_task(flags, facts)};
+  Task& task = result.task;
+  Outputs outputs(comm, {request.output, request.preview, request.force},
+                  {.shape = task.result_shape, .element = task.result_element}, input.files());
+  result.output = outputs.location();
 
   Progress progress(comm.rank());
   Stopwatch stopwatch(comm);
   const Work work{.transform = task.transform,
                   .files = FileWork{input.array().chunk_bytes, request.preview.has_value()}};
-  Job job(comm, device_for_rank(comm.handle(), request.machine.backend), work, request.machine, progress);
-  result.setup = job.setup();
-  outputs.rehearse();
+  AllocatedPlan allocated(comm, device_for_rank(comm.handle(), request.machine.backend), work,
+                          request.machine, progress);
+  result.setup = allocated.setup();
+  outputs.create();
   result.plan_seconds = stopwatch.lap();
 
-  const HeldBox source = job.source(direction);
-  const auto take = [&](const Piece& piece, std::span<const std::byte> values) {
-    source.write(piece, values);
-    progress.advance(piece.box.size());
-  };
-  progress.start("reading", source.box().size());
-  input.resize_cache(job.piece_bytes());
-  input.read(source.box(), source.element(), take, job.piece_bytes());
+  const bool guards_imaginary_part = task.direction == Direction::inverse && !flags.real;
+  std::optional<PlaneAsymmetry> asymmetry;
+  if (guards_imaginary_part && r2c_axis(task.transform)) asymmetry.emplace(task.transform);
+  const double rms = read_input(comm, input, facts, allocated.source(task.direction), allocated.piece_bytes(),
+                                asymmetry ? &*asymmetry : nullptr, progress);
+  const RoundingLimits limits = rounding_limits(task.transform, facts, rms);
+  if (const double ignored = asymmetry ? asymmetry->rms(comm) : 0; ignored > limits.asymmetry * rms)
+    refuse_asymmetry(flags, facts, task, ignored / rms);
+  if (task.record) {
+    task.record->input_rms = rms;
+    outputs.set_attributes(attributes_of(*task.record));
+  }
   result.read_seconds = stopwatch.lap();
 
   progress.start("transforming");
-  job.run(direction);
+  allocated.run(task.direction);
   result.transform_seconds = stopwatch.lap();
 
-  write_result(outputs, task, job, progress);
+  const HeldBox values = allocated.result(task.direction);
+  if (guards_imaginary_part && values.element() != task.result_element &&
+      imaginary_share(comm, values, allocated.piece_bytes()) > limits.imaginary_part) {
+    task.result_element = values.element();
+    outputs.change_element(task.result_element);
+  }
+  write_result(outputs, task, allocated, progress);
   result.write_seconds = stopwatch.lap();
   return result;
 }

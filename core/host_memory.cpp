@@ -3,39 +3,22 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <fstream>
 #include <optional>
-#include <sstream>
 #include <string>
 
 #include "core/control_groups.hpp"
+#include "core/environment.hpp"
+#include "core/number_text.hpp"
+#include "core/system_files.hpp"
 
 namespace weft {
 namespace {
 
 namespace fs = std::filesystem;
 
-// Nothing for a missing file, and for "max".
-std::optional<Bytes> number_in(const fs::path& file) {
-  if (Bytes number = 0; std::ifstream(file) >> number) return number;
-  return {};
-}
-
-std::optional<Bytes> number_after(std::string_view key, const fs::path& file) {
-  std::ifstream words(file);
-  Bytes number = 0;
-  for (std::string word; words >> word;) {
-    if (word == key && words >> number) return number;
-  }
-  return {};
-}
-
 // 0 unless it is set to a count that can be multiplied safely.
 Index count_in(const char* variable) {
-  const char* text = std::getenv(variable);
-  int count = 0;
-  return text != nullptr && std::istringstream(text) >> count ? std::max(count, 0) : 0;
+  return std::max(read_number<int>(environment(variable)).value_or(0), 0);
 }
 
 HostMemory of_machine(const fs::path& root) {

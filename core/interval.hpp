@@ -13,4 +13,11 @@ struct Interval {
   friend bool operator==(const Interval&, const Interval&) = default;
 };
 
+/// Whole rows of a frame, `step` apart.
+struct FrameRows {
+  Index first = 0;
+  Index count = 0;
+  Index step = 1;
+};
+
 }  // namespace weft

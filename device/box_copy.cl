@@ -1,9 +1,9 @@
 // Copies many boxes in one launch. UNIT is the element's type, and NAME the kernel's. box_copy.cpp builds the table.
 // A row of it holds: the first block, the elements, the axes, where the box starts in the source and in the
 // target, and then for each axis, fastest first, the extent, which is above 1, and the two strides. Places and
-// strides are in bytes. An element that does not end within its buffer's room lies in the spill.
+// strides are in bytes. An element that does not end within its buffer's room lies in the overflow buffer.
 #define TILE (THREADS * EACH)
-KERNEL(THREADS, BLOCKS) NAME(BUFFER(source), i64 source_room, BUFFER(target), i64 target_room, BUFFER(spill),
+KERNEL(THREADS, BLOCKS) NAME(BUFFER(source), i64 source_room, BUFFER(target), i64 target_room, BUFFER(overflow),
                              BUFFER(table), i64 rows, i64 first_block) {
   const i64 block = first_block + BLOCK;
   i64 low = 0;
@@ -68,14 +68,14 @@ KERNEL(THREADS, BLOCKS) NAME(BUFFER(source), i64 source_room, BUFFER(target), i6
   for (i32 i = 0; i < EACH; ++i) {
     const i64 from = first_source + sources[i];
     const bool is_spilt = from + (i64)sizeof(UNIT) > source_room;
-    values[i] = *(GLOBAL const UNIT*)(is_spilt ? AT(char, spill) + (from - source_room) : AT(char, source) + from);
+    values[i] = *(GLOBAL const UNIT*)(is_spilt ? AT(char, overflow) + (from - source_room) : AT(char, source) + from);
   }
 #pragma unroll
   for (i32 i = 0; i < EACH; ++i) {
     const i64 to = first_place + places[i];
     const bool is_spilt = to + (i64)sizeof(UNIT) > target_room;
     if (THREAD + i * THREADS <= last)
-      *(GLOBAL UNIT*)(is_spilt ? AT(char, spill) + (to - target_room) : AT(char, target) + to) = values[i];
+      *(GLOBAL UNIT*)(is_spilt ? AT(char, overflow) + (to - target_room) : AT(char, target) + to) = values[i];
   }
 }
 #undef TILE

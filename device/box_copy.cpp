@@ -55,10 +55,10 @@ BoxCopy::BoxCopy(Driver& driver, const Limits& limits, Kernel& kernel, Bytes ele
 }
 
 void BoxCopy::run(Stream stream, const Store& source, const Store& target) const {
-  const Address spill = source.spill.handle != nullptr ? source.spill : target.spill;
+  const Address overflow = source.overflow.handle != nullptr ? source.overflow : target.overflow;
   for (Index done = 0; done < blocks_; done += blocks_per_launch_) {
     const std::array<KernelArgument, 8> arguments{source.start, source.room,       target.start, target.room,
-                                                  spill,        table_->address(), pieces_,      done};
+                                                  overflow,     table_->address(), pieces_,      done};
     kernel_.launch(stream, std::min(blocks_per_launch_, blocks_ - done), arguments);
   }
 }

@@ -16,7 +16,7 @@ class BoxCopy {
   BoxCopy(Driver& driver, const Limits& limits, Kernel& kernel, Bytes element_bytes,
           const std::vector<BoxPiece>& pieces);
 
-  /// At most one of the two has a spill.
+  /// At most one of the two has an overflow buffer.
   void run(Stream stream, const Store& source, const Store& target) const;
 
  private:

@@ -12,8 +12,8 @@ Shape strides_of(const Holder& holder) {
 }
 
 // Some rows lie within the room, one may straddle its end, and the rest are spilt.
-void visit_across_spill(const Store& host, Bytes element_bytes, Bytes from, Bytes to, const Rows& rows,
-                        const RowsVisitor& visit) {
+void visit_across_overflow(const Store& host, Bytes element_bytes, Bytes from, Bytes to, const Rows& rows,
+                           const RowsVisitor& visit) {
   const auto part = [&](Address base, Bytes shift, Index first, Index count, Bytes skipped, Bytes bytes) {
     if (count <= 0 || bytes <= 0) return;
     const Bytes place = shift + from + first * rows.host_pitch + skipped;
@@ -27,8 +27,8 @@ void visit_across_spill(const Store& host, Bytes element_bytes, Bytes from, Byte
   if (inside == rows.count) return;
   const Bytes head = std::max<Bytes>(0, left - inside * rows.host_pitch) / element_bytes * element_bytes;
   part(host.start, 0, inside, 1, 0, head);
-  part(host.spill, -host.room, inside, 1, head, rows.bytes - head);
-  part(host.spill, -host.room, inside + 1, rows.count - inside - 1, 0, rows.bytes);
+  part(host.overflow, -host.room, inside, 1, head, rows.bytes - head);
+  part(host.overflow, -host.room, inside + 1, rows.count - inside - 1, 0, rows.bytes);
 }
 
 }  // namespace
@@ -78,7 +78,7 @@ void for_each_rows(const Store& host, const BoxPiece& piece, Bytes element_bytes
       to += rest % axis.extent * axis.to;
       rest /= axis.extent;
     }
-    visit_across_spill(host, element_bytes, from, to, rows, visit);
+    visit_across_overflow(host, element_bytes, from, to, rows, visit);
   }
 }
 

@@ -43,25 +43,25 @@ struct Loops {
 
 Loops loops_of(const BoxPiece& piece, Bytes element_bytes);
 
-/// A buffer that goes on in a second one: an element that does not end within `room` lies at `spill` plus its
-/// distance from there.
+/// A buffer that goes on in a second one: an element that does not end within `room` lies at `overflow` plus
+/// its distance from there.
 struct Store {
   Store(Address first, Bytes bytes = std::numeric_limits<Bytes>::max() / 2, Address rest = {})
-      : start(first), room(bytes), spill(rest) {}
+      : start(first), room(bytes), overflow(rest) {}
 
   friend Store operator+(const Store& store, Bytes bytes) {
-    return {store.start + bytes, store.room - bytes, store.spill};
+    return {store.start + bytes, store.room - bytes, store.overflow};
   }
 
-  [[nodiscard]] Address in_spill(Bytes offset) const { return spill + (offset - room); }
-  /// Bytes that do not all end within the room count as lying in the spill.
+  [[nodiscard]] Address in_overflow(Bytes offset) const { return overflow + (offset - room); }
+  /// Bytes that do not all end within the room count as lying in the overflow buffer.
   [[nodiscard]] Address place_of(Bytes offset, Bytes bytes) const {
-    return offset + bytes <= room ? start + offset : in_spill(offset);
+    return offset + bytes <= room ? start + offset : in_overflow(offset);
   }
 
   Address start;
   Bytes room;
-  Address spill;
+  Address overflow;
 };
 
 using RowsVisitor = std::function<void(std::byte* host, Bytes place, const Rows& rows)>;

@@ -7,6 +7,7 @@
 #include <weftfft/device.hpp>
 
 #include "core/fail.hpp"
+#include "core/fork_guard.hpp"
 #include "core/text.hpp"
 #include "device/backends.hpp"
 #include "device/device_state.hpp"
@@ -20,6 +21,7 @@ constexpr auto kBackendNames = std::to_array<std::string_view>({"cuda", "opencl"
 
 BackendStatus status_of(Backend backend) {
   try {
+    guard_against_fork();
     return {.backend = backend,
             .devices = backend == Backend::cuda ? cuda::list_devices() : opencl::list_devices()};
   } catch (const Error& error) {
@@ -29,6 +31,7 @@ BackendStatus status_of(Backend backend) {
 
 // Stops at the first back end with a device, since merely starting another costs time and memory.
 std::vector<DeviceInfo> preferred_devices(std::optional<Backend> wanted) {
+  refuse_forked_child();
   std::string problems;
   for (const Backend backend : kBackends) {
     if (wanted && backend != *wanted) continue;
@@ -116,7 +119,10 @@ Device::Device(std::optional<Backend> backend, int index)
     : state_(state_for(choose_driver(backend, index))) {}
 Device::Device(std::shared_ptr<const detail::DeviceState> state) : state_(std::move(state)) {}
 
-Device Device::from_opencl_queue(void* queue) { return Device(state_for(opencl::open_queue(queue))); }
+Device Device::from_opencl_queue(void* queue) {
+  guard_against_fork();
+  return Device(state_for(opencl::open_queue(queue)));
+}
 
 const DeviceInfo& Device::info() const { return state_->driver->info(); }
 Bytes Device::free_memory() const { return state_->driver->free_memory(); }

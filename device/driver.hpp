@@ -13,7 +13,7 @@
 
 #include "device/limits.hpp"
 
-// The seam between the engine and a back end. All of it may be called from any thread, and leaves that
+// The interface between the engine and a back end. All of it may be called from any thread, and leaves that
 // thread's current CUDA context as it was. Destructors never throw. What a driver makes must not outlive it.
 namespace weft {
 

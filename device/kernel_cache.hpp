@@ -13,6 +13,9 @@ namespace weft {
 /// $WEFTFFT_CACHE_DIR, else $XDG_CACHE_HOME/weftfft, else ~/.cache/weftfft. Empty when caching is off.
 std::filesystem::path cache_folder();
 
+/// $WEFTFFT_CACHE_SIZE, else 256 MiB. Throws UsageError for a value that is no size.
+Bytes cache_capacity();
+
 /// Compiled programs on disk, which any number of threads and processes may share. Trouble with the folder or
 /// an entry is never an error: it only costs a compile.
 class KernelCache {
@@ -28,6 +31,10 @@ class KernelCache {
   /// Of those who ask for a missing key together, one compiles and the others wait. A caller holds a key only
   /// during its own compile, and waits for nothing meanwhile, so there can be no deadlock.
   [[nodiscard]] Binary find_or_compile(const std::string& key, const std::function<Binary()>& compile) const;
+
+  /// Deletes the entries that were used least recently, until the rest fit the capacity, and the drafts and
+  /// locks that dead processes have left. Other files stay. A process that is reading an entry can finish.
+  void trim(Bytes capacity) const;
 
  private:
   [[nodiscard]] bool make_folder() const;

@@ -8,11 +8,26 @@
 
 #include "core/environment.hpp"
 #include "core/fail.hpp"
+#include "core/process_memory.hpp"
+#include "core/text.hpp"
 #include "device/digest.hpp"
 #include "device/kernel_cache.hpp"
 
 namespace weft {
 namespace {
+
+// A compiler that runs into a ulimit crashes or hangs. PoCL's takes up to 350 MiB of address space.
+constexpr Bytes kCompilerBytes = 384_MiB;
+
+std::size_t most_compilers_at_once() {
+  return std::max<Bytes>(host_allowance(usable_cores() * kCompilerBytes, 0).bytes / kCompilerBytes, 1);
+}
+
+Binary compile(Driver& driver, const Program& program) {
+  if (const HostAllowance host = host_allowance(kCompilerBytes, 0); host.bytes < kCompilerBytes)
+    fail<MemoryError>("Compiling kernels needs {} on the host.{}", format_bytes(kCompilerBytes), host.advice);
+  return driver.compile(program.kernels);
+}
 
 Program make_program(const std::string& compiler, std::vector<KernelSource> kernels) {
   std::string contents = digest(compiler);
@@ -26,7 +41,7 @@ void for_each_in_parallel(std::size_t count, const std::function<void(std::size_
     for (std::size_t i = next++; i < count; i = next++) work(i);
   };
   std::vector<std::future<void>> others;
-  const std::size_t threads = std::min<std::size_t>(count, usable_cores());
+  const std::size_t threads = std::min(count, most_compilers_at_once());
   while (others.size() + 1 < threads) others.push_back(std::async(std::launch::async, take_turns));
   take_turns();
   for (std::future<void>& other : others) other.get();
@@ -38,7 +53,7 @@ std::vector<std::unique_ptr<Kernel>> load_program(Driver& driver, const Program&
     return driver.load(binary, program.kernels);
   } catch (const DeviceError&) {
     // A driver can change without changing its version. Any other fault comes back below.
-    const Binary fresh = driver.compile(program.kernels);
+    const Binary fresh = compile(driver, program);
     KernelCache().store(program.key, fresh);
     return driver.load(fresh, program.kernels);
   }
@@ -59,10 +74,16 @@ std::vector<Program> bundle(const Driver& driver, std::vector<KernelSource> kern
 
 std::vector<Binary> obtain_binaries(Driver& driver, std::span<const Program> programs) {
   const KernelCache cache;
+  const Bytes capacity = cache_capacity();
   std::vector<Binary> binaries(programs.size());
+  std::atomic<bool> has_grown = false;
   for_each_in_parallel(programs.size(), [&](std::size_t i) {
-    binaries[i] = cache.find_or_compile(programs[i].key, [&] { return driver.compile(programs[i].kernels); });
+    binaries[i] = cache.find_or_compile(programs[i].key, [&] {
+      has_grown = true;
+      return compile(driver, programs[i]);
+    });
   });
+  if (has_grown) cache.trim(capacity);
   return binaries;
 }
 

@@ -28,7 +28,22 @@ detail::WorkspaceState& detail::WorkspaceState::of(const Workspace& workspace, c
   if (&driver_of(workspace.state_->device) != &driver_of(device)) {
     fail<UsageError>("The workspace is on another device than the plan.");
   }
+  if (workspace.state_->is_spoiled) {
+    fail<DeviceError>(
+        "A call that used this workspace failed part-way, so other ranks may still write to it. Make a new "
+        "Workspace, and new plans for it.");
+  }
   return *workspace.state_;
+}
+
+std::unique_lock<std::mutex> detail::WorkspaceState::claim_for_ranks() {
+  std::unique_lock claim(distributed_call, std::try_to_lock);
+  if (!claim) {
+    fail<UsageError>(
+        "Two threads called distributed plans that share a workspace. Call them from one thread, or give "
+        "each thread a workspace of its own.");
+  }
+  return claim;
 }
 
 }  // namespace weft

@@ -77,10 +77,10 @@ Box Decomposition::box(const Shape& shape, std::size_t stage, int rank) const {
 
 std::vector<int> Decomposition::axes_of(std::size_t stage, int axis_count) const {
   if (stage == 0) return axes_but(axis_count, {stages[0].p_axis, stages[0].q_axis});
-  return {turn_between(grid, stages[stage - 1], stages[stage], 0).joined};
+  return {axis_swap_between(grid, stages[stage - 1], stages[stage], 0).joined};
 }
 
-Turn turn_between(Grid grid, Pencils before, Pencils after, int rank) {
+AxisSwap axis_swap_between(Grid grid, Pencils before, Pencils after, int rank) {
   if (before.q_axis != after.q_axis)
     return {{rank / grid.q * grid.q, 1, grid.q}, before.q_axis, after.q_axis};
   return {{rank % grid.q, grid.q, grid.p}, before.p_axis, after.p_axis};

@@ -30,13 +30,13 @@ struct Decomposition {
 };
 
 /// The transpose between two stages, in either order.
-struct Turn {
-  Circle circle;
+struct AxisSwap {
+  ProcessGroup group;
   /// The axis that it makes whole, and the one that it cuts.
   int joined;
   int cut;
 };
-Turn turn_between(Grid grid, Pencils before, Pencils after, int rank);
+AxisSwap axis_swap_between(Grid grid, Pencils before, Pencils after, int rank);
 
 /// Throws UsageError unless the grid has as many ranks as the job.
 void check_grid(Grid grid, int ranks);

@@ -6,25 +6,25 @@
 #include "core/element.hpp"
 #include "core/overloaded.hpp"
 #include "device/device_state.hpp"
-#include "dist/straddle.hpp"
+#include "dist/overflow_split.hpp"
 #include "transpose/agreement.hpp"
 #include "transpose/node_compiler.hpp"
 
 namespace weft {
 namespace {
 
-std::vector<int> neighbours_in(const Exchange& exchange, const Wiring& wiring) {
+std::vector<int> neighbours_in(const Exchange& exchange, const Topology& topology) {
   std::vector<int> near;
-  for (int member = 0; member < exchange.circle.size; ++member) {
-    const int peer = exchange.circle.rank(member);
-    if (peer != exchange.rank && wiring.island_of[peer] == wiring.island_of[exchange.rank])
+  for (int member = 0; member < exchange.group.size; ++member) {
+    const int peer = exchange.group.rank(member);
+    if (peer != exchange.rank && topology.peer_group_of[peer] == topology.peer_group_of[exchange.rank])
       near.push_back(peer);
   }
   return near;
 }
 
 // Where a rank receives what another stores.
-struct Berth {
+struct PeerPlace {
   int workspace = 0;
   Bytes offset = 0;
 };
@@ -46,15 +46,15 @@ Executor::Executor(const Device& device, const Communicator& world, Network& net
         copies.push_back(
             box_copy_kernel(schedule.exchanges[unpack.exchange].element_bytes, limits_of(device)));
     });
-    return generate_kernels(device, schedule.inventory, copies);
+    return generate_kernels(device, schedule.resources, copies);
   });
   const std::vector<Binary> binaries =
-      compile_together(world, network.topology.machine, driver, texts.programs);
+      compile_together(world, network.locality.machine, driver, texts.programs);
   together(world, [&] {
-    runner_ = std::make_unique<Runner>(device, schedule.inventory, texts, binaries, workspace);
-    sweeper_ = std::make_unique<Sweeper>(device, schedule.inventory, *runner_);
+    runner_ = std::make_unique<Runner>(device, schedule.resources, texts, binaries, workspace);
+    piecewise_runner_ = std::make_unique<PiecewiseRunner>(device, schedule.resources, *runner_);
     if (schedule.mode != Mode::streamed) return;
-    host_relay_ = std::make_unique<HostRelay>(world, schedule);
+    host_exchange_ = std::make_unique<HostExchange>(world, schedule);
     idle_ = driver.make_event(Timing::off);
   });
   for (std::size_t i = 0; i < ports_.size(); ++i) {
@@ -64,62 +64,64 @@ Executor::Executor(const Device& device, const Communicator& world, Network& net
 }
 
 void Executor::map_peers() {
-  if (!network_.island) return;
+  if (!network_.peer_group) return;
   std::array<std::vector<Address>, 2> workspaces;
-  for (const Home home : {Home::workspace, Home::second_workspace}) {
-    bool is_landing = false;
+  for (const BufferId buffer_id : {BufferId::workspace, BufferId::second_workspace}) {
+    bool is_written_by_peers = false;
     for_each_step<Transpose>(schedule_.steps, [&](const Transpose& step) {
-      is_landing = is_landing || (schedule_.exchanges[step.exchange].lands && step.receive == home);
+      is_written_by_peers = is_written_by_peers || (schedule_.exchanges[step.exchange].has_direct_segments &&
+                                                    step.receive == buffer_id);
     });
-    workspaces.at(workspace_number(home)) =
-        network_.island->map_all(network_.topology.node, is_landing ? runner_->address(home) : Address{});
+    workspaces.at(workspace_number(buffer_id)) = network_.peer_group->map_all(
+        network_.locality.node, is_written_by_peers ? runner_->address(buffer_id) : Address{});
   }
   for_each_step<Transpose>(schedule_.steps, [&](const Transpose& step) { aim_at_peers(step, workspaces); });
 
-  std::vector<int> others = network_.island->ranks();
+  std::vector<int> others = network_.peer_group->ranks();
   std::erase(others, world_.rank());
-  invitations_to_send_ = network_.island->flags_at(others, Island::Signal::invited);
+  clearances_to_send_ = network_.peer_group->flags_at(others, PeerGroup::Signal::clear_to_send);
 }
 
 void Executor::aim_at_peers(const Transpose& transpose,
                             const std::array<std::vector<Address>, 2>& workspaces) {
   const Exchange& exchange = schedule_.exchanges[transpose.exchange];
-  const Island& island = *network_.island;
-  std::vector<Berth> offered;
-  for (const int peer : island.ranks()) {
+  const PeerGroup& peer_group = *network_.peer_group;
+  std::vector<PeerPlace> offered;
+  for (const int peer : peer_group.ranks()) {
     const Segment* segment = segment_of(exchange.receives, peer);
     offered.push_back({workspace_number(transpose.receive), segment != nullptr ? segment->range.offset : 0});
   }
-  const std::vector<Berth> berths = network_.topology.node.swap(offered);
+  const std::vector<PeerPlace> peer_places = network_.locality.node.swap(offered);
 
   Port& port = ports_[transpose.exchange];
-  port.berths.resize(exchange.sends.size());
+  port.peer_places.resize(exchange.sends.size());
   for (std::size_t i = 0; i < exchange.sends.size(); ++i) {
     if (!exchange.sends[i].is_direct) continue;
-    const std::size_t member = island.member(exchange.sends[i].peer);
-    port.berths[i] = workspaces.at(berths[member].workspace)[member] + berths[member].offset;
+    const std::size_t member = peer_group.member(exchange.sends[i].peer);
+    port.peer_places[i] = workspaces.at(peer_places[member].workspace)[member] + peer_places[member].offset;
     if (exchange.stores)
       port.places[i] =
-          driver_of(device_).peer_access()->distance(runner_->address(transpose.send), port.berths[i]);
+          driver_of(device_).peer_access()->distance(runner_->address(transpose.send), port.peer_places[i]);
   }
-  const std::vector<int> near = neighbours_in(exchange, network_.wiring);
-  port.invitations_to_await = island.flags_from(near, Island::Signal::invited);
-  port.stores_to_announce = island.flags_at(near, Island::Signal::stored);
-  port.stores_to_await = island.flags_from(near, Island::Signal::stored);
+  const std::vector<int> near = neighbours_in(exchange, network_.topology);
+  port.clearances_to_await = peer_group.flags_from(near, PeerGroup::Signal::clear_to_send);
+  port.stores_to_announce = peer_group.flags_at(near, PeerGroup::Signal::stored);
+  port.stores_to_await = peer_group.flags_from(near, PeerGroup::Signal::stored);
 }
 
 void Executor::equip() {
-  if (host_relay_) return;
+  if (host_exchange_) return;
   together(world_, [&] {
     for_each_step<Transpose>(schedule_.steps, [&](const Transpose& step) { equip(step); });
     for_each_step<Unpack>(schedule_.steps, [&](const Unpack& step) { equip(step); });
-    invite({}, schedule_.invited_at_end);
+    clear_to_send({}, schedule_.cleared_at_end);
     driver_of(device_).finish({});
   });
 }
 
-void Executor::hire_courier() {
-  if (!host_relay_) courier_ = network_.make_courier(world_, device_, schedule_.exchanges);
+void Executor::open_transport() {
+  if (!host_exchange_)
+    message_transport_ = network_.make_message_transport(world_, device_, schedule_.exchanges);
 }
 
 void Executor::equip(const Transpose& transpose) {
@@ -131,9 +133,9 @@ void Executor::equip(const Transpose& transpose) {
       pieces.push_back({pack->holders[i], {exchange.sends[i].box, port.places[i]}});
     port.pack = std::make_unique<BoxCopy>(runner_->box_copy(exchange.element_bytes, pieces));
   } else if (exchange.stores) {
-    std::vector<Bytes> offsets(exchange.circle.size);
+    std::vector<Bytes> offsets(exchange.group.size);
     for (std::size_t i = 0; i < exchange.sends.size(); ++i)
-      offsets[exchange.circle.member(exchange.sends[i].peer)] = port.places[i];
+      offsets[exchange.group.member(exchange.sends[i].peer)] = port.places[i];
     port.offsets = allocate_holding(driver_of(device_), std::as_bytes(std::span(offsets)));
   }
 }
@@ -148,40 +150,40 @@ void Executor::equip(const Unpack& unpack) {
       std::make_unique<BoxCopy>(runner_->box_copy(exchange.element_bytes, pieces));
 }
 
-void Executor::invite(Stream stream, int through) const {
-  if (through > 0 && !invitations_to_send_.empty()) {
-    driver_of(device_).peer_access()->raise(stream, invitations_to_send_, epoch_ + through);
+void Executor::clear_to_send(Stream stream, int through) const {
+  if (through > 0 && !clearances_to_send_.empty()) {
+    driver_of(device_).peer_access()->raise(stream, clearances_to_send_, epoch_ + through);
   }
 }
 
-void Executor::produce(const Transpose& step, const Call& call, const Delivery& delivery) {
+void Executor::produce(const Transpose& step, const Call& call, const ExchangeBuffers& buffers) {
   const Port& port = ports_[step.exchange];
   const Address offsets = port.offsets ? port.offsets->address() : Address{};
   const auto* run = std::get_if<RunPass>(&step.producer);
   if (run != nullptr && step.overlapped_rows == 0) runner_->run(run->pass, call, {}, offsets);
   if (const auto* pack = std::get_if<Pack>(&step.producer)) {
-    port.pack->run(call.stream, runner_->store(pack->from, call), delivery.send);
+    port.pack->run(call.stream, runner_->store(pack->from, call), buffers.send);
   }
-  const Partition rows{step.overlapped_rows, delivery.exchange.chunks};
-  for (int chunk = 0; chunk < delivery.exchange.chunks; ++chunk) {
+  const Partition rows{step.overlapped_rows, buffers.exchange.chunks};
+  for (int chunk = 0; chunk < buffers.exchange.chunks; ++chunk) {
     if (run != nullptr && step.overlapped_rows > 0) {
-      const Index lines = schedule_.inventory.passes[run->pass].plan.lines.count() / step.overlapped_rows;
+      const Index lines = schedule_.resources.passes[run->pass].plan.lines.count() / step.overlapped_rows;
       runner_->run(run->pass, call, LineRange{rows.start(chunk) * lines, rows.size(chunk) * lines}, offsets);
     }
-    if (delivery.exchange.needs_courier) courier_->post(delivery, chunk);
+    if (buffers.exchange.needs_messages) message_transport_->post(buffers, chunk);
   }
 }
 
-void Executor::copy_to_peers(const Transpose& step, const Delivery& delivery) const {
+void Executor::copy_to_peers(const Transpose& step, const ExchangeBuffers& buffers) const {
   Driver& driver = driver_of(device_);
   const Port& port = ports_[step.exchange];
-  invite(delivery.stream, step.number);
-  driver.peer_access()->await(delivery.stream, port.invitations_to_await, epoch_ + step.number);
-  for (std::size_t i = 0; i < port.berths.size(); ++i) {
-    const Segment& segment = delivery.exchange.sends[i];
+  clear_to_send(buffers.stream, step.number);
+  driver.peer_access()->await(buffers.stream, port.clearances_to_await, epoch_ + step.number);
+  for (std::size_t i = 0; i < port.peer_places.size(); ++i) {
+    const Segment& segment = buffers.exchange.sends[i];
     if (segment.is_direct)
-      copy_between(driver, delivery.stream, port.berths[i], delivery.send + segment.range.offset,
-                   segment.range.bytes, delivery.exchange.element_bytes);
+      copy_between(driver, buffers.stream, port.peer_places[i], buffers.send + segment.range.offset,
+                   segment.range.bytes, buffers.exchange.element_bytes);
   }
 }
 
@@ -191,22 +193,22 @@ void Executor::transpose(const Transpose& step, const Call& call, Timeline* time
   const Exchange& exchange = schedule_.exchanges[step.exchange];
   const Port& port = ports_[step.exchange];
   const std::uint32_t epoch = epoch_ + step.number;
-  const Delivery delivery{exchange, runner_->store(step.send, call), runner_->store(step.receive, call),
-                          call.stream, checkpoint};
+  const ExchangeBuffers buffers{exchange, runner_->store(step.send, call), runner_->store(step.receive, call),
+                                call.stream, checkpoint};
 
-  if (exchange.stores) driver.peer_access()->await(call.stream, port.invitations_to_await, epoch);
-  produce(step, call, delivery);
+  if (exchange.stores) driver.peer_access()->await(call.stream, port.clearances_to_await, epoch);
+  produce(step, call, buffers);
   if (timeline != nullptr && !std::holds_alternative<std::monostate>(step.producer)) timeline->advance();
-  if (exchange.lands) {
-    if (!exchange.stores) copy_to_peers(step, delivery);
+  if (exchange.has_direct_segments) {
+    if (!exchange.stores) copy_to_peers(step, buffers);
     driver.peer_access()->raise(call.stream, port.stores_to_announce, epoch);
   } else if (const Segment* own = segment_of(exchange.sends, exchange.rank)) {
     copy_between(driver, call.stream,
-                 delivery.receive + segment_of(exchange.receives, exchange.rank)->range.offset,
-                 delivery.send + own->range.offset, own->range.bytes, exchange.element_bytes);
+                 buffers.receive + segment_of(exchange.receives, exchange.rank)->range.offset,
+                 buffers.send + own->range.offset, own->range.bytes, exchange.element_bytes);
   }
-  if (exchange.needs_courier) courier_->complete(delivery);
-  if (exchange.lands) driver.peer_access()->await(call.stream, port.stores_to_await, epoch);
+  if (exchange.needs_messages) message_transport_->complete(buffers);
+  if (exchange.has_direct_segments) driver.peer_access()->await(call.stream, port.stores_to_await, epoch);
 }
 
 void Executor::unpack(const Unpack& step, const Call& call) const {
@@ -214,37 +216,39 @@ void Executor::unpack(const Unpack& step, const Call& call) const {
                                     runner_->store(step.to, call));
 }
 
-void Executor::relay(const Relay& step, const Call& call, const Checkpoint& checkpoint) {
-  if (host_relay_) {
+void Executor::exchange_in_rounds(const ExchangeInRounds& step, const Call& call,
+                                  const Checkpoint& checkpoint) {
+  if (host_exchange_) {
     driver_of(device_).finish(call.stream);
     checkpoint(*idle_);
-    for (const Relay::Round& round : step.rounds) {
-      host_relay_->run(round, runner_->store(std::get<Pack>(round.transpose.producer).from, call),
-                       runner_->store(Home::target, call));
+    for (const ExchangeInRounds::Round& round : step.rounds) {
+      host_exchange_->run(round, runner_->store(std::get<Pack>(round.transpose.producer).from, call),
+                          runner_->store(BufferId::target, call));
     }
     return;
   }
-  for (const Relay::Round& round : step.rounds) {
-    invite(call.stream, round.transpose.number);
+  for (const ExchangeInRounds::Round& round : step.rounds) {
+    clear_to_send(call.stream, round.transpose.number);
     transpose(round.transpose, call, nullptr, checkpoint);
     unpack(round.unpack, call);
   }
 }
 
 void Executor::run(const Call& call, Timeline& timeline, const Checkpoint& checkpoint) {
-  const Overloaded carry_out{[&](const RunPass& step) { sweeper_->run(step, call); },
-                             [&](const RunSweep& step) { sweeper_->run(step, call); },
-                             [&](const Unpack& step) { unpack(step, call); },
-                             [&](const Invite& step) { invite(call.stream, step.through); },
-                             [&](const Transpose& step) { transpose(step, call, &timeline, checkpoint); },
-                             [&](const Relay& step) { relay(step, call, checkpoint); }};
+  const Overloaded carry_out{
+      [&](const RunPass& step) { piecewise_runner_->run(step, call); },
+      [&](const RunPiecewise& step) { piecewise_runner_->run(step, call); },
+      [&](const Unpack& step) { unpack(step, call); },
+      [&](const ClearToSend& step) { clear_to_send(call.stream, step.through); },
+      [&](const Transpose& step) { transpose(step, call, &timeline, checkpoint); },
+      [&](const ExchangeInRounds& step) { exchange_in_rounds(step, call, checkpoint); }};
   runner_->call(call.stream, [&] {
     for (const Step& step : schedule_.steps.at(index_of(call.direction))) {
       std::visit(carry_out, step);
-      if (!std::holds_alternative<Invite>(step)) timeline.advance();
+      if (!std::holds_alternative<ClearToSend>(step)) timeline.advance();
     }
     epoch_ += static_cast<std::uint32_t>(schedule_.exchanges.size());
-    invite(call.stream, schedule_.invited_at_end);
+    clear_to_send(call.stream, schedule_.cleared_at_end);
   });
 }
 

@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "device/box_copy.hpp"
-#include "dist/host_relay.hpp"
+#include "dist/host_exchange.hpp"
 #include "dist/schedule.hpp"
 #include "dist/timeline.hpp"
-#include "local/sweep/sweeper.hpp"
+#include "local/piecewise/runner.hpp"
 #include "transpose/network.hpp"
 
 namespace weft {
@@ -25,7 +25,7 @@ class Executor {
   void map_peers();
   /// Collective, and in this order. They upload the exchanges' tables, and set up what carries the messages.
   void equip();
-  void hire_courier();
+  void open_transport();
 
   void run(const Call& call, Timeline& timeline, const Checkpoint& checkpoint);
 
@@ -37,12 +37,12 @@ class Executor {
     /// For each of the sends, where it goes, in bytes from the start of the send buffer.
     std::vector<Bytes> places;
     /// Where the direct ones go, in their receivers' memory.
-    std::vector<Address> berths;
-    /// The places for a pass, by member of the circle.
+    std::vector<Address> peer_places;
+    /// The places for a pass, by member of the process group.
     std::unique_ptr<Buffer> offsets;
     std::unique_ptr<BoxCopy> pack;
     std::unique_ptr<BoxCopy> unpack;
-    std::vector<Address> invitations_to_await;
+    std::vector<Address> clearances_to_await;
     std::vector<Address> stores_to_announce;
     std::vector<Address> stores_to_await;
   };
@@ -50,26 +50,26 @@ class Executor {
   void aim_at_peers(const Transpose& transpose, const std::array<std::vector<Address>, 2>& workspaces);
   void equip(const Transpose& transpose);
   void equip(const Unpack& unpack);
-  void produce(const Transpose& step, const Call& call, const Delivery& delivery);
+  void produce(const Transpose& step, const Call& call, const ExchangeBuffers& buffers);
   /// Null for a timeline on which its two halves are no phases of their own.
   void transpose(const Transpose& step, const Call& call, Timeline* timeline, const Checkpoint& checkpoint);
-  void copy_to_peers(const Transpose& step, const Delivery& delivery) const;
+  void copy_to_peers(const Transpose& step, const ExchangeBuffers& buffers) const;
   void unpack(const Unpack& step, const Call& call) const;
-  void relay(const Relay& step, const Call& call, const Checkpoint& checkpoint);
-  void invite(Stream stream, int through) const;
+  void exchange_in_rounds(const ExchangeInRounds& step, const Call& call, const Checkpoint& checkpoint);
+  void clear_to_send(Stream stream, int through) const;
 
   Device device_;
   const Communicator& world_;
   Network& network_;
   const Schedule& schedule_;
-  std::unique_ptr<Courier> courier_;
+  std::unique_ptr<MessageTransport> message_transport_;
   std::vector<Port> ports_;
-  std::vector<Address> invitations_to_send_;
+  std::vector<Address> clearances_to_send_;
   /// Flags count exchanges. This many were numbered before the present call.
   std::uint32_t epoch_ = 0;
-  std::unique_ptr<Sweeper> sweeper_;
-  /// For host arrays, in place of the courier and the ports. The event is always reached.
-  std::unique_ptr<HostRelay> host_relay_;
+  std::unique_ptr<PiecewiseRunner> piecewise_runner_;
+  /// For host arrays, in place of the message transport and the ports. The event is always reached.
+  std::unique_ptr<HostExchange> host_exchange_;
   std::unique_ptr<Event> idle_;
   /// Last, so that it waits for the device before the rest is freed.
   std::unique_ptr<Runner> runner_;

@@ -6,13 +6,15 @@
 
 #include "core/fail.hpp"
 #include "core/host_memory.hpp"
+#include "core/process_memory.hpp"
 #include "core/text.hpp"
 #include "device/device_state.hpp"
+#include "device/workspace_state.hpp"
+#include "dist/overflow_split.hpp"
 #include "dist/retirement.hpp"
-#include "dist/straddle.hpp"
 #include "transpose/agreement.hpp"
 #include "transpose/names.hpp"
-#include "transpose/vigil.hpp"
+#include "transpose/timed_wait.hpp"
 
 namespace weft::detail {
 namespace {
@@ -46,6 +48,7 @@ JobHandle Job::start(const Device& device, const Communicator& world, const JobR
     free_retired_jobs(world);
     JobHandle job(new Job(device, world));
     job->network_ = std::make_unique<Network>(job->world_, device, transport_for(request), ruled_out);
+    job->workspace_ = request.terms.workspace;
     job->plan(request);
     job->executor_ = std::make_unique<Executor>(device, job->world_, *job->network_, job->schedule_,
                                                 request.terms.workspace);
@@ -57,8 +60,8 @@ JobHandle Job::start(const Device& device, const Communicator& world, const JobR
     };
     if (!works(Transport::peer, [&] { job->executor_->map_peers(); })) continue;
     job->executor_->equip();
-    const auto hire = [&] { job->executor_->hire_courier(); };
-    if (job->wiring().courier != Transport::nccl) {
+    const auto hire = [&] { job->executor_->open_transport(); };
+    if (job->topology().message_transport != Transport::nccl) {
       hire();
     } else if (!works(Transport::nccl, hire)) {
       continue;
@@ -70,73 +73,70 @@ JobHandle Job::start(const Device& device, const Communicator& world, const JobR
 Driver& Job::driver() const { return driver_of(device_); }
 
 void Job::plan(const JobRequest& request) {
-  const Topology& topology = network_->topology;
+  const Locality& locality = network_->locality;
   const Limits& limits = limits_of(device_);
-  const std::vector<Way> ways = together(world_, [&] { return ways_for(request.terms); });
+  const std::vector<Candidate> candidates = together(world_, [&] { return candidates_for(request.terms); });
   const Bytes device_free =
-      share_of(topology.device_mates, together(world_, [&] { return driver().free_memory(); }));
-  const Bytes host_free = share_of(topology.machine, together(world_, available_host_memory));
-  Budget budget = budget_of(request.terms, device_free, host_free, limits);
-  budget.device_sharers = topology.device_mates.size();
-  budget.host_sharers = topology.machine.size();
-  const auto plan_one = [&](const Way& way) {
-    together(world_, [&] { schedule_ = request.plan(wiring(), world_.rank(), limits, way); });
-    return needs_of(schedule_.signature, schedule_.inventory, schedule_.memory);
+      share_of(locality.device_mates, together(world_, [&] { return driver().free_memory(); }));
+  const Bytes host_share = share_of(locality.machine, together(world_, available_host_memory));
+  const HostAllowance host = together(world_, [&] { return host_allowance(host_share); });
+  Budget budget = budget_of(request.terms, device_free, host.bytes, limits);
+  budget.device_sharers = locality.device_mates.size();
+  budget.host_sharers = locality.machine.size();
+  const auto plan_one = [&](const Candidate& candidate) {
+    together(world_, [&] { schedule_ = request.plan(topology(), world_.rank(), limits, candidate); });
+    return needs_of(schedule_.signature, schedule_.resources, schedule_.memory);
   };
   const std::string shortage =
-      plan_within(budget, ways, plan_one, [&](bool mine) { return world_.all(mine); }).shortage;
+      plan_within(budget, candidates, plan_one, [&](bool mine) { return world_.all(mine); }).shortage;
   // Only the first rank that falls short works out the advice, since only its message is passed on.
   const std::vector<char> falls_short = world_.gather(static_cast<char>(!shortage.empty()));
   together(world_, [&] {
     if (std::ranges::find(falls_short, 1) - falls_short.begin() == world_.rank()) {
-      fail<MemoryError>("{}{}", refusal_text(schedule_.title, ranks(), shortage),
-                        request.advise ? request.advise(wiring(), budget, schedule_.memory) : "");
+      fail<MemoryError>("{}{}{}", refusal_text(schedule_.title, ranks(), shortage), host.advice,
+                        request.advise ? request.advise(topology(), budget, schedule_.memory) : "");
     }
     for (const Direction direction : kDirections)
       phases_.at(index_of(direction)) = phases_of(schedule_, direction);
   });
-  cut_messages_at_seams(world_, schedule_);
+  cut_messages_at_splits(world_, schedule_);
 }
 
-// One reduction tells whether any rank's arguments are wrong, and whether all go the same way.
-void Job::agree_on_call(Direction direction, const std::exception_ptr& failure) const {
-  constexpr unsigned kFailed = 1;
-  constexpr unsigned kForward = 2;
-  constexpr unsigned kInverse = 4;
-  unsigned facts = (failure ? kFailed : 0U) | (direction == Direction::forward ? kForward : kInverse);
-  if (ranks() > 1) {
-    check_mpi(MPI_Allreduce(MPI_IN_PLACE, &facts, 1, MPI_UNSIGNED, MPI_BOR, world_.handle()),
-              "MPI_Allreduce");
-  }
-  if ((facts & kFailed) != 0) share_failure(world_, failure);
-  if (facts == (kForward | kInverse))
-    fail<UsageError>("Some ranks called {}() and others {}().", schedule_.calls[0], schedule_.calls[1]);
+WorkspaceState* Job::shared_workspace() const {
+  return workspace_ && ranks() > 1 ? &WorkspaceState::of(*workspace_, device_) : nullptr;
 }
 
-void Job::run(Direction direction, const std::function<Call()>& check,
+void Job::run(Direction direction, const std::function<Call()>& check, std::string_view parameters,
               std::span<const std::unique_ptr<Event>> marks) {
   Call call;
-  agree_on_call(direction, failure_of([&] {
-                  if (has_failed_)
-                    fail<DeviceError>("An earlier call failed part-way, so this plan cannot run again.");
-                  call = check();
-                }));
+  std::unique_lock<std::mutex> workspace_claim;
+  const auto check_all = [&] {
+    if (has_failed_) fail<DeviceError>("An earlier call failed part-way, so this plan cannot run again.");
+    if (WorkspaceState* const workspace = shared_workspace()) workspace_claim = workspace->claim_for_ranks();
+    call = check();
+  };
+  agreement().run({schedule_.calls.at(index_of(direction)), parameters}, check_all,
+                  [&] { execute(call, marks); });
+}
 
+void Job::execute(const Call& call, std::span<const std::unique_ptr<Event>> marks) {
   // Where the host waits for other ranks, one that fails tells them at their next checkpoint.
-  bool all_know = !wiring().has_messages() || !traits_of(wiring().courier).blocks_host;
+  bool all_know = !topology().has_messages() || !traits_of(topology().message_transport).blocks_host;
   const Checkpoint checkpoint = [this, &all_know](Event& event) {
     all_know = true;
     wait_together(world_, [&](std::chrono::milliseconds time) { return reached_within(event, time); });
     all_know = false;
   };
-  has_failed_ = true;
-  const std::exception_ptr failure = failure_of([&] {
-    Timeline timeline(phases_.at(index_of(direction)), call.stream, marks);
+  const std::exception_ptr local_failure = failure_of([&] {
+    Timeline timeline(phases_.at(index_of(call.direction)), call.stream, marks);
     executor_->run(call, timeline, checkpoint);
   });
-  if (!all_know) share_failure(world_, failure);
-  if (failure) std::rethrow_exception(failure);
-  has_failed_ = false;
+  const std::exception_ptr failure =
+      all_know ? local_failure : failure_of([&] { share_failure(world_, local_failure); });
+  if (!failure) return;
+  has_failed_ = true;
+  if (WorkspaceState* const workspace = shared_workspace()) workspace->is_spoiled = true;
+  std::rethrow_exception(failure);
 }
 
 std::vector<Phase> Job::profile(Direction direction, const View& source, const View& target) {
@@ -148,7 +148,7 @@ std::vector<Phase> Job::profile(Direction direction, const View& source, const V
         for (auto& mark : marks) mark = driver().make_event(Timing::on);
         return check_call(driver(), schedule_.signature, direction, source, target, {});
       },
-      marks);
+      {}, marks);
   // No agreement on a fault here: the other ranks' devices may be waiting for the one that failed.
   marks.back()->wait();
   for (std::size_t i = 0; i < phases.size(); ++i) phases[i].seconds = marks[i + 1]->seconds_since(*marks[i]);
@@ -156,8 +156,8 @@ std::vector<Phase> Job::profile(Direction direction, const View& source, const V
 }
 
 bool Job::is_entangled() const {
-  return network_ &&
-         (wiring().has_islands() || (wiring().has_messages() && wiring().courier == Transport::nccl));
+  return network_ && (topology().has_peer_groups() ||
+                      (topology().has_messages() && topology().message_transport == Transport::nccl));
 }
 
 bool Job::settles() {
@@ -169,7 +169,7 @@ bool Job::settles() {
 }
 
 void Job::unmap_peers() const {
-  if (network_->island) network_->island->unmap();
+  if (network_->peer_group) network_->peer_group->unmap();
 }
 
 }  // namespace weft::detail

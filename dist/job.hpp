@@ -6,17 +6,23 @@
 #include <string>
 #include <weftfft/plan.hpp>
 
+#include "dist/call_agreement.hpp"
 #include "dist/executor.hpp"
 #include "dist/report.hpp"
 
 namespace weft {
 
+class Filter;
+class Redistribute;
+
 struct JobRequest {
   MemoryTerms terms{};
   std::optional<Transport> transport{};
-  std::function<Schedule(const Wiring& wiring, int rank, const Limits& limits, const Way& way)> plan{};
+  std::function<Schedule(const Topology& topology, int rank, const Limits& limits,
+                         const Candidate& candidate)>
+      plan{};
   /// What to add to a refusal: a sentence on where the job would fit.
-  std::function<std::string(const Wiring& wiring, const Budget& budget, const MemoryUse& use)> advise{};
+  std::function<std::string(const Topology& topology, const Budget& budget, const MemoryUse& use)> advise{};
 };
 
 /// What stands behind a Plan or a Redistribute: a schedule that all ranks have agreed on, ready to run.
@@ -25,22 +31,31 @@ class detail::Job {
   /// Collective.
   static JobHandle start(const Device& device, const Communicator& world, const JobRequest& request);
   static Job& of(const Plan& plan) { return *plan.job_; }
+  static Job& of(const Redistribute& redistribute);
+  /// The filter has a communicator.
+  static Job& of(const Filter& filter);
+
+  /// Collective, and before the first call. `comm` is the caller's, whose plans' calls have one order.
+  void accept_calls(MPI_Comm comm) { agreement_.emplace(comm, world_, schedule_.title); }
+  [[nodiscard]] CallAgreement& agreement() { return agreement_.value(); }
 
   /// Collective. `arrays` is a source and a target, or the one array of a call in place.
   template <class... Arrays>
   void call(Direction direction, Stream stream, const Arrays&... arrays) {
-    run(direction, [&] { return check_call(driver(), schedule_.signature, direction, arrays..., stream); },
-        {});
+    call_with(direction,
+              [&] { return check_call(driver(), schedule_.signature, direction, arrays..., stream); });
   }
-  /// Collective. `check` gives the call, or throws.
-  void call_with(Direction direction, const std::function<Call()>& check) { run(direction, check, {}); }
+  /// Collective. `check` gives the call, or throws. A filter's `parameters` must be equal on all ranks.
+  void call_with(Direction direction, const std::function<Call()>& check, std::string_view parameters = {}) {
+    run(direction, check, parameters, {});
+  }
   /// Collective. The same, waiting for the end: the phases with this rank's times.
   std::vector<Phase> profile(Direction direction, const View& source, const View& target);
   void synchronize(Timeout timeout) const { executor_->runner().synchronize(timeout); }
 
   [[nodiscard]] const Schedule& schedule() const { return schedule_; }
-  [[nodiscard]] const Wiring& wiring() const { return network_->wiring; }
-  [[nodiscard]] std::string report() const { return describe(schedule_, wiring()) + note_; }
+  [[nodiscard]] const Topology& topology() const { return network_->topology; }
+  [[nodiscard]] std::string report() const { return describe(schedule_, topology()) + note_; }
   void add_to_report(const std::string& line) { note_ += line + '\n'; }
 
   /// The same on all its ranks, and no other job's.
@@ -57,9 +72,11 @@ class detail::Job {
 
   [[nodiscard]] Driver& driver() const;
   void plan(const JobRequest& request);
-  void agree_on_call(Direction direction, const std::exception_ptr& failure) const;
-  void run(Direction direction, const std::function<Call()>& check,
+  void run(Direction direction, const std::function<Call()>& check, std::string_view parameters,
            std::span<const std::unique_ptr<Event>> marks);
+  /// Null unless the job has several ranks and a caller's Workspace.
+  [[nodiscard]] WorkspaceState* shared_workspace() const;
+  void execute(const Call& call, std::span<const std::unique_ptr<Event>> marks);
 
   Device device_;
   Communicator world_;
@@ -68,6 +85,8 @@ class detail::Job {
   Schedule schedule_;
   std::array<std::vector<Phase>, 2> phases_;
   std::unique_ptr<Executor> executor_;
+  std::optional<Workspace> workspace_;
+  std::optional<CallAgreement> agreement_;
   std::string note_;
   bool has_failed_ = false;
   bool has_been_awaited_ = false;

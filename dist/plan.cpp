@@ -67,6 +67,7 @@ Plan::Plan(const Device& device, MPI_Comm comm, const Transform& transform, cons
   job_ = options.tune && options.residence == Residence::device
              ? start_tuned_transform(device, world, problem, options)
              : start_transform(device, world, problem, options, {options.transport});
+  job_->accept_calls(comm);
 }
 
 Plan::Plan(Plan&&) noexcept = default;
@@ -89,7 +90,7 @@ Element Plan::input_element() const { return job_->schedule().signature.input.fo
 Element Plan::output_element() const { return job_->schedule().signature.output.form.element; }
 Bytes Plan::capacity_bytes() const { return job_->schedule().signature.capacity(); }
 Grid Plan::grid() const { return job_->schedule().decomposition.grid; }
-Transport Plan::transport() const { return job_->wiring().transport(); }
+Transport Plan::transport() const { return job_->topology().transport(); }
 Mode Plan::mode() const { return job_->schedule().mode; }
 MemoryUse Plan::memory() const { return job_->schedule().memory; }
 std::string Plan::report() const { return job_->report(); }

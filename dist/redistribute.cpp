@@ -23,14 +23,19 @@ Redistribute::Redistribute(const Device& device, MPI_Comm comm, const Redistribu
       "array and options");
   problem.input_boxes = gather_boxes(world, redistribution.source_box, shape, Coverage::tiling, "source");
   problem.output_boxes = gather_boxes(world, redistribution.target_box, shape, Coverage::any, "target");
-  const auto plan = [&](const Wiring& wiring, int rank, const Limits& limits, const Way& way) {
-    return make_redistribution_schedule(problem, wiring, rank, limits, way);
+  const auto plan = [&](const Topology& topology, int rank, const Limits& limits,
+                        const Candidate& candidate) {
+    return make_redistribution_schedule(problem, topology, rank, limits, candidate);
   };
-  const MemoryTerms terms{options.memory_budget, options.arrays_allocated,
-                          options.host_budget,   Residence::device,
-                          options.mode,          options.workspace};
-  job_ = detail::Job::start(device, world, {terms, options.transport, plan});
+  const JobRequest request{{options.memory_budget, options.arrays_allocated, options.host_budget,
+                            Residence::device, options.mode, options.workspace},
+                           options.transport,
+                           plan};
+  job_ = detail::Job::start(device, world, request);
+  job_->accept_calls(comm);
 }
+
+detail::Job& detail::Job::of(const Redistribute& redistribute) { return *redistribute.job_; }
 
 Redistribute::Redistribute(Redistribute&&) noexcept = default;
 Redistribute& Redistribute::operator=(Redistribute&&) noexcept = default;
@@ -41,7 +46,7 @@ void Redistribute::run(View source, View target, Stream stream) {
 }
 void Redistribute::synchronize(Timeout timeout) { job_->synchronize(timeout); }
 
-Transport Redistribute::transport() const { return job_->wiring().transport(); }
+Transport Redistribute::transport() const { return job_->topology().transport(); }
 Mode Redistribute::mode() const { return job_->schedule().mode; }
 MemoryUse Redistribute::memory() const { return job_->schedule().memory; }
 std::string Redistribute::report() const { return job_->report(); }

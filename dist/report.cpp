@@ -18,9 +18,9 @@ Phase exchange_phase(std::span<const Exchange> rounds, bool is_overlapped) {
     }
   }
   const Exchange& exchange = rounds.front();
-  std::string name =
-      fmt::format("exchange among {} ranks: {} {} peers, {} sent", exchange.circle.size, format_bytes(stored),
-                  exchange.lands && !exchange.stores ? "copied to" : "stored into", format_bytes(sent));
+  std::string name = fmt::format(
+      "exchange among {} ranks: {} {} peers, {} sent", exchange.group.size, format_bytes(stored),
+      exchange.has_direct_segments && !exchange.stores ? "copied to" : "stored into", format_bytes(sent));
   if (rounds.size() == 1 && sent > 0 && exchange.chunks > 1) {
     name += fmt::format(" in {} chunks{}", exchange.chunks, is_overlapped ? " during the pass" : "");
   }
@@ -32,20 +32,21 @@ Phase exchange_phase(std::span<const Exchange> rounds, bool is_overlapped) {
 std::vector<Phase> phases_of(const Schedule& schedule, Direction direction) {
   std::vector<Phase> phases;
   const auto add_pass = [&](const RunPass& run) {
-    const std::span<const PassStep> both = schedule.inventory.run_with(run.pass);
-    phases.push_back({describe(schedule.inventory, run),
-                      both.front().routed.pass.source.bytes() + both.back().routed.pass.target.bytes()});
+    const std::span<const PassStep> both = schedule.resources.run_with(run.pass);
+    phases.push_back({describe(schedule.resources, run),
+                      both.front().placed.pass.source.bytes() + both.back().placed.pass.target.bytes()});
   };
   const Overloaded add{
       add_pass,
-      [](const Invite&) {},
-      [&](const RunSweep& run) {
-        phases.push_back({describe(schedule.inventory, run), schedule.inventory.sweeps[run.sweep].bytes});
+      [](const ClearToSend&) {},
+      [&](const RunPiecewise& run) {
+        phases.push_back(
+            {describe(schedule.resources, run), schedule.resources.piecewise_passes[run.piecewise].bytes});
       },
-      [&](const Relay& relay) {
-        const std::size_t count = relay.rounds.size();
+      [&](const ExchangeInRounds& in_rounds) {
+        const std::size_t count = in_rounds.rounds.size();
         phases.push_back(exchange_phase(
-            std::span(schedule.exchanges).subspan(relay.rounds.front().unpack.exchange, count), false));
+            std::span(schedule.exchanges).subspan(in_rounds.rounds.front().unpack.exchange, count), false));
         phases.back().name +=
             fmt::format(", in {} {} with a copy at each end", count, count == 1 ? "round" : "rounds");
       },
@@ -66,15 +67,15 @@ std::vector<Phase> phases_of(const Schedule& schedule, Direction direction) {
   return phases;
 }
 
-std::string describe(const Schedule& schedule, const Wiring& wiring) {
+std::string describe(const Schedule& schedule, const Topology& topology) {
   std::string text =
       fmt::format("{}, {}, on {} ranks, {} mode\n", schedule.title, name_of(schedule.signature.placement),
-                  wiring.ranks(), name_of(schedule.mode));
+                  topology.ranks(), name_of(schedule.mode));
   if (!schedule.decomposition.stages.empty()) {
     text += fmt::format("grid, and the axes that it cuts in turn: {}\n", describe(schedule.decomposition));
   }
-  text += fmt::format("transport: {}\n", describe(wiring));
-  for (const std::string& reason : wiring.reasons) text += fmt::format("  {}\n", reason);
+  text += fmt::format("transport: {}\n", describe(topology));
+  for (const std::string& reason : topology.reasons) text += fmt::format("  {}\n", reason);
   for (const Direction direction : kDirections) {
     const std::vector<Phase> phases = phases_of(schedule, direction);
     if (!phases.empty()) text += fmt::format("{}:\n", schedule.calls.at(index_of(direction)));

@@ -19,7 +19,7 @@ struct Phase {
 /// In the order in which a call goes through them, with no times.
 std::vector<Phase> phases_of(const Schedule& schedule, Direction direction);
 
-std::string describe(const Schedule& schedule, const Wiring& wiring);
+std::string describe(const Schedule& schedule, const Topology& topology);
 
 /// `shortage` is a Budget's.
 std::string refusal_text(const std::string& title, int ranks, const std::string& shortage);

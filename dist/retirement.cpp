@@ -4,6 +4,7 @@
 #include <mutex>
 #include <sstream>
 
+#include "core/fork_guard.hpp"
 #include "dist/job.hpp"
 
 namespace weft {
@@ -35,6 +36,7 @@ std::string settled_names() {
 }  // namespace
 
 void detail::RetireJob::operator()(Job* job) const noexcept {
+  if (is_forked_child()) return;  // The job is the parent's.
   std::unique_ptr<Job> owned(job);
   if (!job->is_entangled()) return;
   const std::scoped_lock lock(retirees().mutex);

@@ -4,7 +4,7 @@
 
 #include "core/box.hpp"
 #include "core/element.hpp"
-#include "local/sweep/sweep_planner.hpp"
+#include "local/piecewise/planner.hpp"
 
 namespace weft {
 namespace {
@@ -54,19 +54,19 @@ class RoundsBuilder {
                 Index rounds)
       : schedule_(schedule),
         steps_(schedule.steps.at(index_of(direction))),
-        sweeps_(schedule.inventory, schedule.signature, direction, limits, piece_bytes),
+        piecewise_(schedule.resources, schedule.signature, direction, limits, piece_bytes),
         rounds_(rounds) {}
 
-  void transform(std::span<const Pass> passes) { add(sweeps_.transform(passes)); }
-  void finish() { sweeps_.settle_spill(); }
-  [[nodiscard]] bool has_started() const { return sweeps_.home() == Home::target; }
+  void transform(std::span<const Pass> passes) { add(piecewise_.transform(passes)); }
+  void finish() { piecewise_.place_overflow(); }
+  [[nodiscard]] bool has_started() const { return piecewise_.buffer_id() == BufferId::target; }
 
-  void cross(const Crossing& crossing, Element element) {
-    if (!has_started() || !crossing.turn) return side_by_side(crossing, element);
+  void cross(const Reshape& reshape, Element element) {
+    if (!has_started() || !reshape.axis_swap) return side_by_side(reshape, element);
 
-    const int outer = std::min(crossing.turn->joined, crossing.turn->cut);
-    const int inner = std::max(crossing.turn->joined, crossing.turn->cut);
-    const Shape& largest = crossing.largest_before;
+    const int outer = std::min(reshape.axis_swap->joined, reshape.axis_swap->cut);
+    const int inner = std::max(reshape.axis_swap->joined, reshape.axis_swap->cut);
+    const Shape& largest = reshape.largest_before;
     std::vector<int> bystanders = axes_between(inner + 1, axis_count(largest));
     if (elements_after(largest, inner) < kGoodRun * rounds_) {
       const std::vector<int> leading = axes_between(0, outer);
@@ -74,13 +74,13 @@ class RoundsBuilder {
     }
     const Cuts across = cut_along(largest, bystanders, rounds_);
 
-    const bool joins_outer = outer == crossing.turn->joined;
+    const bool joins_outer = outer == reshape.axis_swap->joined;
     const Cuts along =
-        cut_along(joins_outer ? largest : crossing.largest_after, axes_between(0, outer + 1), rounds_);
-    const Index strips = elements_after(joins_outer ? crossing.largest_after : largest, outer);
+        cut_along(joins_outer ? largest : reshape.largest_after, axes_between(0, outer + 1), rounds_);
+    const Index strips = elements_after(joins_outer ? reshape.largest_after : largest, outer);
     if (2 * across.count() > std::min(along.count(), strips))
-      return by_bystanders(crossing, element, across, outer);
-    by_rows(crossing, element, along, outer, joins_outer);
+      return by_bystanders(reshape, element, across, outer);
+    by_rows(reshape, element, along, outer, joins_outer);
   }
 
  private:
@@ -90,52 +90,54 @@ class RoundsBuilder {
   }
 
   // Nothing is overwritten, so each segment can be cut as suits it. Boxes of any shape leave no memory free
-  // until all of one has left, so one that is in the target already moves out of the way, into the spill.
-  void side_by_side(const Crossing& crossing, Element element) {
+  // until all of one has left, so one that is in the target already moves out of the way, into the overflow
+  // buffer.
+  void side_by_side(const Reshape& reshape, Element element) {
     const auto part = [&](const Box& box, Index round) {
       const Cuts cuts = cut_along(box.shape, axes_between(0, axis_count(box.shape)), rounds_);
       return round < cuts.count() ? cuts.piece(box, round) : whole(Shape(box.shape.size(), 0));
     };
-    const Bytes after = crossing.after.size() * bytes_of(element);
+    const Bytes after = reshape.after.size() * bytes_of(element);
     const Bytes lift = has_started() ? after : 0;
-    add(sweeps_.shift({crossing.before.shape, element}, lift));
-    relay(in_rounds(crossing.exchange, rounds_, part), {{crossing.before, lift}}, {{crossing.after}});
-    sweeps_.rest(after);
+    add(piecewise_.shift({reshape.before.shape, element}, lift));
+    add_exchange(in_rounds(reshape.exchange, rounds_, part), {{reshape.before, lift}}, {{reshape.after}});
+    piecewise_.rest(after);
   }
 
   // Cuts the axes that the transpose leaves alone. A strip of the trailing ones has the same places before
   // and after. Along the leading ones the rounds go up through memory, so a box that grows moves up first.
-  void by_bystanders(const Crossing& crossing, Element element, const Cuts& cuts, int outer) {
-    const Form before{crossing.before.shape, element};
-    const Bytes after = crossing.after.size() * bytes_of(element);
+  void by_bystanders(const Reshape& reshape, Element element, const Cuts& cuts, int outer) {
+    const Form before{reshape.before.shape, element};
+    const Bytes after = reshape.after.size() * bytes_of(element);
     const bool goes_up = product(Shape(cuts.parts.begin(), cuts.parts.begin() + outer)) > 1;
     const Bytes lift = goes_up ? std::max<Bytes>(0, after - before.bytes()) : 0;
-    add(sweeps_.shift(before, lift));
-    relay(cut_exchange(crossing.exchange, cuts), {{crossing.before, lift}}, {{crossing.after}});
-    sweeps_.rest(after);
+    add(piecewise_.shift(before, lift));
+    add_exchange(cut_exchange(reshape.exchange, cuts), {{reshape.before, lift}}, {{reshape.after}});
+    piecewise_.rest(after);
   }
 
   // For want of such axes. The box in which the outer axis is cut goes row by row. The other box lies in the
-  // order of the rounds meanwhile, and a sweep over strips of its columns sorts its rows.
-  void by_rows(const Crossing& crossing, Element element, const Cuts& cuts, int outer, bool joins_outer) {
-    std::vector<Exchange> rounds = cut_exchange(crossing.exchange, cuts);
+  // order of the rounds meanwhile, and a piecewise pass over strips of its columns sorts its rows.
+  void by_rows(const Reshape& reshape, Element element, const Cuts& cuts, int outer, bool joins_outer) {
+    std::vector<Exchange> rounds = cut_exchange(reshape.exchange, cuts);
     const Bytes lift = head_start(rounds);
     if (joins_outer) {
       const std::vector<Holder> arrived = in_turn(rounds, &Exchange::receives, 0);
-      add(sweeps_.shift({crossing.before.shape, element}, lift));
-      relay(std::move(rounds), {{crossing.before, lift}}, arrived);
-      add(sweeps_.reorder(crossing.after, element, outer, arrived, {{crossing.after}}));
+      add(piecewise_.shift({reshape.before.shape, element}, lift));
+      add_exchange(std::move(rounds), {{reshape.before, lift}}, arrived);
+      add(piecewise_.reorder(reshape.after, element, outer, arrived, {{reshape.after}}));
     } else {
-      const Bytes row = std::max<Index>(1, elements_after(crossing.before.shape, outer)) * bytes_of(element);
+      const Bytes row = std::max<Index>(1, elements_after(reshape.before.shape, outer)) * bytes_of(element);
       const std::vector<Holder> leaving = in_turn(rounds, &Exchange::sends, round_up(lift, row));
-      add(sweeps_.reorder(crossing.before, element, outer, {{crossing.before}}, leaving));
-      relay(std::move(rounds), leaving, {{crossing.after}});
+      add(piecewise_.reorder(reshape.before, element, outer, {{reshape.before}}, leaving));
+      add_exchange(std::move(rounds), leaving, {{reshape.after}});
     }
-    sweeps_.rest(crossing.after.size() * bytes_of(element));
+    piecewise_.rest(reshape.after.size() * bytes_of(element));
   }
 
   // Each end has one holder for all its segments, or one for each.
-  void relay(std::vector<Exchange> rounds, const std::vector<Holder>& from, const std::vector<Holder>& to) {
+  void add_exchange(std::vector<Exchange> rounds, const std::vector<Holder>& from,
+                    const std::vector<Holder>& to) {
     const auto take = [](const std::vector<Holder>& holders, std::size_t& next, std::size_t count) {
       std::vector<Holder> taken;
       while (taken.size() < count) taken.push_back(holders[next++ % holders.size()]);
@@ -143,50 +145,50 @@ class RoundsBuilder {
     };
     std::size_t sent = 0;
     std::size_t received = 0;
-    Relay relay;
+    ExchangeInRounds step;
     for (Exchange& exchange : rounds) {
       const std::size_t position = schedule_.exchanges.size();
-      const Pack pack{take(from, sent, exchange.sends.size()), sweeps_.home()};
-      const Home send = exchange.lands ? Home::workspace : Home::second_workspace;
-      relay.rounds.push_back(
-          {{position, ++number_, pack, 0, send, Home::workspace},
-           {position, take(to, received, exchange.receives.size()), Home::workspace, Home::target}});
+      const Pack pack{take(from, sent, exchange.sends.size()), piecewise_.buffer_id()};
+      const BufferId send = exchange.has_direct_segments ? BufferId::workspace : BufferId::second_workspace;
+      step.rounds.push_back(
+          {{position, ++number_, pack, 0, send, BufferId::workspace},
+           {position, take(to, received, exchange.receives.size()), BufferId::workspace, BufferId::target}});
       make_room_for(exchange);
       schedule_.exchanges.push_back(std::move(exchange));
     }
-    steps_.emplace_back(std::move(relay));
+    steps_.emplace_back(std::move(step));
   }
 
   void make_room_for(const Exchange& exchange) {
     if (schedule_.mode == Mode::streamed) {
-      schedule_.host_relay_bytes =
-          std::max(schedule_.host_relay_bytes, exchange.receive_bytes + exchange.send_bytes);
+      schedule_.host_exchange_bytes =
+          std::max(schedule_.host_exchange_bytes, exchange.receive_bytes + exchange.send_bytes);
     } else {
-      schedule_.inventory.make_room_for(exchange.lands
-                                            ? std::array{exchange.landing_bytes(), Bytes{0}}
+      schedule_.resources.make_room_for(exchange.has_direct_segments
+                                            ? std::array{exchange.direct_receive_bytes(), Bytes{0}}
                                             : std::array{exchange.receive_bytes, exchange.send_bytes});
     }
   }
 
   Schedule& schedule_;
   std::vector<Step>& steps_;
-  SweepPlanner sweeps_;
+  PiecewisePlanner piecewise_;
   Index rounds_;
   int number_ = 0;
 };
 
 }  // namespace
 
-void add_rounds(Schedule& schedule, const Itinerary& itinerary, Direction direction, const Limits& limits,
-                const Way& way, Bytes share) {
-  const Index least_rounds = way.mode == Mode::streamed ? overlapping_pieces(share, limits) : 1;
-  RoundsBuilder builder(schedule, direction, limits, way.piece_bytes(share),
-                        std::clamp(way.divisor, least_rounds, kMostRounds));
-  for (std::size_t i = 0; i < itinerary.crossings.size(); ++i) {
-    builder.transform(itinerary.legs[i].passes);
-    builder.cross(itinerary.crossings[i], itinerary.legs[i + 1].form.element);
+void add_rounds(Schedule& schedule, const Pipeline& pipeline, Direction direction, const Limits& limits,
+                const Candidate& candidate, Bytes share) {
+  const Index least_rounds = candidate.mode == Mode::streamed ? overlapping_pieces(share, limits) : 1;
+  RoundsBuilder builder(schedule, direction, limits, candidate.piece_bytes(share),
+                        std::clamp(candidate.divisor, least_rounds, kMostRounds));
+  for (std::size_t i = 0; i < pipeline.reshapes.size(); ++i) {
+    builder.transform(pipeline.stages[i].passes);
+    builder.cross(pipeline.reshapes[i], pipeline.stages[i + 1].form.element);
   }
-  const Leg& last = itinerary.legs.back();
+  const Stage& last = pipeline.stages.back();
   builder.transform(last.passes.empty() && !builder.has_started() ? std::vector{copy_pass(last.form)}
                                                                   : last.passes);
   builder.finish();

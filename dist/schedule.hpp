@@ -7,7 +7,7 @@
 #include "dist/decomposition.hpp"
 #include "dist/steps.hpp"
 #include "local/planner/budget.hpp"
-#include "transpose/wiring.hpp"
+#include "transpose/topology.hpp"
 
 namespace weft {
 
@@ -24,30 +24,30 @@ struct Schedule {
   Box input_box{};
   Box output_box{};
   Signature signature{};
-  Inventory inventory{};
+  Resources resources{};
   /// Of both directions.
   std::vector<Exchange> exchanges{};
   std::array<std::vector<Step>, 2> steps{};
-  /// The next call's exchanges whose landings are free as soon as a call ends.
-  int invited_at_end = 0;
-  /// The buffer of relays between host arrays.
-  Bytes host_relay_bytes = 0;
+  /// The next call's exchanges whose receive buffers are free as soon as a call ends.
+  int cleared_at_end = 0;
+  /// The buffer of exchanges in rounds between host arrays.
+  Bytes host_exchange_bytes = 0;
   MemoryUse memory{};
 };
 
 /// The largest pencil that any rank holds on the way.
 Bytes largest_share(const Problem& problem, const Decomposition& decomposition);
 
-Schedule make_schedule(const Problem& problem, const Decomposition& decomposition, const Wiring& wiring,
-                       int rank, const Limits& limits, const Way& way = {});
+Schedule make_schedule(const Problem& problem, const Decomposition& decomposition, const Topology& topology,
+                       int rank, const Limits& limits, const Candidate& candidate = {});
 
 /// Forward only, from the problem's input boxes to its output boxes.
-Schedule make_redistribution_schedule(const Problem& problem, const Wiring& wiring, int rank,
-                                      const Limits& limits, const Way& way = {});
+Schedule make_redistribution_schedule(const Problem& problem, const Topology& topology, int rank,
+                                      const Limits& limits, const Candidate& candidate = {});
 
 /// Its two directions are kApply and kAdjoint. The output box is this rank's part of the spectrum.
 Schedule make_filter_schedule(const FilterDesign& design, const Problem& problem,
-                              const Decomposition& decomposition, const Wiring& wiring, int rank,
-                              const Limits& limits, const Way& way = {});
+                              const Decomposition& decomposition, const Topology& topology, int rank,
+                              const Limits& limits, const Candidate& candidate = {});
 
 }  // namespace weft

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "device/box_piece.hpp"
-#include "local/planner/inventory.hpp"
+#include "local/planner/resources.hpp"
 
 namespace weft {
 
@@ -13,7 +13,7 @@ namespace weft {
 struct Pack {
   /// For each of the sends, where its elements are.
   std::vector<Holder> holders;
-  Home from;
+  BufferId from;
 };
 
 /// Copies out of the segments that an exchange has received.
@@ -21,12 +21,12 @@ struct Unpack {
   std::size_t exchange;
   /// For each of the receives, where its elements go.
   std::vector<Holder> holders;
-  Home from;
-  Home to;
+  BufferId from;
+  BufferId to;
 };
 
-/// Tells the peers that the landings of this call's first `through` exchanges are free.
-struct Invite {
+/// Tells the peers that the receive buffers of this call's first `through` exchanges are free.
+struct ClearToSend {
   int through;
 };
 
@@ -38,13 +38,13 @@ struct Transpose {
   std::variant<std::monostate, RunPass, Pack> producer;
   /// The pass runs chunk by chunk, and each is sent as the next is computed. It has this many rows.
   Index overlapped_rows;
-  Home send;
-  Home receive;
+  BufferId send;
+  BufferId receive;
 };
 
 /// An exchange in rounds, each a smaller exchange with a copy at either end. No round overwrites what a later
 /// one sends.
-struct Relay {
+struct ExchangeInRounds {
   struct Round {
     Transpose transpose;
     Unpack unpack;
@@ -52,17 +52,17 @@ struct Relay {
   std::vector<Round> rounds;
 };
 
-using Step = std::variant<RunPass, RunSweep, Unpack, Invite, Transpose, Relay>;
+using Step = std::variant<RunPass, RunPiecewise, Unpack, ClearToSend, Transpose, ExchangeInRounds>;
 
-/// Calls `visit` for each step of a kind, also within relays.
+/// Calls `visit` for each step of a kind, also within exchanges in rounds.
 template <class Kind, class Visit>
 void for_each_step(std::span<const std::vector<Step>> directions, Visit&& visit) {
   for (const std::vector<Step>& steps : directions) {
     for (const Step& step : steps) {
       if (const auto* found = std::get_if<Kind>(&step)) visit(*found);
-      const auto* relay = std::get_if<Relay>(&step);
-      if (relay == nullptr) continue;
-      for (const Relay::Round& round : relay->rounds) {
+      const auto* in_rounds = std::get_if<ExchangeInRounds>(&step);
+      if (in_rounds == nullptr) continue;
+      for (const ExchangeInRounds::Round& round : in_rounds->rounds) {
         if constexpr (std::is_same_v<Kind, Transpose>) visit(round.transpose);
         if constexpr (std::is_same_v<Kind, Unpack>) visit(round.unpack);
       }

@@ -27,8 +27,8 @@ constexpr std::chrono::minutes kPatience{2};
 constexpr double kNever = std::numeric_limits<double>::infinity();
 
 std::string subject_of(const Device& device, const Problem& problem, const Options& options,
-                       const Wiring& wiring) {
-  std::string layout = fmt::format("{} {}", fmt::join(wiring.node_of, ","), problem.output_like_input);
+                       const Topology& topology) {
+  std::string layout = fmt::format("{} {}", fmt::join(topology.node_of, ","), problem.output_like_input);
   for (const auto* boxes : {&problem.input_boxes, &problem.output_boxes}) {
     for (const Box& box : *boxes)
       layout += fmt::format(" {}+{}", format_shape(box.start), format_shape(box.shape));
@@ -36,7 +36,7 @@ std::string subject_of(const Device& device, const Problem& problem, const Optio
   }
   return fmt::format("{} {} {}; {} ranks; {} {}; grid {}; transport {}; nodes and boxes {}",
                      describe(problem.transform), name_of(problem.transform.element),
-                     name_of(problem.placement), wiring.ranks(), name_of(device.info().backend),
+                     name_of(problem.placement), topology.ranks(), name_of(device.info().backend),
                      device.info().name, options.grid ? format_grid(*options.grid) : "any",
                      options.transport ? name_of(*options.transport) : "any", digest(layout));
 }
@@ -73,6 +73,7 @@ double best_round_trip(const Device& device, const Communicator& world, detail::
       together(world, [&] { return in_place ? AnyArray(device, f32, 0) : array_for(signature.output); });
   const View output = in_place ? first.view().as(signature.output.form.element) : second.view();
 
+  job.accept_calls(world.handle());
   double best = kNever;
   for (int round = 0; round < kRounds; ++round) {
     world.barrier();
@@ -87,7 +88,7 @@ double best_round_trip(const Device& device, const Communicator& world, detail::
 
 // First the decompositions on the default transport, then the other transports on the best of those.
 std::optional<Choice> time_candidates(const Device& device, const Communicator& world, const Problem& problem,
-                                      Options options, const Wiring& wiring, Bytes arrays) {
+                                      Options options, const Topology& topology, Bytes arrays) {
   if (options.arrays_allocated && options.memory_budget) *options.memory_budget -= arrays;
   options.arrays_allocated = false;
   std::optional<Choice> winner;
@@ -104,7 +105,7 @@ std::optional<Choice> time_candidates(const Device& device, const Communicator& 
   };
   // Grids differ more than orders of axes do, so without a given grid only each one's best order is tried.
   std::vector<Decomposition> tried;
-  for (const Decomposition& each : rank_decompositions(problem, wiring, options.grid)) {
+  for (const Decomposition& each : rank_decompositions(problem, topology, options.grid)) {
     const bool repeats_slabs = each.grid.p == 1 && each.grid.q > 1;
     const bool is_new =
         options.grid ||
@@ -115,7 +116,7 @@ std::optional<Choice> time_candidates(const Device& device, const Communicator& 
   if (!winner || options.transport) return winner;
   const std::string decomposition = winner->decomposition;
   for (const Transport other : {Transport::nccl, Transport::mpi_device, Transport::mpi}) {
-    if (other != wiring.transport()) consider({other, decomposition});
+    if (other != topology.transport()) consider({other, decomposition});
   }
   return winner;
 }
@@ -126,10 +127,10 @@ detail::JobHandle start_tuned_transform(const Device& device, const Communicator
                                         const Problem& problem, const Options& options) {
   const Choice untuned{options.transport};
   detail::JobHandle job = start_transform(device, world, problem, options, untuned);
-  const Wiring wiring = job->wiring();
+  const Topology topology = job->topology();
   const Bytes arrays = job->schedule().memory.arrays;
   job.reset();
-  const std::string subject = subject_of(device, problem, options, wiring);
+  const std::string subject = subject_of(device, problem, options, topology);
   const auto start = [&](const Choice& choice, const std::string& note) {
     detail::JobHandle started = start_transform(device, world, problem, options, choice);
     started->add_to_report("tuning: " + note);
@@ -142,7 +143,7 @@ detail::JobHandle start_tuned_transform(const Device& device, const Communicator
   // What won once may not fit, or not be there, today.
   if (!known.decomposition.empty() && is_possible([&] { job = start(known, "remembered"); })) return job;
 
-  const std::optional<Choice> winner = time_candidates(device, world, problem, options, wiring, arrays);
+  const std::optional<Choice> winner = time_candidates(device, world, problem, options, topology, arrays);
   if (!winner) return start(untuned, "none, since there is no memory for arrays to time with");
   if (world.rank() == 0) remember_tuning(cache_folder(), subject, *winner);
   return start(*winner, "timed now");

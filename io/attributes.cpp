@@ -1,5 +1,7 @@
 #include "io/attributes.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <memory>
 #include <optional>
@@ -40,18 +42,26 @@ void write_attribute(const Handle& object, const std::string& name, const Attrib
              value);
 }
 
-std::string read_string(const Handle& attribute, const Handle& type) {
+std::vector<std::string> read_strings(const Handle& attribute, const Handle& type, Index count) {
+  std::vector<std::string> texts;
   if (check(H5Tis_variable_str(type.id()), "H5Tis_variable_str") > 0) {
-    char* letters = nullptr;
-    check(H5Aread(attribute.id(), type.id(), static_cast<void*>(&letters)), "H5Aread");
-    const std::unique_ptr<char, decltype(&H5free_memory)> owner(letters, H5free_memory);
-    return owner ? owner.get() : "";
+    std::vector<char*> pointers(count);
+    check(H5Aread(attribute.id(), type.id(), static_cast<void*>(pointers.data())), "H5Aread");
+    for (char* letters : pointers) {
+      const std::unique_ptr<char, decltype(&H5free_memory)> owner(letters, H5free_memory);
+      texts.emplace_back(owner ? owner.get() : "");
+    }
+    return texts;
   }
-  std::string padded(H5Tget_size(type.id()), '\0');
+  const std::size_t length = H5Tget_size(type.id());
+  std::string padded(length * count, '\0');
   check(H5Aread(attribute.id(), type.id(), padded.data()), "H5Aread");
-  padded.resize(std::min(padded.size(), padded.find('\0')));
-  if (H5Tget_strpad(type.id()) == H5T_STR_SPACEPAD) padded.resize(padded.find_last_not_of(' ') + 1);
-  return padded;
+  for (Index i = 0; i < count; ++i) {
+    std::string& text = texts.emplace_back(padded, i * length, length);
+    text.resize(std::min(length, text.find('\0')));
+    if (H5Tget_strpad(type.id()) == H5T_STR_SPACEPAD) text.resize(text.find_last_not_of(' ') + 1);
+  }
+  return texts;
 }
 
 std::optional<Attribute> read_attribute(const Handle& object, const std::string& name) {
@@ -61,7 +71,8 @@ std::optional<Attribute> read_attribute(const Handle& object, const std::string&
   const Index count = check(H5Sget_simple_extent_npoints(space.id()), "H5Sget_simple_extent_npoints");
   const H5T_class_t type_class = H5Tget_class(type.id());
 
-  if (type_class == H5T_STRING && count == 1) return read_string(attribute, type);
+  if (type_class == H5T_STRING && count > 0)
+    return fmt::format("{}", fmt::join(read_strings(attribute, type, count), ":"));
   if (type_class == H5T_FLOAT && count == 1) {
     double number = 0;
     check(H5Aread(attribute.id(), H5T_NATIVE_DOUBLE, &number), "H5Aread");
@@ -97,6 +108,12 @@ Attributes read_attributes(const Handle& object, std::string_view prefix) {
     if (const auto value = read_attribute(object, name)) attributes.emplace(name, *value);
   }
   return attributes;
+}
+
+std::string text_attribute(const Handle& object, const char* name) {
+  const std::optional<Attribute> value =
+      hdf5::has_attribute(object, name) ? read_attribute(object, name) : std::nullopt;
+  return value && std::holds_alternative<std::string>(*value) ? std::get<std::string>(*value) : "";
 }
 
 }  // namespace weft

@@ -18,7 +18,11 @@ using Attributes = std::map<std::string, Attribute, std::less<>>;
 /// Numbers take 64 bits, and strings are UTF-8 of variable length, as h5py writes them.
 void write_attributes(const hdf5::Handle& object, const Attributes& attributes);
 
-/// Those whose names start with `prefix`, but for any of other types.
+/// The attributes whose names start with `prefix`, but for any of other types. An array of strings comes as
+/// one string, joined with ':', which is how older NeXus files write such lists.
 Attributes read_attributes(const hdf5::Handle& object, std::string_view prefix);
+
+/// Empty if the attribute is absent, or is no string.
+std::string text_attribute(const hdf5::Handle& object, const char* name);
 
 }  // namespace weft

@@ -2,12 +2,9 @@
 
 #include <algorithm>
 #include <limits>
-#include <numeric>
 #include <utility>
 
-#include "core/box.hpp"
 #include "core/text.hpp"
-#include "transpose/agreement.hpp"
 
 namespace weft {
 namespace {
@@ -16,76 +13,119 @@ constexpr Index kMostFrames = Index{1} << 24;
 constexpr Index kLongestSide = Index{1} << 20;
 /// MPI counts in ints.
 constexpr Index kMostPixels = std::numeric_limits<int>::max();
+/// The values that are held at once while their axes are reordered.
+constexpr Index kReorderedValues = Index{1} << 22;
+
+void mirror(std::span<float> values, Index rows, Index columns, const FrameOrder& order) {
+  for (auto image = values.begin(); image != values.end(); image += rows * columns) {
+    // Reversing a whole image reverses both its rows and its columns.
+    if (order.are_rows_reversed) std::reverse(image, image + rows * columns);
+    if (order.are_columns_reversed == order.are_rows_reversed) continue;
+    for (Index row = 0; row < rows; ++row) std::reverse(image + row * columns, image + (row + 1) * columns);
+  }
+}
 
 }  // namespace
 
-Frames::Frames(std::shared_ptr<const DatasetReader> stack) : stack_(std::move(stack)) {
+Frames::Frames(std::shared_ptr<const DatasetReader> stack, const FrameOrder& order)
+    : stack_(std::move(stack)), order_(order) {
   const std::string name = format_location(stack_->location());
   const Shape& shape = stack_->shape();
   if (stack_->numbers().is_complex()) fail<UsageError>("{} holds complex numbers, not intensities.", name);
   if (shape.size() != 2 && shape.size() != 3) {
     fail<UsageError>("{} is {}, not frames x rows x columns.", name, format_shape(shape));
   }
-  const Index frames = shape.size() == 3 ? shape.front() : 1;
-  if (frames > kMostFrames || std::max(height(), width()) > kLongestSide ||
+  if (shape.size() == 2) order_.axes = FrameOrder().axes;
+  if (extent(0) > kMostFrames || std::max(height(), width()) > kLongestSide ||
       height() * width() > kMostPixels) {
     fail<UsageError>("{} is {}. The limits are {} frames of {} pixels, and {} pixels a side.", name,
                      format_shape(shape), kMostFrames, kMostPixels, kLongestSide);
   }
-  indices_.resize(frames);
-  std::iota(indices_.begin(), indices_.end(), 0);
+  for (Index number = 0; number < extent(0); ++number) frames_.push_back({number});
 }
 
-Frames Frames::only(std::vector<Index> indices) const {
+Index Frames::extent(std::size_t axis) const {
+  const Shape& shape = stack_->shape();
+  if (shape.size() == 3) return shape[order_.axes.at(axis)];
+  return axis == 0 ? 1 : shape[axis - 1];
+}
+
+Frames Frames::only(std::span<const Index> positions) const {
   Frames some;
   some.stack_ = stack_;
-  some.indices_ = std::move(indices);
+  some.order_ = order_;
+  for (const Index position : positions) some.frames_.push_back(frames_.at(position));
   return some;
 }
 
+void Frames::set_exposures(std::span<const double> seconds) {
+  for (std::size_t i = 0; i < frames_.size(); ++i) frames_[i].exposure = seconds[i];
+}
+
+double Frames::usual_exposure() const {
+  std::vector<double> stated;
+  for (const Frame& frame : frames_) {
+    if (frame.exposure > 0) stated.push_back(frame.exposure);
+  }
+  std::ranges::sort(stated);
+  return stated.empty() ? 0 : stated[stated.size() / 2];
+}
+
 Bytes Frames::unpacking_bytes() const {
-  if (indices_.empty()) return 0;
+  if (frames_.empty()) return 0;
   const std::optional<Bytes> chunk = stack_->array().chunk_bytes;
+  const Index reordered =
+      std::ranges::is_sorted(order_.axes) ? 0 : std::min(kReorderedValues, extent(0) * height() * width());
   // Packed and unpacked, and once more while a filter's buffer grows.
-  return 3 * (chunk == 0 ? height() * width() * Bytes{sizeof(float)} : chunk.value_or(0));
+  return 3 * (chunk == 0 ? height() * width() * Bytes{sizeof(float)} : chunk.value_or(0)) +
+         reordered * Bytes{sizeof(float)};
 }
 
 void Frames::read(Interval frames, FrameRows rows, std::span<float> values) const {
+  if (order_.are_rows_reversed) rows.first = height() - 1 - rows.first - (rows.count - 1) * rows.step;
   for (Index frame = frames.first; frame < frames.end();) {
     Index adjacent = 1;
-    while (frame + adjacent < frames.end() && indices_[frame + adjacent] == indices_[frame] + adjacent)
+    while (frame + adjacent < frames.end() && number(frame + adjacent) == number(frame) + adjacent)
       ++adjacent;
-    const Box box = stack_->shape().size() == 2
-                        ? Box{{rows.first, 0}, {rows.count, width()}}
-                        : Box{{indices_[frame], rows.first, 0}, {adjacent, rows.count, width()}};
-    Shape steps(box.shape.size(), 1);
-    steps.rbegin()[1] = rows.step;
-    stack_->read_alone(box, values.first(box.size()), steps);
-    values = values.subspan(box.size());
+    const std::span<float> images = values.first(adjacent * rows.count * width());
+    read_adjacent({number(frame), adjacent}, rows, images);
+    mirror(images, rows.count, width(), order_);
+    values = values.subspan(images.size());
     frame += adjacent;
   }
 }
 
-void Frames::average(const Communicator& comm, FrameRows rows, std::span<float> mean,
-                     std::span<float> scratch) const {
-  const Index pixels = rows.count * width();
-  std::vector<double> sums;
-  together(comm, [&] {
-    sums.resize(pixels);
-    const Partition shares{count(), comm.size()};
-    const Index end = shares.start(comm.rank() + 1);
-    for (Interval batch{shares.start(comm.rank())}; batch.first < end; batch.first = batch.end()) {
-      batch.count = std::min(std::ssize(scratch) / pixels, end - batch.first);
-      read(batch, rows, scratch);
-      for (Index frame = 0; frame < batch.count; ++frame)
-        std::ranges::transform(sums, scratch.subspan(frame * pixels, pixels), sums.begin(), std::plus());
+void Frames::read_adjacent(Interval numbers, FrameRows rows, std::span<float> values) const {
+  if (stack_->shape().size() == 2)
+    return stack_->read_alone({{rows.first, 0}, {rows.count, width()}}, values, {rows.step, 1});
+
+  const auto as_stored = [&](const Shape& logical) {
+    Shape stored(3);
+    for (std::size_t axis = 0; axis < 3; ++axis) stored[order_.axes.at(axis)] = logical[axis];
+    return stored;
+  };
+  const Box box{as_stored({numbers.first, rows.first, 0}), as_stored({numbers.count, rows.count, width()})};
+  const Shape steps = as_stored({1, rows.step, 1});
+  if (std::ranges::is_sorted(order_.axes)) return stack_->read_alone(box, values, steps);
+
+  const Shape strides = as_stored({rows.count * width(), width(), 1});
+  const Pieces pieces({{0, 0, 0}, box.shape}, kReorderedValues);
+  std::vector<float> stored;
+  for (Index i = 0; i < pieces.count(); ++i) {
+    const Box part = pieces.at(i).box;
+    Box in_file = part;
+    for (std::size_t axis = 0; axis < 3; ++axis)
+      in_file.start[axis] = box.start[axis] + part.start[axis] * steps[axis];
+    stored.resize(part.size());
+    stack_->read_alone(in_file, stored, steps);
+    const float* from = stored.data();
+    for (Index a = part.start[0]; a < part.start[0] + part.shape[0]; ++a) {
+      for (Index b = part.start[1]; b < part.start[1] + part.shape[1]; ++b) {
+        for (Index c = part.start[2]; c < part.start[2] + part.shape[2]; ++c)
+          values[a * strides[0] + b * strides[1] + c * strides[2]] = *from++;
+      }
     }
-  });
-  check_mpi(
-      MPI_Allreduce(MPI_IN_PLACE, sums.data(), static_cast<int>(pixels), MPI_DOUBLE, MPI_SUM, comm.handle()),
-      "MPI_Allreduce");
-  std::ranges::transform(sums, mean.begin(),
-                         [&](double sum) { return static_cast<float>(sum / static_cast<double>(count())); });
+  }
 }
 
 }  // namespace weft

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <span>
 #include <vector>
@@ -9,11 +10,12 @@
 
 namespace weft {
 
-/// Whole rows of a frame, `step` apart.
-struct FrameRows {
-  Index first = 0;
-  Index count = 0;
-  Index step = 1;
+/// How the frames of a scan lie in their dataset.
+struct FrameOrder {
+  /// The stored axes along which frames, rows and columns run.
+  std::array<std::size_t, 3> axes{0, 1, 2};
+  bool are_rows_reversed = false;
+  bool are_columns_reversed = false;
 };
 
 /// Some of the frames of a stack, such as the flats among a scan's images. An array of two axes is one frame.
@@ -21,29 +23,45 @@ class Frames {
  public:
   Frames() = default;
   /// All of them. Throws UsageError unless the dataset holds real frames.
-  explicit Frames(std::shared_ptr<const DatasetReader> stack);
+  explicit Frames(std::shared_ptr<const DatasetReader> stack, const FrameOrder& order = {});
 
-  /// These frames of the stack alone, in this order.
-  [[nodiscard]] Frames only(std::vector<Index> indices) const;
+  /// The frames at these positions alone, in this order.
+  [[nodiscard]] Frames only(std::span<const Index> positions) const;
+  /// Takes a time for each of these frames.
+  void set_exposures(std::span<const double> seconds);
 
-  [[nodiscard]] Index count() const { return std::ssize(indices_); }
+  [[nodiscard]] Index count() const { return std::ssize(frames_); }
+  /// A frame's number in the stack.
+  [[nodiscard]] Index number(Index position) const { return frames_.at(position).number; }
+  /// 0 where the file does not state it.
+  [[nodiscard]] double exposure(Index position) const { return frames_.at(position).exposure; }
+  /// The median of those that are stated, or 0.
+  [[nodiscard]] double usual_exposure() const;
   /// Frames that were made from no stack have none of these.
   [[nodiscard]] const DatasetReader& stack() const { return *stack_; }
-  [[nodiscard]] Index height() const { return stack_->shape().rbegin()[1]; }
-  [[nodiscard]] Index width() const { return stack_->shape().back(); }
-  /// The memory that HDF5 may take to unpack a chunk. A virtual dataset's are taken to be single frames.
+  [[nodiscard]] const FrameOrder& order() const { return order_; }
+  [[nodiscard]] Index stack_size() const { return extent(0); }
+  [[nodiscard]] Index height() const { return extent(1); }
+  [[nodiscard]] Index width() const { return extent(2); }
+  /// The memory that it may take to unpack a chunk and reorder its axes. A virtual dataset's chunks are taken
+  /// to be single frames.
   [[nodiscard]] Bytes unpacking_bytes() const;
 
-  /// Not collective. Some whole rows of some frames, frame by frame, at the start of `values`.
+  /// Not collective. Some whole rows of some frames, as frames x rows x columns, at the start of `values`.
   void read(Interval frames, FrameRows rows, std::span<float> values) const;
-  /// Collective. The mean of those rows over all frames, of which there must be one. Each rank reads a share
-  /// of them, through `scratch`, which holds at least one. It takes 8 more bytes for each pixel meanwhile.
-  void average(const Communicator& comm, FrameRows rows, std::span<float> mean,
-               std::span<float> scratch) const;
 
  private:
+  struct Frame {
+    Index number = 0;
+    double exposure = 0;
+  };
+
+  [[nodiscard]] Index extent(std::size_t axis) const;
+  void read_adjacent(Interval numbers, FrameRows rows, std::span<float> values) const;
+
   std::shared_ptr<const DatasetReader> stack_;
-  std::vector<Index> indices_;
+  FrameOrder order_;
+  std::vector<Frame> frames_;
 };
 
 }  // namespace weft

@@ -1,8 +1,6 @@
 #include "io/hdf5.hpp"
 
 #include <array>
-#include <cstdlib>
-#include <new>
 #include <vector>
 
 namespace weft::hdf5 {
@@ -104,8 +102,8 @@ Handle open_for_all(const Communicator& comm, const std::filesystem::path& path)
   return {H5Fopen(path.c_str(), H5F_ACC_RDWR, access.id()), "H5Fopen"};
 }
 
-void forgo_lock_files() {
-  if (setenv("OMPI_MCA_sharedfp", "^individual,lockedfile", /*replace=*/0) != 0) throw std::bad_alloc();
+bool has_attribute(const Handle& object, const char* name) {
+  return check(H5Aexists(object.id(), name), "H5Aexists") > 0;
 }
 
 }  // namespace weft::hdf5

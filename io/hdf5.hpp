@@ -89,8 +89,6 @@ Shape chunk_of(const Handle& dataset);
 /// Collective. Opens a file for writing, through MPI-IO.
 Handle open_for_all(const Communicator& comm, const std::filesystem::path& path);
 
-/// For a program to call before MPI_Init. Stops Open MPI from keeping shared file pointers, which HDF5 does
-/// not use, in files beside ours. Those stay when a job is killed, and crash it when a path nears 256 bytes.
-void forgo_lock_files();
+bool has_attribute(const Handle& object, const char* name);
 
 }  // namespace weft::hdf5

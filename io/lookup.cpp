@@ -2,15 +2,13 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
-#include <deque>
-#include <set>
 #include <system_error>
 #include <utility>
 
-#include "core/text.hpp"
-#include "io/numbers.hpp"
+#include "io/attributes.hpp"
+#include "io/contents.hpp"
+#include "io/file_locks.hpp"
 
 namespace weft {
 namespace {
@@ -18,87 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 using hdf5::check;
 using hdf5::Handle;
-
-struct Candidate {
-  std::string path;
-  Shape shape;
-};
-
-// Empty for a hard link.
-std::string link_target(const Handle& file, const fs::path& link) {
-  H5L_info_t info{};
-  check(H5Lget_info(file.id(), link.c_str(), &info, H5P_DEFAULT), "H5Lget_info");
-  if (info.type != H5L_TYPE_SOFT && info.type != H5L_TYPE_EXTERNAL) return {};
-  std::vector<char> value(info.u.val_size);
-  check(H5Lget_val(file.id(), link.c_str(), value.data(), value.size(), H5P_DEFAULT), "H5Lget_val");
-  if (info.type == H5L_TYPE_SOFT) return value.data();
-
-  const char* target_file = nullptr;
-  const char* target_path = nullptr;
-  check(H5Lunpack_elink_val(value.data(), value.size(), nullptr, &target_file, &target_path),
-        "H5Lunpack_elink_val");
-  return format_location({target_file, target_path});
-}
-
-/// Walks a file for arrays of numbers, through links of every sort, and meets each object once.
-class CandidateSearch {
- public:
-  explicit CandidateSearch(const Handle& file) {
-    for (std::deque<fs::path> queue{"/"}; !queue.empty(); queue.pop_front()) {
-      for (const std::string& name : examine(file, queue.front())) queue.push_back(queue.front() / name);
-    }
-  }
-
-  [[nodiscard]] const std::vector<Candidate>& found() const { return found_; }
-  /// A path and the reason for each object that is there but is damaged, or is in a later version of HDF5.
-  [[nodiscard]] const std::vector<std::string>& unreadable() const { return unreadable_; }
-  [[nodiscard]] const std::vector<std::string>& dangling() const { return dangling_; }
-
- private:
-  // Returns the members of a group.
-  std::vector<std::string> examine(const Handle& file, const fs::path& path) {
-    const hid_t id = H5Oopen(file.id(), path.c_str(), H5P_DEFAULT);
-    if (id < 0) {
-      const std::string cause = hdf5::last_cause();
-      const std::string target = link_target(file, path);
-      if (target.empty()) unreadable_.push_back(fmt::format("{}: {}", path.string(), cause));
-      if (!target.empty()) dangling_.push_back(fmt::format("{} is a link to {}", path.string(), target));
-      return {};
-    }
-    const Handle object(id, "H5Oopen");
-    if (!seen_.insert(hdf5::identity_of(object)).second) return {};
-    if (H5Iget_type(id) == H5I_GROUP) return hdf5::members_of(object);
-
-    if (H5Iget_type(id) == H5I_DATASET && number_type_of({H5Dget_type(id), "H5Dget_type"})) {
-      const Shape shape = hdf5::shape_of(hdf5::space_of(object));
-      if (!shape.empty() && std::ranges::min(shape) > 0) found_.push_back({path, shape});
-    }
-    return {};
-  }
-
-  std::set<hdf5::Identity> seen_;
-  std::vector<Candidate> found_;
-  std::vector<std::string> unreadable_;
-  std::vector<std::string> dangling_;
-};
-
-// The largest come first: a beamline's file has hundreds of small arrays beside the scan.
-std::string list_of(std::vector<Candidate> candidates) {
-  constexpr std::size_t kMostListed = 20;
-  if (candidates.empty()) return "The file holds no array of numbers.";
-  std::ranges::stable_sort(candidates, std::greater(), [](const Candidate& candidate) {
-    double size = 1;
-    for (const Index extent : candidate.shape) size *= static_cast<double>(extent);
-    return size;
-  });
-  std::string list = "The file holds these arrays:";
-  for (std::size_t i = 0; i < std::min(kMostListed, candidates.size()); ++i) {
-    list += fmt::format("\n  {}  {}", candidates[i].path, format_shape(candidates[i].shape));
-  }
-  if (candidates.size() > kMostListed)
-    list += fmt::format("\n  and {} more", candidates.size() - kMostListed);
-  return list;
-}
 
 // Follows the path one name at a time, to tell where it breaks off.
 [[noreturn]] void explain_absence(const Handle& file, const Location& location) {
@@ -117,7 +34,7 @@ std::string list_of(std::vector<Candidate> candidates) {
     fail<UsageError>("{} is a link to {}, which cannot be opened: {}.", broken, target, cause);
   }
   fail<UsageError>("There is no dataset {} in {}. {}", location.dataset, location.file.string(),
-                   list_of(CandidateSearch(file).found()));
+                   describe(contents_of(file)));
 }
 
 Handle access_noting_links(std::vector<fs::path>& files, Bytes cache_bytes) {
@@ -145,6 +62,7 @@ Handle open_file(const fs::path& path) {
   // Opening a pipe would wait for its writer.
   if (!fs::is_regular_file(path))
     fail<UsageError>("Cannot open {}: it is not a regular file.", path.string());
+  const Descriptor lock = lock_against_writers(path);
   if (H5Fis_hdf5(path.c_str()) == 0) fail<UsageError>("{} is not an HDF5 file.", path.string());
   const hid_t file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
   if (file < 0) fail<UsageError>("Cannot open {}: {}.", path.string(), hdf5::last_cause());
@@ -162,33 +80,18 @@ OpenDataset open_dataset(const Location& location, Bytes cache_bytes) {
   return {std::move(dataset), std::move(files)};
 }
 
-std::string list_arrays(const fs::path& path) {
-  constexpr std::size_t kMostLinks = 5;
-  const CandidateSearch search(open_file(path));
-  std::string list = list_of(search.found());
-  for (std::size_t i = 0; i < std::min(kMostLinks, search.dangling().size()); ++i)
-    list += fmt::format("\n{}, which cannot be opened.", search.dangling()[i]);
-  return list;
+std::optional<std::string> nexus_signal(const Handle& group) {
+  if (std::string name = text_attribute(group, "signal"); !name.empty()) return name;
+
+  for (const std::string& name : hdf5::members_of(group)) {
+    const hid_t id = H5Dopen2(group.id(), name.c_str(), H5P_DEFAULT);
+    if (id < 0) continue;
+    const Attribute mark = read_attributes({id, "H5Dopen2"}, "signal")["signal"];
+    if (mark == Attribute(Index{1}) || mark == Attribute(Shape{1}) || mark == Attribute("1")) return name;
+  }
+  return {};
 }
 
-std::string choose_dataset(const fs::path& path) {
-  const CandidateSearch search(open_file(path));
-  // What cannot be opened may be the very dataset that is meant.
-  if (!search.unreadable().empty()) {
-    fail<UsageError>("Cannot open {}::{}. It is damaged, or needs an HDF5 newer than {}.{}.", path.string(),
-                     search.unreadable().front(), H5_VERS_MAJOR, H5_VERS_MINOR);
-  }
-  const std::vector<Candidate>& candidates = search.found();
-  if (candidates.empty()) fail<UsageError>("{} holds no array of numbers.", path.string());
-  if (candidates.size() == 1) return candidates.front().path;
-
-  const auto has_several_axes = [](const Candidate& candidate) { return candidate.shape.size() > 1; };
-  if (std::ranges::count_if(candidates, has_several_axes) == 1) {
-    return std::ranges::find_if(candidates, has_several_axes)->path;
-  }
-  const auto projections = std::ranges::find(candidates, "/exchange/data", &Candidate::path);
-  if (projections != candidates.end()) return projections->path;
-  fail<UsageError>("Name a dataset, as in {}::/path. {}", path.string(), list_of(candidates));
-}
+std::string list_arrays(const fs::path& path) { return describe(contents_of(open_file(path))); }
 
 }  // namespace weft

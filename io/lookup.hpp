@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -33,11 +34,11 @@ struct OpenDataset {
 /// `cache_bytes` is for chunks that have been unpacked.
 OpenDataset open_dataset(const Location& location, Bytes cache_bytes = kPieceBytes);
 
+/// The name of the member that holds an NXdata group's values: the one that the group's `signal` names or, in
+/// older files, the one whose own `signal` is 1. The first may be missing or dangle.
+std::optional<std::string> nexus_signal(const hdf5::Handle& group);
+
 /// For a message: the file's arrays of numbers, and its first dangling links.
 std::string list_arrays(const std::filesystem::path& path);
-
-/// The dataset that a file's name alone stands for: its only array of numbers, else its only one with several
-/// axes, else the projections of a Data Exchange file.
-std::string choose_dataset(const std::filesystem::path& path);
 
 }  // namespace weft

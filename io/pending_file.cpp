@@ -8,11 +8,12 @@
 #include <cerrno>
 #include <cstdio>
 #include <random>
+#include <tuple>
 #include <utility>
 
-#include "core/descriptor.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
+#include "io/file_locks.hpp"
 #include "transpose/agreement.hpp"
 
 namespace weft {
@@ -29,7 +30,8 @@ namespace fs = std::filesystem;
 }
 
 [[noreturn]] void fail_as_taken(const Destination& destination) {
-  fail<UsageError>("{} exists already. Pass --force to replace it.", destination.path.string());
+  fail<UsageError>("{} exists already. Pass --force to write to it, or choose another name.",
+                   destination.path.string());
 }
 
 void check_call(long result, const Destination& destination) {
@@ -98,6 +100,17 @@ fs::path target_of(const Destination& destination) {
   return target;
 }
 
+void check_not_protected(const Destination& destination) {
+  const fs::path target = target_of(destination);
+  if (!fs::exists(target)) return;
+  // Renaming needs no right to the file that it replaces, and `access` grants root everything.
+  if ((fs::status(target).permissions() & fs::perms::owner_write) == fs::perms::none ||
+      (access(target.c_str(), W_OK) != 0 && errno != EROFS)) {
+    fail<UsageError>("{} is write-protected, and is never replaced. Choose another name, or allow writing.",
+                     destination.path.string());
+  }
+}
+
 void check_destination(const Communicator& comm, const Destination& destination,
                        std::span<const fs::path> inputs) {
   on_first_rank(comm, [&] {
@@ -112,6 +125,7 @@ void check_destination(const Communicator& comm, const Destination& destination,
     if (!destination.path.has_filename() || (fs::exists(target) && !fs::is_regular_file(target))) {
       fail<UsageError>("Cannot write {}: it is not a regular file.", name);
     }
+    check_not_protected(destination);
     if (!destination.replace && fs::exists(fs::symlink_status(target))) fail_as_taken(destination);
     check_call(access((target.parent_path() / ".").c_str(), W_OK), destination);
   });
@@ -123,7 +137,10 @@ PendingFile::PendingFile(const Communicator& comm, Destination destination, Byte
       target_(from_first_rank(comm, [&] { return target_of(destination_); })),
       temporary_(from_first_rank(comm, [&] { return temporary_beside(target_); })) {
   comm_.barrier();  // Every rank knows what to remove before there is anything.
-  on_first_rank(comm_, [&] { check_room(open_to_write(*this, O_CREAT | O_EXCL), destination_, bytes); });
+  on_first_rank(comm_, [&] {
+    check_room(open_to_write(*this, O_CREAT | O_EXCL), destination_, bytes);
+    if (destination_.replace && fs::exists(target_)) remember_earlier_file();
+  });
   together(comm_, [&] {
     if (access(temporary_path().c_str(), W_OK) == 0) return;
     fail<UsageError>("Cannot write {}: its folder must be one that all ranks share.",
@@ -131,11 +148,36 @@ PendingFile::PendingFile(const Communicator& comm, Destination destination, Byte
   });
 }
 
-void PendingFile::reserve() {
+void PendingFile::remember_earlier_file() {
+  check_not_protected(destination_);
+  earlier_ = lock_against_writers(target_);
+  check_call(fstat(earlier_.number(), &earlier_state_), destination_);
+  // Only root may give a file away, only a member may give it to a group, and some file systems have neither.
+  const auto check_if_allowed = [&](int result) {
+    if (errno != EPERM && errno != EINVAL && errno != EOPNOTSUPP && errno != ENOSYS)
+      check_call(result, destination_);
+  };
+  const uid_t owner = geteuid() == 0 ? earlier_state_.st_uid : static_cast<uid_t>(-1);
+  check_if_allowed(chown(temporary_path().c_str(), owner, earlier_state_.st_gid));
+  check_if_allowed(chmod(temporary_path().c_str(), earlier_state_.st_mode & ACCESSPERMS));
+}
+
+void PendingFile::start_over(Bytes bytes, bool as_copy) {
+  on_first_rank(comm_, [&] {
+    check_room(open_to_write(*this, O_TRUNC), destination_, bytes + (as_copy ? earlier_state_.st_size : 0));
+    if (!as_copy) return;
+    std::error_code problem;
+    fs::copy_file(target_, temporary_path(), fs::copy_options::overwrite_existing, problem);
+    if (problem) fail_to_write(destination_, problem.value());
+  });
+}
+
+void PendingFile::reserve(Bytes spare) {
   on_first_rank(comm_, [&] {
     const Descriptor file = open_to_write(*this, 0);
+    const auto bytes = static_cast<off_t>(fs::file_size(temporary_path())) + spare;
     // Unlike posix_fallocate, this never falls back on writing to every block.
-    if (fallocate(file.number(), 0, 0, static_cast<off_t>(fs::file_size(temporary_path()))) == 0) return;
+    if (fallocate(file.number(), FALLOC_FL_KEEP_SIZE, 0, bytes) == 0) return;
     if (errno != EOPNOTSUPP && errno != ENOSYS) fail_to_write(destination_, errno);
   });
 }
@@ -152,15 +194,33 @@ void PendingFile::commit() {
   // Each node has its own cache of the file.
   together(comm_, [&] { check_call(fsync(open_to_write(*this, 0).number()), destination_); });
   on_first_rank(comm_, [&] {
-    const int result = destination_.replace ? std::rename(temporary_path().c_str(), target_.c_str())
-                                            : rename_unless_taken(temporary_path(), target_);
-    if (result < 0 && errno == EEXIST) fail_as_taken(destination_);
+    const bool replaces = destination_.replace && fs::exists(fs::symlink_status(target_));
+    // A dangling symbolic link holds nothing that could be lost.
+    if (replaces && fs::exists(target_) && !finds_earlier_file_unchanged()) set_aside();
+    const int result = replaces ? std::rename(temporary_path().c_str(), target_.c_str())
+                                : rename_unless_taken(temporary_path(), target_);
+    if (result < 0 && errno == EEXIST) destination_.replace ? set_aside() : fail_as_taken(destination_);
     check_call(result, destination_);
+    earlier_ = Descriptor();
   });
 }
 
-void rehearse_writing(const Communicator& comm, const Destination& destination, Bytes bytes) {
-  const PendingFile discarded(comm, destination, bytes);
+bool PendingFile::finds_earlier_file_unchanged() const {
+  const auto marks = [](const struct stat& state) {
+    return std::tuple(state.st_ino, state.st_mode, state.st_size, state.st_mtim.tv_sec,
+                      state.st_mtim.tv_nsec);
+  };
+  // NFS answers from its cache unless the file is opened anew.
+  const Descriptor file(open(target_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  struct stat state = {};
+  return earlier_.is_open() && fstat(file.number(), &state) == 0 && marks(state) == marks(earlier_state_);
+}
+
+void PendingFile::set_aside() const {
+  const fs::path kept = fs::path(temporary_path()).replace_extension(".kept" + target_.extension().string());
+  check_call(std::rename(temporary_path().c_str(), kept.c_str()), destination_);
+  fail<IoError>("Another program changed {} during this run, so it was left alone. The result is in {}.",
+                destination_.path.string(), kept.string());
 }
 
 }  // namespace weft

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <cstddef>
 #include <filesystem>
 #include <span>
 #include <weftfft/types.hpp>
 
-#include "io/doomed_file.hpp"
+#include "core/descriptor.hpp"
+#include "io/temporary_file.hpp"
 #include "transpose/communicator.hpp"
 
 namespace weft {
@@ -20,8 +23,11 @@ struct Destination {
 /// The destination's absolute path, with symbolic links followed.
 std::filesystem::path target_of(const Destination& destination);
 
-/// Collective. Throws UsageError if the destination is taken, has no folder, or is one of rank 0's `inputs`
-/// under any name. It creates nothing.
+/// Throws UsageError if the destination is a file that its owner or this user may not write to.
+void check_not_protected(const Destination& destination);
+
+/// Collective. Throws UsageError if the destination is taken, is write-protected, has no folder, or is one of
+/// rank 0's `inputs` under any name. It creates nothing.
 void check_destination(const Communicator& comm, const Destination& destination,
                        std::span<const std::filesystem::path> inputs);
 
@@ -30,28 +36,37 @@ void check_destination(const Communicator& comm, const Destination& destination,
 /// destructor are collective. The communicator must outlive it.
 class PendingFile {
  public:
-  /// Makes an empty file. Throws UsageError unless every rank can write to it, and IoError when the disk has
-  /// no room for `bytes`.
+  /// Makes an empty file, with the permissions of any that it is to replace. Throws UsageError unless every
+  /// rank can write to it, and IoError when the disk has no room for `bytes`.
   PendingFile(const Communicator& comm, Destination destination, Bytes bytes);
 
   [[nodiscard]] const Destination& destination() const { return destination_; }
   [[nodiscard]] const std::filesystem::path& temporary_path() const { return temporary_.path(); }
 
-  /// Claims the blocks for the file's present size, where the file system can, so that a full disk shows now.
-  void reserve();
+  /// Empties the file, or makes it a copy of the one that it is to replace, as rank 0 says. Throws IoError
+  /// when the disk has no room for `bytes` beside that.
+  void start_over(Bytes bytes, bool as_copy);
+  /// Claims the blocks for the file's present size and `spare` bytes more, where the file system can, so that
+  /// a full disk shows now.
+  void reserve(Bytes spare);
   /// Makes rank 0's bytes the file's content.
   void write(std::span<const std::byte> bytes);
-  /// Flushes the file to the disk and gives it its name, in one step.
+  /// Flushes the file to the disk and gives it its name, in one step. If another program has changed the file
+  /// that it was to replace, both are kept, and an IoError tells under what name.
   void commit();
 
  private:
+  void remember_earlier_file();
+  [[nodiscard]] bool finds_earlier_file_unchanged() const;
+  [[noreturn]] void set_aside() const;
+
   const Communicator& comm_;
   Destination destination_;
   std::filesystem::path target_;
-  DoomedFile temporary_;
+  TemporaryFile temporary_;
+  /// On rank 0, the file that is to be replaced, if there is one, and its state when this one was made.
+  Descriptor earlier_;
+  struct stat earlier_state_ = {};
 };
-
-/// Collective. Finds out now, and not after hours of work, whether `bytes` can be written there.
-void rehearse_writing(const Communicator& comm, const Destination& destination, Bytes bytes);
 
 }  // namespace weft

@@ -8,6 +8,7 @@
 #include "io/attributes.hpp"
 #include "io/lookup.hpp"
 #include "io/numbers.hpp"
+#include "io/packing.hpp"
 #include "io/storage.hpp"
 
 namespace weft {
@@ -18,13 +19,8 @@ using hdf5::Handle;
 constexpr Index kLongestSeries = Index{1} << 24;
 
 std::string unit_of(const Handle& dataset) {
-  const Attributes attributes = read_attributes(dataset, "unit");
-  for (const char* name : {"units", "unit"}) {
-    const auto found = attributes.find(name);
-    if (found == attributes.end()) continue;
-    if (const auto* text = std::get_if<std::string>(&found->second)) return *text;
-  }
-  return {};
+  const std::string unit = text_attribute(dataset, "units");
+  return unit.empty() ? text_attribute(dataset, "unit") : unit;
 }
 
 std::vector<double> values_of(const Handle& dataset, const std::string& name) {
@@ -44,6 +40,7 @@ std::vector<double> values_of(const Handle& dataset, const std::string& name) {
   std::vector<double> values(length);
   hdf5::check(H5Dread(dataset.id(), H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()),
               "H5Dread");
+  packing_of(dataset, name).unpack(std::as_writable_bytes(std::span(values)), f64);
   return values;
 }
 
@@ -63,7 +60,7 @@ std::vector<double> sorted_finite(std::vector<double> values) {
 
 Series read_series(const Location& location) {
   return inspect(location, [&] {
-    Series series{.location = location, .files = check_storage(location, Holes::allowed)};
+    Series series{.location = location, .files = check_storage(location, Holes::allowed).files};
     const Handle dataset = open_dataset(location).handle;
     series.values = values_of(dataset, format_location(location));
     series.unit = unit_of(dataset);

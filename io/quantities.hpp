@@ -26,6 +26,11 @@ Series read_series(const Location& location);
 /// Without a unit, angles that span more than 7 are degrees: a turn in radians is less.
 std::vector<double> in_radians(const Series& angles);
 
+/// Above these, in keV and metres, a value without a unit is more likely to be in another.
+inline constexpr double kLargestPlainEnergy = 1000;
+inline constexpr double kLargestPlainDistance = 20;
+inline constexpr double kLargestPlainPixel = 1e-3;
+
 /// Where a file states an energy or a length.
 struct Setting {
   Location location{};

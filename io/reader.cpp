@@ -6,6 +6,8 @@
 #include "core/arithmetic.hpp"
 #include "core/text.hpp"
 #include "core/transform.hpp"
+#include "io/dataset_choice.hpp"
+#include "io/file_locks.hpp"
 #include "io/lookup.hpp"
 #include "io/open_files.hpp"
 #include "io/transfer.hpp"
@@ -38,6 +40,8 @@ OpenArray open_array(const Location& location, Bytes cache_bytes) {
   const std::optional<NumberType> numbers = number_type_of(type);
   if (!numbers) fail<UsageError>("{} holds {}, not numbers.", name, describe_values(type));
   array.numbers = *numbers;
+  array.packing = packing_of(array.dataset, name);
+  if (array.packing.precision == f64) array.numbers.precision = f64;
 
   const Shape& shape = array.shape = hdf5::shape_of(hdf5::space_of(array.dataset));
   if (shape.empty()) fail<UsageError>("{} is a scalar, not an array.", name);
@@ -59,14 +63,22 @@ DatasetReader::DatasetReader(const Communicator& comm, Location location, const 
   });
   location_.dataset = comm_.broadcast(location_.dataset, 0);
   inspect_together(comm_, location_, [&] {
-    if (comm_.rank() == 0) files_ = check_storage(location_, options.holes);
+    if (comm_.rank() != 0) return;
+    lock_ = lock_against_writers(hdf5::file_of(open_array(location_).dataset));
+    Storage storage = check_storage(location_, options.holes, options.remedy_for_holes);
+    files_ = std::move(storage.files);
+    has_holes_ = storage.has_holes;
   });
-  make_room_for_files(comm_, files_, location_);
+  has_holes_ = !comm_.all(!has_holes_);
+  file_count_ = make_room_for_files(comm_, files_, location_);
   inspect_together(comm_, location_, [&] { array_ = open_array(location_, options.cache_bytes); });
+  if (options.missing_value) array_.packing.missing_value = *options.missing_value;
   require_same(comm_, format_shape(shape()), "shape of input");
 }
 
 void DatasetReader::resize_cache(Bytes bytes) {
+  // HDF5 gives each source of a virtual dataset a cache of this size, and keeps them all.
+  if (array_.chunk_bytes == 0) bytes /= std::max<Index>(1, file_count_ - 1);
   array_.dataset = {};  // Or HDF5 would go on with the cache that it has.
   inspect_together(comm_, location_, [&] { array_.dataset = open_dataset(location_, bytes).handle; });
 }
@@ -78,7 +90,9 @@ Attributes DatasetReader::attributes(std::string_view prefix) const {
 }
 
 void DatasetReader::read(const Box& box, Element element, const PieceSink& sink, Bytes piece_bytes) const {
-  read_box(comm_, array_.dataset, {format_location(location_), numbers(), box, element, piece_bytes}, sink);
+  read_box(comm_, array_.dataset,
+           {format_location(location_), numbers(), box, element, piece_bytes, array_.packing, has_holes_},
+           sink);
 }
 
 void DatasetReader::read_alone(const Box& box, std::span<float> values, const Shape& steps) const {
@@ -87,13 +101,15 @@ void DatasetReader::read_alone(const Box& box, std::span<float> values, const Sh
                         hdf5::selection_of(array_.dataset, box, steps).id(), H5P_DEFAULT, values.data()),
                 "H5Dread");
   };
+  // HDF5 leaves the buffer as it is for a hole that has no fill value.
+  if (has_holes_) std::ranges::fill(values, 0.0F);
   try {
     // Most detectors count in 16 bits, which HDF5 is slow to convert.
     const Handle stored(H5Dget_type(array_.dataset.id()), "H5Dget_type");
-    if (hdf5::check(H5Tequal(stored.id(), H5T_NATIVE_UINT16), "H5Tequal") == 0)
-      return read_as(H5T_NATIVE_FLOAT);
-    read_as(H5T_NATIVE_UINT16);
-    widen_counts(values);
+    const bool has_counts = hdf5::check(H5Tequal(stored.id(), H5T_NATIVE_UINT16), "H5Tequal") > 0;
+    read_as(has_counts ? H5T_NATIVE_UINT16 : H5T_NATIVE_FLOAT);
+    if (has_counts) widen_counts(values);
+    array_.packing.unpack(std::as_writable_bytes(values), f32);
   } catch (const IoError& error) {
     fail<IoError>("Cannot read {}: {}.", format_location(location_), error.what());
   }

@@ -6,9 +6,11 @@
 #include <string_view>
 #include <vector>
 
+#include "core/descriptor.hpp"
 #include "io/attributes.hpp"
 #include "io/location.hpp"
 #include "io/numbers.hpp"
+#include "io/packing.hpp"
 #include "io/pieces.hpp"
 #include "io/storage.hpp"
 #include "transpose/communicator.hpp"
@@ -19,7 +21,9 @@ namespace weft {
 struct OpenArray {
   hdf5::Handle dataset{};
   Shape shape{};
+  /// The precision is that of the unpacked values.
   NumberType numbers{};
+  Packing packing{};
   /// What HDF5 unpacks at a time. It is 0 for a virtual dataset, and nothing where no chunk cache is used.
   std::optional<Bytes> chunk_bytes{};
 };
@@ -31,10 +35,13 @@ struct ReaderOptions {
   /// Room for unpacked chunks. With none, just the wanted part of an uncompressed chunk is read.
   Bytes cache_bytes = kPieceBytes;
   Holes holes = Holes::allowed;
+  std::string_view remedy_for_holes = kCutShort;
+  /// What NaN, and a value that the file marks as missing, are read as. By default, NaN.
+  std::optional<double> missing_value{};
 };
 
-/// An array of numbers in an HDF5 file. Opening and reading are collective: what fails on one rank throws on
-/// all. Destroying it is not. The communicator must outlive it.
+/// An array of numbers in an HDF5 file, which are unpacked as they are read. Opening and reading are
+/// collective: what fails on one rank throws on all. Destroying it is not. The communicator must outlive it.
 class DatasetReader {
  public:
   /// Throws UsageError for all that can be seen to be wrong without reading the values.
@@ -45,6 +52,8 @@ class DatasetReader {
   [[nodiscard]] const OpenArray& array() const { return array_; }
   [[nodiscard]] const Shape& shape() const { return array_.shape; }
   [[nodiscard]] const NumberType& numbers() const { return array_.numbers; }
+  /// Whether any part was never written.
+  [[nodiscard]] bool has_holes() const { return has_holes_; }
   /// The file that was named, and those that links and virtual datasets lead to. Only rank 0 knows them.
   [[nodiscard]] const std::vector<std::filesystem::path>& files() const { return files_; }
 
@@ -65,6 +74,10 @@ class DatasetReader {
   /// Each rank opens the file for itself: through MPI-IO, HDF5 cannot read virtual datasets.
   OpenArray array_;
   std::vector<std::filesystem::path> files_;
+  Index file_count_ = 1;
+  bool has_holes_ = false;
+  /// Rank 0's, on the file that holds the dataset.
+  Descriptor lock_;
 };
 
 }  // namespace weft

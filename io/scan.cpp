@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
+#include <numeric>
 
 #include "core/text.hpp"
+#include "io/axis_names.hpp"
 #include "io/lookup.hpp"
 #include "io/open_files.hpp"
-#include "transpose/agreement.hpp"
+#include "transpose/first_rank.hpp"
 
 namespace weft {
 namespace {
@@ -26,16 +27,17 @@ std::vector<Index> frames_with(const std::vector<Index>& keys, Index key) {
   return frames;
 }
 
-std::vector<double> angles_of(const EvenAngles& sweep, Index count) {
-  const auto steps = static_cast<double>(sweep.has_end_point ? count - 1 : count);
-  std::vector<double> angles;
-  for (Index i = 0; i < count; ++i)
-    angles.push_back(sweep.degrees * std::numbers::pi / 180 * static_cast<double>(i) / steps);
-  return angles;
+// A series may have a value for each frame, or for each projection.
+std::vector<double> for_projections(const std::vector<double>& values, const std::vector<Index>& projections,
+                                    Index frames) {
+  if (std::ssize(values) != frames) return values;
+  std::vector<double> kept;
+  for (const Index frame : projections) kept.push_back(values[frame]);
+  return kept;
 }
 
 ScanLayout checked_layout(const ScanRequest& request) {
-  if (request.sweep && request.parts.angles) {
+  if (request.ignores_angles && request.parts.angles) {
     fail<UsageError>("--angles does not go with --sweep or --end-point.");
   }
   return inspect(request.scan, [&] { return find_layout(request.scan, request.parts); });
@@ -48,12 +50,14 @@ Scan::Scan(const Communicator& comm, const ScanRequest& request)
       layout_(together(comm, [&] { return checked_layout(request); })),
       files_{request.scan.file} {
   ScanParts& parts = layout_.parts;
-  if (request.sweep) parts.angles.reset();
+  if (request.ignores_angles) parts.angles.reset();
   const std::string name = format_location(*parts.data);
 
   std::vector<Index> keys = together(comm_, [&] { return read_keys(); });
-  // Frames that are marked as invalid need never have been written.
-  const Frames all = open(*parts.data, frames_with(keys, kInvalid).empty() ? Holes::refused : Holes::allowed);
+  Frames all = open(*parts.data, together(comm_, [&] {
+    return FrameOrder{axes_from(layout_.axis_names, false), read_flag(layout_.y_flipped),
+                      read_flag(layout_.x_flipped)};
+  }));
   if (!parts.keys) keys.assign(all.count(), kProjection);
   if (std::ssize(keys) != all.count()) {
     fail<UsageError>("{} has {} keys, and {} has {} frames.", format_location(*parts.keys), keys.size(), name,
@@ -64,11 +68,14 @@ Scan::Scan(const Communicator& comm, const ScanRequest& request)
     fail<UsageError>("{} is {}, with {} projections. A scan has two or more, as frames x rows x columns.",
                      name, format_shape(all.stack().shape()), projections.size());
   }
+  all.set_exposures(together(comm_, [&] { return read_exposures(projections, all.count()); }));
   projections_ = all.only(projections);
   flats_ = parts.flats ? open_references(*parts.flats) : all.only(frames_with(keys, kFlat));
   darks_ = parts.darks ? open_references(*parts.darks) : all.only(frames_with(keys, kDark));
-  angles_ = parts.angles ? together(comm_, [&] { return read_angles(projections, all.count()); })
-                         : angles_of(request.sweep.value_or(EvenAngles{}), projections_.count());
+  together(comm_, [&] {
+    if (parts.angles) angles_ = read_angles(projections, all.count());
+    if (!request.ignores_translations) require_still_sample(projections, all.count());
+  });
   file_count_ = make_room_for_files(comm_, files_, *parts.data);
 }
 
@@ -85,17 +92,34 @@ Series Scan::read(const Location& location) {
   return series;
 }
 
-// A band of rows meets each chunk once, so a cache would only make HDF5 read more than the band.
-Frames Scan::open(const Location& location, Holes holes) {
-  const auto stack =
-      std::make_shared<const DatasetReader>(comm_, location, ReaderOptions{.cache_bytes = 0, .holes = holes});
+bool Scan::read_flag(const std::optional<Location>& location) {
+  if (!location) return false;
+  const std::vector<double> values = read(*location).values;
+  if (std::ranges::min(values) != std::ranges::max(values))
+    fail<UsageError>("{} changes from frame to frame.", format_location(*location));
+  return values.front() != 0;
+}
+
+// A band of rows meets each chunk once, so a cache would only make HDF5 read more than the band. Frames with
+// holes are left out one by one. The dataset's own `axes` go before those of `order`.
+Frames Scan::open(const Location& location, FrameOrder order) {
+  const auto stack = std::make_shared<const DatasetReader>(
+      comm_, location, ReaderOptions{.cache_bytes = 0, .holes = Holes::allowed});
   files_.insert(files_.end(), stack->files().begin(), stack->files().end());
-  return Frames(stack);
+  Attributes attributes = stack->attributes("axes");
+  if (const auto* names = std::get_if<std::string>(&attributes["axes"]))
+    order.axes = axes_from(split_axis_names(*names), !layout_.is_nexus);
+  return Frames(stack, order);
 }
 
 Frames Scan::open_references(const Location& location) {
-  // Darks of zeros may be left unwritten, and flats may not.
-  Frames frames = open(location, location == layout_.parts.flats ? Holes::refused : Holes::allowed);
+  // References that do not name their axes lie in the usual order if that fits, and else as the projections
+  // do.
+  FrameOrder usual = projections_.order();
+  usual.axes = FrameOrder().axes;
+  Frames frames = open(location, usual);
+  if (frames.height() != projections_.height() || frames.width() != projections_.width())
+    frames = open(location, projections_.order());
   if (frames.height() != projections_.height() || frames.width() != projections_.width()) {
     fail<UsageError>("The frames of {} are {}x{}, and the projections are {}x{}.", format_location(location),
                      frames.height(), frames.width(), projections_.height(), projections_.width());
@@ -126,25 +150,54 @@ std::vector<Index> Scan::read_keys() {
   return keys;
 }
 
+std::vector<double> Scan::read_exposures(const std::vector<Index>& projections, Index frames) {
+  std::vector<double> exposures(frames);
+  if (!layout_.exposures) return exposures;
+  std::vector<double> times = read(*layout_.exposures).values;
+  std::ranges::replace_if(times, [](double time) { return !(time > 0 && std::isfinite(time)); }, 0);
+  if (std::ranges::min(times) == std::ranges::max(times)) return exposures;
+  if (std::ssize(times) == frames) return times;
+  if (times.size() != projections.size()) {
+    fail<UsageError>("{} has {} times, and the scan has {} projections among {} frames.",
+                     format_location(*layout_.exposures), times.size(), projections.size(), frames);
+  }
+  for (std::size_t i = 0; i < times.size(); ++i) exposures[projections[i]] = times[i];
+  return exposures;
+}
+
+// Beamlines differ on which way each translation points, so a shift of the image does not follow from it.
+void Scan::require_still_sample(const std::vector<Index>& projections, Index frames) {
+  for (const Location& location : layout_.translations) {
+    const Series series = read(location);
+    std::vector<double> places = for_projections(series.values, projections, frames);
+    std::erase_if(places, [](double place) { return !std::isfinite(place); });
+    const double span = places.empty() ? 0 : std::ranges::max(places) - std::ranges::min(places);
+    const std::optional<double> metres =
+        series.unit.empty() ? 1 : size_of_unit(series.unit, Dimension::length);
+    double pixel = 0;
+    // Without a pixel size, any change counts.
+    failure_of([&] { pixel = measure(layout_.pixel_width, Dimension::length, kLargestPlainPixel); });
+    if (span == 0 || (metres && span * *metres < pixel / 2)) continue;
+    fail<UsageError>(
+        "{} changes by {:g} {} between the projections, and weftfft does not shift them back. Align them "
+        "first, and pass --ignore-translations once they are aligned or if the sample's image did not move.",
+        format_location(location), span, series.unit.empty() ? "m" : series.unit);
+  }
+}
+
 std::vector<double> Scan::read_angles(const std::vector<Index>& projections, Index frames) {
   Series series = read(*layout_.parts.angles);
   const std::string name = format_location(series.location);
-  if (std::ssize(series.values) == frames) {
-    std::vector<double> kept;
-    for (const Index frame : projections) kept.push_back(series.values[frame]);
-    series.values = std::move(kept);
-  }
+  series.values = for_projections(series.values, projections, frames);
   if (series.values.size() != projections.size()) {
     fail<UsageError>("{} has {} angles, and the scan has {} projections among {} frames.", name,
                      series.values.size(), projections.size(), frames);
   }
-  const auto bad = std::ranges::find_if(series.values, [](double angle) { return !std::isfinite(angle); });
-  if (bad != series.values.end()) {
-    fail<UsageError>("{} is {} for projection {}.", name, *bad, bad - series.values.begin());
-  }
-  if (std::ranges::min(series.values) == std::ranges::max(series.values)) {
+  std::vector<double> known = series.values;
+  std::erase_if(known, [](double angle) { return !std::isfinite(angle); });
+  if (known.empty() || std::ranges::min(known) == std::ranges::max(known)) {
     fail<UsageError>("{} is {} for every projection. Give the angles with --angles or --sweep.", name,
-                     series.values.front());
+                     known.empty() ? series.values.front() : known.front());
   }
   return in_radians(series);
 }
@@ -158,7 +211,6 @@ double Scan::measure(const std::optional<Setting>& setting, Dimension dimension,
 }
 
 double Scan::square_pixel_size() {
-  constexpr double kLargestPlainPixel = 1e-3;
   const double width = measure(layout_.pixel_width, Dimension::length, kLargestPlainPixel);
   // Beamlines differ on whether a camera's pixel size has these in it already.
   for (const Location& location : layout_.pixel_factors) {
@@ -187,15 +239,41 @@ double Scan::or_ask_for(std::string_view flag, const std::function<double()>& fi
 }
 
 double Scan::energy() {
-  return or_ask_for("--energy", [&] { return measure(layout_.energy, Dimension::energy, 1000); });
+  return or_ask_for("--energy",
+                    [&] { return measure(layout_.energy, Dimension::energy, kLargestPlainEnergy); });
 }
 
 double Scan::distance() {
-  return or_ask_for("--distance", [&] { return measure(layout_.distance, Dimension::length, 20); });
+  return or_ask_for("--distance",
+                    [&] { return measure(layout_.distance, Dimension::length, kLargestPlainDistance); });
 }
 
 double Scan::pixel_size() {
   return or_ask_for("--pixel-size", [&] { return square_pixel_size(); });
+}
+
+std::vector<Index> unwritten_frames(const Communicator& comm, const Frames& frames) {
+  if (frames.count() == 0 || !frames.stack().has_holes()) return {};
+  const Shape& shape = frames.stack().shape();
+  const std::size_t axis = frames.order().axes[0];
+  return from_first_rank(comm, [&] {
+    // Each frame's missing values, first as differences between neighbours.
+    std::vector<Index> missing(shape.size() == 3 ? shape[axis] + 1 : 2);
+    for (const Box& hole :
+         inspect(frames.stack().location(), [&] { return find_holes(frames.stack().location()); })) {
+      const Interval run = shape.size() == 3 ? Interval{hole.start[axis], hole.shape[axis]} : Interval{0, 1};
+      missing[run.first] += hole.size() / run.count;
+      missing[run.end()] -= hole.size() / run.count;
+    }
+    std::partial_sum(missing.begin(), missing.end(), missing.begin());
+    const Index in_all = *std::min_element(missing.begin(), missing.end() - 1);
+    const Index gaps = 2 * in_all < frames.height() * frames.width() ? in_all : 0;
+    std::vector<Index> positions;
+    for (Index i = 0; i < frames.count(); ++i) {
+      if (missing[frames.number(i)] > gaps) positions.push_back(i);
+    }
+    return positions;
+  });
 }
 
 }  // namespace weft

@@ -18,13 +18,13 @@ class Scan {
   /// Collective. Throws UsageError for all that can be seen to be wrong without reading the frames.
   Scan(const Communicator& comm, const ScanRequest& request);
 
-  /// Without `angles` when those are even ones.
+  /// Without `angles` when those are ignored.
   [[nodiscard]] const ScanParts& parts() const { return layout_.parts; }
   [[nodiscard]] const Frames& projections() const { return projections_; }
   /// There may be none.
   [[nodiscard]] const Frames& flats() const { return flats_; }
   [[nodiscard]] const Frames& darks() const { return darks_; }
-  /// One for each projection, in radians.
+  /// One for each projection, in radians, or none at all. Some may not be finite.
   [[nodiscard]] const std::vector<double>& angles() const { return angles_; }
   /// All that has been read from so far. Only rank 0 knows them all.
   [[nodiscard]] const std::vector<std::filesystem::path>& files() const { return files_; }
@@ -39,10 +39,13 @@ class Scan {
 
  private:
   Series read(const Location& location);
-  Frames open(const Location& location, Holes holes);
+  bool read_flag(const std::optional<Location>& location);
+  Frames open(const Location& location, FrameOrder order);
   Frames open_references(const Location& location);
   std::vector<Index> read_keys();
+  std::vector<double> read_exposures(const std::vector<Index>& projections, Index frames);
   std::vector<double> read_angles(const std::vector<Index>& projections, Index frames);
+  void require_still_sample(const std::vector<Index>& projections, Index frames);
   double measure(const std::optional<Setting>& setting, Dimension dimension, double largest_plain);
   double square_pixel_size();
   double or_ask_for(std::string_view flag, const std::function<double()>& find) const;
@@ -56,5 +59,9 @@ class Scan {
   Frames darks_;
   std::vector<double> angles_;
 };
+
+/// Collective. The positions of the frames of which a part was never written. A part that no frame has, such
+/// as the gap between a detector's modules, does not count.
+std::vector<Index> unwritten_frames(const Communicator& comm, const Frames& frames);
 
 }  // namespace weft

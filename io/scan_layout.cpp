@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "io/attributes.hpp"
+#include "io/axis_names.hpp"
 #include "io/lookup.hpp"
 
 namespace weft {
@@ -42,9 +43,19 @@ class Tree {
     std::string usual = fmt::format("{}/{}", path, usual_name);
     if (group(usual).is_open()) return usual;
     for (const std::string& other : groups_in(path)) {
-      if (read_attributes(group(other), "NX_class")["NX_class"] == Attribute("NX" + usual_name)) return other;
+      if (text_attribute(group(other), "NX_class") == "NX" + usual_name) return other;
     }
     return usual;
+  }
+
+  [[nodiscard]] Handle dataset(const std::string& path) const {
+    const hid_t id = H5Dopen2(file_.id(), path.c_str(), H5P_DEFAULT);
+    return id < 0 ? Handle() : Handle(id, "H5Dopen2");
+  }
+
+  /// For what a scan can do without, unless its link dangles.
+  [[nodiscard]] std::optional<Location> if_open(const std::string& path) const {
+    return dataset(path).is_open() ? first_of({path}) : std::nullopt;
   }
 
   /// A dangling link counts, so that what needs it fails by name instead of doing without.
@@ -57,9 +68,8 @@ class Tree {
 
   /// Some writers make a dataset for each part of a scan, and leave it with no frames if none were taken.
   [[nodiscard]] std::optional<Location> unless_empty(const std::string& path) const {
-    const hid_t id = H5Dopen2(file_.id(), path.c_str(), H5P_DEFAULT);
-    if (id >= 0 && std::ranges::count(hdf5::shape_of(hdf5::space_of(Handle(id, "H5Dopen2"))), 0) > 0)
-      return {};
+    const Handle found = dataset(path);
+    if (found.is_open() && std::ranges::count(hdf5::shape_of(hdf5::space_of(found)), 0) > 0) return {};
     return first_of({path});
   }
 
@@ -75,7 +85,7 @@ class Tree {
   Handle file_;
 };
 
-struct Candidate {
+struct FoundScan {
   std::string group;
   ScanLayout layout;
 };
@@ -117,22 +127,94 @@ std::optional<ScanLayout> as_data_exchange(const Tree& tree, const std::string& 
   return layout;
 }
 
-std::optional<ScanLayout> as_nxtomo(const Tree& tree, const std::string& entry) {
+/// An NXdata group whose signal is a stack of images, or may be one but cannot be opened.
+struct Plot {
+  std::string group;
+  std::string signal;
+  std::vector<std::string> axis_names{};
+};
+
+// The entry's default plot comes first, then the one with the usual name. One that opens goes before one that
+// dangles.
+std::optional<Plot> plot_of(const Tree& tree, const std::string& entry) {
+  Paths groups{fmt::format("{}/{}", entry, text_attribute(tree.group(entry), "default")), entry + "/data"};
+  std::ranges::copy(tree.groups_in(entry), std::back_inserter(groups));
+  std::optional<Plot> dangling;
+  for (const std::string& path : groups) {
+    const Handle group = tree.group(path);
+    const std::optional<std::string> name = group.is_open() ? nexus_signal(group) : std::nullopt;
+    if (!name) continue;
+    Plot plot{path.ends_with('/') ? entry : path, ""};
+    plot.signal = plot.group + '/' + *name;
+    const Handle signal = tree.dataset(plot.signal);
+    if (!signal.is_open()) {
+      if (!dangling && tree.first_of({plot.signal})) dangling = plot;
+    } else if (hdf5::shape_of(hdf5::space_of(signal)).size() == 3) {
+      // The stack that the entry puts first is missing, and another must not take its place.
+      if (dangling && (dangling->group == groups[0] || dangling->group == groups[1])) break;
+      const std::string axes = text_attribute(group, "axes");
+      plot.axis_names = split_axis_names(axes.empty() ? text_attribute(signal, "axes") : axes);
+      return plot;
+    }
+  }
+  return dangling;
+}
+
+// The detector that took the plot's signal, else one with frames and keys, else the usual one.
+std::string detector_of(const Tree& tree, const std::string& instrument, const std::optional<Plot>& plot) {
+  Paths detectors{tree.member(instrument, "detector")};
+  std::ranges::copy(tree.groups_in(instrument), std::back_inserter(detectors));
+  const Handle signal = plot ? tree.dataset(plot->signal) : Handle();
+  const auto merit = [&](const std::string& detector) {
+    const Handle data = tree.dataset(detector + "/data");
+    const bool has_keys = tree.first_of({detector + "/image_key"}) && tree.first_of({detector + "/data"});
+    const bool is_signal =
+        data.is_open() && signal.is_open() && hdf5::identity_of(data) == hdf5::identity_of(signal);
+    const bool has_plot_keys = is_signal && tree.first_of({plot->group + "/image_key"});
+    return std::array{is_signal && (has_keys || has_plot_keys), has_keys && data.is_open(), is_signal,
+                      has_keys};
+  };
+  return std::ranges::max(detectors, {}, merit);
+}
+
+std::optional<Location> angles_in(const Tree& tree, const Plot& plot) {
+  const auto name = std::ranges::find_if(plot.axis_names, is_angle_name);
+  return name == plot.axis_names.end() ? std::nullopt : tree.first_of({plot.group + '/' + *name});
+}
+
+// Without keys it is not NXtomo, but any NeXus entry whose signal is a stack.
+std::optional<ScanLayout> as_nexus(const Tree& tree, const std::string& entry) {
+  if (!tree.group(entry).is_open()) return {};
   const std::string instrument = tree.member(entry, "instrument");
   const std::string sample = tree.member(entry, "sample");
-  const std::string plot = entry + "/data";
-  std::string detector = tree.member(instrument, "detector");
-  for (const std::string& other : tree.groups_in(instrument)) {
-    const auto has = [&](const std::string& group, const char* name) {
-      return tree.first_of({group + name}).has_value();
-    };
-    if (!has(detector, "/image_key") && has(other, "/image_key") && has(other, "/data")) detector = other;
-  }
-  const ScanParts parts{.data = tree.first_of({detector + "/data", plot + "/data"}),
-                        .keys = tree.first_of({detector + "/image_key", plot + "/image_key"}),
-                        .angles = tree.first_of({sample + "/rotation_angle", plot + "/rotation_angle"})};
-  if (!parts.data || !parts.keys) return {};
+  const std::optional<Plot> named_plot = plot_of(tree, entry);
+  const Plot plot = named_plot.value_or(Plot{entry + "/data", entry + "/data/data"});
+  const std::string detector = detector_of(tree, instrument, named_plot);
 
+  const Handle frames = tree.dataset(detector + "/data");
+  const Handle signal = tree.dataset(plot.signal);
+  const bool is_signal =
+      frames.is_open() && signal.is_open() && hdf5::identity_of(frames) == hdf5::identity_of(signal);
+  const bool has_own_keys = tree.first_of({detector + "/image_key"}).has_value();
+  const bool is_detectors =
+      is_signal || !named_plot ||
+      (frames.is_open() && has_own_keys && (signal.is_open() || detector.ends_with("/detector")));
+  // The keys of a detector whose frames dangle are not those of another's signal.
+  const Paths keys = is_detectors || !tree.first_of({detector + "/data"}) || !signal.is_open()
+                         ? Paths{detector + "/image_key", plot.group + "/image_key"}
+                         : Paths{plot.group + "/image_key"};
+  ScanParts parts{
+      .data = tree.first_of(is_detectors ? Paths{detector + "/data", plot.signal} : Paths{plot.signal}),
+      .keys = tree.first_of(keys),
+      .angles = tree.first_of({sample + "/rotation_angle", plot.group + "/rotation_angle"})};
+  if (!parts.data || !(parts.keys || named_plot)) return {};
+  const bool is_plotted = is_signal || !is_detectors;
+  if (is_plotted && !parts.angles) parts.angles = angles_in(tree, plot);
+
+  std::vector<Location> translations;
+  for (const char* name : {"/x_translation", "/y_translation", "/z_translation"}) {
+    if (const std::optional<Location> found = tree.if_open(sample + name)) translations.push_back(*found);
+  }
   // Where the sample has a pixel size of its own, the detector's is the one before magnification.
   const std::string& pixels = tree.first_of({sample + "/x_pixel_size"}) ? sample : detector;
   return ScanLayout{.parts = parts,
@@ -143,26 +225,34 @@ std::optional<ScanLayout> as_nxtomo(const Tree& tree, const std::string& entry) 
                                             tree.member(instrument, "monochromator") + "/energy"}),
                     .distance = tree.setting({sample + "/propagation_distance", detector + "/distance"}),
                     .pixel_width = tree.setting({pixels + "/x_pixel_size"}),
-                    .pixel_height = tree.setting({pixels + "/y_pixel_size"})};
+                    .pixel_height = tree.setting({pixels + "/y_pixel_size"}),
+                    .axis_names = is_plotted ? plot.axis_names : Paths(),
+                    .is_nexus = true,
+                    .x_flipped = tree.first_of({detector + "/x_flipped"}),
+                    .y_flipped = tree.first_of({detector + "/y_flipped"}),
+                    .exposures = tree.if_open(detector + "/count_time"),
+                    .translations = translations};
 }
 
-std::optional<ScanLayout> as_scan(const Tree& tree, const std::string& group) {
-  std::optional<ScanLayout> layout = as_nxtomo(tree, group);
-  return layout ? layout : as_data_exchange(tree, group);
+using Recognizer = std::optional<ScanLayout> (*)(const Tree&, const std::string& group);
+
+std::optional<ScanLayout> as_tomography(const Tree& tree, const std::string& group) {
+  std::optional<ScanLayout> layout = as_nexus(tree, group);
+  return layout && layout->parts.keys ? layout : as_data_exchange(tree, group);
 }
 
 // Of a group that has several names, the first stays.
-void drop_aliases(const Tree& tree, std::vector<Candidate>& scans) {
+void drop_aliases(const Tree& tree, std::vector<FoundScan>& scans) {
   std::set<hdf5::Identity> seen;
-  std::erase_if(scans, [&](const Candidate& scan) {
+  std::erase_if(scans, [&](const FoundScan& scan) {
     return !seen.insert(hdf5::identity_of(tree.group(scan.group))).second;
   });
 }
 
 // The group itself, else its members, else theirs: NeXus keeps a scan in an entry or in a subentry of it.
-std::vector<Candidate> scans_under(const Tree& tree, const std::string& top) {
+std::vector<FoundScan> scans_under(const Tree& tree, const std::string& top, Recognizer as_scan) {
   if (const auto layout = as_scan(tree, top)) return {{top, *layout}};
-  std::vector<Candidate> scans;
+  std::vector<FoundScan> scans;
   const auto offer = [&](const std::string& group) {
     const auto layout = as_scan(tree, group);
     if (layout) scans.push_back({group, *layout});
@@ -176,9 +266,10 @@ std::vector<Candidate> scans_under(const Tree& tree, const std::string& top) {
 }
 
 ScanLayout only_layout(const Tree& tree, const Location& top, const std::optional<Location>& data) {
-  std::vector<Candidate> scans = scans_under(tree, top.dataset);
+  std::vector<FoundScan> scans = scans_under(tree, top.dataset, as_tomography);
+  if (scans.empty()) scans = scans_under(tree, top.dataset, as_nexus);
   if (data && data->file == top.file) {
-    const auto holds_data = [&](const Candidate& scan) {
+    const auto holds_data = [&](const FoundScan& scan) {
       return data->dataset.starts_with(scan.group + '/');
     };
     if (const auto found = std::ranges::find_if(scans, holds_data); found != scans.end())
@@ -188,13 +279,13 @@ ScanLayout only_layout(const Tree& tree, const Location& top, const std::optiona
   if (scans.size() == 1) return scans.front().layout;
   if (scans.size() > 1) {
     std::string list;
-    for (const Candidate& scan : scans) list += "\n  " + format_location({top.file, scan.group});
+    for (const FoundScan& scan : scans) list += "\n  " + format_location({top.file, scan.group});
     fail<UsageError>("{} holds {} scans. Name one of them:{}", format_location(top), scans.size(), list);
   }
   if (data) return {};
   fail<UsageError>(
-      "{} holds no Data Exchange or NXtomo scan. Name its parts with --data, --keys, --angles, --flats and "
-      "--darks. {}",
+      "{} holds no Data Exchange or NXtomo scan, and no NeXus signal that is a stack of images. Name its "
+      "parts with --data, --keys, --angles, --flats and --darks. {}",
       format_location(top), list_arrays(top.file));
 }
 
@@ -217,6 +308,10 @@ ScanLayout find_layout(const Location& scan, ScanParts chosen) {
   }
 
   ScanLayout layout = only_layout(tree, top, chosen.data);
+  if (chosen.data && chosen.data != layout.parts.data) {
+    layout.axis_names.clear();
+    if (chosen.data->file != scan.file) layout.exposures.reset();
+  }
   for (const auto part : kParts) {
     if (chosen.*part) layout.parts.*part = chosen.*part;
   }

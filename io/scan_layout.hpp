@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "io/location.hpp"
@@ -19,18 +20,13 @@ struct ScanParts {
   std::optional<Location> darks{};
 };
 
-/// Evenly spaced angles from 0.
-struct EvenAngles {
-  double degrees = 180;
-  /// Whether the last projection is at `degrees`, or one step short of it.
-  bool has_end_point = false;
-};
-
 struct ScanRequest {
   Location scan{};
   ScanParts parts{};
-  /// In place of the file's angles. Where it has none, the default ones serve.
-  std::optional<EvenAngles> sweep{};
+  /// The angles are given in another way.
+  bool ignores_angles = false;
+  /// The sample's translations do not move its image.
+  bool ignores_translations = false;
 };
 
 struct ScanLayout {
@@ -44,11 +40,20 @@ struct ScanLayout {
   std::optional<Setting> pixel_height{};
   /// Magnifications and binnings, where those pixels are the camera's. They are the sample's if all are 1.
   std::vector<Location> pixel_factors{};
+  /// Of `data`, where a NeXus group names them. A dataset may name its own.
+  std::vector<std::string> axis_names{};
+  bool is_nexus = false;
+  /// Whether the detector's columns, and its rows, run backwards.
+  std::optional<Location> x_flipped{};
+  std::optional<Location> y_flipped{};
+  /// These may have a value for each frame.
+  std::optional<Location> exposures{};
+  std::vector<Location> translations{};
 };
 
-/// Finds a Data Exchange or NXtomo scan, on one rank. `scan` names a file, a scan's group in it, or its
-/// frames. The `chosen` parts take the place of those found; one with no file is in the file of `scan`.
-/// Throws UsageError, with a list of what is there, unless the choice is plain.
+/// Finds a Data Exchange, NXtomo or other NeXus scan, on one rank. `scan` names a file, a scan's group in it,
+/// or its frames. The `chosen` parts take the place of those found; one with no file is in the file of
+/// `scan`. Throws UsageError, with a list of what is there, unless the choice is plain.
 ScanLayout find_layout(const Location& scan, ScanParts chosen);
 
 }  // namespace weft

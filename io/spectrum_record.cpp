@@ -1,5 +1,6 @@
 #include "io/spectrum_record.hpp"
 
+#include <cmath>
 #include <string>
 
 #include "core/fail.hpp"
@@ -14,6 +15,7 @@ constexpr const char* kShape = "weftfft_shape";
 constexpr const char* kKinds = "weftfft_kinds";
 constexpr const char* kNorm = "weftfft_norm";
 constexpr const char* kRealInput = "weftfft_real_input";
+constexpr const char* kInputRms = "weftfft_input_rms";
 
 template <class T>
 T required(const Attributes& attributes, const char* name) {
@@ -28,10 +30,13 @@ SpectrumRecord parse_record(const Attributes& attributes) {
   if (required<Index>(attributes, kFormat) < 1) fail<UsageError>("{} is below 1.", kFormat);
   const Transform transform = checked({.shape = required<Shape>(attributes, kShape),
                                        .kinds = parse_kinds(required<std::string>(attributes, kKinds))});
+  const double rms = attributes.contains(kInputRms) ? required<double>(attributes, kInputRms) : 0;
+  if (!std::isfinite(rms) || rms < 0) fail<UsageError>("{} is {}.", kInputRms, rms);
   return {.shape = transform.shape,
           .kinds = transform.kinds,
           .norm = parse_norm(required<std::string>(attributes, kNorm)),
-          .real_input = required<Index>(attributes, kRealInput) != 0};
+          .real_input = required<Index>(attributes, kRealInput) != 0,
+          .input_rms = rms};
 }
 
 }  // namespace
@@ -39,11 +44,13 @@ SpectrumRecord parse_record(const Attributes& attributes) {
 Attributes attributes_of(const SpectrumRecord& record) {
   std::string kinds;
   for (const Kind kind : record.kinds) kinds += fmt::format("{}{}", kinds.empty() ? "" : ",", name_of(kind));
-  return {{kFormat, kRecordFormat},
-          {kShape, record.shape},
-          {kKinds, kinds},
-          {kNorm, std::string(name_of(record.norm))},
-          {kRealInput, Index{record.real_input ? 1 : 0}}};
+  Attributes attributes{{kFormat, kRecordFormat},
+                        {kShape, record.shape},
+                        {kKinds, kinds},
+                        {kNorm, std::string(name_of(record.norm))},
+                        {kRealInput, Index{record.real_input ? 1 : 0}}};
+  if (record.input_rms > 0) attributes[kInputRms] = record.input_rms;
+  return attributes;
 }
 
 std::optional<SpectrumRecord> record_from(const Attributes& attributes, std::string_view dataset) {

@@ -22,6 +22,9 @@ struct SpectrumRecord {
   std::vector<Kind> kinds{};
   Norm norm = Norm::backward;
   bool real_input = false;
+  /// The root mean square of the forward input, which sets the size of the spectrum's rounding errors. It is
+  /// 0 where the file does not say.
+  double input_rms = 0;
 
   friend bool operator==(const SpectrumRecord&, const SpectrumRecord&) = default;
 };

@@ -4,13 +4,18 @@
 #include <array>
 #include <climits>
 #include <cstdlib>
+#include <deque>
+#include <functional>
 #include <optional>
 #include <sstream>
 #include <string>
 
 #include "core/arithmetic.hpp"
+#include "core/box.hpp"
 #include "core/environment.hpp"
 #include "core/text.hpp"
+#include "io/holes.hpp"
+#include "io/hyperslab.hpp"
 #include "io/lookup.hpp"
 
 namespace weft {
@@ -91,26 +96,6 @@ std::string name_for_block(std::string_view pattern, Index block) {
   return name;
 }
 
-// How many blocks of a selection that repeats without end start within `shape`; nothing for other selections.
-std::optional<Index> endless_blocks(const Handle& selection, const Shape& shape) {
-  if (H5Sget_select_type(selection.id()) != H5S_SEL_HYPERSLABS ||
-      check(H5Sis_regular_hyperslab(selection.id()), "H5Sis_regular_hyperslab") == 0) {
-    return {};
-  }
-  std::array<hsize_t, H5S_MAX_RANK> start{};
-  std::array<hsize_t, H5S_MAX_RANK> stride{};
-  std::array<hsize_t, H5S_MAX_RANK> count{};
-  std::array<hsize_t, H5S_MAX_RANK> block{};
-  check(H5Sget_regular_hyperslab(selection.id(), start.data(), stride.data(), count.data(), block.data()),
-        "H5Sget_regular_hyperslab");
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (block[axis] == H5S_UNLIMITED) return 1;
-    if (count[axis] != H5S_UNLIMITED) continue;
-    return ceil_div(shape[axis] - static_cast<Index>(start[axis]), static_cast<Index>(stride[axis]));
-  }
-  return {};
-}
-
 std::size_t count_mappings(const Handle& creation) {
   std::size_t count = 0;
   check(H5Pget_virtual_count(creation.id(), &count), "H5Pget_virtual_count");
@@ -141,117 +126,178 @@ struct Mapping {
   [[nodiscard]] Location source(Index block) const {
     return {name_for_block(file_pattern, block), name_for_block(dataset_pattern, block)};
   }
-
-  // A scan that was cut short leaves a source with fewer frames than the mapping takes from it.
-  [[nodiscard]] bool is_covered_by(const Shape& source_shape) const {
-    if (H5Sget_select_type(origin.id()) != H5S_SEL_HYPERSLABS) {
-      return product(source_shape) >= check(H5Sget_select_npoints(target.id()), "H5Sget_select_npoints");
-    }
-    std::vector<hsize_t> first(hdf5::shape_of(origin).size());
-    std::vector<hsize_t> last(first.size());
-    check(H5Sget_select_bounds(origin.id(), first.data(), last.data()), "H5Sget_select_bounds");
-    return std::ranges::equal(last, source_shape,
-                              [](hsize_t index, Index extent) { return std::cmp_less(index, extent); });
-  }
 };
-
-void check_mapped(const Handle& dataset, const Handle& creation, const Location& location) {
-  const Shape shape = hdf5::shape_of(hdf5::space_of(dataset));
-  Index mapped = 0;
-  for (std::size_t index = 0; index < count_mappings(creation); ++index) {
-    const Mapping mapping(creation, index);
-    if (endless_blocks(mapping.target, shape)) return;
-    mapped += check(H5Sget_select_npoints(mapping.target.id()), "H5Sget_select_npoints");
-  }
-  if (mapped < product(shape)) {
-    fail<UsageError>("The virtual dataset {} has sources for only {} of its {} values.",
-                     format_location(location), mapped, product(shape));
-  }
-}
-
-// A detector's writer makes room for a whole scan first, and leaves the rest unwritten when it is stopped.
-void check_written(const Handle& dataset, const Handle& creation, const Location& location) {
-  const H5D_layout_t layout = hdf5::layout_in(creation);
-  if (layout == H5D_CONTIGUOUS && H5Dget_storage_size(dataset.id()) == 0) {
-    fail<UsageError>("{} was never written.", format_location(location));
-  }
-  if (layout == H5D_VIRTUAL) check_mapped(dataset, creation, location);
-  if (layout != H5D_CHUNKED) return;
-  const Handle space = hdf5::space_of(dataset);
-  const Shape shape = hdf5::shape_of(space);
-  const Shape chunk = hdf5::chunk_of(dataset);
-  Index chunks = 1;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) chunks *= ceil_div(shape[axis], chunk[axis]);
-  hsize_t written = 0;
-  check(H5Dget_num_chunks(dataset.id(), space.id(), &written), "H5Dget_num_chunks");
-  if (std::cmp_less(written, chunks)) {
-    fail<UsageError>("Only {} of the {} chunks of {} were written. Was the scan cut short?", written, chunks,
-                     format_location(location));
-  }
-}
 
 struct Source {
   Location location;
+  /// The bounds of what is taken from it. Nothing stands for all of it.
+  std::optional<Box> taken{};
   /// How many virtual datasets lead to it.
   int depth = 0;
+  /// What takes a position in it to one in the first dataset, where all mappings on the way merely move a
+  /// box.
+  std::optional<Shape> shift{};
 };
 
-std::vector<Source> virtual_sources(const OpenDataset& dataset, const Handle& creation,
-                                    const Source& parent) {
-  constexpr int kDeepestNesting = 16;
-  if (parent.depth > kDeepestNesting) fail<UsageError>("Its sources lead back to each other.");
-  const Shape shape = hdf5::shape_of(hdf5::space_of(dataset.handle));
-
+/// Where a virtual dataset gets its values.
+struct Mapped {
   std::vector<Source> sources;
-  for (std::size_t index = 0; index < count_mappings(creation); ++index) {
-    const Mapping mapping(creation, index);
-    const std::optional<Index> blocks = endless_blocks(mapping.target, shape);
-    const auto source_of = [&](Index block) {
-      Location source = mapping.source(block);
-      source.file = find_source_file(source.file, dataset.files.back());
-      return source;
-    };
-    const bool is_numbered = mapping.source(0) != mapping.source(1);
-    Index needed = is_numbered ? std::max<Index>(1, blocks.value_or(1)) : 1;
-    // HDF5 ends a numbered series at the first file that is missing. Another one after it betrays the gap.
-    if (is_numbered && !fs::exists(source_of(needed).file) && fs::exists(source_of(needed + 1).file))
-      ++needed;
-    for (Index block = 0; block < needed; ++block) {
-      const Location source = source_of(block);
-      const Shape source_shape = hdf5::shape_of(hdf5::space_of(open_dataset(source).handle));
-      if (!blocks && !mapping.is_covered_by(source_shape)) {
-        fail<UsageError>("{} has the shape {}, which is less than is taken from it.", format_location(source),
-                         format_shape(source_shape));
-      }
-      sources.push_back({source, parent.depth + 1});
-    }
-  }
-  return sources;
+  /// The parts of the virtual dataset that they fill.
+  std::vector<Hyperslab> filled;
+};
+
+Shape shape_of_source(const Location& source) {
+  return hdf5::shape_of(hdf5::space_of(open_dataset(source).handle));
 }
 
-}  // namespace
+Index values_in(const std::vector<Hyperslab>& slabs) {
+  Index values = 0;
+  for (const Hyperslab& slab : slabs) {
+    values += product(Shape(slab.count.begin(), slab.count.end())) *
+              product(Shape(slab.block.begin(), slab.block.end()));
+  }
+  return values;
+}
 
-Files check_storage(const Location& location, Holes holes) {
+std::optional<Shape> shift_between(const std::vector<Hyperslab>& from, const std::vector<Hyperslab>& to) {
+  if (from.size() != 1 || to.size() != 1) return {};
+  const Box before = from[0].bounds();
+  Box after = to[0].bounds();
+  if (before.shape != after.shape || values_in(to) != after.size()) return {};
+  std::ranges::transform(after.start, before.start, after.start.begin(), std::minus());
+  return after.start;
+}
+
+// A scan that was cut short leaves a source with fewer frames than the mapping takes from it.
+void add_source(Mapped& mapped, const Location& source, const Shape& shape,
+                const std::vector<Hyperslab>& taken, const std::vector<Hyperslab>& filled) {
+  bool is_short = product(shape) < values_in(filled);
+  for (const Hyperslab& slab : taken) {
+    const Box box = slab.bounds();
+    is_short = is_short || box.shape.size() != shape.size() || intersection(box, whole(shape)) != box;
+    mapped.sources.push_back({.location = source, .taken = box, .shift = shift_between(taken, filled)});
+  }
+  if (is_short) {
+    fail<UsageError>("{} has the shape {}, which is less than is taken from it.", format_location(source),
+                     format_shape(shape));
+  }
+}
+
+void add_mapping(Mapped& mapped, const Mapping& mapping, const Shape& shape, const fs::path& virtual_file) {
+  const auto source_of = [&](Index block) {
+    Location source = mapping.source(block);
+    source.file = find_source_file(source.file, virtual_file);
+    return source;
+  };
+  const auto add_block = [&](Index block, const std::vector<Hyperslab>& filled) {
+    const Location source = source_of(block);
+    const Shape source_shape = shape_of_source(source);
+    add_source(mapped, source, source_shape, hyperslabs_of(mapping.origin, source_shape), filled);
+  };
+  std::vector<Hyperslab> filled = hyperslabs_of(mapping.target, shape);
+  const std::optional<std::size_t> axis = filled.empty() ? std::nullopt : filled[0].unlimited_axis();
+  if (!axis) {
+    add_block(0, filled);
+  } else if (const Hyperslab target = filled[0]; mapping.source(0) != mapping.source(1)) {
+    const auto run = static_cast<Index>(target.block[*axis]);
+    Index blocks = std::max<Index>(1, ceil_div(target.selected_below(shape[*axis]), run));
+    // HDF5 ends a numbered series at the first file that is missing. Another one after it betrays the gap.
+    if (!fs::exists(source_of(blocks).file) && fs::exists(source_of(blocks + 1).file)) ++blocks;
+    for (Index block = 0; block < blocks; ++block) add_block(block, target.first(run));
+    filled = target.first(blocks * run);
+  } else {
+    // A mapping that grows with its source reaches as far as that source does, and another may reach further.
+    const Location source = source_of(0);
+    const Shape source_shape = shape_of_source(source);
+    const Hyperslab origin = hyperslabs_of(mapping.origin, source_shape).at(0);
+    const bool has_its_axes = origin.start.size() == source_shape.size();
+    const Index indices =
+        has_its_axes ? origin.selected_below(source_shape[origin.unlimited_axis().value()]) : 0;
+    filled = target.first(indices);
+    // With nothing taken from it yet, the source is still one of the input's files.
+    if (indices == 0) mapped.sources.push_back({source, whole(Shape(source_shape.size(), 0))});
+    add_source(mapped, source, source_shape, origin.first(indices), filled);
+  }
+  mapped.filled.insert(mapped.filled.end(), filled.begin(), filled.end());
+}
+
+Mapped follow_mappings(const OpenDataset& dataset, const Handle& creation, const Source& parent) {
+  constexpr int kDeepestNesting = 16;
+  const Shape shape = hdf5::shape_of(hdf5::space_of(dataset.handle));
+  Mapped mapped;
+  try {
+    if (parent.depth > kDeepestNesting) fail<UsageError>("Its sources lead back to each other.");
+    for (std::size_t index = 0; index < count_mappings(creation); ++index)
+      add_mapping(mapped, Mapping(creation, index), shape, dataset.files.back());
+  } catch (const UsageError& error) {
+    fail<UsageError>("The virtual dataset {} lacks some of its values. {}", format_location(parent.location),
+                     error.what());
+  }
+  for (Source& source : mapped.sources) {
+    source.depth = parent.depth + 1;
+    if (!parent.shift) source.shift.reset();
+    if (source.shift)
+      std::ranges::transform(*source.shift, *parent.shift, source.shift->begin(), std::plus());
+  }
+  return mapped;
+}
+
+// Checks the sources of a dataset, and hands `visit` each with a way to find the holes in what is taken from
+// it.
+template <class Visit>
+Files walk_sources(const Location& location, Visit visit) {
   Files files;
-  for (std::vector<Source> unchecked{{location}}; !unchecked.empty();) {
-    const Source source = std::move(unchecked.back());
-    unchecked.pop_back();
+  const Source first{.location = location, .shift = Shape(shape_of_source(location).size())};
+  for (std::deque<Source> unchecked{first}; !unchecked.empty(); unchecked.pop_front()) {
+    const Source& source = unchecked.front();
     const OpenDataset dataset = open_dataset(source.location);
     files.insert(files.end(), dataset.files.begin(), dataset.files.end());
 
     const Handle creation = hdf5::creation_list_of(dataset.handle);
     check_filters(creation, source.location);
     check_raw_files(dataset.handle, creation, source.location, files);
-    if (holes == Holes::refused) check_written(dataset.handle, creation, source.location);
-    if (hdf5::layout_in(creation) != H5D_VIRTUAL) continue;
-    try {
-      std::ranges::move(virtual_sources(dataset, creation, source), std::back_inserter(unchecked));
-    } catch (const UsageError& error) {
-      fail<UsageError>("The virtual dataset {} lacks some of its values. {}",
-                       format_location(source.location), error.what());
-    }
+    const bool is_virtual = hdf5::layout_in(creation) == H5D_VIRTUAL;
+    const Mapped mapped = is_virtual ? follow_mappings(dataset, creation, source) : Mapped();
+    unchecked.insert(unchecked.end(), mapped.sources.begin(), mapped.sources.end());
+
+    const Box box = source.taken.value_or(whole(hdf5::shape_of(hdf5::space_of(dataset.handle))));
+    if (std::ranges::count(box.shape, 0) > 0) continue;
+    visit(source, [&](Index most) {
+      const std::string name = format_location(source.location);
+      return is_virtual ? find_unmapped(dataset.handle, box, mapped.filled, name, most)
+                        : find_unwritten(dataset.handle, box, name, most);
+    });
   }
   return files;
+}
+
+}  // namespace
+
+Storage check_storage(const Location& location, Holes holes, std::string_view remedy) {
+  Storage storage;
+  storage.files = walk_sources(location, [&](const Source& /*source*/, const auto& find) {
+    if (storage.has_holes) return;
+    const FoundHoles found = find(1);
+    storage.has_holes = !found.boxes.empty();
+    if (storage.has_holes && holes == Holes::refused) fail<UsageError>("{} {}", found.description, remedy);
+  });
+  return storage;
+}
+
+std::vector<Box> find_holes(const Location& location) {
+  constexpr Index kMostHoles = Index{1} << 20;
+  std::vector<Box> holes;
+  walk_sources(location, [&](const Source& source, const auto& find) {
+    const FoundHoles found = find(kMostHoles);
+    if (found.boxes.empty()) return;
+    if (!source.shift || std::ssize(found.boxes) == kMostHoles)
+      fail<UsageError>("{} Which frames that spoils cannot be told. {}", found.description, kCutShort);
+    for (Box hole : found.boxes) {
+      std::ranges::transform(hole.start, *source.shift, hole.start.begin(), std::plus());
+      holes.push_back(std::move(hole));
+    }
+  });
+  return holes;
 }
 
 }  // namespace weft

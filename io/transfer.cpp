@@ -51,8 +51,12 @@ class Rounds {
   void read(const PieceSink& sink) {
     for (Index round = 0; round < count_; ++round) {
       with_band(round, "read", [&](hid_t memory, hid_t file, std::span<std::byte> values) {
-        check(H5Dread(dataset_.id(), type_.id(), memory, file, H5P_DEFAULT, values.data()), "H5Dread");
-        if (stores_real_parts()) widen_to_complex(values, real_of(transfer_.element));
+        const Element stored = stores_real_parts() ? real_of(transfer_.element) : transfer_.element;
+        const std::span numbers = values.first(values.size() / (stores_real_parts() ? 2 : 1));
+        if (transfer_.may_have_holes) std::ranges::fill(numbers, std::byte{});
+        check(H5Dread(dataset_.id(), type_.id(), memory, file, H5P_DEFAULT, numbers.data()), "H5Dread");
+        transfer_.packing.unpack(numbers, stored);
+        if (stores_real_parts()) widen_to_complex(values, stored);
       });
       team_.band_to_parts(round, buffer_, spare_);
       with_parts(round, sink);

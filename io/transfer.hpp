@@ -4,6 +4,7 @@
 
 #include "io/hdf5.hpp"
 #include "io/numbers.hpp"
+#include "io/packing.hpp"
 #include "io/pieces.hpp"
 
 // Moves each rank's box between a dataset and memory, in rounds. After each step of a round the ranks agree,
@@ -21,6 +22,10 @@ struct Transfer {
   Box box{};
   Element element = f32;
   Bytes piece_bytes = kPieceBytes;
+  /// For reading.
+  Packing packing{};
+  /// HDF5 leaves the buffer as it is for a hole that has no fill value, so it must be cleared first.
+  bool may_have_holes = false;
 };
 
 /// Collective.

@@ -1,12 +1,13 @@
 #include "io/writer.hpp"
 
+#include <functional>
 #include <numeric>
-#include <utility>
 
 #include "core/arithmetic.hpp"
 #include "core/element.hpp"
 #include "core/text.hpp"
 #include "core/transform.hpp"
+#include "io/earlier_file.hpp"
 #include "io/numbers.hpp"
 #include "io/transfer.hpp"
 #include "transpose/agreement.hpp"
@@ -17,9 +18,29 @@ namespace {
 using hdf5::check;
 using hdf5::Handle;
 
-// All of the file but the values, for which it leaves a hole. One rank does this, without MPI-IO: parallel
-// HDF5 cannot write strings of variable length, and does not survive a failure among its metadata.
-void create_skeleton(const std::filesystem::path& path, const NewDataset& dataset) {
+constexpr Bytes kMetadataBytes = 64_KiB;
+
+void naming_the_file(const PendingFile& file, const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const IoError& error) {
+    fail<IoError>("Cannot write {}: {}.", file.destination().path.string(), error.what());
+  }
+}
+
+// Collective.
+void step(const Communicator& comm, const PendingFile& file, const std::function<void()>& work) {
+  together(comm, [&] { naming_the_file(file, work); });
+}
+
+// One rank writes all but the values, without MPI-IO: parallel HDF5 cannot write strings of variable length,
+// and does not survive a failure among its metadata.
+Handle open_alone(const PendingFile& file) {
+  return {H5Fopen(file.temporary_path().c_str(), H5F_ACC_RDWR, H5P_DEFAULT), "H5Fopen"};
+}
+
+// Leaves a hole for the values.
+void add_dataset(Handle file, const NewDataset& dataset) {
   const Handle links = hdf5::property_list(H5P_LINK_CREATE);
   check(H5Pset_create_intermediate_group(links.id(), 1), "H5Pset_create_intermediate_group");
   check(H5Pset_char_encoding(links.id(), H5T_CSET_UTF8), "H5Pset_char_encoding");
@@ -32,58 +53,70 @@ void create_skeleton(const std::filesystem::path& path, const NewDataset& datase
 
   const Handle type = native_type(number_type_of(dataset.element));
   const Handle space = hdf5::space_of(dataset.shape);
-  Handle file(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT), "H5Fcreate");
+  // The new dataset takes the room of the old one, since the file stays open between the two.
+  if (H5Lexists(file.id(), dataset.path.c_str(), H5P_DEFAULT) > 0)
+    check(H5Ldelete(file.id(), dataset.path.c_str(), H5P_DEFAULT), "H5Ldelete");
   Handle created(H5Dcreate2(file.id(), dataset.path.c_str(), type.id(), space.id(), links.id(), creation.id(),
                             H5P_DEFAULT),
                  "H5Dcreate2");
-  write_attributes(created, dataset.attributes);
   created.close();
+  file.close();
+}
+
+void add_attributes(Handle file, const NewDataset& dataset) {
+  Handle opened(H5Dopen2(file.id(), dataset.path.c_str(), H5P_DEFAULT), "H5Dopen2");
+  write_attributes(opened, dataset.attributes);
+  opened.close();
   file.close();
 }
 
 }  // namespace
 
-Bytes NewDataset::file_bytes() const {
-  constexpr Bytes kMetadataBytes = 64_KiB;
-  return product(shape) * bytes_of(element) + kMetadataBytes;
-}
+Bytes NewDataset::file_bytes() const { return product(shape) * bytes_of(element) + kMetadataBytes; }
 
-DatasetWriter::DatasetWriter(const Communicator& comm, PendingFile& file, NewDataset dataset)
-    : comm_(comm), name_(file.destination().path), dataset_(std::move(dataset)) {
-  if (dataset_.shape.empty() || dataset_.shape.size() > kMaxAxes) {
-    fail<UsageError>("The dataset has {} axes, and weftfft takes 1 to {}.", dataset_.shape.size(), kMaxAxes);
+void create_dataset(const Communicator& comm, PendingFile& file, const NewDataset& dataset) {
+  if (dataset.shape.empty() || dataset.shape.size() > kMaxAxes) {
+    fail<UsageError>("The dataset has {} axes, and weftfft takes 1 to {}.", dataset.shape.size(), kMaxAxes);
   }
-  step([&] {
+  const bool keeps_others = together(comm, [&] {
     hdf5::silence();
-    if (comm_.rank() == 0) create_skeleton(file.temporary_path(), dataset_);
+    const Destination& destination = file.destination();
+    return comm.rank() == 0 && destination.replace && holds_more_than(destination.path, dataset.path);
   });
-  file.reserve();
-  step([&] { shared_file_ = hdf5::open_for_all(comm_, file.temporary_path()); });
-  step([&] { shared_ = {H5Dopen2(shared_file_.id(), dataset_.path.c_str(), H5P_DEFAULT), "H5Dopen2"}; });
+  file.start_over(dataset.file_bytes(), keeps_others);
+  step(comm, file, [&] {
+    if (comm.rank() != 0) return;
+    add_dataset(keeps_others ? open_alone(file)
+                             : Handle(H5Fcreate(file.temporary_path().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT,
+                                                H5P_DEFAULT),
+                                      "H5Fcreate"),
+                dataset);
+  });
+  file.reserve(kMetadataBytes);
+  // The file is not kept open, since a rank that fails alone in the work to come could not close it.
+  Handle trial;
+  step(comm, file, [&] { trial = hdf5::open_for_all(comm, file.temporary_path()); });
+  step(comm, file, [&] { trial.close(); });
 }
 
-void DatasetWriter::naming_the_file(const std::function<void()>& work) const {
-  try {
-    work();
-  } catch (const IoError& error) {
-    fail<IoError>("Cannot write {}: {}.", name_, error.what());
-  }
-}
-
-void DatasetWriter::step(const std::function<void()>& work) const {
-  together(comm_, [&] { naming_the_file(work); });
+DatasetWriter::DatasetWriter(const Communicator& comm, const PendingFile& file, const NewDataset& dataset)
+    : comm_(comm), file_(file), dataset_(dataset) {
+  step(comm_, file_, [&] { shared_file_ = hdf5::open_for_all(comm_, file.temporary_path()); });
+  step(comm_, file_,
+       [&] { shared_ = {H5Dopen2(shared_file_.id(), dataset_.path.c_str(), H5P_DEFAULT), "H5Dopen2"}; });
 }
 
 void DatasetWriter::write(const Share& share) {
   write_box(comm_, shared_,
-            {name_, number_type_of(dataset_.element), share.box, share.element, share.piece_bytes},
+            {file_.destination().path, number_type_of(dataset_.element), share.box, share.element,
+             share.piece_bytes},
             share.source);
   written_ += share.box.size();
 }
 
 void DatasetWriter::write_alone(const Box& box, std::span<const float> values) {
   const Pieces pieces(box, kPieceBytes / bytes_of(f32));
-  naming_the_file([&] {
+  naming_the_file(file_, [&] {
     for (Index i = 0; i < pieces.count(); ++i) {
       const Piece piece = pieces.at(i);
       check(H5Dwrite(shared_.id(), H5T_NATIVE_FLOAT, hdf5::space_of(piece.box.shape).id(),
@@ -100,12 +133,16 @@ void DatasetWriter::close() {
   if (const Index total = std::reduce(sizes.begin(), sizes.end()); total != product(dataset_.shape)) {
     fail<UsageError>("The boxes have {} elements, and do not tile {}.", total, format_shape(dataset_.shape));
   }
-  step([&] { shared_.close(); });
-  step([&] { shared_file_.close(); });
+  step(comm_, file_, [&] { shared_.close(); });
+  step(comm_, file_, [&] { shared_file_.close(); });
+  step(comm_, file_, [&] {
+    if (comm_.rank() == 0 && !dataset_.attributes.empty()) add_attributes(open_alone(file_), dataset_);
+  });
 }
 
 void write_dataset(const Communicator& comm, PendingFile& file, const NewDataset& dataset,
                    const Share& share) {
+  create_dataset(comm, file, dataset);
   DatasetWriter writer(comm, file, dataset);
   writer.write(share);
   writer.close();

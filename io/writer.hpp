@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <span>
 #include <string>
 #include <weftfft/types.hpp>
@@ -25,7 +24,7 @@ struct NewDataset {
 
 /// What one rank has of a dataset.
 struct Share {
-  /// It may be empty.
+  /// The box may be empty.
   Box box{};
   /// The dataset's element, or a complex one, of which a real dataset keeps the real parts.
   Element element = f32;
@@ -33,35 +32,37 @@ struct Share {
   Bytes piece_bytes = kPieceBytes;
 };
 
-/// Makes a file an HDF5 file that holds one dataset, and fills that in any number of rounds. The boxes of all
-/// ranks and rounds must tile it. Destroying it before `close` is collective. The communicator must outlive
-/// it.
+/// Collective. Makes a file an HDF5 file with room for the dataset, and with all else that the file which it
+/// is to replace holds. Whatever would keep the ranks from writing the values shows here. Calling it again
+/// starts over.
+void create_dataset(const Communicator& comm, PendingFile& file, const NewDataset& dataset);
+
+/// Fills a dataset that was created, in any number of rounds. The boxes of all ranks and rounds must tile it.
+/// Destroying it before `close` is collective. All that it is given must outlive it.
 class DatasetWriter {
  public:
   /// Collective.
-  DatasetWriter(const Communicator& comm, PendingFile& file, NewDataset dataset);
+  DatasetWriter(const Communicator& comm, const PendingFile& file, const NewDataset& dataset);
 
   /// Collective.
   void write(const Share& share);
   /// Not collective. For boxes of whole rows, which need no merging with their neighbours.
   void write_alone(const Box& box, std::span<const float> values);
-  /// Collective. Throws UsageError unless as many values were written as the dataset has.
+  /// Collective. Adds the attributes that the dataset's description has by now. Throws UsageError unless as
+  /// many values were written as the dataset has.
   void close();
 
  private:
-  void step(const std::function<void()>& work) const;
-  void naming_the_file(const std::function<void()>& work) const;
-
   const Communicator& comm_;
-  std::string name_;
-  NewDataset dataset_;
+  const PendingFile& file_;
+  const NewDataset& dataset_;
   hdf5::Handle shared_file_;
   hdf5::Handle shared_;
   /// By this rank.
   Index written_ = 0;
 };
 
-/// Collective. All of it in one round.
+/// Collective. Creates the dataset, and writes all of it in one round.
 void write_dataset(const Communicator& comm, PendingFile& file, const NewDataset& dataset,
                    const Share& share);
 

@@ -65,6 +65,9 @@ Bytes bytes_in(const View& view) { return view.size() * bytes_of(view.element())
 
 Bytes first_byte(const Operand& operand) { return operand.first * bytes_of(operand.form.element); }
 
+// A view of which no byte is used goes unchecked, so its handle may be anything, and must reach no driver.
+Address address_used(const View& view, Bytes bytes) { return bytes == 0 ? Address{} : address_of(view); }
+
 }  // namespace
 
 KernelArgument real_argument(long double value, Element element) {
@@ -81,10 +84,10 @@ Call check_call(const Driver& driver, const Signature& signature, Direction dire
                       signature.placement == Placement::overwrite_input};
   const Argument to{target, signature.target(direction), forward ? "output" : "input", true};
   if (in_place) check_capacity(signature, std::max(bytes_in(source), bytes_in(target)));
-  const Region a =
-      check_argument(driver, signature, from, in_place ? signature.capacity() : from.operand.bytes());
-  const Region b =
-      check_argument(driver, signature, to, in_place ? signature.capacity() : to.operand.bytes());
+  const Bytes source_bytes = in_place ? signature.capacity() : from.operand.bytes();
+  const Bytes target_bytes = in_place ? signature.capacity() : to.operand.bytes();
+  const Region a = check_argument(driver, signature, from, source_bytes);
+  const Region b = check_argument(driver, signature, to, target_bytes);
 
   if (in_place && (a.allocation != b.allocation || a.start != b.start)) {
     fail<UsageError>("The plan works in place, and the input and output arrays start at different places.");
@@ -96,7 +99,7 @@ Call check_call(const Driver& driver, const Signature& signature, Direction dire
     fail<UsageError>(
         "The input and output arrays overlap. Use separate arrays, or plan with Placement::in_place.");
   }
-  return {direction, address_of(source), address_of(target), stream};
+  return {direction, address_used(source, source_bytes), address_used(target, target_bytes), stream};
 }
 
 Call check_call(const Driver& driver, const Signature& signature, Direction direction, const View& data,

@@ -2,19 +2,23 @@
 
 #include "core/box.hpp"
 #include "core/host_memory.hpp"
+#include "core/process_memory.hpp"
 #include "device/device_state.hpp"
+#include "local/piecewise/runner.hpp"
 #include "local/planner/local_schedule.hpp"
-#include "local/sweep/sweeper.hpp"
 
 namespace weft {
 
 struct LocalPlan::State {
   State(const Device& device, const Transform& transform, const LocalOptions& options)
       : driver(driver_of(device)),
-        schedule(make_local_schedule(transform, options, limits_of(device), device.free_memory(),
-                                     available_host_memory())),
-        runner(runner_for(device, schedule.inventory, options.workspace)),
-        sweeper(device, schedule.inventory, runner),
+        schedule(plan_with(host_allowance(available_host_memory()),
+                           [&](Bytes host_free) {
+                             return make_local_schedule(transform, options, limits_of(device),
+                                                        device.free_memory(), host_free);
+                           })),
+        runner(runner_for(device, schedule.resources, options.workspace)),
+        piecewise_runner(device, schedule.resources, runner),
         input_box(whole(schedule.signature.input.form.shape)),
         output_box(whole(schedule.signature.output.form.shape)) {}
 
@@ -26,14 +30,14 @@ struct LocalPlan::State {
   void run(Direction direction, Stream stream, const Arrays&... arrays) const {
     const Call call = check_call(driver, schedule.signature, direction, arrays..., stream);
     runner.call(stream, [&] {
-      for (const LocalStep& step : schedule.steps.at(index_of(direction))) sweeper.run(step, call);
+      for (const LocalStep& step : schedule.steps.at(index_of(direction))) piecewise_runner.run(step, call);
     });
   }
 
   const Driver& driver;
   LocalSchedule schedule;
   Runner runner;
-  Sweeper sweeper;
+  PiecewiseRunner piecewise_runner;
   Box input_box;
   Box output_box;
 };

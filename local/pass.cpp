@@ -75,7 +75,7 @@ bool works_in_place(const Pass& pass) {
   if (pass.load.segments != pass.store.segments || pass.load.offset * loaded != pass.store.offset * stored) {
     return false;
   }
-  if (pass.course == Course::fold || (pass.source != pass.target && pass.load.segments)) return false;
+  if (pass.role == PassRole::fold || (pass.source != pass.target && pass.load.segments)) return false;
   const bool changes_form = loaded != stored;
   for (int axis = 0; axis < std::ssize(pass.source.shape); ++axis) {
     const Index from = pass.load.strides[axis];

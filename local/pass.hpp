@@ -28,8 +28,8 @@ struct Addressing {
   Shape strides{};
   Index offset = 0;
   std::optional<Segments> segments{};
-  /// The elements from this one on lie in the plan's spill, since the buffer ends there.
-  std::optional<Index> seam{};
+  /// The elements from this one on lie in the plan's overflow buffer, since the buffer ends there.
+  std::optional<Index> split_offset{};
 
   friend bool operator==(const Addressing&, const Addressing&) = default;
 };
@@ -62,10 +62,10 @@ struct Window {
 };
 
 /// What a pass does between its load and its store.
-enum class Course {
-  one_way,
+enum class PassRole {
+  transform,
   /// The forward transform, the response, and the inverse transform.
-  turn,
+  fused_filter,
   /// No transform: only the store's window.
   fold,
 };
@@ -86,7 +86,7 @@ struct Pass {
   Addressing store{};
 
   /// These are for filters. The response multiplies what a forward pass or a copy gives.
-  Course course = Course::one_way;
+  PassRole role = PassRole::transform;
   std::optional<Window> pad{};
   std::optional<Window> crop{};
   std::shared_ptr<const Response> response{};

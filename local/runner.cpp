@@ -18,7 +18,7 @@ constexpr std::size_t kFirstBlock = 4;
 
 }  // namespace
 
-KernelTexts generate_kernels(const Device& device, const Inventory& inventory,
+KernelTexts generate_kernels(const Device& device, const Resources& resources,
                              std::span<const KernelSource> others) {
   std::vector<KernelSource> sources;
   const auto add = [&](const KernelSource& source) {
@@ -27,7 +27,7 @@ KernelTexts generate_kernels(const Device& device, const Inventory& inventory,
     return source.name;
   };
   KernelTexts texts;
-  const std::vector<PassStep>& passes = inventory.passes;
+  const std::vector<PassStep>& passes = resources.passes;
   for (std::size_t i = 0; i < passes.size(); ++i) {
     if (const auto& fusion = passes[std::min(i + 1, passes.size() - 1)].fusion) {
       const std::string name = add(codegen::generate(passes[i].plan, passes[i + 1].plan, *fusion));
@@ -39,10 +39,10 @@ KernelTexts generate_kernels(const Device& device, const Inventory& inventory,
       names.push_back(add(codegen::generate(passes[i].plan, kernel)));
   }
   std::ranges::for_each(others, add);
-  for (const Sweep& sweep : inventory.sweeps) {
-    if (inventory.residence == Residence::host) break;
-    add(box_copy_kernel(sweep.gathered_element, limits_of(device)));
-    add(box_copy_kernel(sweep.scattered_element, limits_of(device)));
+  for (const PiecewisePass& piecewise : resources.piecewise_passes) {
+    if (resources.residence == Residence::host) break;
+    add(box_copy_kernel(piecewise.gathered_element, limits_of(device)));
+    add(box_copy_kernel(piecewise.scattered_element, limits_of(device)));
   }
   // Plans with the same kernels in another order then share a program in the cache.
   std::ranges::sort(sources, {}, &KernelSource::name);
@@ -50,9 +50,9 @@ KernelTexts generate_kernels(const Device& device, const Inventory& inventory,
   return texts;
 }
 
-Runner::Runner(const Device& device, const Inventory& inventory, const KernelTexts& texts,
+Runner::Runner(const Device& device, const Resources& resources, const KernelTexts& texts,
                std::span<const Binary> binaries, std::optional<Workspace> workspace)
-    : device_(device), inventory_(inventory), shared_(std::move(workspace)) {
+    : device_(device), resources_(resources), shared_(std::move(workspace)) {
   Driver& driver = driver_of(device);
   std::vector<std::unique_ptr<Kernel>> loaded = load_kernels(driver, texts.programs, binaries);
   auto next = loaded.begin();
@@ -60,46 +60,46 @@ Runner::Runner(const Device& device, const Inventory& inventory, const KernelTex
     for (const KernelSource& source : program.kernels) kernels_[source.name] = std::move(*next++);
   }
   allocate_buffers();
-  if (const Bytes bytes = inventory.counter_bytes(); bytes > 0)
+  if (const Bytes bytes = resources.counter_bytes(); bytes > 0)
     counters_ = allocate_holding(driver, std::vector<std::byte>(bytes));
   last_call_ = driver.make_event(Timing::off);
-  for (const Table& table : inventory.tables) {
-    tables_.push_back(allocate_holding(driver, table_values(table, inventory.precision)));
+  for (const Table& table : resources.tables) {
+    tables_.push_back(allocate_holding(driver, table_values(table, resources.precision)));
   }
 
-  for (std::size_t pass = 0; pass < inventory.passes.size(); ++pass) {
+  for (std::size_t pass = 0; pass < resources.passes.size(); ++pass) {
     std::vector<Launcher>& launchers = launchers_.emplace_back();
-    for (const KernelPlan& kernel : inventory.passes[pass].plan.kernels) {
+    for (const KernelPlan& kernel : resources.passes[pass].plan.kernels) {
       Launcher launcher{kernels_.at(texts.of_pass[pass][launchers.size()]).get(), {}};
       for (const Table& table : kernel.tables) {
         launcher.tables.push_back(
-            tables_[std::ranges::find(inventory.tables, table) - inventory.tables.begin()]->address());
+            tables_[std::ranges::find(resources.tables, table) - resources.tables.begin()]->address());
       }
       launchers.push_back(std::move(launcher));
     }
   }
 }
 
-Runner runner_for(const Device& device, const Inventory& inventory, std::optional<Workspace> workspace) {
-  const KernelTexts texts = generate_kernels(device, inventory);
-  return {device, inventory, texts, obtain_binaries(driver_of(device), texts.programs), std::move(workspace)};
+Runner runner_for(const Device& device, const Resources& resources, std::optional<Workspace> workspace) {
+  const KernelTexts texts = generate_kernels(device, resources);
+  return {device, resources, texts, obtain_binaries(driver_of(device), texts.programs), std::move(workspace)};
 }
 
 void Runner::allocate_buffers() {
   const auto place = [&](std::size_t buffer) {
     if (shared_)
       return detail::WorkspaceState::of(*shared_, device_).buffer->address() +
-             inventory_.buffer_offsets().at(buffer);
-    return own_.emplace_back(driver_of(device_).allocate(inventory_.buffers().at(buffer)))->address();
+             resources_.buffer_offsets().at(buffer);
+    return own_.emplace_back(driver_of(device_).allocate(resources_.buffers().at(buffer)))->address();
   };
   workspace_ = {place(0), place(1)};
   scratch_ = place(2);
-  if (inventory_.residence == Residence::host) {
-    pageable_spill_.resize(inventory_.host_spill_bytes());
-    host_spill_ = {pageable_spill_.data()};
+  if (resources_.residence == Residence::host) {
+    pageable_overflow_.resize(resources_.host_overflow_bytes());
+    host_overflow_ = {pageable_overflow_.data()};
   } else {
-    host_spill_ =
-        own_.emplace_back(driver_of(device_).allocate_on_host(inventory_.host_spill_bytes()))->address();
+    host_overflow_ =
+        own_.emplace_back(driver_of(device_).allocate_on_host(resources_.host_overflow_bytes()))->address();
   }
 }
 
@@ -107,16 +107,17 @@ void Runner::settle() const noexcept {
   while (!is_idle()) std::this_thread::yield();
 }
 
-Address Runner::address(Home home, const Call& call) const {
-  if (home == Home::source) return call.source;
-  if (home == Home::target) return call.target;
-  return workspace_.at(workspace_number(home));
+Address Runner::address(BufferId buffer_id, const Call& call) const {
+  if (buffer_id == BufferId::source) return call.source;
+  if (buffer_id == BufferId::target) return call.target;
+  return workspace_.at(workspace_number(buffer_id));
 }
 
-Store Runner::store(Home home, const Call& call) const {
-  const Spill& spill = inventory_.spills.at(index_of(call.direction));
-  if (home != Home::target || spill.bytes == 0) return address(home, call);
-  return {call.target, spill.room, (spill.is_on_host ? host_spill_ : workspace_[0]) + spill.start()};
+Store Runner::store(BufferId buffer_id, const Call& call) const {
+  const Overflow& overflow = resources_.overflows.at(index_of(call.direction));
+  if (buffer_id != BufferId::target || overflow.bytes == 0) return address(buffer_id, call);
+  return {call.target, overflow.room,
+          (overflow.is_on_host ? host_overflow_ : workspace_[0]) + overflow.start()};
 }
 
 BoxCopy Runner::box_copy(Bytes element_bytes, const std::vector<BoxPiece>& pieces) const {
@@ -139,7 +140,7 @@ void Runner::call(Stream stream, const std::function<void()>& queue_work) const 
 }
 
 void Runner::run(std::size_t pass, const Call& call, std::optional<LineRange> range, Address offsets) const {
-  const PassStep& step = inventory_.passes[pass];
+  const PassStep& step = resources_.passes[pass];
   const auto [first, count] = range.value_or(LineRange{0, step.plan.lines.count()});
   arguments_.clear();
   if (step.fusion) {
@@ -161,20 +162,20 @@ void Runner::run(std::size_t pass, const Call& call, std::optional<LineRange> ra
 
 void Runner::add_arguments(std::size_t pass, std::size_t kernel, const Call& call, LineRange lines,
                            Address offsets) const {
-  const PassStep& step = inventory_.passes[pass];
+  const PassStep& step = resources_.passes[pass];
   const KernelPlan& plan = step.plan.kernels[kernel];
-  const auto at = [&](End end, Home home) {
-    if (end == End::array) return address(home, call);
+  const auto at = [&](End end, BufferId buffer_id) {
+    if (end == End::array) return address(buffer_id, call);
     return scratch_ + (end == End::second_scratch ? step.plan.second_scratch_offset : 0);
   };
-  const bool forward = step.routed.pass.direction == Direction::forward;
+  const bool forward = step.placed.pass.direction == Direction::forward;
   arguments_.insert(arguments_.end(),
-                    {at(plan.from, step.routed.from), at(plan.to, step.routed.to), lines.first, lines.count,
-                     Index{0}, real_argument(step.routed.pass.scale, inventory_.precision),
-                     real_argument(forward ? 1 : -1, inventory_.precision), offsets});
+                    {at(plan.from, step.placed.from), at(plan.to, step.placed.to), lines.first, lines.count,
+                     Index{0}, real_argument(step.placed.pass.scale, resources_.precision),
+                     real_argument(forward ? 1 : -1, resources_.precision), offsets});
   const std::vector<Address>& tables = launchers_[pass][kernel].tables;
   arguments_.insert(arguments_.end(), tables.begin(), tables.end());
-  if (step.plan.lines.spills()) arguments_.emplace_back(store(Home::target, call).in_spill(0));
+  if (step.plan.lines.overflows()) arguments_.emplace_back(store(BufferId::target, call).in_overflow(0));
   if (step.plan.multiplies(plan))
     arguments_.insert(arguments_.end(), call.response.begin(), call.response.end());
 }

@@ -12,11 +12,11 @@
 #include "device/box_copy.hpp"
 #include "device/programs.hpp"
 #include "local/call.hpp"
-#include "local/planner/inventory.hpp"
+#include "local/planner/resources.hpp"
 
 namespace weft {
 
-/// The generated kernels of an inventory.
+/// The generated kernels of a plan.
 struct KernelTexts {
   /// Each text stands here once, though several passes may run it.
   std::vector<Program> programs;
@@ -25,7 +25,7 @@ struct KernelTexts {
 };
 
 /// `others` are compiled along with them.
-KernelTexts generate_kernels(const Device& device, const Inventory& inventory,
+KernelTexts generate_kernels(const Device& device, const Resources& resources,
                              std::span<const KernelSource> others = {});
 
 /// Some consecutive lines of a pass.
@@ -34,19 +34,19 @@ struct LineRange {
   Index count = 0;
 };
 
-/// Holds what an inventory lists, and launches its passes. The inventory must outlive it.
+/// Allocates a plan's resources, and launches its passes. Their list must outlive the runner.
 class Runner {
  public:
-  Runner(const Device& device, const Inventory& inventory, const KernelTexts& texts,
+  Runner(const Device& device, const Resources& resources, const KernelTexts& texts,
          std::span<const Binary> binaries, std::optional<Workspace> workspace = {});
   Runner(const Runner&) = delete;
   Runner& operator=(const Runner&) = delete;
   /// Waits for the last call, whose kernels use what is freed here.
   ~Runner() { settle(); }
 
-  [[nodiscard]] Address address(Home home, const Call& call = {}) const;
-  /// The same with the spill, where the target array has one.
-  [[nodiscard]] Store store(Home home, const Call& call) const;
+  [[nodiscard]] Address address(BufferId buffer_id, const Call& call = {}) const;
+  /// The same with the overflow buffer, where the target array has one.
+  [[nodiscard]] Store store(BufferId buffer_id, const Call& call) const;
   /// Its kernel must be among those that were generated.
   [[nodiscard]] BoxCopy box_copy(Bytes element_bytes, const std::vector<BoxPiece>& pieces) const;
 
@@ -75,17 +75,17 @@ class Runner {
   void launch(Kernel& kernel, Stream stream, Index blocks) const;
 
   Device device_;
-  const Inventory& inventory_;
+  const Resources& resources_;
   std::map<std::string, std::unique_ptr<Kernel>> kernels_;
   std::vector<std::unique_ptr<Buffer>> tables_;
-  /// The inventory's buffers lie in the caller's workspace, or else in ones of their own.
+  /// The plan's buffers lie in the caller's workspace, or else in ones of their own.
   std::optional<Workspace> shared_;
   std::vector<std::unique_ptr<Buffer>> own_;
   std::array<Address, 2> workspace_;
   Address scratch_;
-  Address host_spill_;
+  Address host_overflow_;
   /// For host arrays, which no kernel touches.
-  std::vector<std::byte> pageable_spill_;
+  std::vector<std::byte> pageable_overflow_;
   std::unique_ptr<Buffer> counters_;
   std::vector<std::vector<Launcher>> launchers_;
   std::unique_ptr<Event> last_call_;
@@ -96,6 +96,6 @@ class Runner {
 };
 
 /// Generates and compiles the kernels too, with no other rank.
-Runner runner_for(const Device& device, const Inventory& inventory, std::optional<Workspace> workspace = {});
+Runner runner_for(const Device& device, const Resources& resources, std::optional<Workspace> workspace = {});
 
 }  // namespace weft

@@ -1,7 +1,8 @@
+#include "tomo/algebra.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <weftfft/tomo.hpp>
 
 #include "core/arithmetic.hpp"
 #include "core/element.hpp"
@@ -137,6 +138,8 @@ struct Algebra::State {
   }
 
   std::shared_ptr<const Communicator> comm;
+  /// Making it is collective, so it comes once all ranks have the rest.
+  std::optional<CallAgreement> agreement;
   std::unique_ptr<Buffer> parts;
   KernelSet kernels;
 };
@@ -144,6 +147,11 @@ struct Algebra::State {
 Algebra::Algebra(const Device& device, MPI_Comm comm) {
   const auto ranks = std::make_shared<const Communicator>(comm);
   state_ = together(*ranks, [&] { return std::make_shared<State>(device, ranks); });
+  state_->agreement.emplace(comm, *ranks, "solver's algebra");
+}
+
+CallAgreement& AlgebraAccess::agreement_of(const Algebra& algebra) {
+  return state_of(algebra.state_).agreement.value();
 }
 
 Bytes Algebra::device_bytes() { return kPartsBytes; }
@@ -171,10 +179,12 @@ void Algebra::set_modulus(View modulus, View y, View result, Stream stream) {
 }
 
 double Algebra::dot(View x, View y, Stream stream) {
-  const State& state = state_of(state_);
-  const double own = together(*state.comm, [&] { return state.own_dot(x, y, stream); });
+  State& state = state_of(state_);
+  double own = 0;
+  std::vector<double> all;
   // MPI does not promise that a reduction gives all ranks the same bits.
-  const std::vector<double> all = state.comm->gather(own);
+  state.agreement->run(
+      {"dot"}, [&] { own = state.own_dot(x, y, stream); }, [&] { all = state.comm->gather(own); });
   return std::accumulate(all.begin(), all.end(), 0.0);
 }
 

@@ -1,17 +1,16 @@
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <weftfft/tomo.hpp>
 
-#include "device/device_state.hpp"
+#include "tomo/angles.hpp"
 #include "tomo/checks.hpp"
-#include "tomo/seams.hpp"
+#include "tomo/mirror_triples.hpp"
+#include "tomo/sinogram_rows.hpp"
 
 namespace weft::tomo {
 namespace {
 
-using Row = std::vector<double>;
-
-constexpr double kDegree = std::numbers::pi / 180;
 // Each costs columns^2 steps on the host.
 constexpr Index kMostComparisons = 32;
 // Projections are averaged against noise only over so narrow an angle that they stay alike.
@@ -22,18 +21,9 @@ struct Match {
   double center;
   /// The energy of what differs between the two sides, over that of what they share.
   double mismatch;
+  /// Whether all the rows that were compared are level.
+  bool is_blank;
 };
-
-Row blurred(const Row& row, double sigma) {
-  const auto reach = static_cast<Index>(4 * sigma);
-  Row result(row.size());
-  for (Index step = -reach; step <= reach; ++step) {
-    const double weight = std::exp(-0.5 * std::pow(static_cast<double>(step) / sigma, 2)) / sigma;
-    for (Index j = 0; j < std::ssize(row); ++j)
-      result[j] += weight * row[std::clamp<Index>(j + step, 0, std::ssize(row) - 1)];
-  }
-  return result;
-}
 
 // Sums over the columns that a row shares with another's mirror image, for each centre in half columns.
 class Likeness {
@@ -80,7 +70,8 @@ class Likeness {
     const double bend = 2 * score(best, 0) - below - above;
     const double vertex = bend > 0 ? std::clamp((above - below) / (2 * bend), -1.0, 1.0) : 0;
     const double peak = score(best, 0) + (above - below) * vertex / 4;
-    return {(static_cast<double>(best) + vertex) / 2, score(best, doubt) > 0 ? 1 / peak - 1 : HUGE_VAL};
+    return {(static_cast<double>(best) + vertex) / 2, score(best, doubt) > 0 ? 1 / peak - 1 : HUGE_VAL,
+            doubt == 0};
   }
 
  private:
@@ -88,50 +79,65 @@ class Likeness {
   Row variance_;
 };
 
-// The middle of part `i` of `parts`.
-Index spread(Index i, Index parts, Index count) { return (2 * i + 1) * count / (2 * parts); }
+Match match_across(const SinogramRows& scan, const Geometry& geometry,
+                   const std::vector<MirrorTriple>& triples) {
+  const Index rows = std::min(geometry.rows, kMostComparisons / std::min<Index>(std::ssize(triples), 8));
+  const Index used_triples = std::min(std::ssize(triples), kMostComparisons / rows);
+  Likeness likeness(geometry.columns);
+  for (Index i = 0; i < used_triples * rows; ++i) {
+    const MirrorTriple& triple = triples[spread(i / rows, used_triples, std::ssize(triples))];
+    const Index row = spread(i % rows, rows, geometry.rows);
+    Row direct(geometry.columns);
+    Row mirrored(geometry.columns);
+    for (std::size_t s = 0; s < triple.groups.size(); ++s) {
+      const ProjectionGroup& member = triple.groups.at(s);
+      const double weight = triple.weights.at(s) / static_cast<double>(member.projections.size());
+      for (const Index projection : member.projections)
+        member.is_mirrored ? scan.add(projection, row, -weight, mirrored)
+                           : scan.add(projection, row, weight, direct);
+    }
+    // Details must be wider than the way that they move between two angles.
+    const double sigma = std::max(1.5, 0.8 * triple.gap * static_cast<double>(geometry.columns));
+    likeness.add(blurred(direct, sigma), blurred(mirrored, sigma));
+  }
+  return likeness.best_match();
+}
 
-struct Sinograms {
-  Driver& driver;
-  const Geometry& geometry;
-  Address data;
-  Stream stream;
+[[noreturn]] void explain_angles(const Geometry& geometry) {
+  if (const std::optional<Wedge> wedge = AngleCircle(geometry, kHalfTurn).wedge()) {
+    fail<UsageError>(
+        "Finding the centre needs angles that span half a turn, and these leave out {:.1f} degrees.",
+        wedge->width / kDegree);
+  }
+  fail<UsageError>(
+      "Finding the centre needs angles in steps of at most {:.0f} degrees. Give the centre instead.",
+      kWidestStep / kDegree);
+}
 
-  // A value that is not finite counts as its left neighbour.
-  void add(Index projection, Index row, double weight, Row& sum) const {
-    const Bytes bytes = geometry.columns * Bytes{sizeof(float)};
-    std::vector<float> values(geometry.columns);
-    driver.download(stream, values.data(), data + (projection * geometry.rows + row) * bytes, bytes);
-    driver.finish(stream);
-    float last = 0;
-    for (std::size_t j = 0; j < values.size(); ++j) {
-      if (std::isfinite(values[j])) last = values[j];
-      sum[j] += weight * last;
+// A sample makes neighbouring columns alike, and noise does not.
+[[noreturn]] void explain_mismatch(const SinogramRows& scan, const Geometry& geometry, const Match& match) {
+  const std::vector<Index> order = ascending_order(geometry);
+  const Index rows = std::min(geometry.rows, kMostComparisons);
+  double variance = 0;
+  double noise = 0;
+  for (Index i = 0; i < rows; ++i) {
+    Row row(geometry.columns);
+    scan.add(order[spread(i, rows, std::ssize(order))], spread(i, rows, geometry.rows), 1, row);
+    const double mean = std::reduce(row.begin(), row.end()) / static_cast<double>(row.size());
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      variance += std::pow(row[j] - mean, 2);
+      noise += std::pow(row[j] - row[j - 1], 2) / 2;
     }
   }
-
-  [[nodiscard]] Match match_across(const std::vector<Seam>& seams) const {
-    const Index rows = std::min(geometry.rows, kMostComparisons / std::min<Index>(std::ssize(seams), 8));
-    const Index used_seams = std::min(std::ssize(seams), kMostComparisons / rows);
-    Likeness likeness(geometry.columns);
-    for (Index i = 0; i < used_seams * rows; ++i) {
-      const Seam& seam = seams[spread(i / rows, used_seams, std::ssize(seams))];
-      const Index row = spread(i % rows, rows, geometry.rows);
-      Row direct(geometry.columns);
-      Row mirrored(geometry.columns);
-      for (std::size_t s = 0; s < seam.seats.size(); ++s) {
-        const Seat& seat = seam.seats.at(s);
-        const double weight = seam.weights.at(s) / static_cast<double>(seat.projections.size());
-        for (const Index projection : seat.projections)
-          seat.is_mirrored ? add(projection, row, -weight, mirrored) : add(projection, row, weight, direct);
-      }
-      // Details must be wider than the way that they move between two angles.
-      const double sigma = std::max(1.5, 0.8 * seam.gap * static_cast<double>(geometry.columns));
-      likeness.add(blurred(direct, sigma), blurred(mirrored, sigma));
-    }
-    return likeness.best_match();
+  if (match.is_blank || variance < 1.5 * noise) {
+    fail<UsageError>(
+        "The centre cannot be found, because the rows that were searched are blank or noise. If the sample "
+        "is in other rows or very faint, give the centre.");
   }
-};
+  fail<UsageError>(
+      "The rows show a sample, but about no centre do opposite projections mirror each other. The angles are "
+      "wrong, the rotation stopped early, or the sample moved. Giving a centre mends none of these.");
+}
 
 }  // namespace
 
@@ -139,34 +145,22 @@ double find_center(const Device& device, const Geometry& geometry, View sinogram
   check(geometry);
   if (geometry.columns < 4)
     fail<UsageError>("Finding the centre needs 4 columns, and there are {}.", geometry.columns);
-  const CheckedArray array =
-      checked_array(device, sinograms, "sinograms", Access::read, sinogram_size(geometry));
-  const Sinograms scan{driver_of(device), geometry, array.address, stream};
-  scan.driver.check_stream(stream);
+  const SinogramRows scan(device, geometry, sinograms, stream);
 
-  std::vector<Seam> seams = seams_of(geometry.angles, 1);
-  if (seams.empty()) {
-    fail<UsageError>(
-        "Finding the centre needs angles that span half a turn, in steps of at most {:.0f} degrees. Give the "
-        "centre instead.",
-        kWidestGap / kDegree);
-  }
-  Match best = scan.match_across(seams);
+  std::vector<MirrorTriple> triples = mirror_triples_of(geometry, 1);
+  if (triples.empty()) explain_angles(geometry);
+  Match best = match_across(scan, geometry, triples);
   // Twice the group cuts noise to a half or a quarter. Any other mismatch stays, and then details are worth
   // more.
   for (Index group = 2; best.mismatch > kNegligibleMismatch; group *= 2) {
-    seams = seams_of(geometry.angles, group);
-    std::erase_if(seams, [](const Seam& seam) { return seam.gap > kWidestGroup; });
-    if (seams.empty()) break;
-    const Match smoother = scan.match_across(seams);
+    triples = mirror_triples_of(geometry, group);
+    std::erase_if(triples, [](const MirrorTriple& triple) { return triple.gap > kWidestGroup; });
+    if (triples.empty()) break;
+    const Match smoother = match_across(scan, geometry, triples);
     if (!(smoother.mismatch < 0.65 * best.mismatch)) break;
     best = smoother;
   }
-  if (!(best.mismatch <= 1)) {
-    fail<UsageError>(
-        "About no centre do opposite projections mirror each other: the rows are blank or noise, or the "
-        "angles are wrong. Give the centre instead.");
-  }
+  if (!(best.mismatch <= 1)) explain_mismatch(scan, geometry, best);
   return best.center;
 }
 

@@ -6,7 +6,7 @@
 #include "core/element.hpp"
 #include "core/text.hpp"
 #include "device/device_state.hpp"
-#include "local/planner/inventory.hpp"
+#include "local/planner/resources.hpp"
 
 namespace weft::tomo {
 namespace {
@@ -30,12 +30,29 @@ void check(const Geometry& geometry) {
     fail<UsageError>("The centre {} is off the detector, whose columns are 0 to {}.", center,
                      geometry.columns - 1);
   }
+  check_count(slice_width_of(geometry), 2 * kMostColumns, "pixels across a slice");
+  if (kept_positions(std::ssize(geometry.angles), geometry.left_out).empty())
+    fail<UsageError>("All {} projections are left out.", geometry.angles.size());
+}
+
+std::vector<Index> kept_positions(Index count, std::span<const Index> left_out) {
+  std::vector<bool> is_kept(count, true);
+  for (const Index position : left_out) {
+    if (position < 0 || position >= count)
+      fail<UsageError>("Frame {} is to be left out, and there are the frames 0 to {}.", position, count - 1);
+    is_kept[position] = false;
+  }
+  std::vector<Index> kept;
+  for (Index position = 0; position < count; ++position) {
+    if (is_kept[position]) kept.push_back(position);
+  }
+  return kept;
 }
 
 Bytes usable_bytes(const Device& device, std::optional<Bytes> budget) {
   if (budget && *budget <= 0)
     fail<UsageError>("The memory budget is {} bytes; it must be positive.", *budget);
-  const Bytes reserve = Inventory{}.memory(limits_of(device)).reserve;
+  const Bytes reserve = Resources{}.memory(limits_of(device)).reserve;
   const Bytes free = std::max<Bytes>(0, device.free_memory() - reserve);
   return std::min(budget.value_or(free), free);
 }

@@ -2,7 +2,9 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string_view>
+#include <vector>
 #include <weftfft/tomo.hpp>
 
 #include "core/fail.hpp"
@@ -13,12 +15,26 @@ namespace weft::tomo {
 inline constexpr Index kMostColumns = 32768;
 /// Of angles, and of rows.
 inline constexpr Index kMostLines = Index{1} << 20;
+inline constexpr Index kUsualStripe = 5;
 inline constexpr Index kWidestStripe = 100;
 /// A limit that never binds, for finding what an operator needs whether or not it fits.
 inline constexpr Bytes kAnyBytes = Bytes{1} << 62;
 
 /// Throws UsageError for sizes out of range, angles that are not finite, and a centre off the detector.
 void check(const Geometry& geometry);
+
+/// The positions below `count` that are not left out, in order. Throws UsageError for one that is out of
+/// range.
+std::vector<Index> kept_positions(Index count, std::span<const Index> left_out);
+
+inline Index slice_width_of(const Geometry& geometry) {
+  return geometry.slice_width.value_or(geometry.columns);
+}
+
+inline double axis_column(const Geometry& geometry) {
+  const Index middle = geometry.columns / 2;
+  return geometry.center.value_or(static_cast<double>(middle));
+}
 
 inline Index sinogram_size(const Geometry& geometry) {
   return std::ssize(geometry.angles) * geometry.rows * geometry.columns;

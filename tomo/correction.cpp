@@ -1,13 +1,21 @@
+#include <fmt/format.h>
+
+#include <cstdint>
 #include <weftfft/tomo.hpp>
 
+#include "core/arithmetic.hpp"
 #include "device/device_state.hpp"
 #include "tomo/checks.hpp"
+#include "tomo/detector.hpp"
 #include "tomo/kernel_set.hpp"
 #include "tomo/sources.hpp"
 
 namespace weft::tomo {
 namespace {
 
+constexpr const char* kMarkPixels =
+#include "kernels/mark_pixels.cl.inc"
+    ;
 constexpr const char* kNormalize =
 #include "kernels/normalize.cl.inc"
     ;
@@ -15,33 +23,82 @@ constexpr const char* kMinusLog =
 #include "kernels/minus_log.cl.inc"
     ;
 
-enum Step { normalizing, taking_log };
+enum Step { marking, normalizing, taking_log };
 
-// How far a bad pixel looks for a good one. It spans the gaps between a detector's modules.
-constexpr int kReach = 40;
+// The images of which a thread takes one pixel each, so that it reads the flat and the dark once.
+constexpr Index kImages = 16;
+
+// The kernels count rows and columns in 32 bits.
+constexpr Index kLongestSide = Index{1} << 30;
+
+// A row's counters, in the order of RepairCounts.
+using Counters = std::array<std::uint32_t, 4>;
 
 }  // namespace
 
 std::vector<KernelSource> correction_kernels(const Limits& limits) {
-  return {kernel_source("normalize", kNormalize, limits, {{"REACH", std::to_string(kReach)}}),
+  std::string is_full_scale = "(false";
+  for (const float count : kFullScales) is_full_scale += fmt::format(" || value == {:.1f}f", count);
+  const Macros macros{{"REACH", std::to_string(kWidestGap)},
+                      {"IMAGES", std::to_string(kImages)},
+                      {"IS_FULL_SCALE(value)", is_full_scale + ')'}};
+  return {kernel_source("mark_pixels", kMarkPixels, limits, macros),
+          kernel_source("normalize", kNormalize, limits, macros),
           kernel_source("minus_log", kMinusLog, limits)};
 }
 
 struct Correction::State {
-  explicit State(const Device& device) : kernels(device, correction_kernels(limits_of(device))) {}
+  State(const Device& device, const Repairs& wanted)
+      : repairs(wanted), kernels(device, correction_kernels(limits_of(device))) {}
 
+  void prepare_for(const Shape& shape, Stream stream) {
+    if (shape == image) return;
+    const Device& device = kernels.device();
+    // The last call may still be using the buffers.
+    driver_of(device).finish(stream);
+    image.clear();
+    ranges.reset();
+    counters.reset();
+    check_budget(device, "correction", device_bytes(shape[0], shape[1]), {});
+    ranges = driver_of(device).allocate(product(shape) * Bytes{sizeof(float)});
+    counters = driver_of(device).allocate(shape[0] * Bytes{sizeof(Counters)});
+    clear_counters(shape[0], stream);
+    image = shape;
+  }
+
+  void clear_counters(Index rows, Stream stream) const {
+    Driver& driver = driver_of(kernels.device());
+    const std::vector<Counters> zeros(rows);
+    driver.upload(stream, counters->address(), zeros.data(), rows * Bytes{sizeof(Counters)});
+    driver.finish(stream);
+  }
+
+  Repairs repairs;
+  /// Rows x columns, once there has been a call.
+  Shape image;
+  std::unique_ptr<Buffer> ranges;
+  std::unique_ptr<Buffer> counters;
   KernelSet kernels;
 };
 
-Correction::Correction(const Device& device) : state_(std::make_shared<State>(device)) {}
+Correction::Correction(const Device& device, const Repairs& repairs)
+    : state_(std::make_shared<State>(device, repairs)) {}
+
+Bytes Correction::device_bytes(Index rows, Index columns) {
+  return rows * (columns * Bytes{sizeof(float)} + Bytes{sizeof(Counters)});
+}
 
 void Correction::normalize(View counts, View flat, View dark, Index columns, View transmission,
                            Stream stream) {
-  const KernelSet& kernels = state_of(state_).kernels;
+  State& state = state_of(state_);
+  const KernelSet& kernels = state.kernels;
   const Index size = counts.size();
   const Index pixels = flat.size();
   if (columns < 1 || pixels < 1 || pixels % columns != 0)
     fail<UsageError>("A flat of {} pixels is no whole number of rows of {}.", pixels, columns);
+  const Index rows = pixels / columns;
+  if (std::max(rows, columns) > kLongestSide)
+    fail<UsageError>("The images are {}x{}, and a side may have {} pixels.", rows, columns, kLongestSide);
   if (dark.size() != pixels)
     fail<UsageError>("The flat has {} pixels, and the dark {}.", pixels, dark.size());
   if (size % pixels != 0)
@@ -55,9 +112,31 @@ void Correction::normalize(View counts, View flat, View dark, Index columns, Vie
     return array.address;
   };
   const std::array from{source(counts, "counts"), source(flat, "flat"), source(dark, "dark")};
+  const Index bad_pixels = state.repairs.bad_pixels ? 1 : 0;
+  const Index zingers = state.repairs.zingers ? 1 : 0;
+  const Index images = size / pixels;
   kernels.begin(stream);
-  kernels.launch(normalizing, stream, size, from[0], from[1], from[2], result.address, size, pixels, columns);
+  state.prepare_for({rows, columns}, stream);
+  const Address ranges = state.ranges->address();
+  kernels.launch(marking, stream, pixels, from[1], from[2], ranges, rows, columns, bad_pixels, zingers);
+  kernels.launch(normalizing, stream, ceil_div(images, kImages) * pixels, from[0], from[2], ranges,
+                 result.address, state.counters->address(), images, rows, columns, bad_pixels, zingers);
   kernels.end(stream);
+}
+
+std::vector<RepairCounts> Correction::take_repair_counts(Stream stream) {
+  const State& state = state_of(state_);
+  state.kernels.begin(stream);
+  if (state.image.empty()) return {};
+  const Index rows = state.image[0];
+  std::vector<Counters> counters(rows);
+  Driver& driver = driver_of(state.kernels.device());
+  driver.download(stream, counters.data(), state.counters->address(), rows * Bytes{sizeof(Counters)});
+  driver.finish(stream);
+  state.clear_counters(rows, stream);
+  std::vector<RepairCounts> counts;
+  for (const Counters& row : counters) counts.push_back({row[0], row[1], row[2], row[3]});
+  return counts;
 }
 
 void Correction::minus_log(View transmission, Stream stream) {

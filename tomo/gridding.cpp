@@ -7,7 +7,9 @@
 #include <numbers>
 
 #include "core/arithmetic.hpp"
+#include "core/hex_float.hpp"
 #include "tomo/angles.hpp"
+#include "tomo/checks.hpp"
 
 namespace weft::tomo {
 namespace {
@@ -16,15 +18,15 @@ using std::numbers::pi;
 
 constexpr double kHalfWidth = kTaps / 2.0;
 constexpr double kBeta = 11.3;
-constexpr int kDegree = 11;
+constexpr int kOrder = 11;
 constexpr Index kSpareColumns = 8;
 
 // The weight is I0(beta sqrt(t)) - 1 with t = 1 - (distance / half width)^2, as a series in t whose first
 // term is t^1. It falls to 0 at the edge, so rounding there cannot make the two directions differ.
-std::array<float, kDegree> weight_series() {
-  std::array<float, kDegree> series{};
+std::array<float, kOrder> weight_series() {
+  std::array<float, kOrder> series{};
   double term = 1 / std::cyl_bessel_i(0.0, kBeta);
-  for (int power = 1; power <= kDegree; ++power) {
+  for (int power = 1; power <= kOrder; ++power) {
     term *= kBeta * kBeta / (4.0 * power * power);
     series.at(power - 1) = static_cast<float>(term);
   }
@@ -32,14 +34,14 @@ std::array<float, kDegree> weight_series() {
 }
 
 // The weight's Fourier transform at a frequency in cycles per cell, by the midpoint rule.
-double fading(const std::array<float, kDegree>& series, double frequency) {
+double fading(const std::array<float, kOrder>& series, double frequency) {
   constexpr int kPoints = 64;
   double sum = 0;
   for (int i = 0; i < kPoints; ++i) {
     const double place = (i + 0.5) / kPoints;
     const double t = 1 - place * place;
     double weight = 0;
-    for (int power = kDegree; power > 0; --power) weight = (weight + series.at(power - 1)) * t;
+    for (int power = kOrder; power > 0; --power) weight = (weight + series.at(power - 1)) * t;
     sum += weight * std::cos(2 * pi * frequency * place * kHalfWidth);
   }
   return sum * kTaps / kPoints;
@@ -60,24 +62,26 @@ float inverse_of(float step) { return std::clamp(1 / step, -1e12F, 1e12F); }
 Gridding::Gridding(const Geometry& geometry)
     : angles(std::ssize(geometry.angles)),
       columns(geometry.columns),
-      center(geometry.center.value_or(columns / 2)),
-      side(round_length(1.5 * static_cast<double>(columns))),
+      width(slice_width_of(geometry)),
+      center(axis_column(geometry)),
+      side(round_length(1.5 * static_cast<double>(width))),
       sectors(std::clamp<Index>(4 * angles, 64, 1 << 16)) {
-  const auto width = static_cast<double>(columns);
-  length = round_length(std::max(center, width - 1 - center) + width / std::numbers::sqrt2 + kSpareColumns);
+  const double longer_side = std::max(center, static_cast<double>(columns - 1) - center);
+  const double corner = static_cast<double>(std::max(width, columns)) / std::numbers::sqrt2;
+  length = round_length(longer_side + corner + kSpareColumns);
 }
 
 Bytes Gridding::table_bytes() const {
   return angles * Bytes{sizeof(Ray)} + (angles + sectors) * Bytes{sizeof(std::int32_t)} +
-         (length + 2 + columns) * Bytes{sizeof(float)};
+         (length + 2 + width) * Bytes{sizeof(float)};
 }
 
 Macros weight_macros() {
   std::string sum = "0.0f";
   const std::array series = weight_series();
-  for (int power = kDegree; power > 0; --power) {
-    const std::string term = fmt::format("{:a}f", series.at(power - 1));
-    sum = power == kDegree ? term : fmt::format("fma({}, t, {})", sum, term);
+  for (int power = kOrder; power > 0; --power) {
+    const std::string term = hex_float(series.at(power - 1)) + 'f';
+    sum = power == kOrder ? term : fmt::format("fma({}, t, {})", sum, term);
   }
   // One rounding in k step - cell keeps the distance exact far from the origin too.
   return {{"TAPS", std::to_string(kTaps)},
@@ -109,7 +113,7 @@ GriddingTables::GriddingTables(const Gridding& gridding, std::span<const double>
   for (Index k = 0; k <= gridding.length / 2; ++k)
     shifts.emplace_back(std::polar(1 / length, -2 * pi * static_cast<double>(k) * gridding.center / length));
   const std::array series = weight_series();
-  for (Index x = -(gridding.columns / 2); std::ssize(gains) < gridding.columns; ++x)
+  for (Index x = -(gridding.width / 2); std::ssize(gains) < gridding.width; ++x)
     gains.push_back(static_cast<float>(1 / fading(series, static_cast<double>(x) / side)));
 }
 

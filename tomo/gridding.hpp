@@ -22,6 +22,8 @@ struct Gridding {
 
   Index angles;
   Index columns;
+  /// Of a slice.
+  Index width;
   double center;
   /// Of the grid. It is even.
   Index side;

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "device/driver.hpp"
+#include "device/device_state.hpp"
 
 namespace weft::tomo {
 
@@ -20,6 +20,12 @@ int block_threads(const Limits& limits);
 /// Its last parameter is `i64 first_block`.
 KernelSource kernel_source(std::string_view name, std::string_view text, const Limits& limits,
                            Macros macros = {});
+
+/// A buffer that holds a table for kernels to read.
+template <class T>
+std::unique_ptr<Buffer> upload_table(const Device& device, const std::vector<T>& table) {
+  return allocate_holding(driver_of(device), std::as_bytes(std::span(table)));
+}
 
 /// An operator's kernels, compiled together. As a member it must follow the buffers that they use.
 class KernelSet {

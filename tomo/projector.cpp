@@ -81,11 +81,6 @@ Batch batch_within(const Geometry& geometry, const Limits& limits, Bytes budget)
   return batch;
 }
 
-template <class T>
-std::unique_ptr<Buffer> on_device(const Device& device, const std::vector<T>& table) {
-  return allocate_holding(driver_of(device), std::as_bytes(std::span(table)));
-}
-
 }  // namespace
 
 std::vector<KernelSource> projector_kernels(const Limits& limits) {
@@ -105,11 +100,11 @@ struct Projector::State {
       : gridding(batch.gridding),
         rows(all_rows),
         at_once(batch.slices),
-        rays(on_device(device, tables.rays)),
-        order(on_device(device, tables.order)),
-        sector_starts(on_device(device, tables.sector_starts)),
-        shifts(on_device(device, tables.shifts)),
-        gains(on_device(device, tables.gains)),
+        rays(upload_table(device, tables.rays)),
+        order(upload_table(device, tables.order)),
+        sector_starts(upload_table(device, tables.sector_starts)),
+        shifts(upload_table(device, tables.shifts)),
+        gains(upload_table(device, tables.gains)),
         lines(device, batch.lines_size()),
         grids(device, batch.grids_size()),
         line_plan(device, batch.lines(), kInPlace),
@@ -120,24 +115,25 @@ struct Projector::State {
   template <class Work>
   void in_rounds(const View& slices, const View& sinograms, Access to_slices, Stream stream, Work work) {
     const Index columns = gridding.columns;
+    const Index area = gridding.width * gridding.width;
     const Access to_sinograms = to_slices == Access::read ? Access::write : Access::read;
-    const CheckedArray images =
-        checked_array(kernels.device(), slices, "slices", to_slices, rows * columns * columns);
+    const CheckedArray images = checked_array(kernels.device(), slices, "slices", to_slices, rows * area);
     const CheckedArray projections = checked_array(kernels.device(), sinograms, "sinograms", to_sinograms,
                                                    gridding.angles * rows * columns);
     check_apart(images, projections);
     kernels.begin(stream);
     for (Index row = 0; row < rows; row += at_once) {
-      const Bytes skipped = row * columns * Bytes{sizeof(float)};
-      work(images.address + skipped * columns, projections.address + skipped, std::min(at_once, rows - row));
+      const Bytes skipped = row * Bytes{sizeof(float)};
+      work(images.address + skipped * area, projections.address + skipped * columns,
+           std::min(at_once, rows - row));
     }
     kernels.end(stream);
   }
 
   void project(Address slices, Address sinograms, Index count, Stream stream) {
-    const auto& [angles, columns, center, side, length, sectors] = gridding;
+    const auto& [angles, columns, width, center, side, length, sectors] = gridding;
     kernels.launch(padding_slices, stream, side * (side + 2), slices, address_of(grids), gains->address(),
-                   count, side, columns);
+                   count, side, width);
     grid_plan.forward(grids, stream);
     kernels.launch(interpolating, stream, angles * round_up(length / 2 + 1, kStrip), address_of(grids),
                    address_of(lines), rays->address(), shifts->address(), count, angles, length / 2, side);
@@ -147,7 +143,7 @@ struct Projector::State {
   }
 
   void back_project(Address slices, Address sinograms, Index count, Stream stream) {
-    const auto& [angles, columns, center, side, length, sectors] = gridding;
+    const auto& [angles, columns, width, center, side, length, sectors] = gridding;
     kernels.launch(padding_lines, stream, angles * (length + 2), sinograms, address_of(lines),
                    order->address(), count, angles, length + 2, rows, columns);
     line_plan.forward(lines, stream);
@@ -155,8 +151,8 @@ struct Projector::State {
                    address_of(lines), rays->address(), shifts->address(), sector_starts->address(), count,
                    angles, length / 2, side, sectors);
     grid_plan.inverse(grids, stream);
-    kernels.launch(cropping_slices, stream, columns * columns, slices, address_of(grids), gains->address(),
-                   count, side, columns);
+    kernels.launch(cropping_slices, stream, width * width, slices, address_of(grids), gains->address(), count,
+                   side, width);
   }
 
   Gridding gridding;

@@ -1,7 +1,10 @@
+#include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <numbers>
 #include <weftfft/tomo.hpp>
 
+#include "core/arithmetic.hpp"
 #include "device/device_state.hpp"
 #include "local/tables/host_fft.hpp"
 #include "tomo/angles.hpp"
@@ -10,26 +13,100 @@
 #include "tomo/kernel_set.hpp"
 #include "tomo/sources.hpp"
 
+// The ramp reaches along the whole of a row, so each row is first extended to all that the sample casts: by
+// the opposite projection where a whole turn has measured that, and beyond it by the chords of a cylinder.
+// The filtered rows of opposite projections then agree where they overlap, and any two weights that add up
+// will do there.
 namespace weft::tomo {
 namespace {
 
 using std::numbers::pi;
 
-constexpr const char* kScaleAngles =
-#include "kernels/scale_angles.cl.inc"
+constexpr const char* kMeanSquares =
+#include "kernels/mean_squares.cl.inc"
+    ;
+constexpr const char* kFitCylinders =
+#include "kernels/fit_cylinders.cl.inc"
+    ;
+constexpr const char* kFitEnds =
+#include "kernels/fit_ends.cl.inc"
+    ;
+constexpr const char* kExtendLines =
+#include "kernels/extend_lines.cl.inc"
+    ;
+constexpr const char* kWeighLines =
+#include "kernels/weigh_lines.cl.inc"
     ;
 
-// Twice the width, so that no column reaches another the other way round.
-Index padded_length(const Geometry& geometry) { return next_fast_length(2 * geometry.columns, Kind::r2c); }
+enum Step { averaging_squares, fitting_cylinders, fitting_ends, extending, weighing };
 
-Filtering filtering_of(const Geometry& geometry) {
-  const Index lines = std::ssize(geometry.angles) * geometry.rows;
-  return {.shape = {lines, geometry.columns},
-          .kinds = {Kind::none, Kind::r2c},
-          .multiplier = MultiplierArray::real,
-          .padded_shape = {lines, padded_length(geometry)},
-          .data_start = {0, 0}};
-}
+// The projections that a cylinder is fitted to.
+constexpr Index kMostFitted = 64;
+// The points of a line that one thread takes, so that it finds its line and its weights once.
+constexpr Index kPoints = 8;
+// The extended lines that are filtered together, unless one sinogram's are more.
+constexpr Bytes kLinesBytes = 256_MiB;
+
+// What the kernels know of each projection.
+struct AngleTables {
+  explicit AngleTables(const Geometry& geometry) {
+    const AngleCircle circle(geometry, kWholeTurn);
+    const std::vector<float> of_half_turn = AngleCircle(geometry, kHalfTurn).shares();
+    const std::vector<float> of_whole_turn = circle.shares();
+    for (std::size_t i = 0; i < geometry.angles.size(); ++i) {
+      const Neighbours opposite =
+          circle.neighbours_of(geometry.angles[i] + pi).value_or(Neighbours{-1, -1, 0});
+      opposites.push_back(
+          {static_cast<std::int32_t>(opposite.before), static_cast<std::int32_t>(opposite.after)});
+      weights.push_back({of_half_turn[i], of_whole_turn[i], static_cast<float>(opposite.fraction)});
+    }
+    const std::vector<Index> order = ascending_order(geometry);
+    const Index count = std::min(kMostFitted, std::ssize(order));
+    for (Index i = 0; i < count; ++i) fitted.push_back(order[spread(i, count, std::ssize(order))]);
+  }
+
+  /// The projections on either side of the opposite angle, or -1.
+  std::vector<std::array<std::int32_t, 2>> opposites;
+  /// The shares of half a turn and of a whole one, and where the opposite angle lies between those
+  /// projections.
+  std::vector<std::array<float, 3>> weights;
+  std::vector<Index> fitted;
+};
+
+struct Sizes {
+  explicit Sizes(const Geometry& geometry)
+      : angles(std::ssize(geometry.angles)),
+        rows(geometry.rows),
+        columns(geometry.columns),
+        center(axis_column(geometry)) {
+    const auto width = static_cast<double>(columns);
+    const double overhang = std::abs(width - 1 - 2 * center);
+    const double nearer_edge = (width - 1 - overhang) / 2;
+    taper = overhang < 1 ? 0 : std::min(overhang, std::max(nearer_edge, 0.5));
+    // Room for a detector's width of cylinder on each side, and with an axis far off the middle, for the
+    // opposite.
+    length = next_fast_length((overhang > width / 8 ? 4 : 3) * columns, Kind::r2c);
+    const Index most = std::max<Index>(1, kLinesBytes / (angles * length * Bytes{sizeof(float)}));
+    at_once = ceil_div(rows, ceil_div(rows, most));
+  }
+
+  [[nodiscard]] Filtering filtering() const {
+    return {.shape = {at_once * angles, length},
+            .kinds = {Kind::none, Kind::r2c},
+            .multiplier = MultiplierArray::real};
+  }
+
+  Index angles;
+  Index rows;
+  Index columns;
+  double center;
+  /// The columns over which a projection hands over to its opposite.
+  double taper;
+  /// Of an extended line.
+  Index length;
+  /// The rows that are filtered together.
+  Index at_once;
+};
 
 // At f cycles per pixel.
 double taper(Window window, double f) {
@@ -61,23 +138,64 @@ std::vector<float> ramp_spectrum(Index length, Window window) {
 }  // namespace
 
 std::vector<KernelSource> ramp_kernels(const Limits& limits) {
-  return {kernel_source("scale_angles", kScaleAngles, limits)};
+  const Macros points{{"POINTS", std::to_string(kPoints)}};
+  return {kernel_source("mean_squares", kMeanSquares, limits),
+          kernel_source("fit_cylinders", kFitCylinders, limits), kernel_source("fit_ends", kFitEnds, limits),
+          kernel_source("extend_lines", kExtendLines, limits, points),
+          kernel_source("weigh_lines", kWeighLines, limits, points)};
 }
 
 struct RampFilter::State {
-  State(const Device& device, const Geometry& geometry, Window window)
-      : pixels(geometry.rows * geometry.columns),
-        shares(device, std::ssize(geometry.angles)),
-        ramp(device, padded_length(geometry) / 2 + 1),
-        filter(device, filtering_of(geometry), kFilterInPlace),
+  State(const Device& device, const Sizes& all_sizes, const AngleTables& tables, Window window,
+        Extension beyond)
+      : sizes(all_sizes),
+        extension(beyond),
+        fitted_count(std::ssize(tables.fitted)),
+        opposites(upload_table(device, tables.opposites)),
+        weights(upload_table(device, tables.weights)),
+        fitted(upload_table(device, tables.fitted)),
+        squares(device, sizes.rows * sizes.columns),
+        densities(device, 2 * sizes.rows),
+        ends(device, 4 * sizes.angles * sizes.rows),
+        lines(device, sizes.at_once * sizes.angles * sizes.length),
+        ramp(device, sizes.length / 2 + 1),
+        filter(device, sizes.filtering(), kFilterInPlace),
         kernels(device, ramp_kernels(limits_of(device))) {
-    shares.upload(angle_shares(geometry.angles));
-    ramp.upload(ramp_spectrum(padded_length(geometry), window));
+    ramp.upload(ramp_spectrum(sizes.length, window));
     filter.set_multiplier(ramp);
   }
 
-  Index pixels;
-  Array<float> shares;
+  void apply(Address data, Stream stream) {
+    const auto& [angles, rows, columns, exact_center, exact_taper, length, at_once] = sizes;
+    const auto center = static_cast<float>(exact_center);
+    kernels.launch(averaging_squares, stream, squares.size(), data, fitted->address(), address_of(squares),
+                   fitted_count, squares.size());
+    kernels.launch(fitting_cylinders, stream, densities.size(), address_of(squares), address_of(densities),
+                   rows, columns, center);
+    kernels.launch(fitting_ends, stream, angles * rows, data, address_of(densities), address_of(ends),
+                   angles * rows, rows, columns, center, Index{extension == Extension::cylinder ? 1 : 0});
+    for (Index row = 0; row < rows; row += at_once) {
+      const Index count = std::min(at_once, rows - row);
+      kernels.launch(extending, stream, angles * ceil_div(length, kPoints), data, address_of(ends),
+                     opposites->address(), weights->address(), address_of(lines), row, count, angles, rows,
+                     columns, length, center);
+      filter.apply(lines, stream);
+      kernels.launch(weighing, stream, angles * ceil_div(columns, kPoints), data, address_of(ends),
+                     opposites->address(), weights->address(), address_of(lines), row, count, angles, rows,
+                     columns, length, center, static_cast<float>(exact_taper));
+    }
+  }
+
+  Sizes sizes;
+  Extension extension;
+  Index fitted_count;
+  std::unique_ptr<Buffer> opposites;
+  std::unique_ptr<Buffer> weights;
+  std::unique_ptr<Buffer> fitted;
+  Array<float> squares;
+  Array<float> densities;
+  Array<float> ends;
+  Array<float> lines;
   Array<float> ramp;
   Filter filter;
   KernelSet kernels;
@@ -85,24 +203,28 @@ struct RampFilter::State {
 
 Bytes RampFilter::device_bytes(const Device& device, const Geometry& geometry) {
   check(geometry);
-  const Index table_values = std::ssize(geometry.angles) + padded_length(geometry) / 2 + 1;
-  return filter_bytes(device, filtering_of(geometry)) + table_values * Bytes{sizeof(float)};
+  const Sizes sizes(geometry);
+  const Index kept = std::ssize(kept_positions(sizes.angles, geometry.left_out));
+  const Index for_each_angle = 5 + 4 * sizes.rows + sizes.at_once * sizes.length;
+  const Index values =
+      sizes.angles * for_each_angle + sizes.rows * (sizes.columns + 2) + sizes.length / 2 + 1;
+  return filter_bytes(device, sizes.filtering()) + values * Bytes{sizeof(float)} +
+         std::min(kMostFitted, kept) * Bytes{sizeof(Index)};
 }
 
 RampFilter::RampFilter(const Device& device, const Geometry& geometry, Window window,
-                       std::optional<Bytes> budget) {
+                       std::optional<Bytes> budget, Extension extension) {
   check_budget(device, "ramp filter", device_bytes(device, geometry), budget);
-  state_ = std::make_shared<State>(device, geometry, window);
+  state_ = std::make_shared<State>(device, Sizes(geometry), AngleTables(geometry), window, extension);
 }
 
 void RampFilter::apply(View sinograms, Stream stream) {
   State& state = state_of(state_);
   const KernelSet& kernels = state.kernels;
-  const Index size = state.shares.size() * state.pixels;
+  const Index size = state.sizes.angles * state.squares.size();
   const Address data = checked_array(kernels.device(), sinograms, "sinograms", Access::write, size).address;
   kernels.begin(stream);
-  state.filter.apply(sinograms, stream);
-  kernels.launch(0, stream, size, data, address_of(state.shares), size, state.pixels);
+  state.apply(data, stream);
   kernels.end(stream);
 }
 

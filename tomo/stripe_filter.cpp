@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <numeric>
 #include <weftfft/tomo.hpp>
 
 #include "device/device_state.hpp"
+#include "tomo/angles.hpp"
 #include "tomo/checks.hpp"
 #include "tomo/kernel_set.hpp"
 #include "tomo/sources.hpp"
@@ -24,17 +24,6 @@ constexpr const char* kSubtract =
 
 enum Step { averaging, finding_offsets, subtracting };
 
-constexpr Index kMostSectors = 15;
-
-Index sector_count(const Geometry& geometry) { return std::min(kMostSectors, std::ssize(geometry.angles)); }
-
-std::vector<Index> ascending_order(const std::vector<double>& angles) {
-  std::vector<Index> order(angles.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](Index i) { return std::pair(angles[i], i); });
-  return order;
-}
-
 }  // namespace
 
 std::vector<KernelSource> stripe_kernels(const Limits& limits) {
@@ -44,19 +33,35 @@ std::vector<KernelSource> stripe_kernels(const Limits& limits) {
 }
 
 struct StripeFilter::State {
-  State(const Device& device, const Geometry& geometry, Index widest)
+  State(const Device& device, const Geometry& geometry, const std::vector<Index>& in_order, Index widest)
       : angles(std::ssize(geometry.angles)),
-        sectors(sector_count(geometry)),
+        kept(std::ssize(in_order)),
+        sectors(sector_count(kept)),
         columns(geometry.columns),
         reach(std::clamp<Index>(columns - 1, 1, widest)),
         offsets(device, geometry.rows * columns),
         means(device, sectors * offsets.size()),
-        kernels(device, stripe_kernels(limits_of(device))) {
-    const std::vector<Index> positions = ascending_order(geometry.angles);
-    order = allocate_holding(driver_of(device), std::as_bytes(std::span(positions)));
+        order(upload_table(device, in_order)),
+        kernels(device, stripe_kernels(limits_of(device))) {}
+
+  void apply(const View& stack, bool is_transmission, Stream stream) const {
+    const Index pixels = offsets.size();
+    const Index size = angles * pixels;
+    const Index before_log = is_transmission ? 1 : 0;
+    const Address data = checked_array(kernels.device(), stack,
+                                       is_transmission ? "transmission" : "sinograms", Access::write, size)
+                             .address;
+    kernels.begin(stream);
+    kernels.launch(averaging, stream, means.size(), data, order->address(), address_of(means), kept, sectors,
+                   pixels, before_log);
+    kernels.launch(finding_offsets, stream, pixels, address_of(means), address_of(offsets), sectors, pixels,
+                   columns, reach);
+    kernels.launch(subtracting, stream, size, data, address_of(offsets), size, pixels, before_log);
+    kernels.end(stream);
   }
 
   Index angles;
+  Index kept;
   Index sectors;
   Index columns;
   Index reach;
@@ -68,8 +73,9 @@ struct StripeFilter::State {
 
 Bytes StripeFilter::device_bytes(const Device& /*device*/, const Geometry& geometry) {
   check(geometry);
-  return (sector_count(geometry) + 1) * geometry.rows * geometry.columns * Bytes{sizeof(float)} +
-         std::ssize(geometry.angles) * Bytes{sizeof(Index)};
+  const Index kept = std::ssize(kept_positions(std::ssize(geometry.angles), geometry.left_out));
+  return (sector_count(kept) + 1) * geometry.rows * geometry.columns * Bytes{sizeof(float)} +
+         kept * Bytes{sizeof(Index)};
 }
 
 StripeFilter::StripeFilter(const Device& device, const Geometry& geometry, Index widest,
@@ -77,24 +83,13 @@ StripeFilter::StripeFilter(const Device& device, const Geometry& geometry, Index
   if (widest < 1 || widest > kWidestStripe)
     fail<UsageError>("The widest stripe is given as {} columns; it must be 1 to {}.", widest, kWidestStripe);
   check_budget(device, "stripe filter", device_bytes(device, geometry), budget);
-  state_ = std::make_shared<State>(device, geometry, widest);
+  state_ = std::make_shared<State>(device, geometry, ascending_order(geometry), widest);
 }
 
-void StripeFilter::apply(View sinograms, Stream stream) {
-  const State& state = state_of(state_);
-  const KernelSet& kernels = state.kernels;
-  const Index pixels = state.offsets.size();
-  const Index size = state.angles * pixels;
-  const Address data = checked_array(kernels.device(), sinograms, "sinograms", Access::write, size).address;
-  const Address means = address_of(state.means);
-  const Address offsets = address_of(state.offsets);
-  kernels.begin(stream);
-  kernels.launch(averaging, stream, state.means.size(), data, state.order->address(), means, state.angles,
-                 state.sectors, pixels);
-  kernels.launch(finding_offsets, stream, pixels, means, offsets, state.sectors, pixels, state.columns,
-                 state.reach);
-  kernels.launch(subtracting, stream, size, data, offsets, size, pixels);
-  kernels.end(stream);
+void StripeFilter::apply(View sinograms, Stream stream) { state_of(state_).apply(sinograms, false, stream); }
+
+void StripeFilter::apply_to_transmission(View transmission, Stream stream) {
+  state_of(state_).apply(transmission, true, stream);
 }
 
 }  // namespace weft::tomo

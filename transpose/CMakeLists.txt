@@ -1,6 +1,6 @@
 weft_library(weft_transpose
-  SOURCES agreement.cpp communicator.cpp exchange.cpp island.cpp mpi_device_courier.cpp names.cpp
-          network.cpp node_compiler.cpp requests.cpp staged_courier.cpp topology.cpp vigil.cpp wiring.cpp
+  SOURCES agreement.cpp communicator.cpp exchange.cpp peer_group.cpp mpi_device_transport.cpp names.cpp
+          network.cpp node_compiler.cpp requests.cpp staged_transport.cpp locality.cpp timed_wait.cpp topology.cpp
   LINK weft_device MPI::MPI_CXX)
 
 if(WEFTFFT_NCCL AND WEFTFFT_WITH_CUDA)
@@ -9,7 +9,7 @@ if(WEFTFFT_NCCL AND WEFTFFT_WITH_CUDA)
 endif()
 if(WEFTFFT_NCCL AND WEFTFFT_WITH_CUDA AND WEFTFFT_NCCL_INCLUDE_DIR)
   message(STATUS "The nccl transport: on, with the header in ${WEFTFFT_NCCL_INCLUDE_DIR}")
-  target_sources(weft_transpose PRIVATE nccl_channel.cpp nccl_courier.cpp)
+  target_sources(weft_transpose PRIVATE nccl_channel.cpp nccl_transport.cpp)
   target_include_directories(weft_transpose SYSTEM PRIVATE ${WEFTFFT_NCCL_INCLUDE_DIR})
 else()
   message(STATUS "The nccl transport: off")

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "core/fork_guard.hpp"
 #include "core/transform.hpp"
 
 namespace weft {
@@ -43,6 +44,7 @@ Sequence broadcast_whole(const Communicator& comm, Sequence items, int root) {
 }  // namespace
 
 void require_mpi() {
+  refuse_forked_child();
   if (!mpi_is_running())
     fail<UsageError>("MPI is not running. Call weftfft between MPI_Init and MPI_Finalize.");
 }
@@ -69,7 +71,7 @@ Communicator::Communicator(Communicator&& other) noexcept
 
 // MPI_Comm_free is collective in name only: it marks the communicator, and waits for no rank.
 Communicator::~Communicator() {
-  if (comm_ != MPI_COMM_NULL && mpi_is_running()) MPI_Comm_free(&comm_);
+  if (comm_ != MPI_COMM_NULL && !is_forked_child() && mpi_is_running()) MPI_Comm_free(&comm_);
 }
 
 Communicator Communicator::split(int colour) const {

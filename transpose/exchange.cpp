@@ -33,7 +33,7 @@ const Segment* segment_of(const std::vector<Segment>& segments, int peer) {
   return found != segments.end() && found->peer == peer ? &*found : nullptr;
 }
 
-Bytes Exchange::landing_bytes() const {
+Bytes Exchange::direct_receive_bytes() const {
   return std::max(receive_bytes + (stores ? send_bytes : 0), kLeastSharedBuffer);
 }
 
@@ -43,26 +43,26 @@ ByteRange Segment::chunk(int number, int chunks) const {
   return {range.offset + partition.start(number) * row_bytes, partition.size(number) * row_bytes};
 }
 
-bool spans_islands(const Circle& circle, const std::vector<int>& island_of) {
-  for (int rank = 0; rank < std::ssize(island_of); ++rank) {
-    const int first = rank - rank / circle.step % circle.size * circle.step;
-    if (island_of[rank] != island_of[first]) return true;
+bool spans_peer_groups(const ProcessGroup& group, const std::vector<int>& peer_group_of) {
+  for (int rank = 0; rank < std::ssize(peer_group_of); ++rank) {
+    const int first = rank - rank / group.step % group.size * group.step;
+    if (peer_group_of[rank] != peer_group_of[first]) return true;
   }
   return false;
 }
 
-Exchange make_exchange(const ExchangeRequest& request, const std::vector<int>& island_of) {
+Exchange make_exchange(const ExchangeRequest& request, const std::vector<int>& peer_group_of) {
   Exchange exchange{.rank = request.rank,
-                    .circle = request.circle,
+                    .group = request.group,
                     .element_bytes = request.element_bytes,
                     .chunks = request.chunks,
-                    .needs_courier = spans_islands(request.circle, island_of)};
-  const auto is_near = [&](int peer) { return island_of[peer] == island_of[request.rank]; };
+                    .needs_messages = spans_peer_groups(request.group, peer_group_of)};
+  const auto is_near = [&](int peer) { return peer_group_of[peer] == peer_group_of[request.rank]; };
   const Box held = request.before(request.rank);
   const Box wanted = request.after(request.rank);
   int near = 0;
-  for (int member = 0; member < request.circle.size; ++member) {
-    const int peer = request.circle.rank(member);
+  for (int member = 0; member < request.group.size; ++member) {
+    const int peer = request.group.rank(member);
     const auto add = [&](std::vector<Segment>& segments, Box box) {
       const Index size = box.size();
       if (size == 0) return;
@@ -73,12 +73,14 @@ Exchange make_exchange(const ExchangeRequest& request, const std::vector<int>& i
     add(exchange.receives, intersection(request.before(peer), wanted));
     near += is_near(peer) ? 1 : 0;
   }
-  exchange.lands = near > 1;
-  // Messages to far peers would enlarge the landing, and beside them a copy to the near ones costs little.
-  exchange.stores = exchange.lands && request.may_store && near == request.circle.size;
+  exchange.has_direct_segments = near > 1;
+  // Messages to far peers would enlarge the receive buffer, and beside them a copy to the near ones costs
+  // little.
+  exchange.stores = exchange.has_direct_segments && request.may_store && near == request.group.size;
 
   for (auto* segments : {&exchange.sends, &exchange.receives}) {
-    for (Segment& segment : *segments) segment.is_direct = exchange.lands && is_near(segment.peer);
+    for (Segment& segment : *segments)
+      segment.is_direct = exchange.has_direct_segments && is_near(segment.peer);
   }
   lay_out_segments(exchange);
   return exchange;
@@ -90,12 +92,12 @@ std::vector<Exchange> in_rounds(const Exchange& exchange, Index rounds,
   for (Index round = 0; round < rounds; ++round) {
     Exchange& one =
         all.emplace_back(Exchange{.rank = exchange.rank,
-                                  .circle = exchange.circle,
+                                  .group = exchange.group,
                                   .element_bytes = exchange.element_bytes,
                                   .chunks = static_cast<int>(std::max<Index>(1, exchange.chunks / rounds)),
-                                  .needs_courier = exchange.needs_courier,
-                                  .lands = exchange.lands,
-                                  .stores = exchange.lands});
+                                  .needs_messages = exchange.needs_messages,
+                                  .has_direct_segments = exchange.has_direct_segments,
+                                  .stores = exchange.has_direct_segments});
     for (const auto side : {&Exchange::sends, &Exchange::receives}) {
       for (const Segment& segment : exchange.*side) {
         Box box = part(segment.box, round);
@@ -110,10 +112,10 @@ std::vector<Exchange> in_rounds(const Exchange& exchange, Index rounds,
   return all;
 }
 
-int chunks_for(Bytes bytes_per_rank, int circle_size, Bytes least_chunk) {
+int chunks_for(Bytes bytes_per_rank, int group_size, Bytes least_chunk) {
   // Past this many peers, it is the messages that would get too small.
   constexpr int kPeers = 16;
-  const Bytes chunk = least_chunk * std::max(1, circle_size / kPeers);
+  const Bytes chunk = least_chunk * std::max(1, group_size / kPeers);
   return static_cast<int>(std::clamp<Bytes>(bytes_per_rank / chunk, 1, kMostChunks));
 }
 

@@ -10,14 +10,14 @@
 namespace weft {
 
 /// The ranks that take part in an exchange together: a row or a column of the grid, or all.
-struct Circle {
+struct ProcessGroup {
   int first = 0;
   int step = 1;
   int size = 1;
 
   [[nodiscard]] int rank(int member) const { return first + member * step; }
   [[nodiscard]] int member(int rank) const { return (rank - first) / step; }
-  friend bool operator==(const Circle&, const Circle&) = default;
+  friend bool operator==(const ProcessGroup&, const ProcessGroup&) = default;
 };
 
 struct ByteRange {
@@ -34,11 +34,11 @@ struct Segment {
   ByteRange range{};
   /// The extent of the segment's slowest axis. Chunks are whole rows.
   Index rows = 1;
-  /// It is written straight into place, and no message carries it.
+  /// The segment is written straight into place, and no message carries it.
   bool is_direct = false;
   /// Where it goes on in another buffer at one end or the other, in bytes from its start, and in order. No
   /// message crosses these. Zero is none.
-  std::array<Bytes, 2> seams{};
+  std::array<Bytes, 2> split_offsets{};
 
   [[nodiscard]] ByteRange chunk(int number, int chunks) const;
 };
@@ -50,16 +50,16 @@ const Segment* segment_of(const std::vector<Segment>& segments, int peer);
 /// One rank's part in an exchange.
 struct Exchange {
   int rank = 0;
-  Circle circle{};
+  ProcessGroup group{};
   Bytes element_bytes = 4;
   /// These two are the same on all ranks.
   int chunks = 1;
-  bool needs_courier = false;
-  /// In the circle's order.
+  bool needs_messages = false;
+  /// In the process group's order.
   std::vector<Segment> sends{};
   std::vector<Segment> receives{};
   /// Some segments are direct, so peers write into the receive buffer.
-  bool lands = false;
+  bool has_direct_segments = false;
   /// The step before stores them there itself. One buffer then holds all that arrives and, after it, any
   /// messages to send, as a round has. Otherwise they are copied out of the send buffer.
   bool stores = false;
@@ -67,7 +67,7 @@ struct Exchange {
   Bytes receive_bytes = 0;
 
   /// The size of the buffer that peers write into.
-  [[nodiscard]] Bytes landing_bytes() const;
+  [[nodiscard]] Bytes direct_receive_bytes() const;
 
   /// Calls `visit(peer, range)` for one chunk of each message among `sends` or `receives`. Ranks start at
   /// different peers, so that they do not all call on the same one at once.
@@ -78,8 +78,8 @@ struct Exchange {
       const Segment& segment = segments[(first + i) % segments.size()];
       if (segment.is_direct || segment.peer == rank) continue;
       ByteRange rest = segment.chunk(chunk, chunks);
-      for (const Bytes seam : segment.seams) {
-        const Bytes head = segment.range.offset + seam - rest.offset;
+      for (const Bytes split_offset : segment.split_offsets) {
+        const Bytes head = segment.range.offset + split_offset - rest.offset;
         if (head <= 0 || head >= rest.bytes) continue;
         visit(segment.peer, ByteRange{rest.offset, head});
         rest = {rest.offset + head, rest.bytes - head};
@@ -91,7 +91,7 @@ struct Exchange {
 
 struct ExchangeRequest {
   int rank = 0;
-  Circle circle{};
+  ProcessGroup group{};
   /// Each rank's box before and after.
   std::function<Box(int rank)> before{};
   std::function<Box(int rank)> after{};
@@ -103,11 +103,11 @@ struct ExchangeRequest {
   bool may_store = true;
 };
 
-/// Whether this circle, or any other row or column like it, spans two islands. Ranks with the same
-/// `island_of` entry can store into each other's memory.
-bool spans_islands(const Circle& circle, const std::vector<int>& island_of);
+/// Whether this process group, or any other row or column like it, spans two peer groups. Ranks with the same
+/// `peer_group_of` entry can store into each other's memory.
+bool spans_peer_groups(const ProcessGroup& group, const std::vector<int>& peer_group_of);
 
-Exchange make_exchange(const ExchangeRequest& request, const std::vector<int>& island_of);
+Exchange make_exchange(const ExchangeRequest& request, const std::vector<int>& peer_group_of);
 
 /// The same as several smaller exchanges. `part` gives what a round carries of a segment's box, which may be
 /// nothing.
@@ -117,6 +117,6 @@ std::vector<Exchange> in_rounds(const Exchange& exchange, Index rounds,
 inline constexpr int kMostChunks = 16;
 
 /// Enough chunks to overlap the steps of an exchange, and few enough that messages stay large.
-int chunks_for(Bytes bytes_per_rank, int circle_size, Bytes least_chunk);
+int chunks_for(Bytes bytes_per_rank, int group_size, Bytes least_chunk);
 
 }  // namespace weft

@@ -8,7 +8,7 @@
 #include "device/device_state.hpp"
 #include "device/shared_library.hpp"
 #include "transpose/agreement.hpp"
-#include "transpose/courier.hpp"
+#include "transpose/message_transport.hpp"
 
 namespace weft {
 namespace {
@@ -43,11 +43,11 @@ void check(ncclResult_t status, std::string_view call) {
 
 void load_nccl() { nccl(); }
 
-NcclChannel::NcclChannel(Device device, std::shared_ptr<SideStream> side, const Circle& circle)
+NcclChannel::NcclChannel(Device device, std::shared_ptr<SideStream> side, const ProcessGroup& group)
     : device_(std::move(device)),
       side_(std::move(side)),
-      circle_(circle),
-      greetings_(driver_of(device_).allocate(greeting_bytes(circle))) {}
+      group_(group),
+      warm_up_buffer_(driver_of(device_).allocate(warm_up_bytes(group))) {}
 
 // NCCL restores the device that was current, and with none would open a context on GPU 0.
 NcclChannel::~NcclChannel() {
@@ -67,13 +67,13 @@ ncclUniqueId NcclChannel::make_id() const {
 void NcclChannel::open(const ncclUniqueId& id, int rank) {
   driver_of(device_).while_current([&] {
     ncclComm_t comm = nullptr;
-    check(nccl().ncclCommInitRank(&comm, circle_.size, id, circle_.member(rank)), "ncclCommInitRank");
+    check(nccl().ncclCommInitRank(&comm, group_.size, id, group_.member(rank)), "ncclCommInitRank");
     comm_ = comm;
   });
 }
 
-void NcclChannel::greet(const Exchange& exchange) {
-  const Address bytes = greetings_->address();
+void NcclChannel::warm_up(const Exchange& exchange) {
+  const Address bytes = warm_up_buffer_->address();
   swap(
       exchange, 0, [&](int, ByteRange) { return Message{bytes, 1}; },
       [&](int member, ByteRange) { return Message{bytes + 1 + member, 1}; });
@@ -85,7 +85,7 @@ void NcclChannel::swap(const Exchange& exchange, int chunk, const Locate& outgoi
     ncclResult_t status = ncclSuccess;
     const auto add = [&](const std::vector<Segment>& segments, const Locate& locate, auto* operation) {
       exchange.for_each_message(segments, chunk, [&](int peer, ByteRange range) {
-        const int member = circle_.member(peer);
+        const int member = group_.member(peer);
         const Message message = locate(member, range);
         if (status == ncclSuccess)
           status = operation(pointer_to(message.address), message.bytes, ncclChar, member, comm_, stream);

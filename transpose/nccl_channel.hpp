@@ -14,29 +14,29 @@ namespace weft {
 /// Throws UsageError if the library is not there.
 void load_nccl();
 
-/// The NCCL communicator of one circle. It owns all that its calls use, so a thread that is stuck in one can
-/// be left behind with it.
+/// The NCCL communicator of one process group. It owns all that its calls use, so a thread that is stuck in
+/// one can be left behind with it.
 class NcclChannel {
  public:
   struct Message {
     Address address;
     Bytes bytes = 0;
   };
-  /// Says where the message for a range lies, to or from a member of the circle.
+  /// Says where the message for a range lies, to or from a member of the process group.
   using Locate = std::function<Message(int member, ByteRange range)>;
 
-  NcclChannel(Device device, std::shared_ptr<SideStream> side, const Circle& circle);
+  NcclChannel(Device device, std::shared_ptr<SideStream> side, const ProcessGroup& group);
   NcclChannel(const NcclChannel&) = delete;
   NcclChannel& operator=(const NcclChannel&) = delete;
   ~NcclChannel();
 
-  [[nodiscard]] const Circle& circle() const { return circle_; }
+  [[nodiscard]] const ProcessGroup& group() const { return group_; }
 
   /// One member makes the id, and all open with it. Opening blocks until they all do.
   [[nodiscard]] ncclUniqueId make_id() const;
   void open(const ncclUniqueId& id, int rank);
   /// NCCL connects a pair of ranks, and allocates for it, at their first message. This sends a byte for each.
-  void greet(const Exchange& exchange);
+  void warm_up(const Exchange& exchange);
   /// Queues the sends and receives of a chunk.
   void swap(const Exchange& exchange, int chunk, const Locate& outgoing, const Locate& incoming);
   /// Throws if an earlier transfer has failed.
@@ -47,8 +47,8 @@ class NcclChannel {
  private:
   Device device_;
   std::shared_ptr<SideStream> side_;
-  Circle circle_;
-  std::unique_ptr<Buffer> greetings_;
+  ProcessGroup group_;
+  std::unique_ptr<Buffer> warm_up_buffer_;
   ncclComm_t comm_ = nullptr;
   bool is_given_up_ = false;
 };

@@ -5,9 +5,9 @@
 #include <optional>
 #include <span>
 
-#include "transpose/island.hpp"
+#include "transpose/locality.hpp"
+#include "transpose/peer_group.hpp"
 #include "transpose/topology.hpp"
-#include "transpose/wiring.hpp"
 
 namespace weft {
 
@@ -21,13 +21,13 @@ struct Network {
           const RuledOut& ruled_out);
 
   /// Collective. Null when the job sends no messages.
-  [[nodiscard]] std::unique_ptr<Courier> make_courier(const Communicator& world, const Device& device,
-                                                      std::span<const Exchange> exchanges) const;
+  [[nodiscard]] std::unique_ptr<MessageTransport> make_message_transport(
+      const Communicator& world, const Device& device, std::span<const Exchange> exchanges) const;
 
+  Locality locality;
   Topology topology;
-  Wiring wiring;
   /// Null when this rank stores into no other.
-  std::unique_ptr<Island> island;
+  std::unique_ptr<PeerGroup> peer_group;
 };
 
 }  // namespace weft

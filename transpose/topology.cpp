@@ -1,21 +1,42 @@
 #include "transpose/topology.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include "core/environment.hpp"
-#include "transpose/agreement.hpp"
+#include "transpose/names.hpp"
 
 namespace weft {
 
-Topology::Topology(const Communicator& world, const Driver& driver)
-    : machine(world.node()),
-      node(split_by_text(machine, environment("WEFTFFT_NODE"))),
-      node_of(world.gather(node.gather(world.rank()).front())),
-      device_mates(split_by_text(machine, together(world, [&] { return driver.identity(); }))) {}
+bool Topology::has_peer_groups() const {
+  for (int rank = 0; rank < ranks(); ++rank) {
+    if (peer_group_of[rank] != rank) return true;
+  }
+  return false;
+}
 
-Communicator split_by_text(const Communicator& comm, const std::string& text) {
-  const std::vector<std::string> texts = comm.gather_text(text);
-  return comm.split(static_cast<int>(std::ranges::find(texts, text) - texts.begin()));
+bool Topology::has_messages() const { return std::ranges::max(peer_group_of) > 0; }
+
+Topology uniform_topology(int ranks, int ranks_per_node, bool peer_within_nodes,
+                          Transport message_transport) {
+  Topology topology{.message_transport = message_transport};
+  for (int rank = 0; rank < ranks; ++rank) {
+    topology.node_of.push_back(rank / ranks_per_node * ranks_per_node);
+    topology.peer_group_of.push_back(peer_within_nodes ? topology.node_of.back() : rank);
+  }
+  return topology;
+}
+
+TransportTraits traits_of(Transport message_transport) {
+  if (message_transport == Transport::nccl)
+    return {.receives_early = true, .reserve_per_group = 512_MiB, .warms_up = true};
+  return {.receives_early = message_transport == Transport::mpi_device, .blocks_host = true};
+}
+
+std::string describe(const Topology& topology) {
+  if (!topology.has_peer_groups() || !topology.has_messages())
+    return std::string(name_of(topology.transport()));
+  return fmt::format("peer within nodes and {} between them", name_of(topology.message_transport));
 }
 
 }  // namespace weft

@@ -2,27 +2,38 @@
 
 #include <string>
 #include <vector>
+#include <weftfft/plan.hpp>
 
-#include "device/driver.hpp"
-#include "transpose/communicator.hpp"
+#include "transpose/message_transport.hpp"
 
 namespace weft {
 
-/// Where the ranks of a job are.
+/// How the ranks of a job reach each other, as the planner sees it. The topology is the same on all of them.
 struct Topology {
-  /// Collective.
-  Topology(const Communicator& world, const Driver& driver);
+  /// For each rank, the lowest rank of its node, and the lowest of those that it can store into.
+  std::vector<int> node_of{};
+  std::vector<int> peer_group_of{};
+  /// What carries messages between peer groups.
+  Transport message_transport = Transport::mpi;
+  Bytes least_chunk = Limits{}.least_chunk;
+  /// Why the better transports were passed over.
+  std::vector<std::string> reasons{};
 
-  /// The ranks on this machine, and those of them that count as one node: all, unless WEFTFFT_NODE differs.
-  Communicator machine;
-  Communicator node;
-  /// For each rank, the lowest rank of its node.
-  std::vector<int> node_of;
-  /// The ranks that have this rank's device, itself included.
-  Communicator device_mates;
+  [[nodiscard]] int ranks() const { return static_cast<int>(node_of.size()); }
+  [[nodiscard]] bool has_peer_groups() const;
+  [[nodiscard]] bool has_messages() const;
+  /// `peer` if any ranks use it, else the message transport.
+  [[nodiscard]] Transport transport() const {
+    return has_peer_groups() ? Transport::peer : message_transport;
+  }
 };
 
-/// Collective. The ranks that pass the same text.
-Communicator split_by_text(const Communicator& comm, const std::string& text);
+/// Equal nodes, for planning without a job.
+Topology uniform_topology(int ranks, int ranks_per_node, bool peer_within_nodes, Transport message_transport);
+
+TransportTraits traits_of(Transport message_transport);
+
+/// "peer within nodes and nccl between them"
+std::string describe(const Topology& topology);
 
 }  // namespace weft

@@ -10,7 +10,7 @@ weft_library(weft_verify
     # Checking one case
     array_part.cpp checker.cpp dense_probe.cpp examples.cpp guarded_array.cpp outer_probe.cpp
     # Processes
-    campaign.cpp capacity.cpp child_process.cpp last_words.cpp program.cpp scratch_cache.cpp supervisor.cpp
+    campaign.cpp capacity.cpp child_process.cpp crash_reporter.cpp program.cpp scratch_cache.cpp supervisor.cpp
     team.cpp worker.cpp worker_link.cpp
     # Results
     json_lines.cpp ledger.cpp plot.cpp record.cpp report.cpp results_file.cpp

@@ -6,11 +6,14 @@
 #include <array>
 #include <csignal>
 #include <ctime>
+#include <fstream>
 #include <iostream>
+#include <sstream>
 
 #include "core/fail.hpp"
 #include "device/device_state.hpp"
-#include "verify/last_words.hpp"
+#include "device/digest.hpp"
+#include "verify/crash_reporter.hpp"
 #include "verify/ledger.hpp"
 #include "verify/line_transform.hpp"
 #include "verify/scratch_cache.hpp"
@@ -37,7 +40,15 @@ std::string mpi_version() {
   return version.substr(0, version.find_first_of(",\n"));
 }
 
-WorkerRecipe recipe_for(const Request& request, int device) {
+// The version does not tell builds apart, but the program's file does: the library is linked into it.
+std::string build_of(const DeviceInfo& device) {
+  std::ostringstream program;
+  if (!(program << std::ifstream("/proc/self/exe", std::ios::binary).rdbuf()))
+    fail<IoError>("Cannot read this program's file: {}.", system_message());
+  return digest(fmt::format("{} {} {}", digest(program.view()), device.name, device.driver));
+}
+
+WorkerLaunch recipe_for(const Request& request, int device) {
   return {request.launcher, {request.setup, device}, request.timeout_seconds};
 }
 
@@ -48,9 +59,9 @@ std::vector<Transport> working_transports(const Request& request, int ranks, con
     const Machine machine = describe_machine(device, request.setup, team, true);
     return parse_message<Machine>(world.broadcast(to_message(machine))).transports;
   }
-  WorkerRecipe recipe = recipe_for(request, 0);
-  recipe.briefing.probe_transports = true;
-  return survey(recipe, ranks).transports;
+  WorkerLaunch launch = recipe_for(request, 0);
+  launch.briefing.probe_transports = true;
+  return survey(launch, ranks).transports;
 }
 
 class Campaign {
@@ -61,6 +72,8 @@ class Campaign {
         node_(world.node()),
         device_for_case_(std::move(device_for_case)),
         machine_(find_machine()),
+        build_(
+            world.together([&] { return request_.results_path.empty() ? "" : build_of(machine_.device); })),
         capacity_(capacity_of(node_, machine_, request_.jobs,
                               request_.selection.spread.value_or(Spread{}).ranks,
                               request_.setup.mode == Mode::streamed)),
@@ -70,7 +83,7 @@ class Campaign {
   }
 
   Conclusion run(std::vector<Batch> batches) {
-    ledger_.resume(batches, request_.setup, request_.retry_failed);
+    ledger_.resume(batches, request_.setup, build_, request_.retry_failed);
     announce();
     constexpr std::size_t kManyBatches = 500;
     if (batches.size() > kManyBatches) scratch_cache_.emplace();
@@ -91,13 +104,13 @@ class Campaign {
   }
 
  private:
-  [[nodiscard]] WorkerRecipe recipe() const {
+  [[nodiscard]] WorkerLaunch launch() const {
     return recipe_for(request_, request_.device.value_or(node_.rank()));
   }
 
   [[nodiscard]] Machine find_machine() const {
     return world_.together([&] {
-      Machine machine = survey(recipe(), 0);
+      Machine machine = survey(launch(), 0);
       if (request_.device >= machine.devices) {
         fail<UsageError>("There is no device {}: the last is {}.", request_.device.value_or(0),
                          machine.devices - 1);
@@ -122,8 +135,9 @@ class Campaign {
   }
 
   [[nodiscard]] Record record_of(const Case& what, const Outcome& outcome) const {
-    return {what, request_.setup, machine_.device.name,
-            repeat_command(request_.program, what, request_.setup), outcome};
+    return {
+        what,    request_.setup, machine_.device.name, repeat_command(request_.program, what, request_.setup),
+        outcome, build_};
   }
 
   bool keep_going() {
@@ -138,7 +152,7 @@ class Campaign {
         [&](const Case& what, const Outcome& outcome) { ledger_.add(record_of(what, outcome)); },
         [&] { return keep_going(); }};
     try {
-      supervise(std::move(batches), recipe(), capacity_, observer);
+      supervise(std::move(batches), launch(), capacity_, observer);
       world_.rest([&] { ledger_.attend(); });
     } catch (const std::exception& error) {
       if (world_.size() == 1) throw;
@@ -172,15 +186,15 @@ class Campaign {
     for (const std::string& shortfall : team.gather(capacity_.host_shortfall(what, 1).value_or(""))) {
       if (!shortfall.empty()) return {.status = Status::skipped, .cause = shortfall};
     }
-    const LastWords last_words([&](const Outcome& outcome) { return record_of(what, outcome); },
-                               request_.results_path, world_.rank(), request_.timeout_seconds);
+    const CrashReporter crash_reporter([&](const Outcome& outcome) { return record_of(what, outcome); },
+                                       request_.results_path, world_.rank(), request_.timeout_seconds);
     try {
       return checker.check(what, team);
     } catch (const UsageError& refusal) {
       // Planning refuses on all ranks alike, and harms nothing.
       return {.status = Status::failed, .cause = refusal.what()};
     } catch (const std::exception& error) {
-      last_words.fail_with(error.what());
+      crash_reporter.fail_with(error.what());
     }
   }
 
@@ -197,6 +211,7 @@ class Campaign {
   Team node_;
   DeviceForCase device_for_case_;
   Machine machine_;
+  std::string build_;
   Capacity capacity_;
   Ledger ledger_;
   std::optional<ScratchCache> scratch_cache_;

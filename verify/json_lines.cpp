@@ -150,6 +150,7 @@ void write(Json& json, const Record& record) {
   write(json, record.outcome);
   json["bound"] = error_bound(record.what.transform);
   json["repeat"] = record.repeat;
+  if (!record.build.empty()) json["build"] = record.build;
 }
 
 void read(const Json& json, Record& record) {
@@ -158,6 +159,7 @@ void read(const Json& json, Record& record) {
   record.device = text_at(json, "device");
   read(json, record.outcome);
   record.repeat = text_at(json, "repeat");
+  record.build = json.value("build", "");
 }
 
 template <class T>

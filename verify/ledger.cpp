@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <iostream>
 #include <unordered_map>
 
@@ -35,9 +36,11 @@ Ledger::Ledger(const Team& world, const std::string& path, bool verbose) : world
   });
 }
 
-void Ledger::resume(std::vector<Batch>& batches, const Setup& setup, bool retry_failed) {
+void Ledger::resume(std::vector<Batch>& batches, const Setup& setup, const std::string& build,
+                    bool retry_failed) {
+  const std::vector<std::string> builds = world_.gather(build);
   const std::string marks =
-      world_.broadcast(world_.rank() == 0 ? mark_settled(batches, setup, retry_failed) : "");
+      world_.broadcast(world_.rank() == 0 ? mark_settled(batches, setup, builds, retry_failed) : "");
   std::size_t position = 0;
   for (Batch& batch : batches) {
     Batch pending;
@@ -51,12 +54,15 @@ void Ledger::resume(std::vector<Batch>& batches, const Setup& setup, bool retry_
   running_ = since_progress_ = {};
 }
 
-std::string Ledger::mark_settled(const std::vector<Batch>& batches, const Setup& setup, bool retry_failed) {
+std::string Ledger::mark_settled(const std::vector<Batch>& batches, const Setup& setup,
+                                 const std::vector<std::string>& builds, bool retry_failed) {
   std::unordered_map<std::string, const Record*> settled;
   if (file_) {
     for (const Record& record : file_->earlier().records) {
       const Status status = record.outcome.status;
-      if (status == Status::passed || (status == Status::failed && !retry_failed)) {
+      // A pass says nothing of another build, device or driver.
+      const bool still_passes = status == Status::passed && std::ranges::count(builds, record.build) > 0;
+      if (still_passes || (status == Status::failed && !retry_failed)) {
         settled[flags_of(record.what, record.setup)] = &record;
       }
     }

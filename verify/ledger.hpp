@@ -18,8 +18,9 @@ class Ledger {
   /// Collective. Without a path there is no file. Passes are printed only if `verbose`.
   Ledger(const Team& world, const std::string& path, bool verbose);
 
-  /// Collective. Drops the cases that the file shows as passed, or as failed unless `retry_failed`.
-  void resume(std::vector<Batch>& batches, const Setup& setup, bool retry_failed);
+  /// Collective. Drops the cases that the file shows as passed by the `build` of one of the ranks, or as
+  /// failed unless `retry_failed`.
+  void resume(std::vector<Batch>& batches, const Setup& setup, const std::string& build, bool retry_failed);
 
   void add(const Run& run);
   void add(const Record& record);
@@ -35,7 +36,8 @@ class Ledger {
   [[nodiscard]] const Results& results() const { return results_; }
 
  private:
-  std::string mark_settled(const std::vector<Batch>& batches, const Setup& setup, bool retry_failed);
+  std::string mark_settled(const std::vector<Batch>& batches, const Setup& setup,
+                           const std::vector<std::string>& builds, bool retry_failed);
 
   const Team& world_;
   bool verbose_;

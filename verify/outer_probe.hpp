@@ -14,7 +14,7 @@ KernelSource outer_probe_kernel(Element precision);
 
 /// Writes and checks sums of outer products on the device, so that only the factors cross the bus.
 ///
-/// It computes in the array's own precision, yet far closer than that precision rounds: each
+/// The probe computes in the array's own precision, yet far closer than that precision rounds: each
 /// factor is split into a head, so short that products and sums of heads are exact, and a small tail.
 class OuterProbe {
  public:

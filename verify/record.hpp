@@ -38,6 +38,8 @@ struct Record {
   std::string device{};
   std::string repeat{};
   Outcome outcome{};
+  /// A digest of the program, the device's name and its driver. Empty in older files.
+  std::string build{};
 };
 
 /// A device, as a worker finds it.

@@ -17,7 +17,7 @@ struct Observer {
 
 /// Runs the batches in worker processes, as many at a time as cores and memory allow, and never touches a
 /// device itself. A failure of any sort costs only its own case: the next one gets a fresh worker.
-void supervise(std::vector<Batch> batches, const WorkerRecipe& recipe, const Capacity& capacity,
+void supervise(std::vector<Batch> batches, const WorkerLaunch& launch, const Capacity& capacity,
                const Observer& observer);
 
 }  // namespace weft::verify

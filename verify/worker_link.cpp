@@ -32,11 +32,11 @@ std::vector<std::string> worker_command(const std::string& launcher, int team_si
 
 }  // namespace
 
-WorkerLink::WorkerLink(const WorkerRecipe& recipe, int team_size)
-    : team_size_(team_size), timeout_seconds_(recipe.timeout_seconds) {
+WorkerLink::WorkerLink(const WorkerLaunch& launch, int team_size)
+    : team_size_(team_size), timeout_seconds_(launch.timeout_seconds) {
   try {
-    process_.emplace(worker_command(recipe.launcher, team_size));
-    process_->send(to_message(recipe.briefing) + '\n');
+    process_.emplace(worker_command(launch.launcher, team_size));
+    process_->send(to_message(launch.briefing) + '\n');
   } catch (const UsageError& error) {
     ending_ = "did not start";
     remarks_ = error.what();
@@ -121,8 +121,8 @@ void await_any(const std::vector<int>& descriptors) {
   }
 }
 
-Machine survey(const WorkerRecipe& recipe, int team_size) {
-  WorkerLink scout(recipe, team_size);
+Machine survey(const WorkerLaunch& launch, int team_size) {
+  WorkerLink scout(launch, team_size);
   for (;; await_any({scout.descriptor()})) {
     scout.listen();
     if (const std::optional<Machine> machine = scout.machine()) {

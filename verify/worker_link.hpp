@@ -12,7 +12,7 @@
 namespace weft::verify {
 
 /// How to start workers, and how long to wait for them.
-struct WorkerRecipe {
+struct WorkerLaunch {
   /// The words that start a team, with {} for the number of ranks. The program follows them.
   std::string launcher;
   Briefing briefing;
@@ -24,7 +24,7 @@ struct WorkerRecipe {
 class WorkerLink {
  public:
   /// A `team_size` of 0 gives a lone worker.
-  WorkerLink(const WorkerRecipe& recipe, int team_size);
+  WorkerLink(const WorkerLaunch& launch, int team_size);
 
   [[nodiscard]] int team_size() const { return team_size_; }
   [[nodiscard]] int descriptor() const { return process_ ? process_->output_descriptor() : -1; }
@@ -63,7 +63,7 @@ void await_any(const std::vector<int>& descriptors);
 
 /// Asks a short-lived worker about its device. Throws UsageError, with the worker's words, if it cannot
 /// start.
-Machine survey(const WorkerRecipe& recipe, int team_size);
+Machine survey(const WorkerLaunch& launch, int team_size);
 
 /// The cause of a case that took too long.
 std::string timed_out(double timeout_seconds);

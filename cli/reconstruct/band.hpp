@@ -1,15 +1,19 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <weftfft/tomo.hpp>
 
 #include "cli/progress.hpp"
 #include "cli/reconstruct/chunking.hpp"
-#include "cli/reconstruct/ferry.hpp"
-#include "cli/reconstruct/recipe.hpp"
-#include "cli/reconstruct/references.hpp"
+#include "cli/reconstruct/corrector.hpp"
+#include "cli/reconstruct/repair_log.hpp"
+#include "cli/reconstruct/sector_means.hpp"
+#include "cli/reconstruct/settings.hpp"
 #include "cli/reconstruct/stage_clock.hpp"
+#include "cli/reconstruct/staging_buffers.hpp"
+#include "cli/reconstruct/survey.hpp"
 #include "device/box_copy.hpp"
 
 namespace weft::cli {
@@ -18,30 +22,37 @@ namespace weft::cli {
 /// it.
 class Band {
  public:
-  Band(const Communicator& comm, const Device& device, const Scan& scan, const Recipe& recipe,
+  Band(const Communicator& comm, const Device& device, const Survey& survey, const Settings& settings,
        const Chunking& chunking);
   /// Without the arrays.
-  static Bytes device_bytes(const Device& device, const Recipe& recipe, const Chunking& chunking);
+  static Bytes device_bytes(const Device& device, const Survey& survey, const Settings& settings,
+                            const Chunking& chunking);
 
   /// Collective. Reads each batch while the device filters the one before.
-  void load(const Interval& rows, Ferry& ferry, StageClock& clock, Progress& progress);
+  void load(const Interval& rows, StagingBuffers& staging, StageClock& clock, Progress& progress);
   /// This rank's projections x the rows of a round x width.
   [[nodiscard]] View round(Index index);
+  /// Of the bands so far.
+  [[nodiscard]] const RepairLog& repairs() const { return repairs_; }
 
  private:
-  void clear_last_round(Ferry& ferry);
-  void filter(Index projections);
+  void clear_last_round(StagingBuffers& staging);
+  void read_batches(const References& references, const FrameRows& rows, StagingBuffers& staging,
+                    StageClock& clock, Progress& progress,
+                    const std::function<void(const Interval& batch, const View& images)>& use);
 
   const Communicator& comm_;
   Device device_;
-  const Scan& scan_;
+  const FrameSets& frames_;
+  const FrameFlags& flags_;
   Chunking chunking_;
   Interval mine_;
-  References references_;
   Array<float> counts_;
   Array<float> images_;
   Array<float> rounds_;
-  tomo::Correction correction_;
+  Corrector corrector_;
+  RepairLog repairs_;
+  std::optional<SectorMeans> stripes_;
   std::optional<tomo::ImageFilter> filter_;
   std::unique_ptr<Kernel> copy_kernel_;
   std::optional<BoxCopy> into_rounds_;

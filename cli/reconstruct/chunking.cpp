@@ -1,8 +1,10 @@
 #include "cli/reconstruct/chunking.hpp"
 
+#include "cli/reconstruct/references.hpp"
 #include "core/box.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
+#include "tomo/frame_mean.hpp"
 
 namespace weft::cli {
 namespace {
@@ -18,8 +20,8 @@ Index even_part(Index count, Index most) {
 
 // Batches and rounds of at most `grain` bytes, or else of one item.
 Chunking with_grain(const Extents& extents, Bytes grain, Index rounds) {
-  const Index tallest = std::max(extents.width, extents.projections);
-  const Index most_slices = std::min(kMostSlices, grain / (tallest * extents.width * kValueBytes));
+  const Index largest = std::max(extents.slice_area(), extents.projections * extents.width);
+  const Index most_slices = std::min(kMostSlices, grain / (largest * kValueBytes));
   Chunking chunking{.extents = extents,
                     .slices = even_part(ceil_div(extents.slices.count, extents.ranks), most_slices)};
   chunking.rounds = even_part(chunking.rounds_in(extents.slices), rounds);
@@ -28,7 +30,7 @@ Chunking with_grain(const Extents& extents, Bytes grain, Index rounds) {
 }
 
 Bytes largest_array(const Chunking& chunking) {
-  return std::max({chunking.band_size(), chunking.sinograms_size(), chunking.ferry_size()}) * kValueBytes;
+  return std::max({chunking.band_size(), chunking.sinograms_size(), chunking.staging_size()}) * kValueBytes;
 }
 
 std::string describe(const Extents& extents) {
@@ -100,6 +102,10 @@ Index Chunking::round_size() const {
   return round_up(extents.most_projections(), batch) * round_rows() * extents.width;
 }
 
+Index Chunking::staging_size() const {
+  return std::max({batch_size(), slices_size(), tomo::kLargestGroup * extents.width});
+}
+
 Footprint exchange_footprint(const Chunking& chunking) {
   if (chunking.extents.ranks == 1) return {};
   // What is sent and what is received may each be held once more, with a small table for each rank.
@@ -110,10 +116,9 @@ Footprint exchange_footprint(const Chunking& chunking) {
 Footprint footprint_of(const Chunking& chunking, const Overhead& overhead) {
   // A lone rank's rounds are sinograms as they lie.
   const Index received = chunking.extents.ranks == 1 ? 0 : chunking.sinograms_size();
-  const Index on_device = 2 * chunking.window_size() + 2 * chunking.batch_size() + chunking.band_size() +
-                          received + chunking.slices_size();
-  // The mean flat and dark, and the doubles in which each is summed.
-  const Index on_host = 2 * chunking.ferry_size() + 4 * chunking.window_size();
+  const Index on_device =
+      2 * chunking.batch_size() + chunking.band_size() + received + chunking.slices_size();
+  const Index on_host = 2 * chunking.staging_size() + References::kValuesPerPixel * chunking.window_size();
   return Footprint{on_device * kValueBytes, on_host * kValueBytes} + exchange_footprint(chunking) +
          overhead(chunking);
 }

@@ -26,9 +26,11 @@ struct Extents {
   /// The rows above and below a slice that bear on it.
   Index margin = 0;
   int ranks = 1;
+  Index slice_width = width;
 
   [[nodiscard]] Interval projections_of(int rank) const;
   [[nodiscard]] Index most_projections() const { return ceil_div(projections, ranks); }
+  [[nodiscard]] Index slice_area() const { return slice_width * slice_width; }
   /// The rows that the slices need.
   [[nodiscard]] Interval reach() const;
 };
@@ -59,9 +61,9 @@ struct Chunking {
   [[nodiscard]] Index round_size() const;
   [[nodiscard]] Index band_size() const { return rounds * round_size(); }
   [[nodiscard]] Index sinograms_size() const { return extents.projections * slices * extents.width; }
-  [[nodiscard]] Index slices_size() const { return slices * extents.width * extents.width; }
-  /// The most that goes to or from the device at once.
-  [[nodiscard]] Index ferry_size() const { return std::max(batch_size(), slices_size()); }
+  [[nodiscard]] Index slices_size() const { return slices * extents.slice_area(); }
+  /// The most that goes to or from the device at once. Flats and darks are averaged in that memory too.
+  [[nodiscard]] Index staging_size() const;
 };
 
 /// Memory on one rank.

@@ -5,11 +5,12 @@
 #include "cli/budgets.hpp"
 #include "cli/ending.hpp"
 #include "cli/outputs.hpp"
-#include "cli/reconstruct/center.hpp"
-#include "cli/reconstruct/pipeline.hpp"
+#include "cli/reconstruct/reconstructor.hpp"
+#include "cli/reconstruct/record.hpp"
 #include "cli/stopwatch.hpp"
 #include "device/device_state.hpp"
-#include "local/planner/inventory.hpp"
+#include "local/planner/resources.hpp"
+#include "tomo/detector.hpp"
 #include "transpose/agreement.hpp"
 #include "transpose/network.hpp"
 
@@ -29,24 +30,26 @@ Room room_of(const Communicator& comm, const Device& device, const BudgetFlags& 
 }
 
 // Collective. What the exchange will travel by.
-Wiring wiring_of(const Communicator& comm, const Device& device, std::optional<Transport> wish) {
+Topology topology_of(const Communicator& comm, const Device& device, std::optional<Transport> wish) {
   const Network network(comm, device, wish, {});
   // No rank may free its memory while another has it mapped.
-  if (network.island) network.island->unmap();
+  if (network.peer_group) network.peer_group->unmap();
   comm.barrier();
-  return network.wiring;
+  return network.topology;
 }
 
 // What is taken whatever the chunks are: by the driver, the transport, HDF5 and the preview.
-Footprint reserve_of(const Device& device, const Wiring& wiring, const Scan& scan, bool has_preview) {
+Footprint reserve_of(const Device& device, const Topology& topology, const Scan& scan, Index preview_width) {
   // The driver rounds up each buffer, and here there are more of them than in a plan.
   constexpr Bytes kReserve = kDriverReserve * 3 / 2;
   constexpr Bytes kPerPreviewPixel = 48;
-  const Index side = has_preview ? std::min(scan.projections().width(), Preview::kLongestSide) : 0;
+  const Index side = std::min(preview_width, Preview::kLongestSide);
   // Peers need their flags, and a workspace so large that it can be shared.
-  const Bytes peers = wiring.has_islands() ? Island::board_bytes(wiring.ranks()) + kLeastSharedBuffer : 0;
-  const Bytes courier = wiring.has_messages() ? traits_of(wiring.courier).reserve_per_circle : 0;
-  return {.device = (device.info().is_gpu ? kReserve : 0) + peers + courier,
+  const Bytes peers =
+      topology.has_peer_groups() ? PeerGroup::flag_bytes(topology.ranks()) + kLeastSharedBuffer : 0;
+  const Bytes message_transport =
+      topology.has_messages() ? traits_of(topology.message_transport).reserve_per_group : 0;
+  return {.device = (device.info().is_gpu ? kReserve : 0) + peers + message_transport,
           .host = scan.reading_bytes() + kPerPreviewPixel * side * side};
 }
 
@@ -58,36 +61,82 @@ struct Layout {
   Footprint footprint;
 };
 
-// Collective. Throws MemoryError for what cannot fit.
-Layout lay_out(const Communicator& comm, const Device& device, const ReconstructRequest& request,
-               const Scan& scan, const Recipe& recipe) {
-  const Wiring wiring = wiring_of(comm, device, request.transport);
-  const Room room = room_of(comm, device, request.budgets);
-  const Footprint reserve = reserve_of(device, wiring, scan, request.preview.has_value());
-  const Overhead overhead = [&](const Chunking& chunking) {
-    const tomo::Geometry geometry = geometry_of(recipe, scan, chunking.slices);
-    return reserve + Footprint{Band::device_bytes(device, recipe, chunking) +
-                               Slicer::device_bytes(device, recipe, geometry)};
-  };
-  const Frames& frames = scan.projections();
-  const Extents extents{frames.count(), frames.height(),           frames.width(),
-                        recipe.slices,  recipe.retrieval.margin(), comm.size()};
-  // The centre is found before the chunks are allocated.
-  const Footprint center = recipe.center ? Footprint() : center_footprint(scan) + reserve;
-  const auto with_center = [&](const Chunking& chunking) {
-    const Footprint chunks = footprint_of(chunking, overhead);
-    return Footprint{std::max(center.device, chunks.device), std::max(center.host, chunks.host)};
-  };
-  const Chunking mine = together(comm, [&] {
-    if (center.device > room.budget.device || center.host > room.budget.host)
-      require_room(with_center({extents}), room.budget, extents, "With --center it may need less.");
-    return plan_chunks(extents, room, overhead);
-  });
-  // Devices of different kinds may have come to different answers.
-  const Chunking chunking = std::ranges::min(comm.gather(mine), {}, &Chunking::band_size);
-  return {wiring.transport(), reserve, room.budget, chunking,
-          together(comm, [&] { return with_center(chunking); })};
-}
+// Fits a reconstruction into what the ranks have. Its calls are collective, and throw MemoryError for what
+// cannot fit.
+class Fitter {
+ public:
+  Fitter(const Communicator& comm, const Device& device, const ReconstructRequest& request, const Scan& scan,
+         const Settings& settings)
+      : comm_(comm),
+        device_(device),
+        scan_(scan),
+        settings_(settings),
+        has_preview_(request.preview.has_value()),
+        topology_(topology_of(comm, device, request.transport)),
+        room_(room_of(comm, device, request.budgets)) {}
+
+  /// Before any frame is read. The refusal states enough for any centre, if the slices are as wide as the
+  /// detector.
+  void require_room_for_survey() const {
+    const Frames& projections = scan_.projections();
+    const Survey worst{.geometry = {tomo::Sweep().angles(projections.count()), 1, projections.width(), 0,
+                                    projections.width()},
+                       .repair_margin = tomo::kZingerReach};
+    together(comm_, [&] {
+      const Footprint need = survey_footprint(scan_, settings_) + reserve(worst);
+      if (need.device <= room_.budget.device && need.host <= room_.budget.host) return;
+      require_room(footprint(worst, {extents(worst)}), room_.budget, extents(worst),
+                   "That is for a few rows of every frame, and for one projection and one slice at a time.");
+    });
+  }
+
+  [[nodiscard]] Layout lay_out(const Survey& survey) const {
+    const Chunking mine =
+        together(comm_, [&] { return plan_chunks(extents(survey), room_, overhead(survey)); });
+    // Devices of different kinds may have come to different answers.
+    const Chunking chunking = std::ranges::min(comm_.gather(mine), {}, &Chunking::band_size);
+    return {topology_.transport(), reserve(survey), room_.budget, chunking,
+            together(comm_, [&] { return footprint(survey, chunking); })};
+  }
+
+ private:
+  [[nodiscard]] Extents extents(const Survey& survey) const {
+    return {.projections = std::ssize(survey.geometry.angles),
+            .height = scan_.projections().height(),
+            .width = survey.geometry.columns,
+            .slices = settings_.slices,
+            .margin = std::max(settings_.retrieval.margin(), survey.repair_margin),
+            .ranks = comm_.size(),
+            .slice_width = survey.geometry.slice_width.value()};
+  }
+
+  [[nodiscard]] Footprint reserve(const Survey& survey) const {
+    return reserve_of(device_, topology_, scan_, has_preview_ ? survey.geometry.slice_width.value() : 0);
+  }
+
+  [[nodiscard]] Overhead overhead(const Survey& survey) const {
+    return [this, &survey](const Chunking& chunking) {
+      return reserve(survey) +
+             Footprint{Band::device_bytes(device_, survey, settings_, chunking) +
+                       Slicer::device_bytes(device_, settings_, survey.geometry_of(chunking.slices))};
+    };
+  }
+
+  // The survey is over before the chunks are allocated.
+  [[nodiscard]] Footprint footprint(const Survey& survey, const Chunking& chunking) const {
+    const Footprint first = survey_footprint(scan_, settings_) + reserve(survey);
+    const Footprint chunks = footprint_of(chunking, overhead(survey));
+    return {std::max(first.device, chunks.device), std::max(first.host, chunks.host)};
+  }
+
+  const Communicator& comm_;
+  const Device& device_;
+  const Scan& scan_;
+  const Settings& settings_;
+  bool has_preview_;
+  Topology topology_;
+  Room room_;
+};
 
 StageSeconds slowest(const Communicator& comm, const StageSeconds& mine) {
   StageSeconds most;
@@ -105,38 +154,43 @@ ReconstructResult reconstruct(const Communicator& comm, const Device& device,
   Progress progress(comm.rank());
   progress.start("planning");
   Scan scan(comm, request.scan);
-  Recipe recipe = make_recipe(request.recipe, scan);
-  const Index width = scan.projections().width();
-  const Shape shape{recipe.slices.count, width, width};
-  Outputs outputs(comm, {request.output, request.preview, request.force}, {.shape = shape}, scan.files());
-  const Layout layout = lay_out(comm, device, request, scan, recipe);
-  outputs.rehearse();
+  const Settings settings = make_settings(request.settings, scan);
+  const Outputs::Names names{request.output, request.preview, request.force};
+  // The survey decides the slices' width, but a bad name should not wait for it.
+  const Outputs names_alone(comm, names, {}, scan.files());
+  const Fitter fitter(comm, device, request, scan, settings);
+  fitter.require_room_for_survey();
   double plan_seconds = stopwatch.lap();
 
-  double center_seconds = 0;
-  if (!recipe.center) {
-    progress.start("finding the centre");
-    recipe.center = find_center(comm, device, scan);
-    center_seconds = stopwatch.lap();
-  }
-  const Attributes parameters = attributes_of(recipe, scan);
-  outputs.set_attributes(parameters);
+  progress.start("surveying the frames");
+  const Survey survey = survey_scan(comm, device, scan, settings);
+  const double center_seconds = stopwatch.lap();
+
+  const Layout layout = fitter.lay_out(survey);
+  const Index width = layout.chunking.extents.slice_width;
+  const Shape shape{settings.slices.count, width, width};
+  Outputs outputs(comm, names, {.shape = shape}, scan.files());
+  outputs.create();
 
   progress.start("compiling");
   const FaultGuard guard(comm);
   const Footprint spare{layout.budget.device - layout.footprint.device + layout.reserve.device,
                         layout.budget.host - layout.footprint.host};
-  Pipeline pipeline(comm, device, scan, recipe, layout.chunking, request.transport, spare);
+  Reconstructor reconstructor(comm, device, survey, settings, layout.chunking, request.transport, spare);
   plan_seconds += stopwatch.lap();
 
   StageSeconds seconds;
+  Attributes parameters;
   const auto fill = [&](DatasetWriter& writer, Preview* preview) {
     const auto write = [&](const Interval& slices, std::span<const float> values) {
-      const Box box{{slices.first - recipe.slices.first, 0, 0}, {slices.count, width, width}};
+      const Box box{{slices.first - settings.slices.first, 0, 0}, {slices.count, width, width}};
       writer.write_alone(box, values);
       if (preview != nullptr) preview->add(box, f32, std::as_bytes(values));
     };
-    guard.run([&] { seconds = pipeline.run(write, progress); });
+    guard.run([&] { seconds = reconstructor.run(write, progress); });
+    if (!reconstructor.repairs().refusal.empty()) throw UsageError(reconstructor.repairs().refusal);
+    parameters = attributes_of(scan, settings, survey, reconstructor.repairs());
+    outputs.set_attributes(parameters);
     progress.start("flushing");
     stopwatch.restart();
   };
@@ -150,7 +204,7 @@ ReconstructResult reconstruct(const Communicator& comm, const Device& device,
           .preview = request.preview,
           .parameters = parameters,
           .device = device.info(),
-          .transport = pipeline.transport().value_or(layout.transport),
+          .transport = reconstructor.transport().value_or(layout.transport),
           .chunking = layout.chunking,
           .footprint = layout.footprint,
           .seconds = slowest(comm, seconds)};

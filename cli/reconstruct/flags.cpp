@@ -1,8 +1,10 @@
 #include <cmath>
+#include <ranges>
 
 #include "cli/commands.hpp"
-#include "cli/reconstruct/recipe.hpp"
+#include "cli/reconstruct/settings.hpp"
 #include "core/number_text.hpp"
+#include "io/quantities.hpp"
 
 namespace weft::cli {
 namespace {
@@ -29,15 +31,51 @@ double parse_center(const std::string& text) {
   fail<UsageError>("Cannot read '{}' for --center. Write a column, as in 1023.5.", text);
 }
 
-Interval parse_slices(std::string_view text) {
+// In keV or metres, unless a unit follows the number. A bare number gets the checks that one in a file gets.
+auto quantity_parser(std::string_view flag, Dimension dimension, double largest_plain,
+                     std::string_view example) {
+  return [=](const std::string& text) {
+    const std::size_t end = text.find_last_of("0123456789.") + 1;
+    const std::string unit = text.substr(std::min(text.find_first_not_of(' ', end), text.size()));
+    const double number = number_in<double>(text.substr(0, end)).value_or(0);
+    const std::optional<double> size = unit.empty() ? 1 : size_of_unit(unit, dimension);
+    if (number <= 0 || !size) {
+      fail<UsageError>(
+          "Cannot read '{}' for {}. Write a number above 0, with one of these units or none: {}.", text, flag,
+          list_units(dimension));
+    }
+    if (unit.empty() && number > largest_plain) {
+      fail<UsageError>("{} is {} {}, which is not plausible. Write it with its unit, as in {}.", flag, text,
+                       dimension == Dimension::energy ? "keV" : "m", example);
+    }
+    return number * *size;
+  };
+}
+
+// "5" or "5-9".
+std::optional<Interval> run_in(std::string_view text) {
   const std::size_t dash = text.find('-');
   const std::optional<int> first = number_in<int>(text.substr(0, dash));
   const std::optional<int> last =
       dash == std::string_view::npos ? first : number_in<int>(text.substr(dash + 1));
-  if (!first || !last || *last < *first) {
-    fail<UsageError>("Cannot read '{}' for --slices. Write the first and the last row, as in 500-501.", text);
+  if (!first || !last || *last < *first) return {};
+  return Interval{*first, Index{*last} - *first + 1};
+}
+
+Interval parse_slices(std::string_view text) {
+  if (const std::optional<Interval> rows = run_in(text)) return *rows;
+  fail<UsageError>("Cannot read '{}' for --slices. Write the first and the last row, as in 500-501.", text);
+}
+
+std::vector<Interval> parse_frames(std::string_view text) {
+  std::vector<Interval> runs;
+  for (const auto part : std::views::split(text, ',')) {
+    const std::optional<Interval> run = run_in(std::string_view(part.begin(), part.end()));
+    if (!run)
+      fail<UsageError>("Cannot read '{}' for --leave-out. Write frames from 0, as in 7,100-105.", text);
+    runs.push_back(*run);
   }
-  return {*first, Index{*last} - *first + 1};
+  return runs;
 }
 
 tomo::Unsharp parse_unsharp(std::string_view text) {
@@ -52,26 +90,62 @@ tomo::Unsharp parse_unsharp(std::string_view text) {
   return {*sigma, *coefficient};
 }
 
-void add_recipe_flags(Flags& flags, RecipeFlags& recipe) {
-  const auto positive = [&](const char* name, const char* placeholder, auto& target, const char* help) {
-    flags.value(name, placeholder, target, positive_parser(name), help);
-  };
-  flags.value("--slices", "A-B", recipe.slices, parse_slices,
+void add_setting_flags(Flags& flags, SettingFlags& settings) {
+  flags.value("--slices", "A-B", settings.slices, parse_slices,
               "The first and the last row of the detector to reconstruct, from 0 (default: all)");
-  flags.value("--center", "X", recipe.center, parse_center,
+  flags.value("--center", "X", settings.center, parse_center,
               "The column of the rotation axis, from 0 (default: found from the scan)");
-  positive("--paganin", "DELTA_BETA", recipe.paganin, "Retrieve the phase, with this ratio of delta to beta");
-  positive("--energy", "KEV", recipe.energy, "For --paganin (default: from the file)");
-  positive("--distance", "METRES", recipe.distance,
-           "For --paganin: sample to detector (default: from the file)");
-  positive("--pixel-size", "METRES", recipe.pixel_size, "For --paganin (default: from the file)");
-  flags.value("--unsharp", "SIGMA,COEFF", recipe.unsharp, parse_unsharp,
+  flags.value("--paganin", "DELTA_BETA", settings.paganin, positive_parser("--paganin"),
+              "Retrieve the phase, with this ratio of delta to beta");
+  flags.value("--energy", "KEV", settings.energy,
+              quantity_parser("--energy", Dimension::energy, kLargestPlainEnergy, "20000eV"),
+              "For --paganin; a unit may follow (default: from the file)");
+  flags.value("--distance", "METRES", settings.distance,
+              quantity_parser("--distance", Dimension::length, kLargestPlainDistance, "50mm"),
+              "For --paganin: sample to detector; a unit may follow (default: from the file)");
+  flags.value("--pixel-size", "METRES", settings.pixel_size,
+              quantity_parser("--pixel-size", Dimension::length, kLargestPlainPixel, "1.5um"),
+              "For --paganin; a unit may follow (default: from the file)");
+  flags.value("--unsharp", "SIGMA,COEFF", settings.unsharp, parse_unsharp,
               "Sharpen the projections with an unsharp mask; SIGMA is in pixels");
-  flags.toggle("--rings", recipe.rings, true, "Remove stripes from the sinograms, which become rings");
-  flags.value("--ring-width", "N", recipe.ring_width, count_parser<int>("--ring-width"),
+  flags.toggle("--rings", settings.rings, true, "Remove stripes from the sinograms, which become rings");
+  flags.value("--ring-width", "N", settings.ring_width, count_parser<int>("--ring-width"),
               "The same, for stripes of up to N columns (default: 5)");
-  flags.value("--window", "NAME", recipe.window, parse_window,
+  flags.value("--window", "NAME", settings.window, parse_window,
               "none (default), shepp-logan, cosine, hamming or hann, to taper the ramp filter");
+  flags.toggle("--no-extension", settings.extension, tomo::Extension::zero,
+               "Take the rows to end in zeros, even where the sample is wider than the detector");
+}
+
+void add_frame_flags(Flags& flags, FrameFlags& frames) {
+  flags.toggle("--attenuation", frames.are_attenuation, true,
+               "The frames are attenuation already: no flats, and no log");
+  flags.value("--flat-scale", "FACTOR", frames.flat_scale, positive_parser("--flat-scale"),
+              "Multiply flat - dark by this; without flats, it is the level of the beam");
+  flags.value("--leave-out", "FRAMES", frames.left_out, parse_frames,
+              "Frames not to use, from 0, as in 7,100-105");
+  flags.toggle("--keep-bad-pixels", frames.repairs.bad_pixels, false,
+               "Do not repair unresponsive or saturated pixels");
+  flags.toggle("--keep-zingers", frames.repairs.zingers, false,
+               "Do not remove bright spots of single frames");
+  flags.toggle("--keep-bad-frames", frames.keeps_bad_frames, true,
+               "Use blank frames, and those without the beam");
+}
+
+void add_angle_flags(Flags& flags, ReconstructRequest& request) {
+  const auto sweep = [&request]() -> tomo::Sweep& {
+    request.scan.ignores_angles = true;
+    return request.settings.sweep ? *request.settings.sweep : request.settings.sweep.emplace();
+  };
+  flags.all.push_back(
+      {"--sweep", "DEGREES",
+       "Even angles from 0, in place of the file's (default without any: found from the scan)",
+       [sweep](const std::string& text) { sweep().degrees = positive_parser("--sweep")(text); }});
+  flags.all.push_back({"--end-point", "",
+                       "Even angles, of which the last is at the sweep's end, not a step before",
+                       [sweep](const std::string&) { sweep().has_end_point = true; }});
+  flags.toggle("--limited-angles", request.settings.admits_wedge, true,
+               "Reconstruct although a range of angles is missing");
 }
 
 void add_scan_flags(Flags& flags, ScanRequest& scan) {
@@ -84,14 +158,8 @@ void add_scan_flags(Flags& flags, ScanRequest& scan) {
   part("--angles", scan.parts.angles, "The angles");
   part("--flats", scan.parts.flats, "The flats");
   part("--darks", scan.parts.darks, "The darks");
-
-  const auto sweep = [&scan]() -> EvenAngles& { return scan.sweep ? *scan.sweep : scan.sweep.emplace(); };
-  flags.all.push_back(
-      {"--sweep", "DEGREES", "Even angles from 0, in place of the file's (default without any: 180)",
-       [sweep](const std::string& text) { sweep().degrees = positive_parser("--sweep")(text); }});
-  flags.all.push_back({"--end-point", "",
-                       "Even angles, of which the last is at the sweep's end, not a step before",
-                       [sweep](const std::string&) { sweep().has_end_point = true; }});
+  flags.toggle("--ignore-translations", scan.ignores_translations, true,
+               "The projections are aligned, whatever the sample's translations in the file say");
 }
 
 }  // namespace
@@ -101,8 +169,10 @@ void declare(Flags& flags, ReconstructRequest& request) {
                  "A Data Exchange or NXtomo file, or file.nx::/entry where it has several scans");
   flags.required("OUT", "FILE", request.output, parse_location,
                  "A new file; its dataset is /data unless named as in out.h5::/path");
-  add_recipe_flags(flags, request.recipe);
+  add_setting_flags(flags, request.settings);
   add_scan_flags(flags, request.scan);
+  add_angle_flags(flags, request);
+  add_frame_flags(flags, request.settings.frames);
   add_preview(flags, request.preview, "Also write a PNG of the middle slice");
   flags.toggle("--force", request.force, true, "Replace files that exist");
   add_backend(flags, request.backend);

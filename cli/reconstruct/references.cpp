@@ -1,35 +1,142 @@
 #include "cli/reconstruct/references.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
-#include <vector>
+#include <numeric>
 
+#include "tomo/detector.hpp"
+#include "tomo/frame_mean.hpp"
 #include "transpose/agreement.hpp"
 
 namespace weft::cli {
+namespace {
 
-void References::load(const Communicator& comm, const Scan& scan, FrameRows rows, std::span<float> scratch) {
-  std::vector<float> darkness = together(comm, [&] { return std::vector<float>(dark.size()); });
-  std::vector<float> light = together(comm, [&] { return std::vector<float>(flat.size()); });
-  if (scan.darks().count() > 0) scan.darks().average(comm, rows, darkness, scratch);
-  if (scan.flats().count() > 0) {
-    scan.flats().average(comm, rows, light, scratch);
-  } else {
-    std::ranges::transform(darkness, light.begin(), [](float value) { return value + 1; });
-  }
-  has_seen_light = has_seen_light || !std::ranges::equal(light, darkness, std::not_fn(std::greater()));
-  together(comm, [&] {
-    dark.upload(darkness);
-    flat.upload(light);
-  });
+// The dark current grows with the exposure, so the darks that are nearest to it serve.
+std::vector<Index> darks_for(const Frames& darks, double exposure) {
+  const auto distance = [&](Index i) { return std::abs(darks.exposure(i) - exposure); };
+  std::vector<Index> positions(darks.count());
+  std::iota(positions.begin(), positions.end(), 0);
+  if (positions.empty() || exposure == 0) return positions;
+  const double nearest = distance(std::ranges::min(positions, {}, distance));
+  std::erase_if(positions, [&](Index i) { return distance(i) > nearest + exposure / 20; });
+  return positions;
 }
 
-void References::require_light(const Scan& scan) const {
-  if (has_seen_light) return;
-  const ScanParts& parts = scan.parts();
-  fail<UsageError>(
-      "The flats in {} are nowhere above the darks, in the rows that were read. Name others with --flats.",
-      format_location(parts.flats.value_or(*parts.data)));
+class Averager {
+ public:
+  Averager(const Communicator& comm, const FrameRows& rows, Index width, bool keeps_outliers,
+           std::span<float> scratch, std::vector<Index>& outliers)
+      : comm_(comm),
+        rows_(rows),
+        width_(width),
+        keeps_outliers_(keeps_outliers),
+        scratch_(scratch),
+        outliers_(outliers) {}
+
+  /// Collective. Of no frames it is 0. Without weights, all count alike.
+  std::vector<float> mean_of(const Frames& frames, std::vector<double> weights = {}) {
+    weights.resize(frames.count(), 1);
+    const double total = std::reduce(weights.begin(), weights.end());
+    for (double& weight : weights) weight /= total;
+    std::vector<double> sums;
+    together(comm_, [&] {
+      sums.resize(rows_.count * width_);
+      const std::vector<std::vector<Index>> groups = tomo::frame_groups(frames.count());
+      for (std::size_t i = comm_.rank(); i < groups.size(); i += comm_.size())
+        add(frames, groups[i], weights, sums);
+    });
+    check_mpi(MPI_Allreduce(MPI_IN_PLACE, sums.data(), static_cast<int>(sums.size()), MPI_DOUBLE, MPI_SUM,
+                            comm_.handle()),
+              "MPI_Allreduce");
+    return together(comm_, [&] { return std::vector<float>(sums.begin(), sums.end()); });
+  }
+
+ private:
+  void add(const Frames& frames, const std::vector<Index>& positions, const std::vector<double>& all_weights,
+           std::span<double> sums) {
+    const Frames group = frames.only(positions);
+    std::vector<double> weights;
+    for (const Index position : positions) weights.push_back(all_weights[position]);
+    const Index most_rows = std::ssize(scratch_) / (group.count() * width_);
+    for (Index done = 0; done < rows_.count; done += most_rows) {
+      const FrameRows strip{rows_.first + done * rows_.step, std::min(most_rows, rows_.count - done),
+                            rows_.step};
+      group.read({0, group.count()}, strip, scratch_);
+      const tomo::Images images{scratch_.first(group.count() * strip.count * width_), strip.count, width_};
+      const std::vector<Index> replaced =
+          tomo::add_group(images, weights, sums.subspan(done * width_), keeps_outliers_);
+      for (Index row = 0; row < strip.count; ++row) outliers_[done + row] += replaced[row];
+    }
+  }
+
+  const Communicator& comm_;
+  FrameRows rows_;
+  Index width_;
+  bool keeps_outliers_;
+  std::span<float> scratch_;
+  std::vector<Index>& outliers_;
+};
+
+}  // namespace
+
+std::vector<double> exposure_ratios(const FrameSets& frames) {
+  const double usual = frames.projections.usual_exposure();
+  std::vector<double> ratios;
+  for (Index i = 0; i < frames.flats.count(); ++i)
+    ratios.push_back(usual > 0 && frames.flats.exposure(i) > 0 ? usual / frames.flats.exposure(i) : 1);
+  return ratios;
+}
+
+References::References(const Communicator& comm, const FrameSets& frames, const FrameFlags& flags,
+                       const FrameRows& rows, std::span<float> scratch)
+    : outliers(rows.count) {
+  Averager averager(comm, rows, frames.projections.width(), !flags.repairs.zingers, scratch, outliers);
+  const std::vector<Index> darks = darks_for(frames.darks, frames.projections.usual_exposure());
+  dark = averager.mean_of(frames.darks.only(darks));
+  const std::vector<double> ratios = exposure_ratios(frames);
+  flat = averager.mean_of(frames.flats, ratios);
+  const double scale = flags.flat_scale.value_or(1);
+  if (ratios.empty()) {
+    std::ranges::transform(dark, flat.begin(),
+                           [&](float value) { return static_cast<float>(value + scale); });
+    return;
+  }
+  const double gain = scale * std::reduce(ratios.begin(), ratios.end()) / static_cast<double>(ratios.size());
+  if (gain == 1) return;
+  const std::vector<Index> flats_darks = darks_for(frames.darks, frames.flats.usual_exposure());
+  const std::vector<float> other =
+      flats_darks == darks ? std::vector<float>() : averager.mean_of(frames.darks.only(flats_darks));
+  const std::vector<float>& zero = other.empty() ? dark : other;
+  // A saturated pixel keeps the value by which it is known.
+  for (std::size_t i = 0; i < flat.size(); ++i) {
+    if (!tomo::is_full_scale(flat[i])) flat[i] = static_cast<float>(dark[i] + gain * (flat[i] - zero[i]));
+  }
+}
+
+void References::equalize(const Frames& projections, const Interval& batch, std::span<float> counts) const {
+  const double usual = projections.usual_exposure();
+  for (Index i = 0; i < batch.count; ++i) {
+    const double exposure = projections.exposure(batch.first + i);
+    if (exposure == 0 || exposure == usual) continue;
+    const auto gain = static_cast<float>(usual / exposure);
+    const std::span<float> image = counts.subspan(i * dark.size(), dark.size());
+    std::ranges::transform(image, dark, image.begin(), [&](float count, float zero) {
+      return count <= 0 || (count >= 65533 && tomo::is_full_scale(count)) ? count
+                                                                          : zero + gain * (count - zero);
+    });
+  }
+}
+
+void References::absorb(std::span<const float> offsets, bool are_attenuation) {
+  for (std::size_t i = 0; i < flat.size(); ++i) {
+    if (are_attenuation) {
+      dark[i] += offsets[i];
+      flat[i] += offsets[i];
+    } else if (!tomo::is_full_scale(flat[i])) {
+      flat[i] = dark[i] + (flat[i] - dark[i]) * std::exp(-offsets[i]);
+    }
+  }
 }
 
 }  // namespace weft::cli

@@ -1,26 +1,36 @@
 #pragma once
 
 #include <span>
-#include <weftfft/array.hpp>
+#include <vector>
 
-#include "io/scan.hpp"
+#include "cli/reconstruct/frame_sets.hpp"
+#include "cli/reconstruct/setting_flags.hpp"
 
 namespace weft::cli {
 
-/// A scan's mean flat and dark over some rows, on the device.
+/// A scan's mean flat and dark over some rows, at the projections' usual exposure.
 struct References {
-  References(const Device& device, Index size) : flat(device, size), dark(device, size) {}
+  /// The floats that it holds for each pixel, while it is made.
+  static constexpr Index kValuesPerPixel = 5;
 
-  /// Collective. `scratch` holds those rows at least once. Without darks the dark is 0, and without flats the
-  /// flat is 1 above it.
-  void load(const Communicator& comm, const Scan& scan, FrameRows rows, std::span<float> scratch);
-  /// Throws UsageError unless light has been seen. With none, every pixel is dead and every slice zero.
-  void require_light(const Scan& scan) const;
+  /// Collective. `scratch` holds one row of a group of frames, or more. Without darks the dark is 0, and
+  /// without flats the flat is 1 above it.
+  References(const Communicator& comm, const FrameSets& frames, const FrameFlags& flags,
+             const FrameRows& rows, std::span<float> scratch);
 
-  Array<float> flat;
-  Array<float> dark;
-  /// Whether any flat so far was above its dark. It is the same on all ranks.
-  bool has_seen_light = false;
+  /// Brings the counts of some projections to the usual exposure.
+  void equalize(const Frames& projections, const Interval& batch, std::span<float> counts) const;
+  /// Takes each pixel's offset of the attenuation into the flat, or for frames of attenuation into the dark
+  /// too.
+  void absorb(std::span<const float> offsets, bool are_attenuation);
+
+  std::vector<float> flat;
+  std::vector<float> dark;
+  /// For each row, the values of single flats and darks that this rank has replaced.
+  std::vector<Index> outliers;
 };
+
+/// What brings each flat's signal to the projections' usual exposure.
+std::vector<double> exposure_ratios(const FrameSets& frames);
 
 }  // namespace weft::cli

@@ -1,16 +1,23 @@
 #include "cli/reconstruct/slicer.hpp"
 
 namespace weft::cli {
+namespace {
 
-Slicer::Slicer(const Device& device, const Recipe& recipe, const tomo::Geometry& geometry)
-    : slices_(device, geometry.rows * geometry.columns * geometry.columns),
-      ramp_(device, geometry, recipe.window),
-      projector_(device, geometry) {
-  if (recipe.ring_width) stripes_.emplace(device, geometry, *recipe.ring_width);
+bool filters_sinograms(const Settings& settings) {
+  return settings.ring_width && !settings.removes_stripes_first();
 }
 
-Bytes Slicer::device_bytes(const Device& device, const Recipe& recipe, const tomo::Geometry& geometry) {
-  return (recipe.ring_width ? tomo::StripeFilter::device_bytes(device, geometry) : 0) +
+}  // namespace
+
+Slicer::Slicer(const Device& device, const Settings& settings, const tomo::Geometry& geometry)
+    : slices_(device, geometry.rows * geometry.slice_width.value() * geometry.slice_width.value()),
+      ramp_(device, geometry, settings.window, {}, settings.extension),
+      projector_(device, geometry) {
+  if (filters_sinograms(settings)) stripes_.emplace(device, geometry, *settings.ring_width);
+}
+
+Bytes Slicer::device_bytes(const Device& device, const Settings& settings, const tomo::Geometry& geometry) {
+  return (filters_sinograms(settings) ? tomo::StripeFilter::device_bytes(device, geometry) : 0) +
          tomo::RampFilter::device_bytes(device, geometry) + tomo::Projector::device_bytes(device, geometry);
 }
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <weftfft/tomo.hpp>
 
-#include "cli/reconstruct/recipe.hpp"
+#include "cli/reconstruct/settings.hpp"
 #include "cli/reconstruct/stage_clock.hpp"
 
 namespace weft::cli {
@@ -11,9 +11,9 @@ namespace weft::cli {
 /// Turns a few sinograms into slices, on one device.
 class Slicer {
  public:
-  Slicer(const Device& device, const Recipe& recipe, const tomo::Geometry& geometry);
+  Slicer(const Device& device, const Settings& settings, const tomo::Geometry& geometry);
   /// Without the slices.
-  static Bytes device_bytes(const Device& device, const Recipe& recipe, const tomo::Geometry& geometry);
+  static Bytes device_bytes(const Device& device, const Settings& settings, const tomo::Geometry& geometry);
 
   /// Queues the work, which overwrites the sinograms, and returns where the slices will be.
   View run(const View& sinograms, StageClock& clock);

@@ -1,6 +1,7 @@
 #include "device/cuda/context.hpp"
 
 #include "core/fail.hpp"
+#include "core/fork_guard.hpp"
 
 namespace weft::cuda {
 namespace {
@@ -13,7 +14,10 @@ CUcontext retain_primary(CUdevice device) {
 
 }  // namespace
 
-Current::Current(CUcontext context) { check(api().cuCtxPushCurrent(context), "enter the GPU's context"); }
+Current::Current(CUcontext context) {
+  refuse_forked_child();
+  check(api().cuCtxPushCurrent(context), "enter the GPU's context");
+}
 
 Current::~Current() {
   CUcontext popped = nullptr;
@@ -39,6 +43,7 @@ CUstream Context::stream_of(Stream stream) const {
 }
 
 void Context::check_stream(Stream stream) const {
+  refuse_forked_child();
   if (!stream.backend()) return;
   if (stream.backend() != Backend::cuda)
     fail<UsageError>("The stream is OpenCL's, and the device is CUDA's.");

@@ -4,6 +4,7 @@
 #include <type_traits>
 #include <weftfft/device.hpp>
 
+#include "core/fork_guard.hpp"
 #include "device/cuda/api.hpp"
 
 namespace weft::cuda {
@@ -24,7 +25,7 @@ struct Release {
   CUresult (*release)(Handle) = nullptr;
 
   void operator()(Handle handle) const {
-    if (api().cuCtxPushCurrent(context) != CUDA_SUCCESS) return;
+    if (is_forked_child() || api().cuCtxPushCurrent(context) != CUDA_SUCCESS) return;
     release(handle);
     CUcontext popped = nullptr;
     api().cuCtxPopCurrent(&popped);
@@ -62,7 +63,9 @@ class Context {
  private:
   struct ReleasePrimary {
     CUdevice device;
-    void operator()(CUcontext /*context*/) const { api().cuDevicePrimaryCtxRelease(device); }
+    void operator()(CUcontext /*context*/) const {
+      if (!is_forked_child()) api().cuDevicePrimaryCtxRelease(device);
+    }
   };
 
   std::unique_ptr<std::remove_pointer_t<CUcontext>, ReleasePrimary> primary_;

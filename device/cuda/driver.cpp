@@ -4,6 +4,7 @@
 #include <limits>
 #include <utility>
 
+#include "core/fork_guard.hpp"
 #include "device/backends.hpp"
 #include "device/cuda/compiler.hpp"
 #include "device/cuda/context.hpp"
@@ -18,7 +19,8 @@ namespace {
 
 class UrgentStream final : public SideStream {
  public:
-  // It carries communication, whose small kernels should not queue behind a pass's thousands of blocks.
+  // This stream carries communication, whose small kernels should not queue behind a pass's thousands of
+  // blocks.
   explicit UrgentStream(const Context& context) {
     constexpr int kHighestPriority = -100;  // CUDA clamps it
     CUstream stream = nullptr;
@@ -135,6 +137,7 @@ class CudaDriver final : public Driver {
   PeerAccess* peer_access() override { return peers_.get(); }
 
   [[nodiscard]] std::string compiler_identity() const override {
+    refuse_forked_child();
     return cuda::compiler_identity(gpu_.target);
   }
   [[nodiscard]] bool prefers_one_program() const override { return false; }

@@ -84,7 +84,9 @@ PointerFacts facts_of(const Context& context, CUdeviceptr pointer) {
 void check_reachable(const Context& context, const PointerFacts& facts) {
   if (facts.is_managed != 0) return;
   if (facts.memory_type != CU_MEMORYTYPE_DEVICE) {
-    fail<UsageError>("The array's pointer is not to device memory: it is a host pointer, or was freed.");
+    fail<UsageError>(
+        "The array's pointer is not to device memory: it is a host pointer, or was freed. Copy the data to "
+        "the device, or make a plan for host arrays (the option `residence`).");
   }
   if (facts.device != context.device()) {
     fail<UsageError>("The array is on GPU {}, and the device is GPU {}.", facts.device, context.device());

@@ -7,12 +7,16 @@
 #include <string_view>
 #include <type_traits>
 
+#include "core/fork_guard.hpp"
+
 // Ownership, status checks and queries for OpenCL's C API.
 namespace weft::opencl {
 
 template <auto release>
 struct Release {
-  void operator()(auto* handle) const { release(handle); }
+  void operator()(auto* handle) const {
+    if (!is_forked_child()) release(handle);
+  }
 };
 
 template <class Handle, auto release>
@@ -31,6 +35,7 @@ void check(cl_int status, std::string_view action);
 /// Calls one of the functions that return their result and take a pointer to the status last.
 template <class Function, class... Arguments>
 auto create(std::string_view action, Function function, Arguments... arguments) {
+  refuse_forked_child();
   cl_int status = CL_SUCCESS;
   const auto result = function(arguments..., &status);
   check(status, action);
@@ -40,6 +45,7 @@ auto create(std::string_view action, Function function, Arguments... arguments) 
 /// A value from one of the clGet...Info functions. `subject` is the object and the name of its property.
 template <class Value, class Function, class... Subject>
 Value query(Function get_info, Subject... subject) {
+  refuse_forked_child();
   constexpr std::string_view kAction = "answer a query";
   Value value{};
   if constexpr (requires { value.resize(0); }) {

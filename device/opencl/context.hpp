@@ -18,11 +18,15 @@ class Context {
   [[nodiscard]] cl_command_queue queue_of(Stream stream) const;
   [[nodiscard]] OwnedQueue make_queue() const;
   void check_stream(Stream stream) const;
+  /// False for a handle that is certainly no `cl_mem` of this platform. The handle must be readable.
+  [[nodiscard]] bool may_be_buffer(const void* handle) const;
 
  private:
   cl_device_id device_;
   OwnedContext context_;
   OwnedQueue queue_;
+  /// What the platform's buffers begin with, or null if that is not known.
+  const void* buffer_dispatch_ = nullptr;
 };
 
 bool has_property(cl_command_queue queue, cl_command_queue_properties property);

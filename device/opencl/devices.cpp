@@ -76,6 +76,7 @@ int position_of(cl_device_id device) {
 }  // namespace
 
 std::vector<cl_device_id> find_devices() {
+  refuse_forked_child();
   // Some drivers break when two threads are the first to ask at once.
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);

@@ -57,6 +57,7 @@ class Marker final : public Event {
   }
 
   [[nodiscard]] SharedEvent latest() const {
+    refuse_forked_child();
     const std::scoped_lock lock(mutex_);
     return event_;
   }

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "core/process_memory.hpp"
 #include "core/text.hpp"
 
 namespace weft::opencl {
@@ -32,7 +33,8 @@ class MappedBuffer final : public PinnedBuffer {
   MappedBuffer(OwnedMemory memory, void* data, cl_command_queue queue)
       : memory_(std::move(memory)), data_(data), queue_(queue) {}
   ~MappedBuffer() override {
-    if (memory_ && clEnqueueUnmapMemObject(queue_, memory_.get(), data_, 0, nullptr, nullptr) == CL_SUCCESS) {
+    if (!memory_ || is_forked_child()) return;
+    if (clEnqueueUnmapMemObject(queue_, memory_.get(), data_, 0, nullptr, nullptr) == CL_SUCCESS) {
       clFinish(queue_);
     }
   }
@@ -52,6 +54,10 @@ void check_allocation(cl_int status, Bytes bytes, std::string_view what) {
       status == CL_OUT_OF_RESOURCES || status == CL_INVALID_BUFFER_SIZE || status == CL_MAP_FAILURE;
   check(ran_out ? CL_MEM_OBJECT_ALLOCATION_FAILURE : status,
         fmt::format("allocate {} of {}", format_bytes(bytes), what));
+}
+
+bool is_cpu(cl_device_id device) {
+  return (query<cl_device_type>(clGetDeviceInfo, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) == 0;
 }
 
 // From the extension cl_nv_create_buffer, which Khronos's headers lack.
@@ -124,11 +130,16 @@ void Allocator::touch(cl_mem memory, Bytes bytes, std::string_view what) const {
 }
 
 OwnedMemory Allocator::make_memory(cl_mem_flags flags, Bytes bytes, std::string_view what) const {
+  refuse_forked_child();
   if (bytes == 0) return nullptr;
   if (bytes > largest_allocation_) {
     fail<MemoryError>("Cannot allocate {} of {}: the device's largest allocation is {}.", format_bytes(bytes),
                       what, format_bytes(largest_allocation_));
   }
+  // PoCL aborts the process if the system refuses it memory.
+  if (const HostAllowance host = host_allowance(bytes, 16_MiB);
+      host.bytes < bytes && is_cpu(context_.device()))
+    fail<MemoryError>("Cannot allocate {} of {}.{}", format_bytes(bytes), what, host.advice);
   cl_int status = CL_SUCCESS;
   OwnedMemory memory(clCreateBuffer(context_.handle(), flags, bytes, nullptr, &status));
   check_allocation(status, bytes, what);
@@ -139,6 +150,11 @@ Region locate(const Context& context, Address address, Bytes bytes) {
   cl_mem memory = memory_at(address);
   if (bytes == 0) return {memory, address.offset};
   if (memory == nullptr) fail<UsageError>("The array's cl_mem is null.");
+  if (!context.may_be_buffer(memory)) {
+    fail<UsageError>(
+        "The array is no cl_mem of the device's OpenCL platform: it may be a host pointer. Copy the data to "
+        "the device, or make a plan for host arrays (the option `residence`).");
+  }
   if (query<cl_mem_object_type>(clGetMemObjectInfo, memory, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER) {
     fail<UsageError>("The array's cl_mem is no buffer.");
   }

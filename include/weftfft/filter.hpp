@@ -46,7 +46,7 @@ class WEFTFFT_API Filter {
   /// Waits for this rank's part of the last call. Throws DeviceError on a fault, or when the time is up.
   void synchronize(Timeout timeout = {});
 
-  /// Changes a parameter of the formula for later calls. Every rank must set the same value.
+  /// Changes a parameter of the formula for later calls, which throw unless all ranks have the same value.
   void set(std::string_view parameter, double value);
   /// A dense device array over spectrum_box(). Later calls read it where it is, so it must outlive them.
   void set_multiplier(View multiplier);
@@ -62,6 +62,7 @@ class WEFTFFT_API Filter {
   [[nodiscard]] std::string report() const;
 
  private:
+  friend class detail::Job;
   struct State;
   std::unique_ptr<State> state_;
 };

@@ -48,6 +48,7 @@ class WEFTFFT_API Redistribute {
   [[nodiscard]] std::string report() const;
 
  private:
+  friend class detail::Job;
   detail::JobHandle job_;
 };
 

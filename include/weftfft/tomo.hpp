@@ -12,7 +12,7 @@
 #include <weftfft/types.hpp>
 
 // Parallel-beam tomography on dense f32 device arrays. Projections and sinograms are one array, in the order
-// of a scan: angles x rows x columns. Slices are rows x columns x columns.
+// of a scan: angles x rows x columns. Slices are rows x slice width x slice width.
 //
 // Making an operator compiles and allocates all that its calls need, or throws MemoryError if that exceeds
 // the budget, by default what is free. `device_bytes` gives the amount beforehand, without the caller's
@@ -20,15 +20,59 @@
 // Copies of an operator share its memory.
 namespace weft::tomo {
 
-/// From a detector's counts to attenuation. It takes no device memory.
+/// The frames of each stack that hold no measurement, by their positions in it.
+struct BadFrames {
+  /// Blank, not finite, or taken without the beam or the sample.
+  std::vector<Index> projections{};
+  /// Blank, not finite, dark, or with the sample in them.
+  std::vector<Index> flats{};
+  /// Blank, not finite, or lit.
+  std::vector<Index> darks{};
+};
+
+/// Judges three stacks of counts whose images are rows x columns. There may be no darks. It downloads a few
+/// rows, and waits.
+WEFTFFT_API BadFrames find_bad_frames(const Device& device, const Shape& image, View projections, View flats,
+                                      View darks, Stream stream = {});
+
+/// The mean of a stack of flats or darks, without the frames `left_out` and without the zingers of single
+/// frames. It works on the host, and waits.
+WEFTFFT_API void average_frames(const Device& device, const Shape& image, View frames,
+                                const std::vector<Index>& left_out, View mean, Stream stream = {});
+
+/// Which pixels take their values from their neighbours, besides those that have no finite one.
+struct Repairs {
+  /// Pixels that do not respond to the beam, are saturated in the flat, or read zero where they cannot.
+  bool bad_pixels = true;
+  /// Spots of up to 2 x 2 pixels in one image that are far brighter than all around them.
+  bool zingers = true;
+};
+
+/// What became of the values in one row of the detector, summed over the images.
+struct RepairCounts {
+  /// These two were interpolated.
+  Index bad_pixels = 0;
+  Index zingers = 0;
+  /// These two were set to 1: the flat shows no beam anywhere near, or the image has no good pixel near.
+  Index unlit = 0;
+  Index lost = 0;
+
+  friend bool operator==(const RepairCounts&, const RepairCounts&) = default;
+};
+
+/// From a detector's counts to attenuation.
 class WEFTFFT_API Correction {
  public:
-  explicit Correction(const Device& device);
+  explicit Correction(const Device& device, const Repairs& repairs = {});
+  /// What `normalize` allocates when it first meets images of this size.
+  static Bytes device_bytes(Index rows, Index columns);
 
   /// (counts - dark) / (flat - dark), for any number of images of the size of `flat` and `dark`, whose rows
-  /// have `columns` pixels. Where that is not finite, or the flat is not above the dark, a pixel takes its
-  /// value from the nearest good ones in its row. `transmission` must not overlap the others.
+  /// have `columns` pixels. Bad pixels and zingers are interpolated from the nearest good pixels.
+  /// `transmission` must not overlap the others.
   void normalize(View counts, View flat, View dark, Index columns, View transmission, Stream stream = {});
+  /// For each row, what `normalize` has repaired since the last call or change of the images' size. It waits.
+  std::vector<RepairCounts> take_repair_counts(Stream stream = {});
   /// -log, in place. Values are first brought within 1e-6 and 1e6, and NaN counts as 1.
   void minus_log(View transmission, Stream stream = {});
 
@@ -90,7 +134,16 @@ struct Geometry {
   Index columns = 0;
   /// The column onto which the rotation axis projects. By default `columns / 2`, rounded down.
   std::optional<double> center{};
+  /// The side of a slice. By default `columns`.
+  std::optional<Index> slice_width{};
+  /// Projections that hold no measurement, by their positions among the angles. The search for the centre and
+  /// the stripe filter pass over them, and the ramp filter gives their weight to the others.
+  std::vector<Index> left_out{};
 };
+
+/// The `slice_width` that holds all that the scan has seen. That is more than `columns` for a half
+/// acquisition: a whole turn about an axis that is over a tenth of the width from the detector's middle.
+WEFTFFT_API Index field_width(const Geometry& geometry);
 
 /// The centre of sinograms of attenuation that span half a turn or more. It downloads a few rows, and waits.
 WEFTFFT_API double find_center(const Device& device, const Geometry& geometry, View sinograms,
@@ -104,8 +157,10 @@ class WEFTFFT_API StripeFilter {
                std::optional<Bytes> budget = {});
   static Bytes device_bytes(const Device& device, const Geometry& geometry);
 
-  /// In place.
+  /// In place, on attenuation.
   void apply(View sinograms, Stream stream = {});
+  /// The same before the log, where it must be if an ImageFilter follows: that would spread the stripes.
+  void apply_to_transmission(View transmission, Stream stream = {});
 
  private:
   struct State;
@@ -115,12 +170,20 @@ class WEFTFFT_API StripeFilter {
 /// What tapers the ramp towards the highest frequency.
 enum class Window { none, shepp_logan, cosine, hamming, hann };
 
-/// The ramp filter, times each angle's share of the half turn. Back-projecting its result gives attenuation
-/// per pixel.
+/// What the ramp filter takes to lie beyond the ends of the rows, where no projection has measured it.
+enum class Extension {
+  /// The chords of a cylinder that is fitted to each sinogram, for samples that are wider than the detector.
+  cylinder,
+  /// Nothing, which makes the filter linear.
+  zero,
+};
+
+/// The ramp filter, times each ray's share of the half turn. Back-projecting its result gives attenuation per
+/// pixel, from half a turn or a whole one about any axis.
 class WEFTFFT_API RampFilter {
  public:
   RampFilter(const Device& device, const Geometry& geometry, Window window = Window::none,
-             std::optional<Bytes> budget = {});
+             std::optional<Bytes> budget = {}, Extension extension = Extension::cylinder);
   static Bytes device_bytes(const Device& device, const Geometry& geometry);
 
   /// In place.
@@ -131,12 +194,13 @@ class WEFTFFT_API RampFilter {
   std::shared_ptr<State> state_;
 };
 
-/// The Radon transform and its adjoint, by Fourier gridding. The axis passes through pixel (columns / 2,
-/// columns / 2) of a slice, x runs right and y up, and a point projects to center + x cos(angle) + y
+/// The Radon transform and its adjoint, by Fourier gridding. The axis passes through pixel (width / 2,
+/// width / 2) of a slice, x runs right and y up, and a point projects to center + x cos(angle) + y
 /// sin(angle).
 class WEFTFFT_API Projector {
  public:
-  /// It works on up to 8 slices at once, and on fewer where the budget asks for that, with the same results.
+  /// A projector works on up to 8 slices at once, and on fewer where the budget asks for that, with the same
+  /// results.
   Projector(const Device& device, const Geometry& geometry, std::optional<Bytes> budget = {});
   /// What it takes within that budget, or the least that it can take if that is more. It is most for a centre
   /// at the detector's edge.
@@ -171,6 +235,7 @@ class WEFTFFT_API Algebra {
   double norm(View x, Stream stream = {});
 
  private:
+  friend struct AlgebraAccess;
   struct State;
   std::shared_ptr<State> state_;
 };

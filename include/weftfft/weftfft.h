@@ -138,7 +138,7 @@ typedef struct weftfft_device weftfft_device;
 typedef struct weftfft_device_info {
   weftfft_backend backend;
   int index;
-  /// It lasts as long as the handle.
+  /// The name lasts as long as the handle.
   const char* name;
   int64_t memory;
   int64_t free_memory;

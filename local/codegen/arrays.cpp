@@ -28,7 +28,7 @@ struct Location {
   Int segment;
   /// From the buffer's start, or from the segment's if they are scattered.
   Int index;
-  /// It lies before the seam, if there is one.
+  /// The element lies before the split offset, if there is one.
   Bool is_within;
 };
 
@@ -50,7 +50,7 @@ Location locate(Frame& frame, const LineAccess& access, const Int& line_in_launc
   }
   if (access.cut && !access.cut->scattered) fixed = fixed + segment.start * access.cut->slab;
   const Int at = fixed + growing * segment.size;
-  return {segment.number, at, access.seam ? at < *access.seam : Bool(true)};
+  return {segment.number, at, access.split_offset ? at < *access.split_offset : Bool(true)};
 }
 
 }  // namespace

@@ -21,78 +21,80 @@ void Block::barrier() const {
   frame_.code().statement("BARRIER();");
 }
 
-Index Block::rounds(const Jobs& jobs) const {
-  return ceil_div(jobs.count * frame_.tile().lines, frame_.tile().threads);
+Index Block::rounds(const WorkItems& items) const {
+  return ceil_div(items.count * frame_.tile().lines, frame_.tile().threads);
 }
 
-// More unrolling costs compile time and gains nothing. A convolution or a turn has twice the stages, and
-// waits less for memory.
-bool Block::unrolls(const Jobs& jobs) const {
+// More unrolling costs compile time and gains nothing. A convolution or a fused filter has twice the stages,
+// and waits less for memory.
+bool Block::unrolls(const WorkItems& items) const {
   const PassPlan& pass = frame_.pass();
   const Index most_points =
       pass.method.is_convolution() || pass.lines.way_back ? kLargestRadix / 2 : kLargestRadix;
-  return rounds(jobs) == 1 || rounds(jobs) * jobs.points <= most_points;
+  return rounds(items) == 1 || rounds(items) * items.points <= most_points;
 }
 
-// Threads with nothing left to do repeat the last job as far as its reads, which needs no branch.
-Block::Turn Block::turn(const Jobs& jobs, const Int& round) const {
-  const Index total = jobs.count * frame_.tile().lines;
+// Threads with nothing left to do repeat the last work item as far as its reads, which needs no branch.
+Block::Assignment Block::assignment(const WorkItems& items, const Int& round) const {
+  const Index total = items.count * frame_.tile().lines;
   const Int wanted = frame_.thread() + round * frame_.tile().threads;
   const Int number = min(wanted, total - 1);
-  const Int lane = number % jobs.lanes;
-  const Int line = lane + number / (jobs.lanes * jobs.count) * jobs.lanes;
+  const Int lane = number % items.lanes;
+  const Int line = lane + number / (items.lanes * items.count) * items.lanes;
   const Bool is_left = wanted < total;
-  return {line, number / jobs.lanes % jobs.count, is_left & (line < last_ + 1)};
+  return {line, number / items.lanes % items.count, is_left & (line < last_ + 1)};
 }
 
-std::vector<Block::Turn> Block::turns(const Jobs& jobs) const {
-  std::vector<Turn> all;
-  all.reserve(rounds(jobs));
-  for (Index round = 0; round < rounds(jobs); ++round) all.push_back(turn(jobs, round));
+std::vector<Block::Assignment> Block::assignments(const WorkItems& items) const {
+  std::vector<Assignment> all;
+  all.reserve(rounds(items));
+  for (Index round = 0; round < rounds(items); ++round) all.push_back(assignment(items, round));
   return all;
 }
 
-// Consecutive turns under the same condition share one branch.
-void Block::for_real_turns(const std::vector<Turn>& turns, const std::function<void(std::size_t)>& body) {
-  for (std::size_t first = 0, end = 0; first < turns.size(); first = end) {
-    while (end < turns.size() && turns[end].is_real.same_as(turns[first].is_real)) ++end;
-    when(turns[first].is_real, [&] {
+// Consecutive assignments under the same condition share one branch.
+void Block::for_real_assignments(const std::vector<Assignment>& assignments,
+                                 const std::function<void(std::size_t)>& body) {
+  for (std::size_t first = 0, end = 0; first < assignments.size(); first = end) {
+    while (end < assignments.size() && assignments[end].is_real.same_as(assignments[first].is_real)) ++end;
+    when(assignments[first].is_real, [&] {
       for (std::size_t i = first; i < end; ++i) body(i);
     });
   }
 }
 
-void Block::run(const Jobs& jobs, const Work& work) const {
-  if (unrolls(jobs)) {
-    const std::vector<Turn> all = turns(jobs);
-    for_real_turns(all, [&](std::size_t i) { work(all[i].line, all[i].job); });
+void Block::run(const WorkItems& items, const Work& work) const {
+  if (unrolls(items)) {
+    const std::vector<Assignment> all = assignments(items);
+    for_real_assignments(all, [&](std::size_t i) { work(all[i].line, all[i].item); });
     return;
   }
-  Int::loop(frame_.code(), rounds(jobs), [&](const Int& round) {
-    const Turn mine = turn(jobs, round);
-    when(mine.is_real, [&] { work(mine.line, mine.job); });
+  Int::loop(frame_.code(), rounds(items), [&](const Int& round) {
+    const Assignment mine = assignment(items, round);
+    when(mine.is_real, [&] { work(mine.line, mine.item); });
   });
 }
 
-void Block::read_then_write(const Jobs& jobs, const Read& read, const Write& write, bool with_barrier) const {
-  const std::vector<Turn> all = turns(jobs);
+void Block::read_then_write(const WorkItems& items, const Read& read, const Write& write,
+                            bool with_barrier) const {
+  const std::vector<Assignment> all = assignments(items);
   std::vector<Points> held;
   held.reserve(all.size());
-  for (const Turn& mine : all) held.push_back(read(mine.line, mine.job));
+  for (const Assignment& mine : all) held.push_back(read(mine.line, mine.item));
   if (with_barrier) barrier();
-  for_real_turns(all, [&](std::size_t i) { write(all[i].line, all[i].job, held[i]); });
+  for_real_assignments(all, [&](std::size_t i) { write(all[i].line, all[i].item, held[i]); });
 }
 
-void Block::run_ahead(const Jobs& jobs, const Read& read, const Write& write) const {
-  if (jobs.points == 1 || unrolls(jobs)) {
-    read_then_write(jobs, read, write, false);
+void Block::run_ahead(const WorkItems& items, const Read& read, const Write& write) const {
+  if (items.points == 1 || unrolls(items)) {
+    read_then_write(items, read, write, false);
   } else {
-    run(jobs, [&](const Int& line, const Int& job) { write(line, job, read(line, job)); });
+    run(items, [&](const Int& line, const Int& item) { write(line, item, read(line, item)); });
   }
 }
 
-void Block::run_across_barrier(const Jobs& jobs, const Read& read, const Write& write) const {
-  read_then_write(jobs, read, write, true);
+void Block::run_across_barrier(const WorkItems& items, const Read& read, const Write& write) const {
+  read_then_write(items, read, write, true);
 }
 
 }  // namespace weft::codegen

@@ -11,21 +11,21 @@ namespace weft::codegen {
 using Source = std::function<Complex(const Int& line, const Int& index)>;
 using Sink = std::function<void(const Int& line, const Int& index, const Complex& value)>;
 
-/// A job that comes `count` times on each line of the tile.
-struct Jobs {
+/// A work item that comes `count` times on each line of the tile.
+struct WorkItems {
   Index count = 1;
   /// How many adjacent threads take adjacent lines.
   Index lanes = 1;
-  /// The points that one job handles.
+  /// The points that one work item handles.
   Index points = 1;
 };
 
 /// Shares work on a tile out among the threads of a block.
 class Block {
  public:
-  using Work = std::function<void(const Int& line, const Int& job)>;
-  using Read = std::function<Points(const Int& line, const Int& job)>;
-  using Write = std::function<void(const Int& line, const Int& job, const Points& points)>;
+  using Work = std::function<void(const Int& line, const Int& item)>;
+  using Read = std::function<Points(const Int& line, const Int& item)>;
+  using Write = std::function<void(const Int& line, const Int& item, const Points& points)>;
 
   explicit Block(Frame& frame);
 
@@ -34,29 +34,30 @@ class Block {
   /// is safe to load from them.
   [[nodiscard]] Int number_of(const Int& line) const;
 
-  /// It first records what before_next_barrier() has left.
+  /// A barrier first records what before_next_barrier() has left.
   void barrier() const;
   /// For work that should start once the first loads are on their way.
   void before_next_barrier(std::function<void()> work) const { before_barrier_ = std::move(work); }
-  void run(const Jobs& jobs, const Work& work) const;
+  void run(const WorkItems& items, const Work& work) const;
   /// Starts many reads before the first write, so that they wait for global memory together.
-  void run_ahead(const Jobs& jobs, const Read& read, const Write& write) const;
+  void run_ahead(const WorkItems& items, const Read& read, const Write& write) const;
   /// Ends all the block's reads before its first write, so that the two may share memory.
-  void run_across_barrier(const Jobs& jobs, const Read& read, const Write& write) const;
+  void run_across_barrier(const WorkItems& items, const Read& read, const Write& write) const;
 
  private:
-  struct Turn {
+  struct Assignment {
     Int line;
-    Int job;
+    Int item;
     Bool is_real;
   };
 
-  [[nodiscard]] Index rounds(const Jobs& jobs) const;
-  [[nodiscard]] bool unrolls(const Jobs& jobs) const;
-  [[nodiscard]] Turn turn(const Jobs& jobs, const Int& round) const;
-  [[nodiscard]] std::vector<Turn> turns(const Jobs& jobs) const;
-  static void for_real_turns(const std::vector<Turn>& turns, const std::function<void(std::size_t)>& body);
-  void read_then_write(const Jobs& jobs, const Read& read, const Write& write, bool with_barrier) const;
+  [[nodiscard]] Index rounds(const WorkItems& items) const;
+  [[nodiscard]] bool unrolls(const WorkItems& items) const;
+  [[nodiscard]] Assignment assignment(const WorkItems& items, const Int& round) const;
+  [[nodiscard]] std::vector<Assignment> assignments(const WorkItems& items) const;
+  static void for_real_assignments(const std::vector<Assignment>& assignments,
+                                   const std::function<void(std::size_t)>& body);
+  void read_then_write(const WorkItems& items, const Read& read, const Write& write, bool with_barrier) const;
 
   Frame& frame_;
   Int first_;

@@ -36,19 +36,19 @@ Memory::Access Frame::target_access() const {
   return kernel_.hints.stores_past ? Memory::Access::stores_past : Memory::Access::read_write;
 }
 
-std::string Frame::buffer_or_spill(std::string_view name, const Bool& is_within) const {
+std::string Frame::buffer_or_overflow(std::string_view name, const Bool& is_within) const {
   const auto at = [&](std::string_view buffer) { return fmt::format("AT(char, {}{})", prefix_, buffer); };
-  if (const std::optional<bool> known = is_within.known()) return at(*known ? name : "spill");
-  return fmt::format("({}) ? {} : {}", is_within.text(), at(name), at("spill"));
+  if (const std::optional<bool> known = is_within.known()) return at(*known ? name : "overflow");
+  return fmt::format("({}) ? {} : {}", is_within.text(), at(name), at("overflow"));
 }
 
 Memory Frame::source(bool is_complex, const Bool& is_within) {
-  return global(buffer_or_spill("source", is_within), is_complex,
+  return global(buffer_or_overflow("source", is_within), is_complex,
                 kernel_.hints.loads_widely ? Memory::Access::wide_loads : Memory::Access::read_write);
 }
 
 Memory Frame::target(bool is_complex, const Bool& is_within) {
-  return global(buffer_or_spill("target", is_within), is_complex, target_access());
+  return global(buffer_or_overflow("target", is_within), is_complex, target_access());
 }
 
 Memory Frame::target_segment(const Int& segment, bool is_complex) {
@@ -97,7 +97,7 @@ std::string Frame::parameters() const {
       "{1} {0}scale, {1} {0}sign,\n    BUFFER({0}offsets)",
       prefix_, code_.real_type());
   for (const Table& table : kernel_.tables) text += fmt::format(", BUFFER({})", table_name(table));
-  if (pass_.lines.spills()) text += fmt::format(", BUFFER({}spill)", prefix_);
+  if (pass_.lines.overflows()) text += fmt::format(", BUFFER({}overflow)", prefix_);
   if (pass_.multiplies(kernel_)) text += response_parameters(*pass_.lines.response, code_);
   return text;
 }

@@ -10,8 +10,8 @@ namespace weft::codegen {
 
 /// What a kernel has around its body: its parameters, tables and shared memory. The parameters are, in order:
 /// source, target, first_line, line_count, first_block, scale, sign, the segments' offsets, and each table.
-/// A pass that spills also has `spill`, which lies as if it held the whole array. A kernel that multiplies
-/// has more, which filter/response.hpp lists.
+/// A pass that overflows also has `overflow`, which lies as if it held the whole array. A kernel that
+/// multiplies has more, which filter/response.hpp lists.
 class Frame {
  public:
   Frame(const PassPlan& pass, const KernelPlan& kernel);
@@ -26,12 +26,12 @@ class Frame {
 
   /// What the lines go through: the pass's own kind, and after turn() its way back.
   [[nodiscard]] LineKind kind() const {
-    return has_turned_ ? pass_.lines.way_back.value() : pass_.lines.kind;
+    return is_going_back_ ? pass_.lines.way_back.value() : pass_.lines.kind;
   }
   [[nodiscard]] const Reduction& reduction() const {
-    return has_turned_ ? pass_.reduction_back.value() : pass_.reduction;
+    return is_going_back_ ? pass_.reduction_back.value() : pass_.reduction;
   }
-  void turn() { has_turned_ = true; }
+  void go_back() { is_going_back_ = true; }
 
   /// A launch covers `line_count` lines of the pass from `first_line` on.
   [[nodiscard]] const Int& first_line() const { return first_line_; }
@@ -42,7 +42,7 @@ class Frame {
   /// -1 conjugates on the way in and out, which turns a c2c into its inverse.
   [[nodiscard]] const Real& sign() const { return sign_; }
 
-  /// The spill takes their place where `is_within` does not hold.
+  /// The overflow buffer takes their place where `is_within` does not hold.
   [[nodiscard]] Memory source(bool is_complex, const Bool& is_within = true);
   [[nodiscard]] Memory target(bool is_complex, const Bool& is_within = true);
   /// Where the table of offsets puts one of the target's scattered segments.
@@ -60,7 +60,7 @@ class Frame {
 
  private:
   [[nodiscard]] std::string table_name(const Table& table) const;
-  [[nodiscard]] std::string buffer_or_spill(std::string_view name, const Bool& is_within) const;
+  [[nodiscard]] std::string buffer_or_overflow(std::string_view name, const Bool& is_within) const;
   [[nodiscard]] Memory global(const std::string& pointer, bool is_complex, Memory::Access access);
   [[nodiscard]] Memory::Access target_access() const;
 
@@ -74,7 +74,7 @@ class Frame {
   Int thread_;
   Real scale_;
   Real sign_;
-  bool has_turned_ = false;
+  bool is_going_back_ = false;
 };
 
 /// `text` is the parameters and the body. The name is the stem and a hash of all that.

@@ -3,7 +3,7 @@
 #include "local/codegen/arrays.hpp"
 #include "local/codegen/convolution.hpp"
 #include "local/codegen/kernel.hpp"
-#include "local/codegen/recipe.hpp"
+#include "local/codegen/line_formulas.hpp"
 #include "local/codegen/response.hpp"
 #include "local/codegen/window.hpp"
 #include "local/planner/pass_tables.hpp"
@@ -25,7 +25,7 @@ class LongLine {
         stages_(block, pass_.method.levels[kernel_.level]),
         load_(array_source(frame_, line_map())),
         store_(multiplied(frame_, line_map(), array_sink(frame_, line_map()))),
-        recipe_(recipe_for(frame_, padded(frame_, load_), cropped(frame_, store_))) {}
+        recipe_(formulas_for(frame_, padded(frame_, load_), cropped(frame_, store_))) {}
 
   void split() const {
     Source source = scratch_source();
@@ -163,7 +163,7 @@ class LongLine {
   Stages stages_;
   Source load_;
   Sink store_;
-  Recipe recipe_;
+  LineFormulas recipe_;
 };
 
 }  // namespace

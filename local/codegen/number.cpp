@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/element.hpp"
+#include "core/hex_float.hpp"
 
 namespace weft::codegen {
 
@@ -16,7 +17,6 @@ std::optional<long double> Real::known() const {
   return code_ == nullptr ? std::optional(constant_) : std::nullopt;
 }
 
-// Hex floats are exact, and fmt prints them alike in every locale.
 std::string Real::text(const Code& code) const {
   if (code_ != nullptr) return fmt::format("{}{}", negated_ ? "-" : "", name_);
   if (constant_ == 0) return is_double(code.precision()) ? "0.0" : "0.0f";
@@ -27,7 +27,7 @@ std::string Real::text(const Code& code) const {
     const Real numerator = std::isnan(rounded) ? 0 : std::copysign(1, rounded);
     return fmt::format("({} / {})", numerator.text(code), Real(0).text(code));
   }
-  return fmt::format("{:a}{}", rounded, is_f64 ? "" : "f");
+  return hex_float(rounded) + (is_f64 ? "" : "f");
 }
 
 Real Real::record(const Real& a, char operation, const Real& b) {

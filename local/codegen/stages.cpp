@@ -54,35 +54,35 @@ void Stages::run(const Source& source, const std::vector<Step>& steps, const Sin
   for (const Step& step : steps) {
     const bool is_first = &step == &steps.front();
     const bool is_last = &step == &steps.back();
-    const Jobs jobs{butterflies(step.stage), is_last ? tile.store_lanes : tile.load_lanes,
-                    radices_[step.stage]};
+    const WorkItems items{butterflies(step.stage), is_last ? tile.store_lanes : tile.load_lanes,
+                          radices_[step.stage]};
     const Block::Read read = [&](const Int& line, const Int& j) {
       Points points;
-      for (Index r = 0; r < jobs.points; ++r) {
-        points.push_back(is_first ? source(line, j + r * jobs.count)
+      for (Index r = 0; r < items.points; ++r) {
+        points.push_back(is_first ? source(line, j + r * items.count)
                                   : shared.load(slot(step.stage, line, j, r)));
       }
       return points;
     };
     const Block::Write write = [&](const Int& line, const Int& j, const Points& inputs) {
       const Points points = step.compute(line, j, inputs);
-      for (Index r = 0; r < jobs.points; ++r) {
-        is_last ? sink(line, j + r * jobs.count, points[r])
+      for (Index r = 0; r < items.points; ++r) {
+        is_last ? sink(line, j + r * items.count, points[r])
                 : shared.store(slot(step.stage, line, j, r), points[r]);
       }
     };
 
     // Spare threads would read ahead in slots that the last butterfly writes.
     const bool reads_slots = tile.pairs && block_.frame().reduction().starts_paired;
-    const bool can_read_ahead = !reads_slots || jobs.count * tile.lines % tile.threads == 0;
+    const bool can_read_ahead = !reads_slots || items.count * tile.lines % tile.threads == 0;
 
     if (!is_first) block_.barrier();
     if ((is_first && (is_last || tile.input)) || (is_last && tile.output && !tile.output.is_in_place)) {
-      block_.run_across_barrier(jobs, read, write);
+      block_.run_across_barrier(items, read, write);
     } else if (is_first && can_read_ahead) {
-      block_.run_ahead(jobs, read, write);
+      block_.run_ahead(items, read, write);
     } else {
-      block_.run(jobs, [&](const Int& line, const Int& j) { write(line, j, read(line, j)); });
+      block_.run(items, [&](const Int& line, const Int& j) { write(line, j, read(line, j)); });
     }
   }
 }

@@ -18,7 +18,7 @@ class Stages {
   /// The same FFT with its stages mirrored: it asks `source` for the indices that forward() gives to its
   /// sink.
   void mirrored(const Source& source, const Sink& sink) const;
-  /// The forward FFT, the multiplier, and the unscaled inverse FFT. The turn happens in registers.
+  /// The forward FFT, the multiplier, and the unscaled inverse FFT. The spectrum stays in registers.
   void convolve(const Source& source, const Multiplier& multiply, const Sink& sink) const;
 
  private:

@@ -2,7 +2,7 @@
 #include "local/codegen/arrays.hpp"
 #include "local/codegen/convolution.hpp"
 #include "local/codegen/kernel.hpp"
-#include "local/codegen/recipe.hpp"
+#include "local/codegen/line_formulas.hpp"
 #include "local/codegen/response.hpp"
 #include "local/codegen/window.hpp"
 
@@ -59,20 +59,20 @@ void finish_pairs(const Block& block, const Source& core, const PairSink& sink) 
 
 void transform(const Block& block, const Source& source, const Sink& sink) {
   Frame& frame = block.frame();
-  const Recipe recipe = recipe_for(frame, source, sink);
+  const LineFormulas formulas = formulas_for(frame, source, sink);
   if (frame.reduction().starts_paired && frame.tile().pairs)
-    return transform_core(block, start_pairs(block, recipe.pair_source), recipe.sink);
-  if (!frame.reduction().is_paired) return transform_core(block, recipe.source, recipe.sink);
+    return transform_core(block, start_pairs(block, formulas.pair_source), formulas.sink);
+  if (!frame.reduction().is_paired) return transform_core(block, formulas.source, formulas.sink);
   const Staged core = staged(frame, frame.tile().output, true);
-  transform_core(block, recipe.source, core.sink);
+  transform_core(block, formulas.source, core.sink);
   block.barrier();
-  finish_pairs(block, core.source, recipe.pair_sink);
+  finish_pairs(block, core.source, formulas.pair_sink);
 }
 
-void turn(const Block& block, const Source& source, const Multiplier& multiply, const Sink& sink) {
+void go_back(const Block& block, const Source& source, const Multiplier& multiply, const Sink& sink) {
   Frame& frame = block.frame();
   const PassPlan& pass = frame.pass();
-  if (pass.turns_in_registers())
+  if (pass.filters_in_registers())
     return Stages(block, pass.method.levels.front()).convolve(source, multiply, sink);
 
   // A c2c goes back as the conjugate of the conjugate's transform.
@@ -89,7 +89,7 @@ void turn(const Block& block, const Source& source, const Multiplier& multiply, 
   };
   transform(block, source, pass.lines.mixes_parts ? spectrum.sink : multiplying);
   block.barrier();
-  frame.turn();
+  frame.go_back();
   transform(block, pass.lines.mixes_parts ? mixing : spectrum.source,
             [&](const Int& line, const Int& i, const Complex& z) { sink(line, i, conjugated(z)); });
 }
@@ -117,7 +117,7 @@ void record_whole_line(const Block& block) {
 
   const auto compute = [&](const Sink& sink) {
     const Source source = padded(frame, load);
-    lines.way_back ? turn(block, source, response_of(frame, line_in_launch), sink)
+    lines.way_back ? go_back(block, source, response_of(frame, line_in_launch), sink)
                    : transform(block, source, sink);
   };
   if (!tile.results && (!tile.output || frame.reduction().is_paired)) return compute(cropped(frame, store));

@@ -14,8 +14,8 @@ namespace weft {
 struct FilterSchedule {
   std::string title{};
   Signature signature{};
-  Inventory inventory{};
-  /// For kApply and kAdjoint, their passes' positions in the inventory.
+  Resources resources{};
+  /// For kApply and kAdjoint, their passes' positions in the resources.
   std::array<std::vector<std::size_t>, 2> steps{};
   MemoryUse memory{};
 };

@@ -28,9 +28,9 @@ FilterPasses::FilterPasses(const FilterDesign& design, Direction direction, cons
 
 // The transpose of cropping is zero padding, and that of padding folds. A dct1, dct3 or dst3 counts its ends
 // half, by a diagonal matrix D, so the transpose of inverse * M * forward is D * inverse * M * forward / D.
-std::optional<Window> FilterPasses::window(int axis, Direction way) const {
+std::optional<Window> FilterPasses::window(int axis, Direction direction) const {
   const Filtering& filtering = design_.filtering;
-  const bool is_forth = way == Direction::forward;
+  const bool is_forth = direction == Direction::forward;
   Window window{filtering.padded_shape[axis], filtering.data_start[axis]};
   const bool has_margins = window.length > filtering.shape[axis];
   if (has_margins && is_forth != is_adjoint_) window.padding = filtering.padding;
@@ -52,7 +52,7 @@ std::vector<Pass> FilterPasses::forth(std::vector<int> axes, Form form, std::opt
   const Transform& padded = design_.padded();
   const Shape spectrum = output_shape(padded);
   std::erase_if(axes, [&](int axis) { return !changes_axis(padded, axis); });
-  // DCTs and DSTs go while the data is real, and a c2c is last, since it turns in registers.
+  // DCTs and DSTs go while the data is real, and a c2c is last, since its fused filter works in registers.
   std::ranges::sort(axes, {}, [&](int axis) {
     const Kind kind = padded.kinds[axis];
     return std::tuple(!is_real_to_real(kind), kind == Kind::c2c, axis == last_axis, -axis);
@@ -81,7 +81,7 @@ std::vector<Pass> FilterPasses::back(const std::vector<Pass>& forth) const {
       passes.push_back(pass_between(pass.source, unfolded, pass.kind, pass.axis, Direction::inverse));
       pass.source = unfolded;
       pass.load = dense(unfolded.shape);
-      pass.course = Course::fold;
+      pass.role = PassRole::fold;
     }
     passes.push_back(std::move(pass));
   }
@@ -100,16 +100,16 @@ std::vector<Pass> FilterPasses::around(const std::vector<int>& axes, const Form&
   std::vector<Pass> passes = forth(axes, form);
   if (passes.empty()) return {multiplying(copy_pass(form))};
 
-  Pass turn = multiplying(passes.back());
-  turn.course = Course::turn;
-  turn.target = turn.source;
-  turn.store = turn.load;
-  turn.crop = window(turn.axis, Direction::inverse);
-  const bool turns = fits(turn);
+  Pass fused_filter = multiplying(passes.back());
+  fused_filter.role = PassRole::fused_filter;
+  fused_filter.target = fused_filter.source;
+  fused_filter.store = fused_filter.load;
+  fused_filter.crop = window(fused_filter.axis, Direction::inverse);
+  const bool turns = fits(fused_filter);
   const std::vector<Pass> way_back = back({passes.begin(), passes.end() - (turns ? 1 : 0)});
   if (turns) {
-    passes.back() = turn;
-  } else if (design_.response.is_complex && is_real_to_real(turn.kind)) {
+    passes.back() = fused_filter;
+  } else if (design_.response.is_complex && is_real_to_real(fused_filter.kind)) {
     // The store of a DCT or DST has only one part of a complex element at hand.
     passes.push_back(multiplying(copy_pass(passes.back().target)));
   } else {

@@ -24,7 +24,7 @@ class FilterPasses {
   [[nodiscard]] std::vector<Pass> around(const std::vector<int>& axes, const Form& form) const;
 
  private:
-  [[nodiscard]] std::optional<Window> window(int axis, Direction way) const;
+  [[nodiscard]] std::optional<Window> window(int axis, Direction direction) const;
   [[nodiscard]] Pass multiplying(Pass pass) const;
   [[nodiscard]] bool fits(const Pass& pass) const;
 

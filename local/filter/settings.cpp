@@ -46,7 +46,20 @@ void FilterSettings::set(std::string_view parameter, double value) {
 void FilterSettings::set_array(const View& array) {
   if (!takes_array_) fail<UsageError>("The filter's multiplier is a formula, so it takes no array.");
   array_region_ = check_read_array(driver_, array, {{array_size_}, element_}, "multiplier");
-  arguments_[kArray] = address_of(array);
+  // An empty view goes unchecked, so its handle must reach no driver.
+  arguments_[kArray] = array_size_ > 0 ? address_of(array) : Address{};
+}
+
+std::string FilterSettings::parameters() const {
+  std::string text;
+  auto value = arguments_.end() - std::ssize(names_);
+  for (const std::string& name : names_) {
+    // Adding 0 turns -0 into 0.
+    const std::string number = is_double(element_) ? fmt::to_string(std::get<double>(*value++) + 0)
+                                                   : fmt::to_string(std::get<float>(*value++) + 0);
+    text += fmt::format("{}{} = {}", text.empty() ? "" : ", ", name, number);
+  }
+  return text;
 }
 
 Call FilterSettings::complete(Call call, const Signature& signature, Direction direction) {

@@ -21,6 +21,9 @@ class FilterSettings {
   void set(std::string_view parameter, double value);
   void set_array(const View& array);
 
+  /// "alpha = 400, d = 0.5". Equal texts mean equal values.
+  [[nodiscard]] std::string parameters() const;
+
   /// Checks the arrays of apply() or adjoint(): a source and a target, or one in place. The call is good
   /// until the next.
   template <class... Arrays>

@@ -22,10 +22,12 @@ std::string limit_text(std::optional<Bytes> stated, Bytes there, int sharers) {
                      sharers > 1 ? fmt::format(" for each of the {} ranks that share it", sharers) : "");
 }
 
-// Less than a way in rounds can take: the arrays and half a piece. It saves planning those that cannot fit.
-Needs least_needs(const Needs& known, const Way& way) {
-  const Bytes piece =
-      way.mode == Mode::fast ? 0 : known.share / way.divisor / (way.mode == Mode::lean ? 2 : 1);
+// Less than a candidate in rounds can take: the arrays and half a piece. It saves planning those that cannot
+// fit.
+Needs least_needs(const Needs& known, const Candidate& candidate) {
+  const Bytes piece = candidate.mode == Mode::fast
+                          ? 0
+                          : known.share / candidate.divisor / (candidate.mode == Mode::lean ? 2 : 1);
   return {
       .memory = {.arrays = known.memory.arrays, .workspace = piece, .host_arrays = known.memory.host_arrays},
       .share = known.share};
@@ -34,17 +36,17 @@ Needs least_needs(const Needs& known, const Way& way) {
 }  // namespace
 
 // Copying less than a page from the host is no use.
-Bytes Way::piece_bytes(Bytes share) const {
+Bytes Candidate::piece_bytes(Bytes share) const {
   return std::max(ceil_div(share, divisor), mode == Mode::streamed ? 4_KiB : 1);
 }
 
-Limits Way::adapt(Limits limits, Bytes share) const {
+Limits Candidate::adapt(Limits limits, Bytes share) const {
   limits.preferred_scratch =
       std::min(limits.preferred_scratch, (mode == Mode::fast ? limits.preferred_scratch : share) / divisor);
   return limits;
 }
 
-std::vector<Way> ways_for(const MemoryTerms& terms) {
+std::vector<Candidate> candidates_for(const MemoryTerms& terms) {
   check_positive(terms.memory_budget, "memory budget");
   check_positive(terms.host_budget, "host budget");
   const bool on_host = terms.residence == Residence::host;
@@ -52,9 +54,9 @@ std::vector<Way> ways_for(const MemoryTerms& terms) {
     fail<UsageError>("The mode is {}, and the arrays are on the {}. Host arrays are streamed, and no others.",
                      name_of(*terms.mode), on_host ? "host" : "device");
   }
-  std::vector<Way> ways;
+  std::vector<Candidate> candidates;
   const auto add = [&](Mode mode, Index divisor) {
-    if (terms.mode.value_or(mode) == mode) ways.push_back({mode, divisor, terms.workspace.has_value()});
+    if (terms.mode.value_or(mode) == mode) candidates.push_back({mode, divisor, terms.workspace.has_value()});
   };
   if (on_host) {
     add(Mode::streamed, 1);
@@ -68,11 +70,11 @@ std::vector<Way> ways_for(const MemoryTerms& terms) {
     add(in_rounds, power);
     if (power < most) add(in_rounds, power * 3 / 2);
   }
-  return ways;
+  return candidates;
 }
 
-Needs needs_of(const Signature& signature, const Inventory& inventory, const MemoryUse& memory) {
-  return {memory, signature.capacity(), inventory.largest_buffer(), inventory.buffer_offsets().back()};
+Needs needs_of(const Signature& signature, const Resources& resources, const MemoryUse& memory) {
+  return {memory, signature.capacity(), resources.largest_buffer(), resources.buffer_offsets().back()};
 }
 
 Bytes Budget::device_bytes(const MemoryUse& use) const {
@@ -121,25 +123,26 @@ Budget budget_of(MemoryTerms terms, Bytes device_free, Bytes host_free, const Li
           limits.largest_allocation, !limits.is_gpu};
 }
 
-Outcome plan_within(const Budget& budget, const std::vector<Way>& ways,
-                    const std::function<Needs(const Way&)>& plan,
+Outcome plan_within(const Budget& budget, const std::vector<Candidate>& candidates,
+                    const std::function<Needs(const Candidate&)>& plan,
                     const std::function<bool(bool)>& on_all_ranks) {
-  const auto attempt = [&](const Way& way) {
-    const Needs needs = plan(way);
-    return Outcome{way, needs, budget.shortage(needs)};
+  const auto attempt = [&](const Candidate& candidate) {
+    const Needs needs = plan(candidate);
+    return Outcome{candidate, needs, budget.shortage(needs)};
   };
-  Outcome fastest = attempt(ways.front());
+  Outcome fastest = attempt(candidates.front());
   if (on_all_ranks(fastest.shortage.empty())) return fastest;
   Outcome outcome = fastest;
-  for (const Way& way : std::span(ways).subspan(1)) {
-    const bool may_be_skipped = &way != &ways.back();
-    if (may_be_skipped && !on_all_ranks(budget.shortage(least_needs(outcome.needs, way)).empty())) continue;
-    outcome = attempt(way);
+  for (const Candidate& candidate : std::span(candidates).subspan(1)) {
+    const bool may_be_skipped = &candidate != &candidates.back();
+    if (may_be_skipped && !on_all_ranks(budget.shortage(least_needs(outcome.needs, candidate)).empty()))
+      continue;
+    outcome = attempt(candidate);
     if (on_all_ranks(outcome.shortage.empty())) return outcome;
   }
   // For small arrays, the tables of many rounds take more than the rounds save.
-  for (auto way = ways.rbegin() + 1; way != ways.rend(); ++way) {
-    Outcome coarser = attempt(*way);
+  for (auto candidate = candidates.rbegin() + 1; candidate != candidates.rend(); ++candidate) {
+    Outcome coarser = attempt(*candidate);
     if (on_all_ranks(coarser.shortage.empty())) return coarser;
     const MemoryUse& fine = outcome.needs.memory;
     const MemoryUse& coarse = coarser.needs.memory;
@@ -156,8 +159,8 @@ Outcome plan_within(const Budget& budget, const std::vector<Way>& ways,
   return on_all_ranks(needs_least) ? fastest : outcome;
 }
 
-MemoryUse memory_of(const Signature& signature, const Inventory& inventory, const Limits& limits) {
-  MemoryUse use = inventory.memory(limits);
+MemoryUse memory_of(const Signature& signature, const Resources& resources, const Limits& limits) {
+  MemoryUse use = resources.memory(limits);
   (signature.residence == Residence::host ? use.host_arrays : use.arrays) = signature.array_bytes();
   return use;
 }

@@ -5,8 +5,8 @@
 #include <string>
 #include <weftfft/workspace.hpp>
 
-#include "local/planner/inventory.hpp"
 #include "local/planner/layout.hpp"
+#include "local/planner/resources.hpp"
 
 namespace weft {
 
@@ -26,8 +26,8 @@ MemoryTerms terms_of(const AnyOptions& options) {
           options.mode,          options.workspace};
 }
 
-/// One way to do a job. All ranks take the same.
-struct Way {
+/// A mode and a size of pieces in which a job might run. All ranks take the same candidate.
+struct Candidate {
   Mode mode = Mode::fast;
   /// Pieces are this fraction of a rank's share. In fast mode, it is the scratch for long lines that shrinks.
   Index divisor = 1;
@@ -44,8 +44,8 @@ struct Way {
 /// Exchanges go in at most this many rounds.
 inline constexpr Index kMostRounds = 64;
 
-/// Those that the terms allow, the fastest first. Throws UsageError for terms that make no sense.
-std::vector<Way> ways_for(const MemoryTerms& terms);
+/// The candidates that the terms allow, the fastest first. Throws UsageError for terms that make no sense.
+std::vector<Candidate> candidates_for(const MemoryTerms& terms);
 
 /// What a schedule asks of one rank.
 struct Needs {
@@ -57,7 +57,7 @@ struct Needs {
   Bytes shared_workspace = 0;
 };
 
-Needs needs_of(const Signature& signature, const Inventory& inventory, const MemoryUse& memory);
+Needs needs_of(const Signature& signature, const Resources& resources, const MemoryUse& memory);
 
 /// The memory that a job may take on one rank.
 struct Budget {
@@ -81,21 +81,23 @@ struct Budget {
 
 Budget budget_of(MemoryTerms terms, Bytes device_free, Bytes host_free, const Limits& limits);
 
-/// A way, and how this rank fares with it.
+/// A candidate, and how this rank fares with it.
 struct Outcome {
-  Way way{};
+  Candidate candidate{};
   Needs needs{};
   std::string shortage{};
 };
 
-/// Calls `plan` for one way after another, and stops at the first that fits on all ranks. If none does, the
-/// outcome is that of the way that needs least. `on_all_ranks` tells whether a thing holds on all of them.
+/// Calls `plan` for one candidate after another, and stops at the first that fits on all ranks. If none does,
+/// the outcome is that of the candidate that needs least. `on_all_ranks` tells whether a thing holds on all
+/// of them.
 Outcome plan_within(
-    const Budget& budget, const std::vector<Way>& ways, const std::function<Needs(const Way&)>& plan,
+    const Budget& budget, const std::vector<Candidate>& candidates,
+    const std::function<Needs(const Candidate&)>& plan,
     const std::function<bool(bool)>& on_all_ranks = [](bool mine) { return mine; });
 
-/// The counts of an inventory, with the caller's arrays.
-MemoryUse memory_of(const Signature& signature, const Inventory& inventory, const Limits& limits);
+/// The memory of a plan's resources, with the caller's arrays.
+MemoryUse memory_of(const Signature& signature, const Resources& resources, const Limits& limits);
 
 /// "arrays 2 GiB, workspace 1 GiB, tables 4 KiB, reserve 32 MiB"
 std::string describe(const MemoryUse& use);

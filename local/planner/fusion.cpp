@@ -21,10 +21,10 @@ constexpr Bytes kWideGroup = 128;
 constexpr Index kGroupsInLag = 6;
 
 bool is_plain(const Pass& pass) {
-  return pass.kind != Kind::none && pass.course == Course::one_way && !pass.response;
+  return pass.kind != Kind::none && pass.role == PassRole::transform && !pass.response;
 }
 
-bool can_overlap(const RoutedPass& first, const RoutedPass& second) {
+bool can_overlap(const PlacedPass& first, const PlacedPass& second) {
   // Lines are numbered in the order of the axes, unless memory has another.
   const Addressing& middle = first.pass.store;
   const auto reach = [](Index stride) { return std::abs(stride); };
@@ -71,7 +71,7 @@ std::optional<FusedPair> fused(FusedPair pair, const std::array<Index, 2>& lines
 
 }  // namespace
 
-std::optional<FusedPair> plan_fusion(const RoutedPass& first, const RoutedPass& second,
+std::optional<FusedPair> plan_fusion(const PlacedPass& first, const PlacedPass& second,
                                      const Limits& limits) {
   if (limits.fusion_bytes == 0 || !can_overlap(first, second)) return std::nullopt;
   const Form& middle = first.pass.target;

@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "core/arithmetic.hpp"
+#include "local/planner/buffer_plan.hpp"
 #include "local/planner/pass_plan.hpp"
-#include "local/planner/route.hpp"
 
 namespace weft {
 
@@ -43,7 +43,7 @@ struct FusedPair {
 };
 
 /// Nothing where the device, the passes or their homes do not allow it. Neither box may be empty.
-std::optional<FusedPair> plan_fusion(const RoutedPass& first, const RoutedPass& second, const Limits& limits);
+std::optional<FusedPair> plan_fusion(const PlacedPass& first, const PlacedPass& second, const Limits& limits);
 /// The same for the two levels of one pass, which must run on all its lines at once.
 std::optional<FusedPair> plan_fusion(const Pass& pass, const Limits& limits);
 

@@ -59,7 +59,7 @@ Bytes Signature::array_bytes() const {
   return placement == Placement::in_place ? capacity() : input.bytes() + output.bytes();
 }
 
-Lodging Signature::lodging(Direction direction) const {
+ArrayConstraints Signature::constraints(Direction direction) const {
   const auto room = [&](const Operand& operand) -> Bytes {
     if (placement == Placement::in_place) return input.is_dense() && output.is_dense() ? capacity() : 0;
     return operand.is_dense() ? operand.bytes() : 0;

@@ -3,7 +3,7 @@
 #include <string_view>
 #include <weftfft/local_plan.hpp>
 
-#include "local/planner/route.hpp"
+#include "local/planner/buffer_plan.hpp"
 
 namespace weft {
 
@@ -42,7 +42,7 @@ struct Signature {
   [[nodiscard]] Bytes capacity() const;
   /// Of all the arrays of a call.
   [[nodiscard]] Bytes array_bytes() const;
-  [[nodiscard]] Lodging lodging(Direction direction) const;
+  [[nodiscard]] ArrayConstraints constraints(Direction direction) const;
 };
 
 }  // namespace weft

@@ -48,7 +48,7 @@ Stride stride_of(const Addressing& addressing, int axis, Index parts) {
 LineAccess access_of(const Pass& pass, const Form& form, const Addressing& addressing, Index parts) {
   LineAccess access{.element = parts == 2 ? real_of(form.element) : form.element,
                     .offset = addressing.offset * parts};
-  if (addressing.seam) access.seam = *addressing.seam * parts;
+  if (addressing.split_offset) access.split_offset = *addressing.split_offset * parts;
   if (pass.kind != Kind::none) {
     access.length = form.shape[pass.axis];
     access.along = stride_of(addressing, pass.axis, parts);
@@ -136,7 +136,7 @@ Element Lines::precision() const { return real_of(load.element); }
 Lines lines_of(const Pass& pass) {
   const Index parts = is_real_to_real(pass.kind) && is_complex(pass.source.element) ? 2 : 1;
   const std::vector<Dimension> dimensions = batch_dimensions(pass, parts);
-  Lines lines{.kind = pass.course == Course::fold ? LineKind::copy : line_kind(pass.kind, pass.direction),
+  Lines lines{.kind = pass.role == PassRole::fold ? LineKind::copy : line_kind(pass.kind, pass.direction),
               .ortho = pass.ortho,
               .load = access_of(pass, pass.source, pass.load, parts),
               .store = access_of(pass, pass.target, pass.store, parts),
@@ -146,7 +146,7 @@ Lines lines_of(const Pass& pass) {
               .mixes_parts = parts == 2 && pass.response && pass.response->is_complex};
   lines.length = lines.kind == LineKind::c2r ? lines.store.length : lines.load.length;
   if (const auto& window = pass.pad ? pass.pad : pass.crop) lines.length = window->length;
-  if (pass.course == Course::turn) lines.way_back = line_kind(pass.kind, Direction::inverse);
+  if (pass.role == PassRole::fused_filter) lines.way_back = line_kind(pass.kind, Direction::inverse);
   if (pass.response) lines.coordinates = coordinates_of(pass, dimensions);
   for (const Dimension& dimension : merge(dimensions)) {
     lines.batch.push_back(dimension.extent);

@@ -40,7 +40,7 @@ struct LineAccess {
   std::vector<Stride> across{};
   std::optional<Cut> cut{};
   /// See Addressing.
-  std::optional<Index> seam{};
+  std::optional<Index> split_offset{};
   /// How many consecutive lines are interleaved in memory: 1 for rows, the width for columns.
   Index neighbours = 1;
 };
@@ -62,19 +62,20 @@ struct Lines {
   LineAccess load{};
   LineAccess store{};
 
-  /// The rest is for filters. After a turn, the lines go back as this kind.
+  /// The rest is for filters. In a fused filter, the lines go back as this kind.
   std::optional<LineKind> way_back{};
   std::optional<Window> pad{};
   std::optional<Window> crop{};
   std::shared_ptr<const Response> response{};
-  /// Lines 2n and 2n + 1 are the parts of complex data, which a complex response mixes. Only a turn can.
+  /// Lines 2n and 2n + 1 are the parts of complex data, which a complex response mixes. Only a fused filter
+  /// can do that.
   bool mixes_parts = false;
   /// One for each of the box's axes, but none for the axis that the lines run along.
   std::vector<std::optional<Coordinate>> coordinates{};
 
   [[nodiscard]] Index count() const;
   [[nodiscard]] Element precision() const;
-  [[nodiscard]] bool spills() const { return load.seam || store.seam; }
+  [[nodiscard]] bool overflows() const { return load.split_offset || store.split_offset; }
   /// Whether several points of a line add up to one element of the store.
   [[nodiscard]] bool folds() const { return crop && crop->padding != Padding::zero; }
 };

@@ -4,7 +4,7 @@
 #include "core/element.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
-#include "local/sweep/sweep_planner.hpp"
+#include "local/piecewise/planner.hpp"
 
 namespace weft {
 namespace {
@@ -30,59 +30,61 @@ Signature signature_of(const Transform& transform, const LocalOptions& options) 
           .residence = options.residence};
 }
 
-std::vector<LocalStep> whole_steps(LocalSchedule& schedule, const Leg& leg, Direction direction,
+std::vector<LocalStep> whole_steps(LocalSchedule& schedule, const Stage& stage, Direction direction,
                                    const Limits& limits) {
-  const Route route = find_route({leg}, schedule.signature.lodging(direction));
-  schedule.inventory.make_room_for(route);
+  const BufferPlan buffer_plan = plan_buffers({stage}, schedule.signature.constraints(direction));
+  schedule.resources.make_room_for(buffer_plan);
   std::vector<LocalStep> steps;
-  for (const std::size_t pass : schedule.inventory.add_passes(route.legs.front().passes, limits))
+  for (const std::size_t pass : schedule.resources.add_passes(buffer_plan.stages.front().passes, limits))
     steps.emplace_back(RunPass{pass});
   return steps;
 }
 
-std::vector<LocalStep> steps_in_rounds(LocalSchedule& schedule, Leg leg, Direction direction,
-                                       const Limits& limits, const Way& way) {
-  SweepPlanner planner(schedule.inventory, schedule.signature, direction, limits,
-                       way.piece_bytes(schedule.signature.capacity()));
-  if (leg.passes.empty() && planner.home() == Home::source) leg.passes.push_back(copy_pass(leg.form));
-  std::vector<LocalStep> steps = planner.transform(leg.passes);
-  planner.settle_spill();
+std::vector<LocalStep> steps_in_rounds(LocalSchedule& schedule, Stage stage, Direction direction,
+                                       const Limits& limits, const Candidate& candidate) {
+  PiecewisePlanner planner(schedule.resources, schedule.signature, direction, limits,
+                           candidate.piece_bytes(schedule.signature.capacity()));
+  if (stage.passes.empty() && planner.buffer_id() == BufferId::source)
+    stage.passes.push_back(copy_pass(stage.form));
+  std::vector<LocalStep> steps = planner.transform(stage.passes);
+  planner.place_overflow();
   return steps;
 }
 
 LocalSchedule schedule_for(const Transform& transform, Signature signature, const Limits& device_limits,
-                           const Way& way) {
-  if (way.mode == Mode::lean) signature.needs_complex_alignment = is_complex(signature.output.form.element);
-  const Limits limits = way.adapt(device_limits, signature.capacity());
-  LocalSchedule schedule{transform, signature, {.precision = real_of(transform.element)}, {}, way.mode};
+                           const Candidate& candidate) {
+  if (candidate.mode == Mode::lean)
+    signature.needs_complex_alignment = is_complex(signature.output.form.element);
+  const Limits limits = candidate.adapt(device_limits, signature.capacity());
+  LocalSchedule schedule{transform, signature, {.precision = real_of(transform.element)}, {}, candidate.mode};
   const std::vector<int> axes = axes_between(0, static_cast<int>(transform.shape.size()));
   for (const Direction direction : kDirections) {
     const Operand& source = signature.source(direction);
-    Leg leg{.form = source.form,
-            .start = source.addressing(),
-            .end = signature.target(direction).addressing(),
-            .passes = passes_along(transform, direction, axes, source.form)};
-    if (!leg.passes.empty()) leg.passes.back().scale = scale_of(transform, direction);
-    schedule.steps.at(index_of(direction)) = way.mode == Mode::fast
-                                                 ? whole_steps(schedule, leg, direction, limits)
-                                                 : steps_in_rounds(schedule, leg, direction, limits, way);
+    Stage stage{.form = source.form,
+                .start = source.addressing(),
+                .end = signature.target(direction).addressing(),
+                .passes = passes_along(transform, direction, axes, source.form)};
+    if (!stage.passes.empty()) stage.passes.back().scale = scale_of(transform, direction);
+    schedule.steps.at(index_of(direction)) =
+        candidate.mode == Mode::fast ? whole_steps(schedule, stage, direction, limits)
+                                     : steps_in_rounds(schedule, stage, direction, limits, candidate);
   }
-  schedule.memory = memory_of(signature, schedule.inventory, limits);
+  schedule.memory = memory_of(signature, schedule.resources, limits);
   return schedule;
 }
 
 // Rounds keep data anywhere in the target array, so that must have no gaps.
-std::vector<Way> ways_with_layouts(const LocalOptions& options, const Signature& signature) {
-  std::vector<Way> ways = ways_for(terms_of(options));
+std::vector<Candidate> candidates_with_layouts(const LocalOptions& options, const Signature& signature) {
+  std::vector<Candidate> candidates = candidates_for(terms_of(options));
   const bool is_dense = signature.input.is_dense() && signature.output.is_dense();
   const bool is_default = options.input_layout == Layout{} && options.output_layout == Layout{};
-  if (is_dense || (is_default && options.residence == Residence::host)) return ways;
-  std::erase_if(ways, [](const Way& way) { return way.mode != Mode::fast; });
-  if (ways.empty()) {
+  if (is_dense || (is_default && options.residence == Residence::host)) return candidates;
+  std::erase_if(candidates, [](const Candidate& candidate) { return candidate.mode != Mode::fast; });
+  if (candidates.empty()) {
     fail<UsageError>("The {} mode takes dense row-major arrays, and these have strides or an offset.",
                      options.residence == Residence::host ? "streamed" : "lean");
   }
-  return ways;
+  return candidates;
 }
 
 }  // namespace
@@ -94,10 +96,10 @@ LocalSchedule make_local_schedule(const Transform& transform, const LocalOptions
   LocalSchedule schedule;
   const std::string shortage =
       plan_within(budget_of(terms_of(options), free_memory, free_host_memory, limits),
-                  ways_with_layouts(options, signature),
-                  [&](const Way& way) {
-                    schedule = schedule_for(complete, signature, limits, way);
-                    return needs_of(schedule.signature, schedule.inventory, schedule.memory);
+                  candidates_with_layouts(options, signature),
+                  [&](const Candidate& candidate) {
+                    schedule = schedule_for(complete, signature, limits, candidate);
+                    return needs_of(schedule.signature, schedule.resources, schedule.memory);
                   })
           .shortage;
   if (!shortage.empty()) {
@@ -113,7 +115,7 @@ std::string describe(const LocalSchedule& schedule) {
   for (const Direction direction : kDirections) {
     text += fmt::format("{}:\n", name_of(direction));
     for (const LocalStep& step : schedule.steps.at(index_of(direction))) {
-      text += fmt::format("  {}\n", describe(schedule.inventory, step));
+      text += fmt::format("  {}\n", describe(schedule.resources, step));
     }
   }
   return text + fmt::format("memory: {}\nhost memory: {}\n", describe(schedule.memory),

@@ -13,7 +13,7 @@ namespace weft {
 struct LocalSchedule {
   Transform transform{};
   Signature signature{};
-  Inventory inventory{};
+  Resources resources{};
   /// For each direction.
   std::array<std::vector<LocalStep>, 2> steps{};
   Mode mode = Mode::fast;

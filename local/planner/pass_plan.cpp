@@ -12,10 +12,10 @@
 namespace weft {
 namespace {
 
-// A filter's line goes through the relay where no thread holds all that it needs for the next step.
-void request_relay(const PassPlan& plan, TileRequest& request) {
+// A filter's line goes through the shared scratch where no thread holds all that it needs for the next step.
+void request_shared_scratch(const PassPlan& plan, TileRequest& request) {
   const Lines& lines = plan.lines;
-  if (lines.way_back && !plan.turns_in_registers()) {
+  if (lines.way_back && !plan.filters_in_registers()) {
     request.spectrum = lines.kind == LineKind::r2c
                            ? TileEnd{complex_of(lines.precision()), lines.length / 2 + 1}
                            : TileEnd{lines.load.element, lines.length};
@@ -44,7 +44,7 @@ KernelPlan whole_line_kernel(const PassPlan& plan, const Limits& limits,
       .store = {lines.store.element, lines.store.length, lines.store.neighbours,
                 permutes || (plan.reduction.scatters && !plan.method.is_convolution()) ? if_contiguous
                                                                                        : if_runs_are_short},
-      .is_convolution = plan.method.is_convolution() || plan.turns_in_registers(),
+      .is_convolution = plan.method.is_convolution() || plan.filters_in_registers(),
       // A convolution's first stage reads slots that are not its own.
       .starts_paired = starts_paired && !plan.method.is_convolution(),
       .paired_points = is_paired ? plan.reduction.length : 0,
@@ -52,7 +52,7 @@ KernelPlan whole_line_kernel(const PassPlan& plan, const Limits& limits,
       .spare_points = permutes ? 2 : 0,
       .is_light = is_light(plan),
       .block = block};
-  request_relay(plan, request);
+  request_shared_scratch(plan, request);
   return {.tile = choose_tile(request, limits)};
 }
 
@@ -193,7 +193,7 @@ bool fits_block(const Pass& pass, const Limits& limits) {
 
 PassPlan plan_pass(const Pass& pass, const Limits& limits, std::optional<BlockSize> block) {
   PassPlan plan = outline(pass, limits);
-  if (pass.course == Course::fold) {
+  if (pass.role == PassRole::fold) {
     plan_fold(plan, limits);
   } else if (plan.method.is_long()) {
     plan_long_line(plan, limits);

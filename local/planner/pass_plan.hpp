@@ -77,8 +77,8 @@ struct PassPlan {
   Bytes scratch_bytes = 0;
   Index largest_narrow_index = 0;
 
-  /// Other turns leave their spectrum in shared memory.
-  [[nodiscard]] bool turns_in_registers() const {
+  /// Other fused filters leave their spectrum in shared memory.
+  [[nodiscard]] bool filters_in_registers() const {
     return lines.way_back == LineKind::c2c && !method.is_convolution();
   }
   /// The kernel takes the arguments of the pass's response.
@@ -90,8 +90,8 @@ struct PassPlan {
 /// Whether the pass waits for memory more than for its arithmetic.
 bool is_light(const PassPlan& plan);
 
-/// Whether one block can hold a line of the pass, as a turn needs, and a transform that folds. The box must
-/// not be empty.
+/// Whether one block can hold a line of the pass, as a fused filter needs, and a transform that folds. The
+/// box must not be empty.
 bool fits_block(const Pass& pass, const Limits& limits);
 
 /// The box must not be empty. Every kernel is within the limits. A whole line's tile takes `block`, if given.

@@ -91,10 +91,11 @@ double handicap(const Halves& halves, const Limits& limits) {
     const Index points = tile.lines * product(radices);
     const Index held = points_held(half, {tile.threads, tile.lines});
     const Index registers = registers_for(held, precision);
-    const double spilt = std::max(0.0, ratio(registers * resident, limits.registers_per_unit) - 1);
+    const double overflowing_bytes =
+        std::max(0.0, ratio(registers * resident, limits.registers_per_unit) - 1);
     const double idle = ratio(slots_for(radices, tile.lines, tile.threads), points * std::ssize(radices)) - 1;
-    sum += 0.4 * spilt + 0.07 * ratio(16_KiB, points * bytes_of(complex_of(precision))) + 0.05 * idle +
-           0.02 * static_cast<double>(radices.size());
+    sum += 0.4 * overflowing_bytes + 0.07 * ratio(16_KiB, points * bytes_of(complex_of(precision))) +
+           0.05 * idle + 0.02 * static_cast<double>(radices.size());
     // Further rounds are a loop if they hold too much, and need branches if the last is short.
     if (held > kLargestRadix) sum += 0.15;
     if (held > radices.front() && points != held * tile.threads) sum += 0.04;

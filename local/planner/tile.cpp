@@ -74,7 +74,7 @@ StagingArea staging_area(const TileEnd& end, Index butterflies, Index lanes, Ind
   return {lines == 1 ? size : padded_pitch(size, threads_along(butterflies, lanes, bytes), bytes), run};
 }
 
-void add_relay(Tile& tile, const TileRequest& request) {
+void add_shared_scratch(Tile& tile, const TileRequest& request) {
   const Index butterflies = product(request.radices) / request.radices.back();
   const Bytes start = tile.shared_bytes;
   const auto area_for = [&](const TileEnd& end) {
@@ -128,7 +128,7 @@ Tile lay_out(const TileRequest& request, Index lines, bool is_roomy) {
                 tile.output.pitch * bytes_of(output.element)});
   tile.spare_start = ceil_div(lines * line_bytes, point);
   tile.shared_bytes = (tile.spare_start + lines * request.spare_points) * point;
-  add_relay(tile, request);
+  add_shared_scratch(tile, request);
   return tile;
 }
 

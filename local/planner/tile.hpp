@@ -47,10 +47,11 @@ struct TileRequest {
   bool keeps_order = false;
   /// Complex points of shared memory that each line needs beside the stages'.
   Index spare_points = 0;
-  /// What waits in the relay, if anything does: a turn's spectrum, and then the whole line of results.
+  /// What waits in the shared scratch, if anything does: a fused filter's spectrum, and then the whole line
+  /// of results.
   std::optional<TileEnd> spectrum{};
   std::optional<TileEnd> results{};
-  /// It waits for memory more than it computes, so wide runs matter more than other blocks beside it.
+  /// The kernel waits for memory more than it computes, so wide runs matter more than other blocks beside it.
   bool is_light = false;
   /// Taken as it is, if its lines fit.
   std::optional<BlockSize> block{};
@@ -63,7 +64,7 @@ struct StagingArea {
   /// After each run of this many, a gap of elements is skipped, against bank conflicts; none if this is 0.
   Index run = 0;
   Index gap = 1;
-  /// It is the stages' own layout, so each thread writes to slots that only it has read.
+  /// The layout is the stages' own, so each thread writes to slots that only it has read.
   bool is_in_place = false;
   /// The elements before the first line.
   Index start = 0;
@@ -91,7 +92,7 @@ struct Tile {
   StagingArea pairs{};
   /// The first of the spare points, which come after those.
   Index spare_start = 0;
-  /// The relay comes last, and serves as these two in turn. The stages leave it alone.
+  /// The shared scratch comes last, and serves as these two in turn. The stages leave it alone.
   StagingArea spectrum{};
   StagingArea results{};
   Bytes shared_bytes = 0;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <weftfft/weftfft.hpp>
 
+#include "core/fork_guard.hpp"
 #include "python/bindings/names.hpp"
 
 namespace weft::python {
@@ -85,6 +86,8 @@ NB_MODULE(_native, module) {
   module.def("version", [] { return std::string(weft::version()); });
   module.def("mpi_library", mpi_library);
   module.def("mpi_has_started", mpi_has_started);
+  module.def("is_forked_child", weft::is_forked_child);
+  module.def("refuse_forked_child", weft::refuse_forked_child);
   module.attr("MPI_HANDLE_BYTES") = sizeof(MPI_Comm);
   module.def("check_backend", [](std::string_view name) { static_cast<void>(kBackends.parse(name)); });
 

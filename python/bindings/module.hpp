@@ -33,6 +33,7 @@ class Held {
     value_.reset();
   }
 
+  T& operator*() { return *value_; }
   T* operator->() { return &*value_; }
 
  private:

@@ -43,5 +43,6 @@ inline const Names<Transport> kTransports{"transport", {"peer", "nccl", "mpi_dev
 inline const Names<Padding> kPaddings{"padding", {"zero", "edge", "reflect", "symmetric"}};
 inline const Names<MultiplierArray> kMultipliers{"multiplier", {"real", "complex"}};
 inline const Names<tomo::Window> kWindows{"window", {"none", "shepp_logan", "cosine", "hamming", "hann"}};
+inline const Names<tomo::Extension> kExtensions{"extension", {"cylinder", "zero"}};
 
 }  // namespace weft::python

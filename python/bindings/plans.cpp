@@ -3,6 +3,7 @@
 #include <weftfft/local_plan.hpp>
 #include <weftfft/weftfft.hpp>
 
+#include "dist/job.hpp"
 #include "python/bindings/module.hpp"
 #include "python/bindings/names.hpp"
 
@@ -84,6 +85,28 @@ void bind_descriptions(nb::module_& module) {
           "tune"_a = false);
 }
 
+// Lets the package's own checks take part in the one agreement of a call, where there are several ranks.
+void bind_agreement(nb::module_& module) {
+  constexpr const char* kRefusal = "The package refused the call's arguments.";
+  module.attr("REFUSAL") = kRefusal;
+  nb::class_<CallAgreement>(module, "Agreement")
+      .def(
+          "agree",
+          [](CallAgreement& agreement, std::string_view call, bool refuses) {
+            const auto check = [&] {
+              if (refuses) throw UsageError(kRefusal);
+            };
+            agreement.run({call}, check, [] {});
+          },
+          WithoutGil())
+      .def("note_overlap", &CallAgreement::note_overlap);
+}
+
+template <class T>
+CallAgreement& agreement_of(Held<T>& job) {
+  return detail::Job::of(*job).agreement();
+}
+
 template <class T>
 nb::class_<Held<T>> bind_job(nb::module_& module, const char* name) {
   return nb::class_<Held<T>>(module, name)
@@ -139,6 +162,7 @@ void bind_transforms(nb::module_& module) {
               const Options& options) {
              new (self) Held<Plan>(device, MPI_Comm_f2c(comm), transform, options);
            })
+      .def("agreement", agreement_of<Plan>, nb::rv_policy::reference_internal)
       .def("grid", [](Held<Plan>& plan) { return std::pair(plan->grid().p, plan->grid().q); })
       .def("transport", [](Held<Plan>& plan) { return kTransports.of(plan->transport()); });
 }
@@ -169,6 +193,7 @@ void bind_filter(nb::module_& module) {
           WithoutGil())
       .def("set", [](Self& filter, std::string_view name, double value) { filter->set(name, value); })
       .def("set_multiplier", [](Self& filter, View multiplier) { filter->set_multiplier(multiplier); })
+      .def("agreement", agreement_of<Filter>, nb::rv_policy::reference_internal)
       .def("box", [](Self& filter) { return corners_of(filter->box()); })
       .def("spectrum_box", [](Self& filter) { return corners_of(filter->spectrum_box()); })
       .def("element", [](Self& filter) { return kElements.of(filter->element()); });
@@ -195,6 +220,7 @@ void bind_redistribute(nb::module_& module) {
       .def(
           "run", [](Self& move, View from, View to, Stream stream) { move->run(from, to, stream); },
           WithoutGil())
+      .def("agreement", agreement_of<Redistribute>, nb::rv_policy::reference_internal)
       .def("mode", [](Self& move) { return kModes.of(move->mode()); })
       .def("transport", [](Self& move) { return kTransports.of(move->transport()); });
 }
@@ -203,6 +229,7 @@ void bind_redistribute(nb::module_& module) {
 
 void bind_plans(nb::module_& module) {
   bind_descriptions(module);
+  bind_agreement(module);
   bind_transforms(module);
   bind_filter(module);
   bind_redistribute(module);

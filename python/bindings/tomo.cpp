@@ -5,6 +5,7 @@
 
 #include "python/bindings/module.hpp"
 #include "python/bindings/names.hpp"
+#include "tomo/algebra.hpp"
 
 namespace weft::python {
 namespace {
@@ -15,8 +16,10 @@ using Budget = std::optional<Bytes>;
 
 void bind_descriptions(nb::module_& module) {
   nb::class_<Geometry>(module, "Geometry")
-      .def(nb::init<std::vector<double>, Index, Index, std::optional<double>>(), "angles"_a, "rows"_a,
-           "columns"_a, "center"_a.none());
+      .def(nb::init<std::vector<double>, Index, Index, std::optional<double>, std::optional<Index>,
+                    std::vector<Index>>(),
+           "angles"_a, "rows"_a, "columns"_a, "center"_a.none(), "slice_width"_a.none(), "left_out"_a);
+  module.def("field_width", field_width);
 
   nb::class_<Retrieval>(module, "Retrieval")
       .def(
@@ -49,9 +52,31 @@ nb::class_<Held<T>> bind_filter(nb::module_& module, const char* name) {
           WithoutGil());
 }
 
-void bind_preparation(nb::module_& module) {
+void bind_correction(nb::module_& module) {
+  module.def(
+      "find_bad_frames",
+      [](const Device& device, const Shape& image, View projections, View flats, View darks, Stream stream) {
+        const BadFrames bad = find_bad_frames(device, image, projections, flats, darks, stream);
+        return std::array{bad.projections, bad.flats, bad.darks};
+      },
+      WithoutGil());
+  module.def("average_frames", average_frames, WithoutGil());
+
   nb::class_<Held<Correction>>(module, "Correction")
-      .def(nb::init<const Device&>())
+      .def("__init__",
+           [](Held<Correction>* self, const Device& device, bool bad_pixels, bool zingers) {
+             new (self) Held<Correction>(device, Repairs{bad_pixels, zingers});
+           })
+      .def_static("device_bytes", &Correction::device_bytes)
+      .def(
+          "take_repair_counts",
+          [](Held<Correction>& correction) {
+            std::vector<std::array<Index, 4>> rows;
+            for (const RepairCounts& row : correction->take_repair_counts())
+              rows.push_back({row.bad_pixels, row.zingers, row.unlit, row.lost});
+            return rows;
+          },
+          WithoutGil())
       .def(
           "normalize",
           [](Held<Correction>& correction, View counts, View flat, View dark, Index columns, View result,
@@ -61,21 +86,30 @@ void bind_preparation(nb::module_& module) {
           "minus_log",
           [](Held<Correction>& correction, View data, Stream stream) { correction->minus_log(data, stream); },
           WithoutGil());
+}
 
+void bind_filters(nb::module_& module) {
   bind_filter<ImageFilter>(module, "ImageFilter")
       .def(nb::init<const Device&, const Shape&, const Retrieval&, Budget>(), "device"_a, "shape"_a,
            "retrieval"_a, "budget"_a.none());
   bind_filter<StripeFilter>(module, "StripeFilter")
+      .def(
+          "apply_to_transmission",
+          [](Held<StripeFilter>& filter, View data, Stream stream) {
+            filter->apply_to_transmission(data, stream);
+          },
+          WithoutGil())
       .def(nb::init<const Device&, const Geometry&, Index, Budget>(), "device"_a, "geometry"_a, "widest"_a,
            "budget"_a.none());
   bind_filter<RampFilter>(module, "RampFilter")
       .def(
           "__init__",
           [](Held<RampFilter>* self, const Device& device, const Geometry& geometry, std::string_view window,
-             Budget budget) {
-            new (self) Held<RampFilter>(device, geometry, kWindows.parse(window), budget);
+             Budget budget, std::string_view extension) {
+            new (self) Held<RampFilter>(device, geometry, kWindows.parse(window), budget,
+                                        kExtensions.parse(extension));
           },
-          "device"_a, "geometry"_a, "window"_a, "budget"_a.none());
+          "device"_a, "geometry"_a, "window"_a, "budget"_a.none(), "extension"_a);
   module.def("find_center", find_center, WithoutGil());
 }
 
@@ -100,6 +134,9 @@ void bind_algebra(nb::module_& module) {
       .def("__init__", [](Self* self, const Device& device,
                           MPI_Fint comm) { new (self) Self(device, MPI_Comm_f2c(comm)); })
       .def_static("device_bytes", &Algebra::device_bytes)
+      .def(
+          "agreement", [](Self& self) -> CallAgreement& { return AlgebraAccess::agreement_of(*self); },
+          nb::rv_policy::reference_internal)
       .def(
           "combine",
           [](Self& self, double a, View x, double b, View y, View result, Stream stream) {
@@ -127,7 +164,8 @@ void bind_algebra(nb::module_& module) {
 
 void bind_tomo(nb::module_& module) {
   bind_descriptions(module);
-  bind_preparation(module);
+  bind_correction(module);
+  bind_filters(module);
   bind_projector(module);
   bind_algebra(module);
 }

@@ -105,6 +105,8 @@ class Filter(Job):
             )
 
         self._core = _native.Filter(self.device._core, self._ranks.handle, *self._ranks.together(describe))
+        if self._ranks.are_several:
+            self._agreement = self._core.agreement()
         self._placement = placement
         self._box, self._spectrum_box = box_at(*self._core.box()), box_at(*self._core.spectrum_box())
         element = np.dtype(self._core.element())
@@ -119,20 +121,23 @@ class Filter(Job):
 
     def apply(self, x: Any, out: Any = None) -> Any:
         """Filters this rank's `box` into `out`, or a new array of the library of `x`, or in place `x`."""
-        return self._map(self._core.apply, x, out, self._form, self._form, self._nbytes)
+        return self._map("apply", x, out, self._form, self._form, self._nbytes)
 
     def adjoint(self, x: Any, out: Any = None) -> Any:
         """The conjugate transpose of `apply`."""
-        return self._map(self._core.adjoint, x, out, self._form, self._form, self._nbytes)
+        return self._map("adjoint", x, out, self._form, self._form, self._nbytes)
 
     def set(self, parameter: str, value: float) -> None:
         """Changes a parameter of the formula for later calls. It compiles nothing."""
-        with self._turn:
+
+        def change() -> None:
             setting = self._ranks.together(lambda: (str(parameter), float(value)))
             settings = self._ranks.gather(setting)
             if len({repr(other) for other in settings}) > 1:
                 raise ValueError(f"All ranks must set the same parameter to the same value: {settings}.")
             self._core.set(*setting)
+
+        self._change("set", change)
 
     def set_multiplier(self, multiplier: Any) -> None:
         """Provides the array over `spectrum_box`, and waits for the calls that read the last one.
@@ -152,8 +157,7 @@ class Filter(Job):
             self._core.set_multiplier(view)
             self._multiplier = call
 
-        with self._turn:
-            self._ranks.together(replace)
+        self._change("set_multiplier", lambda: self._ranks.together(replace))
 
     def frequencies(self, spacing: float | Sequence[float] = 1.0) -> tuple[NDArray[np.float64], ...]:
         """For each axis, the frequencies within `spectrum_box`, as `Plan.frequencies` gives them."""

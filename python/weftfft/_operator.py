@@ -5,19 +5,28 @@ from __future__ import annotations
 import math
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from . import _native
 from ._call import Call, Form, form_of
 from ._device import Device, device_among
-from ._forms import NAMES
+from ._forms import NAMES, Element, Shape
 from ._memory_use import MemoryUse
 from ._ranks import Ranks
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Comm
 
-Work: TypeAlias = Callable[[_native.View, _native.View, _native.Stream], None]
+
+def _check_shape_in_place(shape: Shape, element: Element, source: Form) -> None:
+    """Any other shape than the source's own, or a flat one, suggests rows that the call would not keep."""
+    if (shape, element) == source[:2] or len(shape) == 1:
+        return
+    raise ValueError(
+        f"In place, `x` is either flat, or {source.element} of the shape {source.shape}; it is {element} "
+        f"of the shape {shape}. Rows are never padded: put the values, one after another, at the start of a "
+        "flat array, such as x.reshape(-1)."
+    )
 
 
 class Operator:
@@ -35,23 +44,69 @@ class Operator:
         """Where it runs."""
         return self._device
 
-    def _run(
-        self, work: Callable[..., Any], arguments: Callable[[Call], tuple[Any, ...]], collective: bool = False
-    ) -> Any:
+    def _run(self, work: Callable[..., Any], arguments: Callable[[Call], tuple[Any, ...]]) -> Any:
         """Calls `work` with the arguments and a stream. Returns the array that it wrote, or its value."""
+        _native.refuse_forked_child()
         call = Call(self._device, self._on_host)
-
-        def prepare() -> tuple[Any, ...]:
-            return *arguments(call), call.start()
-
         with self._turn:
-            value = work(*(self._ranks.together(prepare) if collective else prepare()))
+            value = work(*arguments(call), call.start())
         call.finish()
         return value if call.result is None else call.result
 
 
-class Job(Operator):
-    """An operator whose calls are collective, and take one array to another."""
+class Collective(Operator):
+    """An operator with calls that all ranks make together."""
+
+    _core: Any
+    # Where there are several ranks.
+    _agreement: _native.Agreement | None = None
+
+    def _take_turn(self) -> None:
+        """Acquires the lock. A thread that must wait for it may be ahead on another rank, so it says so."""
+        _native.refuse_forked_child()
+        self._ranks.check_running()
+        if not self._turn.acquire(blocking=False):
+            if self._agreement is not None:
+                self._agreement.note_overlap()
+            self._turn.acquire()
+
+    def _change(self, name: str, change: Callable[[], None]) -> None:
+        """Collective. Makes a change between calls, once all ranks are known to be at the method `name`."""
+        self._take_turn()
+        try:
+            if self._agreement is not None:
+                self._agreement.agree(name, False)
+            change()
+        finally:
+            self._turn.release()
+
+    def _call(self, name: str, arguments: Callable[[Call], tuple[_native.View, _native.View]]) -> Any:
+        """Collective. Runs the core's method `name`. A rank with bad arguments sends a refusal instead."""
+        call = Call(self._device, self._on_host)
+        failure = value = None
+        self._take_turn()
+        try:
+            try:
+                views, stream = arguments(call), call.start()
+            except Exception as error:
+                if self._agreement is None:
+                    raise
+                failure = error
+                self._agreement.agree(name, True)
+            else:
+                value = getattr(self._core, name)(*views, stream)
+        except ValueError as error:
+            if self._agreement is None or not str(error).endswith(_native.REFUSAL):
+                raise
+            self._ranks.raise_first(failure)
+        finally:
+            self._turn.release()
+        call.finish()
+        return value if call.result is None else call.result
+
+
+class Job(Collective):
+    """An operator whose calls take one array to another."""
 
     _core: _native._Job
     _placement = "out_of_place"
@@ -61,8 +116,7 @@ class Job(Operator):
 
         Raises RuntimeError on a fault of the device, or after `timeout` seconds.
         """
-        with self._turn:
-            self._core.synchronize(timeout)
+        self._core.synchronize(timeout)
 
     @property
     def memory(self) -> MemoryUse:
@@ -73,7 +127,7 @@ class Job(Operator):
         """This rank's steps and memory, for people to read. The wording may change."""
         return self._core.report()
 
-    def _map(self, work: Work, x: Any, out: Any, source: Form, target: Form, capacity: int = 0) -> Any:
+    def _map(self, name: str, x: Any, out: Any, source: Form, target: Form, capacity: int = 0) -> Any:
         def apart(call: Call) -> tuple[_native.View, _native.View]:
             return call.read(x, "x", source), call.write(out, target)
 
@@ -81,10 +135,13 @@ class Job(Operator):
             if out is not None:
                 raise ValueError("In place, a call takes no `out`.")
             shape, element, _ = form_of(x)
-            if element not in (source.element, target.element):
+            # With the source's shape and not the target's, `x` holds values, and is no mere buffer.
+            is_buffer = shape != source.shape or shape == target.shape
+            if element != source.element and (element != target.element or not is_buffer):
                 raise TypeError(f"`x` holds {element}, and the call needs {source.element}.")
             if (there := math.prod(shape) * element.itemsize) < capacity:
                 raise ValueError(f"In place, `x` needs {capacity} bytes, and it has {there}.")
+            _check_shape_in_place(shape, element, source)
             view = call.update(x, "x", Form(shape, element, max(source.alignment, target.alignment)))
             if (shape, element) != target[:2]:
                 library, array = call.arrays[0]
@@ -97,4 +154,4 @@ class Job(Operator):
             )
             return before, after
 
-        return self._run(work, in_place if self._placement == "in_place" else apart, collective=True)
+        return self._call(name, in_place if self._placement == "in_place" else apart)

@@ -97,6 +97,8 @@ class Plan(Job):
         transform, options = self._ranks.together(describe)
         if self._ranks.handle is not None:
             self._core = _native.Plan(self.device._core, self._ranks.handle, transform, options)
+            if self._ranks.are_several:
+                self._agreement = self._core.agreement()
         elif grid or transport or input_box or output_box or output_like_input or tune:
             raise ValueError("The options for grids, transports, boxes and tuning need a communicator.")
         else:
@@ -116,14 +118,15 @@ class Plan(Job):
     def forward(self, x: Any, out: Any = None) -> Any:
         """Transforms this rank's `input_box` into its `output_box`, and returns that.
 
-        The result is `out`, or a new array of the library of `x`. In place, `x` is any contiguous array of
-        `capacity_bytes` that begins with the input, and the result is a view of it.
+        The result is `out`, or a new array of the library of `x`. In place, `x` is a contiguous array of
+        `capacity_bytes`: a flat one that begins with the input, or one of the input's shape. The result is
+        a view of it.
         """
-        return self._map(self._core.forward, x, out, self._input, self._output, self._capacity)
+        return self._map("forward", x, out, self._input, self._output, self._capacity)
 
     def inverse(self, x: Any, out: Any = None) -> Any:
         """The way back, from `output_box` to `input_box`. The arguments are those of `forward`."""
-        return self._map(self._core.inverse, x, out, self._output, self._input, self._capacity)
+        return self._map("inverse", x, out, self._output, self._input, self._capacity)
 
     def frequencies(self, spacing: float | Sequence[float] = 1.0) -> tuple[NDArray[np.float64], ...]:
         """For each axis, the frequencies within `output_box`, shaped so as to broadcast over it.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import os
 import threading
 from collections import OrderedDict
 from typing import NamedTuple
@@ -14,9 +15,8 @@ from ._memory_use import MemoryUse
 
 
 class _Entry(NamedTuple):
-    plan: _native.LocalPlan
     # A plan queues one call at a time. On the device, it makes each call wait for the last, on any stream.
-    turn: threading.Lock
+    plan: _native.LocalPlan
     device: Device
     nbytes: int
 
@@ -29,9 +29,14 @@ class PlanCache:
 
     def __init__(self) -> None:
         self._entries: OrderedDict[str, _Entry] = OrderedDict()
+        self._make_locks()
+        # A thread that holds a lock does not follow into a forked child.
+        os.register_at_fork(after_in_child=self._make_locks)
+        self.set_limits()
+
+    def _make_locks(self) -> None:
         self._lock = threading.Lock()
         self._planning = threading.Lock()
-        self.set_limits()
 
     def __len__(self) -> int:
         return len(self._entries)
@@ -87,7 +92,7 @@ class PlanCache:
                 return entry
             plan = launch.make_plan()
             use = MemoryUse(*plan.memory())
-            entry = _Entry(plan, threading.Lock(), launch.device, use.workspace + use.tables)
+            entry = _Entry(plan, launch.device, use.workspace + use.tables)
             if entry.nbytes <= self._room_on(entry.device):
                 with self._lock:
                     self._entries[launch.key] = entry
@@ -102,9 +107,8 @@ class PlanCache:
         target: _native.View,
         stream: _native.Stream,
     ) -> None:
-        plan, turn, _, _ = self._find(launch.key) or self._make(launch)
-        with turn:
-            (plan.inverse if inverse else plan.forward)(source, target, stream)
+        plan = (self._find(launch.key) or self._make(launch)).plan
+        (plan.inverse if inverse else plan.forward)(source, target, stream)
 
 
 plan_cache = PlanCache()

@@ -6,7 +6,7 @@ import array
 import sys
 import weakref
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from . import _native
 
@@ -36,7 +36,7 @@ def _check(mpi: Any, comm: Comm) -> None:
 
 
 def _free(mpi: Any, comm: Comm) -> None:
-    if not mpi.Is_finalized():
+    if not _native.is_forked_child() and not mpi.Is_finalized():
         comm.Free()
 
 
@@ -44,6 +44,9 @@ class Ranks:
     """A copy of the caller's communicator, or one process with no MPI at all."""
 
     def __init__(self, comm: Comm | None) -> None:
+        _native.refuse_forked_child()
+        # Of the caller's own communicator, by which the library knows the plans whose calls have one order.
+        # The caller may free that, so the handle serves only while an operator is made.
         self.handle: int | None = None
         self._comm: Comm | None = None
         # Importing mpi4py.MPI would start MPI. Whoever has a communicator has imported it.
@@ -56,9 +59,17 @@ class Ranks:
         _check(mpi, comm)
         own = comm.Dup()
         weakref.finalize(self, _free, mpi, own)
-        self.handle = own.py2f()
+        self.handle = comm.py2f()
         if own.Get_size() > 1:
             self._comm = own
+
+    @property
+    def are_several(self) -> bool:
+        return self._comm is not None
+
+    def check_running(self) -> None:
+        if self._comm is not None and self._mpi.Is_finalized():
+            raise RuntimeError("MPI has been finalized.")
 
     def required_handle(self) -> int:
         if self.handle is None:
@@ -74,8 +85,7 @@ class Ranks:
         comm, mpi = self._comm, self._mpi
         if comm is None:
             return work()
-        if mpi.Is_finalized():
-            raise RuntimeError("MPI has been finalized.")
+        self.check_running()
         try:
             result = work()
         except Exception as failure:
@@ -83,6 +93,13 @@ class Ranks:
         if shared := self._first_failure(comm, mpi, None):
             raise shared
         return result
+
+    def raise_first(self, mine: Exception | None) -> NoReturn:
+        """Collective, where it is known that some rank has failed. Raises the lowest one's failure on all."""
+        assert self._comm is not None
+        shared = self._first_failure(self._comm, self._mpi, mine)
+        assert shared is not None
+        raise shared from mine
 
     @staticmethod
     def _first_failure(comm: Comm, mpi: Any, mine: Exception | None) -> Exception | None:

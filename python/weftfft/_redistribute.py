@@ -64,10 +64,12 @@ class Redistribute(Job):
 
         handle = self._ranks.required_handle()
         self._core = _native.Redistribute(self.device._core, handle, *self._ranks.together(describe))
+        if self._ranks.are_several:
+            self._agreement = self._core.agreement()
 
     def run(self, x: Any, out: Any = None) -> Any:
         """Returns the target box, in `out` or a new array of the library of `x`, which holds the source."""
-        return self._map(self._core.run, x, out, self._source, self._target)
+        return self._map("run", x, out, self._source, self._target)
 
     @property
     def mode(self) -> str:

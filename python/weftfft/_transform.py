@@ -22,7 +22,7 @@ from ._problem import Problem, Request, halves_of, problem_for
 
 
 @dataclass(frozen=True, slots=True)
-class _Recipe:
+class _CallPlan:
     problem: Problem
     # For a dense copy of the source, which may be overwritten.
     copied: Launch
@@ -33,7 +33,7 @@ class _Recipe:
 
 
 @functools.lru_cache(maxsize=1024)
-def _recipe_for(
+def _call_plan_for(
     arguments: tuple[Any, ...],
     overwrite: bool,
     library: Library,
@@ -41,7 +41,7 @@ def _recipe_for(
     shape: Shape,
     strides: Shape | None,
     dtype: Any,
-) -> _Recipe | Problem | None:
+) -> _CallPlan | Problem | None:
     """The problem alone if it is empty or has too many axes for one plan, and None if it has no axes."""
     shape = tuple(shape)
     problem = problem_for(Request(*arguments), shape, library.dtype_name(dtype))
@@ -59,18 +59,18 @@ def _recipe_for(
             direct = launch_for(problem, device, tuple(stride // unit for stride in strides), overwrite)
     # A plan that is short of memory takes pairs of reals as complex numbers.
     alignment = (complex_of(element) if "r2c" in problem.kinds else element).itemsize
-    return _Recipe(problem, copied, direct, math.prod(problem.result_shape), alignment)
+    return _CallPlan(problem, copied, direct, math.prod(problem.result_shape), alignment)
 
 
-def _on_device(library: Library, x: Any, recipe: _Recipe) -> Any:
-    problem, launch = recipe.problem, recipe.direct
-    source = None if launch is None else library.view(x, launch.first, launch.span, recipe.alignment)
+def _on_device(library: Library, x: Any, call_plan: _CallPlan) -> Any:
+    problem, launch = call_plan.problem, call_plan.direct
+    source = None if launch is None else library.view(x, launch.first, launch.span, call_plan.alignment)
     if launch is None or source is None:
-        launch = recipe.copied
+        launch = call_plan.copied
         x = library.conform(x, problem.source_shape, problem.source_element)
         source = library.view(x, 0, launch.span, 1)
     result = library.empty(x, problem.result_shape, problem.result_element)
-    target = library.view(result, 0, recipe.result_size, 1)
+    target = library.view(result, 0, call_plan.result_size, 1)
     assert source is not None
     assert target is not None
     plan_cache._run(launch, problem.inverse, source, target, library.stream(x, launch.device))
@@ -79,23 +79,23 @@ def _on_device(library: Library, x: Any, recipe: _Recipe) -> Any:
     return result
 
 
-def _through_device(x: NDArray[Any], recipe: _Recipe) -> NDArray[Any]:
-    problem, device = recipe.problem, recipe.copied.device
+def _through_device(x: NDArray[Any], call_plan: _CallPlan) -> NDArray[Any]:
+    problem, device = call_plan.problem, call_plan.copied.device
     source = Array(device, problem.source_shape, problem.source_element)
     result = Array(device, problem.result_shape, problem.result_element)
     source.set(x)
-    plan_cache._run(recipe.copied, problem.inverse, source._view, result._view, OWN_STREAM)
+    plan_cache._run(call_plan.copied, problem.inverse, source._view, result._view, OWN_STREAM)
     return result.get()
 
 
-def _from_host(x: NDArray[Any], recipe: _Recipe) -> NDArray[Any]:
-    problem, device = recipe.problem, recipe.copied.device
+def _from_host(x: NDArray[Any], call_plan: _CallPlan) -> NDArray[Any]:
+    problem, device = call_plan.problem, call_plan.copied.device
     if x.shape != problem.source_shape or not holds_densely(x, problem.source_element):
         x = NUMPY.conform(x, problem.source_shape, problem.source_element)
-    needed = x.nbytes + recipe.result_size * problem.result_element.itemsize
+    needed = x.nbytes + call_plan.result_size * problem.result_element.itemsize
     if needed <= device.memory:
         with contextlib.suppress(MemoryError):
-            return _through_device(x, recipe)
+            return _through_device(x, call_plan)
     streamed = launch_for(problem, device, None, False, "host")
     assert streamed is not None
     # Having streamed this problem before, it knows that emptying the cache does not make it fit.
@@ -103,7 +103,7 @@ def _from_host(x: NDArray[Any], recipe: _Recipe) -> NDArray[Any]:
         plan_cache.clear()
         if needed <= device.memory:
             with contextlib.suppress(MemoryError):
-                return _through_device(x, recipe)
+                return _through_device(x, call_plan)
     result = np.empty(problem.result_shape, problem.result_element)
     source, target = _native.view_host(x, False), _native.view_host(result, True)
     plan_cache._run(streamed, problem.inverse, source, target, OWN_STREAM)
@@ -113,27 +113,27 @@ def _from_host(x: NDArray[Any], recipe: _Recipe) -> NDArray[Any]:
 def transform(x: Any, arguments: tuple[Any, ...], overwrite: bool) -> Any:
     """`arguments` are those of a `Request`, as a plain tuple, which is quicker to make."""
     library, array = admit(x)
-    recipe = _recipe_for(arguments, overwrite, library, *library.traits(array))
-    if not isinstance(recipe, _Recipe):
-        if recipe is None:
+    call_plan = _call_plan_for(arguments, overwrite, library, *library.traits(array))
+    if not isinstance(call_plan, _CallPlan):
+        if call_plan is None:
             return array if library is NUMPY else x
-        if 0 in recipe.shape:
-            return library.deliver(library.empty(array, recipe.result_shape, recipe.result_element))
+        if 0 in call_plan.shape:
+            return library.deliver(library.empty(array, call_plan.result_shape, call_plan.result_element))
         first, second = halves_of(Request(*arguments), tuple(array.shape))
         return transform(transform(x, first, overwrite), second, True)
 
     if library.on_host:
-        result = _from_host(array, recipe)
+        result = _from_host(array, call_plan)
     else:
         try:
-            result = _on_device(library, array, recipe)
+            result = _on_device(library, array, call_plan)
         except library.shortage:
             result = None
         # Outside the handler, whose traceback still holds the arrays of the first try.
         if result is None:
             plan_cache.clear()
             library.release_memory(array)
-            result = _on_device(library, array, recipe)
-    if recipe.problem.scale != 1:
-        library.scale(result, recipe.problem.scale)
+            result = _on_device(library, array, call_plan)
+    if call_plan.problem.scale != 1:
+        library.scale(result, call_plan.problem.scale)
     return library.deliver(result)

@@ -1,8 +1,8 @@
 """Parallel-beam tomography in float32.
 
 Projections and sinograms are one array, in the order of a scan: angles x rows x columns. Slices are rows x
-columns x columns. Making an operator compiles and allocates all that its calls need, or raises MemoryError if
-that exceeds `budget`, by default what is free. Its `device_bytes` gives the amount beforehand.
+slice width x slice width. Making an operator compiles and allocates all that its calls need, or raises
+MemoryError if that exceeds `budget`, by default what is free. Its `device_bytes` gives the amount beforehand.
 
 Each rank works on rows of its own, so only `Algebra` communicates. With `comm`, making any operator is
 collective, and its device is by default `device_for_rank(comm)`.
@@ -20,25 +20,38 @@ from numpy.typing import ArrayLike
 
 from . import _native
 from ._call import Call, Form, form_of
+from ._correction import (
+    BadFrames,
+    Correction,
+    RepairCounts,
+    average_frames,
+    device_for,
+    find_bad_frames,
+    positions_in,
+)
 from ._device import Device, checked_device, default_device
 from ._forms import FLOAT32, Shape, ShapeLike, real_of, shape_of
-from ._libraries import admit
-from ._operator import Operator
+from ._operator import Collective, Operator
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Comm
 
 __all__ = [
     "Algebra",
+    "BadFrames",
     "Correction",
     "Geometry",
     "ImageFilter",
     "Paganin",
     "Projector",
     "RampFilter",
+    "RepairCounts",
     "Retrieval",
     "StripeFilter",
     "Unsharp",
+    "average_frames",
+    "field_width",
+    "find_bad_frames",
     "find_center",
     "volume_filtering",
 ]
@@ -49,13 +62,16 @@ class Geometry:
     """A stack of sinograms, one for each of the detector's rows that this rank has.
 
     `angles` are in radians, in any order and at any spacing. `center` is the column onto which the rotation
-    axis projects: by default `columns // 2`.
+    axis projects: by default `columns // 2`. `slice_width` is by default `columns`. `left_out` has the
+    positions of projections that hold no measurement, whose weight goes to the others.
     """
 
     angles: ArrayLike
     rows: int
     columns: int
     center: float | None = None
+    slice_width: int | None = None
+    left_out: Sequence[int] = ()
 
     @property
     def sinogram_shape(self) -> Shape:
@@ -64,15 +80,23 @@ class Geometry:
 
     @property
     def slice_shape(self) -> Shape:
-        """Rows x columns x columns."""
-        return self.rows, self.columns, self.columns
+        """Rows x slice width x slice width."""
+        width = self.columns if self.slice_width is None else self.slice_width
+        return self.rows, width, width
 
     def _core(self) -> _native.Geometry:
         angles = np.asarray(self.angles, np.float64)
         if angles.ndim != 1:
             raise ValueError(f"The angles have the shape {angles.shape}; they must be one sequence.")
-        rows, columns = shape_of((self.rows, self.columns))
-        return _native.Geometry(angles.tolist(), rows, columns, self.center)
+        rows, columns, width = shape_of((self.rows, self.columns, self.slice_shape[-1]))
+        return _native.Geometry(
+            angles.tolist(), rows, columns, self.center, width, positions_in(self.left_out)
+        )
+
+
+def field_width(geometry: Geometry) -> int:
+    """The `slice_width` that holds all that the scan has seen: more than `columns` for a half acquisition."""
+    return _native.field_width(geometry._core())
 
 
 @dataclass(frozen=True)
@@ -136,42 +160,10 @@ def find_center(geometry: Geometry, sinograms: Any, *, device: Device | None = N
 
     `device` is by default that of the sinograms, or for a host array `default_device()`.
     """
-    library, array = admit(sinograms)
-    device = library.traits(array)[0] if device is None else checked_device(device)
+    device = device_for(sinograms, device)
     call = Call(device, False)
     view = call.read(sinograms, "sinograms", Form(geometry.sinogram_shape, FLOAT32))
     return _native.find_center(device._core, geometry._core(), view, call.start())
-
-
-class Correction(Operator):
-    """From a detector's counts to attenuation."""
-
-    def __init__(self, *, comm: Comm | None = None, device: Device | None = None) -> None:
-        super().__init__(comm, device)
-        self._core = self._ranks.together(lambda: _native.Correction(self.device._core))
-
-    def normalize(self, counts: Any, flat: Any, dark: Any, out: Any = None) -> Any:
-        """(counts - dark) / (flat - dark), for any number of images of the shape of `flat` and `dark`.
-
-        Where that is not finite, or the flat is not above the dark, a pixel takes its value from the nearest
-        good ones in its row. `out` must not overlap the others.
-        """
-
-        def arguments(call: Call) -> tuple[Any, ...]:
-            stack, image = (Form(form_of(array).shape, FLOAT32) for array in (counts, flat))
-            if not image.shape or stack.shape[-len(image.shape) :] != image.shape:
-                raise ValueError(f"`counts` has the shape {stack.shape}, and `flat` has {image.shape}.")
-            views = call.read(counts, "counts", stack), call.read(flat, "flat", image)
-            return *views, call.read(dark, "dark", image), image.shape[-1], call.write(out, stack)
-
-        return self._run(self._core.normalize, arguments)
-
-    def minus_log(self, transmission: Any) -> Any:
-        """-log, in place. Values are first brought within 1e-6 and 1e6, and NaN counts as 1."""
-        form = Form(form_of(transmission).shape, FLOAT32)
-        return self._run(
-            self._core.minus_log, lambda call: (call.update(transmission, "transmission", form),)
-        )
 
 
 class _StackFilter(Operator):
@@ -180,8 +172,11 @@ class _StackFilter(Operator):
 
     def apply(self, stack: Any) -> Any:
         """Filters the stack in place, and returns it."""
+        return self._filter(self._core.apply, stack)
+
+    def _filter(self, work: Callable[..., None], stack: Any) -> Any:
         form = Form(self._shape, FLOAT32)
-        return self._run(self._core.apply, lambda call: (call.update(stack, "stack", form),))
+        return self._run(work, lambda call: (call.update(stack, "stack", form),))
 
 
 class ImageFilter(_StackFilter):
@@ -210,6 +205,8 @@ class ImageFilter(_StackFilter):
 class StripeFilter(_StackFilter):
     """Removes from each sinogram the offsets of up to `widest` adjacent columns, which become rings."""
 
+    _core: _native.StripeFilter
+
     def __init__(
         self,
         geometry: Geometry,
@@ -229,11 +226,16 @@ class StripeFilter(_StackFilter):
         """What such a filter takes on the device, without the caller's arrays."""
         return _native.StripeFilter.device_bytes(_core_of(device), geometry._core())
 
+    def apply_to_transmission(self, stack: Any) -> Any:
+        """As `apply`, before the log. An `ImageFilter` would spread the stripes, so it comes after this."""
+        return self._filter(self._core.apply_to_transmission, stack)
+
 
 class RampFilter(_StackFilter):
     """Makes back-projection the inverse of projection.
 
-    `window` is "none", "shepp_logan", "cosine", "hamming" or "hann".
+    `window` is "none", "shepp_logan", "cosine", "hamming" or "hann". `extension` is what lies beyond the ends
+    of the rows: a "cylinder" that is fitted to each sinogram, or "zero", which makes the filter linear.
     """
 
     def __init__(
@@ -241,13 +243,17 @@ class RampFilter(_StackFilter):
         geometry: Geometry,
         window: str = "none",
         *,
+        extension: str = "cylinder",
         budget: int | None = None,
         comm: Comm | None = None,
         device: Device | None = None,
     ) -> None:
         super().__init__(comm, device)
         self._make(
-            lambda on: (_native.RampFilter(on, geometry._core(), window, budget), geometry.sinogram_shape)
+            lambda on: (
+                _native.RampFilter(on, geometry._core(), window, budget, extension),
+                geometry.sinogram_shape,
+            )
         )
 
     @staticmethod
@@ -259,7 +265,7 @@ class RampFilter(_StackFilter):
 class Projector(Operator):
     """The Radon transform and its adjoint, by Fourier gridding.
 
-    The axis passes through the pixel (columns // 2, columns // 2) of a slice, x runs right and y up, and a
+    The axis passes through the pixel (width // 2, width // 2) of a slice, x runs right and y up, and a
     point projects to center + x cos(angle) + y sin(angle).
     """
 
@@ -298,16 +304,20 @@ class Projector(Operator):
         )
 
 
-class Algebra(Operator):
+class Algebra(Collective):
     """A solver's arithmetic on vectors that are spread over the ranks of `comm`.
 
     The arrays of a call have the shape and the type of `y`, unless it says otherwise, and may be empty. The
     result is `out`, which may be an operand, or else a new array.
     """
 
+    _core: _native.Algebra
+
     def __init__(self, *, comm: Comm, device: Device | None = None) -> None:
         super().__init__(comm, device)
         self._core = _native.Algebra(self.device._core, self._ranks.required_handle())
+        if self._ranks.are_several:
+            self._agreement = self._core.agreement()
 
     @staticmethod
     def device_bytes() -> int:
@@ -339,12 +349,12 @@ class Algebra(Operator):
     def dot(self, x: Any, y: Any) -> float:
         """Collective. The real part of the sum of conj(x) y over all ranks, with the same bits on each."""
 
-        def arguments(call: Call) -> tuple[Any, ...]:
+        def arguments(call: Call) -> tuple[_native.View, _native.View]:
             form = form_of(y)
             second = call.read(y, "y", form)
             return second if x is y else call.read(x, "x", form), second
 
-        return float(self._run(self._core.dot, arguments, collective=True))
+        return float(self._call("dot", arguments))
 
     def norm(self, x: Any) -> float:
         """Collective. The square root of `dot(x, x)`."""

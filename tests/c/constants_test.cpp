@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <weftfft/tomo.h>
+#include <weftfft/tomo.hpp>
 #include <weftfft/weftfft.hpp>
 
 #include "c/values.hpp"
@@ -52,6 +54,13 @@ TEST(Constants, KeepTheirNumbersAndMatchTheEnumerators) {
                            {WEFTFFT_PAD_EDGE, Padding::edge},
                            {WEFTFFT_PAD_REFLECT, Padding::reflect},
                            {WEFTFFT_PAD_SYMMETRIC, Padding::symmetric}});
+  expect_from<tomo::Window>(0, {{WEFTFFT_WINDOW_NONE, tomo::Window::none},
+                                {WEFTFFT_WINDOW_SHEPP_LOGAN, tomo::Window::shepp_logan},
+                                {WEFTFFT_WINDOW_COSINE, tomo::Window::cosine},
+                                {WEFTFFT_WINDOW_HAMMING, tomo::Window::hamming},
+                                {WEFTFFT_WINDOW_HANN, tomo::Window::hann}});
+  expect_from<tomo::Extension>(0, {{WEFTFFT_EXTENSION_CYLINDER, tomo::Extension::cylinder},
+                                   {WEFTFFT_EXTENSION_ZERO, tomo::Extension::zero}});
   expect_from<MultiplierArray>(1, {{WEFTFFT_MULTIPLIER_REAL_ARRAY, MultiplierArray::real},
                                    {WEFTFFT_MULTIPLIER_COMPLEX_ARRAY, MultiplierArray::complex}});
 }
@@ -62,6 +71,8 @@ TEST(Structs, KeepTheirSizes) {
   EXPECT_EQ(sizeof(weftfft_transform), 144);
   EXPECT_EQ(sizeof(weftfft_filtering), 240);
   EXPECT_EQ(sizeof(weftfft_redistribution), 360);
+  EXPECT_EQ(sizeof(weftfft_geometry), 88);
+  EXPECT_EQ(sizeof(weftfft_retrieval), 80);
   EXPECT_EQ(sizeof(weftfft_device_info), 96);
   EXPECT_EQ(sizeof(weftfft_plan_info), 392);
   EXPECT_EQ(sizeof(weftfft_filter_info), 360);

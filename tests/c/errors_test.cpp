@@ -73,6 +73,17 @@ TEST(Errors, InOneRanksViewReachAllAndLeaveThePlanUsable) {
   output.expect({rank() == 0 ? 4.0 : 0.0, 0});
 }
 
+TEST(Errors, NameAHostPointerThatIsGivenForDeviceMemory) {
+  OwnedPlan plan;
+  ok(weftfft_plan_create(device(), MPI_COMM_WORLD, &kSquare, nullptr, &plan));
+  const Doubles output({9, 9});
+  for (const double value : {0.0, 1.0}) {
+    std::vector<double> host(2, value);
+    expect_refusal(weftfft_plan_forward(plan, {host.data(), 16, 0}, output, nullptr), "host pointer");
+  }
+  output.expect({9, 9});
+}
+
 TEST(Errors, OfMemoryHaveTheirOwnStatus) {
   const weftfft_options options{.memory_budget = 8};
   OwnedPlan plan;

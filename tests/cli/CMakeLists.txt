@@ -3,6 +3,7 @@ weft_test(cli_values_test
   LINK weft_cli weft_reference)
 
 weft_test(cli_pipeline_test SOURCES pipeline_test.cpp LINK weft_cli weft_dist_team weft_sample_files RANKS 4)
+weft_test(cli_flawed_scan_test SOURCES flawed_scan_test.cpp LINK weft_cli weft_sample_files RANKS 2)
 
 weft_program(troubled_program SOURCES troubled_program.cpp LINK weft_cli)
 
@@ -15,3 +16,7 @@ target_compile_definitions(cli_program_test PRIVATE
   WEFTFFT_MPIEXEC="${MPIEXEC_EXECUTABLE}"
   WEFTFFT_PROGRAM="$<TARGET_FILE:weftfft>"
   WEFTFFT_TROUBLED_PROGRAM="$<TARGET_FILE:troubled_program>")
+
+weft_test(cli_transform_test SOURCES transform_test.cpp LINK weft_cli weft_reference weft_sample_files RANKS 1 2)
+set_source_files_properties(commands_test.cpp transform_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS WEFTFFT_STORED="${PROJECT_SOURCE_DIR}/tests/stored")

@@ -34,6 +34,23 @@ TEST(Arguments, OfTransform) {
   EXPECT_TRUE(line.json);
 }
 
+TEST(Arguments, OfRepairsAndUnits) {
+  const auto request = std::get<ReconstructRequest>(
+      parse_arguments({"reconstruct", "a.nx", "out.h5", "--energy=20000eV", "--distance=50 mm",
+                       "--pixel-size=2e3um", "--leave-out=7, 100-105", "--keep-zingers", "--no-extension"})
+          .request);
+  const SettingFlags& settings = request.settings;
+  EXPECT_DOUBLE_EQ(settings.energy.value(), 20);
+  EXPECT_DOUBLE_EQ(settings.distance.value(), 0.05);
+  EXPECT_DOUBLE_EQ(settings.pixel_size.value(), 0.002);
+  EXPECT_THAT(settings.frames.left_out, testing::ElementsAre(Interval{7, 1}, Interval{100, 6}));
+  EXPECT_EQ(std::pair(settings.frames.repairs.bad_pixels, settings.frames.repairs.zingers),
+            std::pair(true, false));
+  EXPECT_EQ(settings.extension, tomo::Extension::zero);
+  for (const std::string doubtful : {"--energy=20000", "--distance=100", "--pixel-size=1"})
+    expect_refusal({"reconstruct", "a.nx", "out.h5", doubtful}, "not plausible");
+}
+
 TEST(Arguments, OfReconstruct) {
   const CommandLine line = parse_arguments(
       {"reconstruct",   "a.nx::/e",         "out.h5",         "--slices=5-7",      "--center=3.5",
@@ -41,24 +58,26 @@ TEST(Arguments, OfReconstruct) {
        "--rings",       "--ring-width=9",   "--window=Hann",  "--data=x/y",        "--keys=/k",
        "--angles=/a",   "--flats=f.h5::/f", "--darks=/d",     "--end-point",       "--sweep=360"});
   const auto& request = std::get<ReconstructRequest>(line.request);
-  const RecipeFlags& recipe = request.recipe;
-  EXPECT_EQ(recipe.slices, (Interval{5, 3}));
-  EXPECT_THAT((std::array{recipe.center, recipe.paganin, recipe.energy, recipe.distance, recipe.pixel_size}),
+  const SettingFlags& settings = request.settings;
+  EXPECT_EQ(settings.slices, (Interval{5, 3}));
+  EXPECT_THAT((std::array{settings.center, settings.paganin, settings.energy, settings.distance,
+                          settings.pixel_size}),
               testing::ElementsAre(3.5, 250, 19, 0.1, 1e-6));
-  EXPECT_EQ(std::pair(recipe.unsharp.value().sigma, recipe.unsharp.value().coefficient), std::pair(1.5, 3.0));
-  EXPECT_TRUE(recipe.rings);
-  EXPECT_EQ(recipe.ring_width, 9);
-  EXPECT_EQ(recipe.window, tomo::Window::hann);
+  EXPECT_EQ(std::pair(settings.unsharp.value().sigma, settings.unsharp.value().coefficient),
+            std::pair(1.5, 3.0));
+  EXPECT_TRUE(settings.rings);
+  EXPECT_EQ(settings.ring_width, 9);
+  EXPECT_EQ(settings.window, tomo::Window::hann);
   const ScanParts& parts = request.scan.parts;
   EXPECT_THAT((std::array{parts.data, parts.keys, parts.angles, parts.flats, parts.darks}),
               testing::ElementsAre(Location{"", "/x/y"}, Location{"", "/k"}, Location{"", "/a"},
                                    Location{"f.h5", "/f"}, Location{"", "/d"}));
-  EXPECT_EQ(request.scan.sweep.value().degrees, 360);
-  EXPECT_TRUE(request.scan.sweep.value().has_end_point);
+  EXPECT_EQ(settings.sweep.value().degrees, 360);
+  EXPECT_TRUE(settings.sweep.value().has_end_point);
 
-  for (const std::string bad :
-       {"--slices=7-5", "--slices=-1", "--slices=3-", "--slices=1-99999999999", "--center=nan", "--paganin=0",
-        "--energy=inf", "--distance=5mm", "--unsharp=1", "--unsharp=0,3"}) {
+  for (const std::string bad : {"--slices=7-5", "--slices=-1", "--slices=3-", "--slices=1-99999999999",
+                                "--center=nan", "--paganin=0", "--energy=inf", "--distance=5kg",
+                                "--leave-out=3,", "--flat-scale=0", "--unsharp=1", "--unsharp=0,3"}) {
     expect_refusal({"reconstruct", "a.nx", "out.h5", bad}, "for " + bad.substr(0, bad.find('=')));
   }
 }

@@ -4,6 +4,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/element.hpp"
+#include "device/digest.hpp"
 #include "tests/cli/comparison.hpp"
 #include "tests/cli/process.hpp"
 
@@ -193,7 +194,10 @@ TEST_F(Commands, NcclThatStartsOnOneRankOnlyIsPassedOver) {
   const Arguments by_nccl{"--transport", "nccl"};
   const Outcome sound = bench_with("lo", by_nccl);
   ASSERT_THAT(sound.err, testing::Not(testing::ContainsRegex("(nccl[A-Za-z]+|NCCL transfer) failed")));
-  if (sound.status == 2) GTEST_SKIP() << sound.err;
+  const auto says = [&](const char* words) { return sound.err.find(words) != std::string::npos; };
+  if (says("There is no device to run on") || says("The transport nccl is not available"))
+    GTEST_SKIP() << sound.err;
+  ASSERT_EQ(sound.status, 0) << sound.err;
 
   const Outcome fallen_back = bench_with("absent", {});
   ASSERT_EQ(fallen_back.status, 0) << fallen_back.err;
@@ -221,6 +225,37 @@ TEST_F(Commands, TransformUsesWhatBenchHasTuned) {
   const Json recalled = tuned({"transform", "in.h5", "out.h5"});
   EXPECT_THAT(recalled.at("report").get<std::string>(), HasSubstr("tuning: remembered"));
   expect_spectrum({path("out.h5"), "/data"}, transform, input);
+}
+
+TEST_F(Commands, ATuningFileOfTheReleaseIsRemembered) {
+  const std::string name = "f8bb985e1a02cbcb38c36d66393ee168.tuning";
+  std::string text = content_of(std::filesystem::path(WEFTFFT_STORED) / "a1c3133" / name);
+  const auto name_of_file = [&] {
+    const std::size_t subject = text.find('\n') + 1;
+    return digest(text.substr(subject, text.find('\n', subject) - subject)) + ".tuning";
+  };
+  ASSERT_EQ(name_of_file(), name);
+  // A file holds for one kind of device, so it gets the name of the one that is here.
+  const std::string theirs = "opencl pthread-haswell-AMD EPYC";
+  const Json device = json_from(kNoMpirun, {"plan", "--shape", "8x6"}).at("device");
+  text.replace(text.find(theirs), theirs.size(),
+               device.at("backend").get<std::string>() + ' ' + device.at("name").get<std::string>());
+  write_text(path(name_of_file()), text);
+
+  const Arguments bench{"WEFTFFT_CACHE_DIR=" + folder.path().string(),
+                        WEFTFFT_PROGRAM,
+                        "bench",
+                        "--shape",
+                        "8x6",
+                        "--placement",
+                        "overwrite-input",
+                        "--tune",
+                        "--json"};
+  const Outcome outcome = Process(folder.path(), 2, "env", on_test_backend(bench)).wait();
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  const Json json = Json::parse(outcome.out);
+  EXPECT_THAT(json.at("report").get<std::string>(), HasSubstr("tuning: remembered"));
+  EXPECT_EQ(json.at("grid"), Json::parse("[2, 1]"));
 }
 
 }  // namespace

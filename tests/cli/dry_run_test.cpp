@@ -20,7 +20,7 @@ Setup on_gpus(const std::string& gpu, int ranks) {
   return plan("2048x2048x2048", {"--gpu", gpu, "--ranks", std::to_string(ranks)}).run.setup;
 }
 
-TEST(DryRun, TakesTheFastestWayThatFits) {
+TEST(DryRun, TakesTheFastestCandidateThatFits) {
   const auto way = [](const cli::Setup& setup) { return std::pair(setup.mode, setup.placement); };
   EXPECT_EQ(way(on_gpus("h200", 1)), std::pair(Mode::fast, Placement::out_of_place));
   EXPECT_EQ(way(on_gpus("h100", 1)), std::pair(Mode::fast, Placement::in_place));
@@ -58,7 +58,7 @@ TEST(DryRun, BuffersShrinkToTheRoomThatIsLeft) {
   EXPECT_EQ(buffers_within(1_GiB, work, 4).total, 3 * 64_MiB + 5_MiB);
   EXPECT_EQ(buffers_within(1_GiB, work, 1).total, 2 * 64_MiB + 5_MiB);
   EXPECT_EQ(buffers_within(8_MiB, work, 4).piece, 1_MiB);
-  expect_error<MemoryError>("buffers alone", [&] { ways_to_run(work, {}, {.host = 5_MiB}, 4); });
+  expect_error<MemoryError>("buffers alone", [&] { candidate_options(work, {}, {.host = 5_MiB}, 4); });
 }
 
 TEST(DryRun, MistakesAreNamed) {

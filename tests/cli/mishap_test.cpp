@@ -57,13 +57,13 @@ TEST_F(Mishap, ARankOfARealTransformIsKilled) {
   const ScratchFolder elsewhere;
   const std::string input = elsewhere.path() / "in.h5";
   SampleFile(input).declare("/x", H5T_IEEE_F32LE, {256, 256, 256});
-  const Arguments transform = on_test_backend({"transform", input, "out.h5", "--force"});
+  const Arguments transform = on_test_backend({"transform", input, "out.h5", "--force", "--sparse"});
   const std::string id_file = elsewhere.path() / "id";
   const auto untouched = std::filesystem::last_write_time(folder.path());
   Process job(folder.path(), 2, WEFTFFT_PROGRAM,
               with_one_more_rank(transform, {"sh", "-c", R"(echo $$ >"$0" && exec "$@")", id_file}));
 
-  // Writing is rehearsed after planning, with all of the reading, transforming and writing still to come.
+  // The output is created after planning, with all of the reading, transforming and writing still to come.
   ASSERT_TRUE(comes_true([&] { return std::filesystem::last_write_time(folder.path()) != untouched; }));
   ASSERT_EQ(kill(std::stoi(content_of(id_file)), SIGKILL), 0);
   const Outcome outcome = job.wait();
@@ -71,7 +71,7 @@ TEST_F(Mishap, ARankOfARealTransformIsKilled) {
   EXPECT_EQ(outcome.out, "");
 }
 
-// The disk holds the result or the room for a picture, and so passes the rehearsal, but not both.
+// The disk holds the result or the room for a picture, but not both.
 TEST_F(Mishap, TheDiskFillsUp) {
   if (Process(folder.path(), kNoMpirun, "unshare", {"-rm", "true"}).wait().status != 0)
     GTEST_SKIP() << "This system lets no test mount a small disk.";
@@ -83,7 +83,7 @@ TEST_F(Mishap, TheDiskFillsUp) {
                                 { "$@"; echo "$?"; ls -A; cat out.h5; })";
   const Arguments arguments =
       on_test_backend({"-rm", "sh", "-c", script, disk.path(), WEFTFFT_PROGRAM, "transform", input, "out.h5",
-                       "--force", "--preview", "out.png"});
+                       "--force", "--sparse", "--preview", "out.png"});
   const Outcome outcome = Process(folder.path(), kNoMpirun, "unshare", arguments).wait();
   EXPECT_EQ(outcome.out, "1\nout.h5\nearlier");
   expect_one_message(outcome, "Cannot write out.png");

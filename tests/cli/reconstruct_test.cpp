@@ -90,16 +90,16 @@ TEST_F(Reconstruct, TwoSlicesOnFourRanksAndRecordsHow) {
   }
 }
 
-TEST_F(Reconstruct, ReadsOnlyItsRowsAndLeavesNothingAfterADamagedOne) {
-  SampleScan{.height = 4}.write(path("scan.nx"));
+TEST_F(Reconstruct, ReadsNoFarRowsAndLeavesNothingAfterADamagedOne) {
+  SampleScan{.height = 80}.write(path("scan.nx"));
   {
     const Handle file(H5Fopen(path("scan.nx").c_str(), H5F_ACC_RDWR, H5P_DEFAULT), "H5Fopen");
     const Handle frames(H5Dopen2(file.id(), SampleScan::kFrames, H5P_DEFAULT), "H5Dopen2");
-    const std::array<hsize_t, 3> last_row{0, 3, 0};
+    const std::array<hsize_t, 3> last_row{0, 79, 0};
     hdf5::check(H5Dwrite_chunk(frames.id(), H5P_DEFAULT, 0, last_row.data(), 6, "damage"), "H5Dwrite_chunk");
   }
   succeed(2, {"reconstruct", "scan.nx", "out.h5", "--center", "23.25", "--slices", "1-2"});
-  expect_refusal(2, {"reconstruct", "scan.nx", "out.h5", "--center", "23.25", "--slices", "2-3", "--force"},
+  expect_refusal(2, {"reconstruct", "scan.nx", "out.h5", "--center", "23.25", "--slices", "78-79", "--force"},
                  1, "Cannot read scan.nx::/scan 1/instrument/detector/data");
 }
 

@@ -1,3 +1,7 @@
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "core/descriptor.hpp"
 #include "tests/cli/process.hpp"
 
 namespace weft {
@@ -50,13 +54,21 @@ TEST_F(Refusal, ToReplaceAFileThatTheInputDependsOn) {
   expect_bad_usage(kNoMpirun, {"view.h5", "in.h5", "--force"}, "is the input file");
 }
 
+// With HDF5's own locks, which fail on Lustre and NFS, the message would be HDF5's.
+TEST_F(Refusal, OfAFileThatIsBeingWritten) {
+  const Descriptor writer(open(path("in.h5").c_str(), O_RDWR | O_CLOEXEC));
+  ASSERT_EQ(flock(writer.number(), LOCK_EX | LOCK_NB), 0);
+  for (const char* command : {"transform", "plan"})
+    expect_refusal(kNoMpirun, {command, "in.h5::/x", "out.h5"}, 2, "has in.h5 open for writing");
+}
+
 TEST_F(Refusal, OfWhatExceedsTheBudget) {
   expect_refusal(4, {"transform", "in.h5::/x", "out.h5", "--memory-budget", "100"}, 3, "100 B");
   expect_refusal(kNoMpirun, {"bench", "--shape", "256x256x256", "--memory-budget", "1MiB", "--mode", "fast"},
                  3, "1 MiB");
   for (const char* command : {"transform", "plan"})
-    expect_refusal(kNoMpirun, {command, "in.h5::/absurd", "out.h5"}, 3, "needs 7105 PiB");
-  expect_refusal(kNoMpirun, {"transform", "in.h5::/vast", "out.h5"}, 3, "100000x100000x100000");
+    expect_refusal(kNoMpirun, {command, "in.h5::/absurd", "out.h5", "--sparse"}, 3, "needs 7105 PiB");
+  expect_refusal(kNoMpirun, {"transform", "in.h5::/vast", "out.h5", "--sparse"}, 3, "100000x100000x100000");
 }
 
 TEST_F(Refusal, OfAFileThatOneRankCannotRead) {

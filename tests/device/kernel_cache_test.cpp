@@ -203,11 +203,76 @@ TEST_F(KernelCacheTest, AProcessThatWasForkedDuringACompileKeepsNoLock) {
   EXPECT_FALSE(succeeded(child));
 }
 
+class KernelCacheTrim : public KernelCacheTest {
+ protected:
+  /// Returns the name.
+  std::string write(const std::string& name, const std::string& text, std::chrono::hours age) const {
+    std::ofstream(folder / name) << text;
+    fs::last_write_time(folder / name, fs::file_time_type::clock::now() - age);
+    return name;
+  }
+
+  /// Returns the key.
+  std::string store(std::chrono::hours age) const {
+    std::string key = digest(std::to_string(age.count()));
+    cache.store(key, binary);
+    return write(key, contents_of(folder / key), age);
+  }
+
+  const KernelCache cache{folder};
+};
+
+TEST_F(KernelCacheTrim, EvictsWhatWasUsedLeastRecently) {
+  const std::array keys{store(4h), store(3h), store(2h), store(1h)};
+  const auto bytes = static_cast<Bytes>(fs::file_size(folder / keys[0]));
+  EXPECT_EQ(cache.find(keys[0]), binary);
+  cache.trim(4 * bytes);
+  EXPECT_THAT(files(), testing::UnorderedElementsAreArray(keys));
+  cache.trim(3 * bytes - 1);
+  EXPECT_THAT(files(), testing::UnorderedElementsAre(keys[0], keys[3]));
+}
+
+TEST_F(KernelCacheTrim, KeepsOtherFilesAndWorkInProgress) {
+  const std::string key = store(1h);
+  const std::array kept{write("notes", "weftfft-kernels", 99h),
+                        write(digest("x"), "The user's own file", 99h), write(key + ".tuning", "tuning", 99h),
+                        write(key + ".lock", "", 1h), write(key + ".1-a.draft", "weftfft-kernels", 1h)};
+  write(key + ".2-b.draft", "weftfft-kernels", 99h);
+  write(digest("y") + ".lock", "", 99h);
+  cache.trim(1);
+  EXPECT_THAT(files(), testing::UnorderedElementsAreArray(kept));
+}
+
+TEST_F(KernelCacheTrim, NeverGivesAnotherProcessAWrongBinary) {
+  const auto churn = [&] {
+    bool is_right = true;
+    for (int round = 0; round < 100; ++round) {
+      const std::string key = digest(std::to_string(round % 5));
+      is_right = is_right && cache.find_or_compile(key, [&] { return binary_of(key); }) == binary_of(key);
+      cache.trim(250);
+    }
+    return is_right;
+  };
+  for (const pid_t child : {start_process(churn), start_process(churn), start_process(churn)})
+    EXPECT_TRUE(succeeded(child));
+  EXPECT_LE(files().size(), 2);
+}
+
+TEST(CacheCapacity, FollowsTheEnvironment) {
+  const auto capacity_with = [](const char* size) {
+    const ScratchVariable variable("WEFTFFT_CACHE_SIZE", size);
+    return cache_capacity();
+  };
+  EXPECT_EQ(capacity_with(nullptr), 256_MiB);
+  EXPECT_EQ(capacity_with("2GiB"), 2_GiB);
+  EXPECT_THROW(capacity_with("plenty"), UsageError);
+}
+
 TEST(CacheFolder, FollowsTheEnvironment) {
-  const auto folder_with = [](const char* own, const char* caches, const char* home) {
+  const auto folder_with = [](const char* own, const char* caches, const char* buffer_id) {
     const ScratchVariable first("WEFTFFT_CACHE_DIR", own);
     const ScratchVariable second("XDG_CACHE_HOME", caches);
-    const ScratchVariable third("HOME", home);
+    const ScratchVariable third("HOME", buffer_id);
     return cache_folder().string();
   };
   EXPECT_EQ(folder_with("/own", "/caches", "/home"), "/own");

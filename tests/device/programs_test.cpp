@@ -52,6 +52,16 @@ TEST_F(Programs, ComeFromTheCacheOrGoIntoIt) {
   EXPECT_NE(binaries[0], binaries[2]);
 }
 
+TEST_F(Programs, ACompileKeepsTheCacheWithinItsSize) {
+  const Program old = program_of(adding_kernel(1));
+  KernelCache().store(old.key, Binary(4_MiB));
+  const ScratchVariable size("WEFTFFT_CACHE_SIZE", "4MiB");
+  const std::vector<Program> programs{program_of(adding_kernel(2))};
+  const std::vector<Binary> binaries = obtain_binaries(driver, programs);
+  EXPECT_EQ(KernelCache().find(programs[0].key), binaries[0]);
+  EXPECT_FALSE(KernelCache().find(old.key).has_value());
+}
+
 TEST_F(Programs, ARejectedBinaryIsReplacedInTheCache) {
   const std::vector<Program> programs{program_of(adding_kernel(2))};
   KernelCache().store(programs[0].key, Binary(256, std::byte{'?'}));

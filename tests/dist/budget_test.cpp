@@ -3,7 +3,7 @@
 
 #include "core/box.hpp"
 #include "core/element.hpp"
-#include "dist/forecast.hpp"
+#include "dist/estimate.hpp"
 #include "dist/job.hpp"
 #include "tests/dist/team.hpp"
 #include "tests/support/counting_driver.hpp"
@@ -64,12 +64,12 @@ struct Trial {
   bool checks_values;
   Limits limits = limits_of(rank_device());
 
-  [[nodiscard]] Forecast dry_run() const {
-    return forecast(transform, options, cluster_for(limits, ranks_per_node));
+  [[nodiscard]] Estimate dry_run() const {
+    return estimate(transform, options, cluster_for(limits, ranks_per_node));
   }
 
   // Compares what the job allocates with its own figures, the dry run's and the budget.
-  void expect_as_forecast(Mode mode) const {
+  void expect_as_estimated(Mode mode) const {
     // Never freed, since retired plans outlive the test.
     static auto* const idle = new IdleDriver(driver_of(rank_device()));
     const auto counter = std::make_shared<CountingDriver>(checks_values ? driver_of(rank_device()) : *idle);
@@ -82,14 +82,14 @@ struct Trial {
     EXPECT_EQ(counter->pinned.peak, use.pinned_host);
     EXPECT_LE(use.device_total(), options.memory_budget);
 
-    const Forecast dry = dry_run();
+    const Estimate dry = dry_run();
     EXPECT_EQ(plan.mode(), mode);
     EXPECT_EQ(dry.mode, mode);
     EXPECT_EQ(most_of(use.device_total()), dry.memory.device_total());
     EXPECT_EQ(most_of(use.host_total()), dry.host_bytes);
   }
 
-  // What needs less than the way before it.
+  // What needs less than the candidate before it.
   struct Savings {
     bool less_scratch;
     bool lean;
@@ -108,14 +108,14 @@ struct Trial {
     const Bytes fast = needs_within(64_GiB);
     EXPECT_LE(least, least_fast);
     options.memory_budget = fast;
-    expect_as_forecast(Mode::fast);
+    expect_as_estimated(Mode::fast);
     if (least_fast < fast) {
       options.memory_budget = dice.between(least_fast, fast - 1);
-      expect_as_forecast(Mode::fast);
+      expect_as_estimated(Mode::fast);
     }
     if (least < least_fast) {
       options.memory_budget = dice.between(least, least_fast - 1);
-      expect_as_forecast(Mode::lean);
+      expect_as_estimated(Mode::lean);
     }
 
     options.residence = Residence::host;
@@ -123,7 +123,7 @@ struct Trial {
     const Bytes in_lines = needs_within(1);
     const Bytes in_one_piece = needs_within(64_GiB);
     options.memory_budget = in_lines + (in_one_piece - in_lines) / dice.between(3, 20);
-    expect_as_forecast(Mode::streamed);
+    expect_as_estimated(Mode::streamed);
     return {least_fast < fast, least < least_fast};
   }
 };
@@ -226,7 +226,7 @@ TEST(Budget, PlansTakeTurnsInOneWorkspace) {
   for (Plan* plan : {&fast, &lean, &fast, &lean})
     expect_right(*plan, device, transform, Placement::out_of_place);
   // A peer that is ahead must not store into it for the next call, while the other plan is using it.
-  EXPECT_EQ(detail::Job::of(fast).schedule().invited_at_end, 0);
+  EXPECT_EQ(detail::Job::of(fast).schedule().cleared_at_end, 0);
 
   options.workspace = Workspace(device, 100);
   expect_error<MemoryError>("the one given has 100",

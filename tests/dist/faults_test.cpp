@@ -48,7 +48,7 @@ class FaultyDriver final : public ForwardingDriver, public PeerAccess {
   void download(Stream stream, void* to, Address from, Bytes bytes) override {
     if (strikes(Fault::download)) throw DeviceError("planted");
     ForwardingDriver::download(stream, to, from, bytes);
-    // As one from a spill on the host does.
+    // As one from an overflow buffer on the host does.
     if (fault_ == Fault::signal) finish(stream);
   }
   void while_current(const std::function<void()>& work) const override {
@@ -185,17 +185,17 @@ TEST(Faults, APeerFallsSilentWhileOthersSendMessages) {
   Plan plan(device_on(driver), MPI_COMM_WORLD, kCube, {.grid = Grid{2, 2}});
   const Schedule& schedule = detail::Job::of(plan).schedule();
   const std::vector<Exchange>& exchanges = schedule.exchanges;
-  ASSERT_TRUE(world().all(exchanges[0].stores && !exchanges[0].needs_courier && exchanges[1].needs_courier))
+  ASSERT_TRUE(world().all(exchanges[0].stores && !exchanges[0].needs_messages && exchanges[1].needs_messages))
       << plan.report();
   if (!rank_device().info().is_gpu) GTEST_SKIP() << "Only a GPU's streams wait for flags.";
-  if (detail::Job::of(plan).wiring().courier == Transport::nccl)
+  if (detail::Job::of(plan).topology().message_transport == Transport::nccl)
     GTEST_SKIP() << "With NCCL the host never waits.";
   Array<std::complex<float>> a(rank_device(), plan.input_box());
   Array<std::complex<float>> b(rank_device(), plan.output_box());
-  // The signal after the first invitations tells rank 0 of the stores that its messages wait for.
-  const auto is_invite = [](const Step& step) { return std::holds_alternative<Invite>(step); };
+  // The signal after the first clear-to-send flags tells rank 0 of the stores that its messages wait for.
+  const auto is_clearance = [](const Step& step) { return std::holds_alternative<ClearToSend>(step); };
   const std::vector<Step>& steps = schedule.steps[0];
-  driver->signals_until_fault = std::ranges::find_if_not(steps, is_invite) - steps.begin();
+  driver->signals_until_fault = std::ranges::find_if_not(steps, is_clearance) - steps.begin();
   expect_error<DeviceError>("On rank 1: planted", [&] { plan.forward(a, b); });
   if (is_rank(0)) {
     expect_error<DeviceError>("did not finish", [&] { plan.synchronize(std::chrono::milliseconds(200)); });
@@ -236,7 +236,7 @@ TEST(Faults, ARankFailsWhileNcclConnects) {
   if (test_transport() != Transport::nccl) GTEST_SKIP() << "This needs WEFTFFT_TEST_TRANSPORT=nccl.";
   const Options options{.grid = Grid{4, 1}, .transport = Transport::nccl};
   const auto driver = std::make_shared<FaultyDriver>(Fault::enter, 1);
-  driver->entries_until_fault = 2;  // It opens the channel and greets for the forward exchange.
+  driver->entries_until_fault = 2;  // It opens the channel and warms it up for the forward exchange.
   expect_error<UsageError>("nccl is not available: On rank 1: planted",
                            [&] { plan(kCube, options, device_on(driver)); });
   Plan next(rank_device(), MPI_COMM_WORLD, kCube, options);

@@ -7,7 +7,7 @@
 #include "tests/dist/filter_trial.hpp"
 #include "tests/dist/team.hpp"
 #include "tests/support/expect_error.hpp"
-#include "transpose/wiring.hpp"
+#include "transpose/topology.hpp"
 
 // For four ranks.
 namespace weft {
@@ -36,7 +36,7 @@ TEST(DistributedFilter, MessagesLeaveDuringTheTurn) {
   const FilterCase trial =
       with_sample({{8, 6, 3}, {dct2, c2c, none}, f64, {}, {10, 8, 3}}, Sample::real_array);
   const std::string report = expect_right(trial, {.grid = Grid{4, 1}});
-  // Such a courier must wait, since it would receive into the buffer that the turn reads.
+  // Such a message transport must wait, since it would receive into the buffer that the fused filter reads.
   const bool must_wait = traits_of(test_transport().value_or(Transport::mpi)).receives_early;
   const auto overlaps = testing::ContainsRegex("and back[^\n]*\n[^\n]*during the pass");
   EXPECT_EQ(testing::Value(report, overlaps), !must_wait) << report;
@@ -50,7 +50,7 @@ TEST(DistributedFilter, OwnBoxesAndEmptyRanks) {
 }
 
 // The spectrum is larger than the caller's array.
-TEST(DistributedFilter, ASpillStandsInForASecondWorkspace) {
+TEST(DistributedFilter, AnOverflowStandsInForASecondWorkspace) {
   const DeclaredNodes nodes(1);
   const FilterCase trial = with_sample({{12, 12, 21}, {r2c}, f32, {}, {12, 12, 24}}, Sample::complex_array);
   Filter filter(rank_device(), MPI_COMM_WORLD, trial.filtering,

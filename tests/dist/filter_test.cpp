@@ -46,7 +46,8 @@ class EveryKind : public testing::TestWithParam<int> {
   static Padding padding() { return static_cast<Padding>(GetParam()); }
 };
 
-// The first axis turns, and the paddings give each type its turn. Some margins are wider than the data.
+// The first axis has the fused filter, and the paddings give each type its turn. Some margins are wider than
+// the data.
 TEST_P(EveryKind, CosinesAndSines) {
   for (std::vector kinds : {std::vector{dct1, dct2, dct3, dct4}, std::vector{dst2, dst3, dst4, dst1}}) {
     std::ranges::rotate(kinds, kinds.begin() + GetParam());
@@ -64,14 +65,14 @@ TEST_P(EveryKind, Fourier) {
 
 INSTANTIATE_TEST_SUITE_P(EveryPadding, EveryKind, testing::Range(0, 4));
 
-TEST(Turn, InRegistersOverSeveralStages) {
+TEST(FusedFilter, InRegistersOverSeveralStages) {
   EXPECT_THAT(expect_right({{24, 19}, {c2c, none}, cf32, {}, {48, 19}}, complex_formula),
               HasSubstr("padded from 24, multiplied and back, cropped to 24, radices 8*6"));
   EXPECT_THAT(expect_right({{3, 7}, {none, c2c}, cf64, {}, {3, 60}, edge}, real_array),
               HasSubstr("multiplied and back, folded to 7"));
 }
 
-TEST(Turn, ThroughSharedMemory) {
+TEST(FusedFilter, ThroughSharedMemory) {
   EXPECT_THAT(expect_right({{5, 50}, {none, r2c}, f32, {}, {5, 96}, reflect}, complex_array),
               ContainsRegex("r2c .* multiplied and back, .* radices 8\\*6"));
   EXPECT_THAT(expect_right({{30, 3}, {c2c, none}, cf32, {}, {37, 3}, symmetric}, complex_formula),
@@ -82,7 +83,7 @@ TEST(Turn, ThroughSharedMemory) {
 
 const Filtering kLongLines{{2, 5}, {none, r2c}, f32, {}, {2, 200}, reflect};
 
-TEST(Turn, LongLinesTakeSeveralPasses) {
+TEST(FusedFilter, LongLinesTakeSeveralPasses) {
   EXPECT_THAT(expect_right(kLongLines, complex_formula, tiny_limits()),
               AllOf(ContainsRegex("multiplied, .* four-step"), HasSubstr("folded to 5, copy")));
   // A block holds this line, but not its spectrum beside it.
@@ -90,7 +91,7 @@ TEST(Turn, LongLinesTakeSeveralPasses) {
               AllOf(HasSubstr("multiplied and back, cropped"), HasSubstr("folded to 70, copy")));
 }
 
-TEST(Turn, AComplexFactorMixesThePartsOfCosines) {
+TEST(FusedFilter, AComplexFactorMixesThePartsOfCosines) {
   EXPECT_THAT(expect_right({{6, 3}, {dct2, none}, cf32}, complex_formula), HasSubstr("multiplied and back"));
   EXPECT_THAT(expect_right({{80}, {dct4}, cf32}, complex_array, tiny_limits()),
               HasSubstr("multiplied, copy"));

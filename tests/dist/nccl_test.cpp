@@ -13,7 +13,7 @@
 #include "tests/dist/team.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/forwarding_driver.hpp"
-#include "transpose/courier.hpp"
+#include "transpose/message_transport.hpp"
 
 // For four ranks as 2x2 pencils, whose exchanges go along the row, the column, the column and the row.
 namespace weft {
@@ -35,9 +35,9 @@ class Nccl : public testing::Test {
 
   static std::vector<Exchange> pencil_exchanges() {
     const Problem problem{checked({{8, 8, 8}})};
-    const Wiring wiring = uniform_wiring(4, 1, false, Transport::nccl);
-    const Decomposition pencils = rank_decompositions(problem, wiring, Grid{2, 2}).front();
-    return make_schedule(problem, pencils, wiring, world().rank(), {}).exchanges;
+    const Topology topology = uniform_topology(4, 1, false, Transport::nccl);
+    const Decomposition pencils = rank_decompositions(problem, topology, Grid{2, 2}).front();
+    return make_schedule(problem, pencils, topology, world().rank(), {}).exchanges;
   }
 
   Calls take_calls() {
@@ -70,26 +70,26 @@ Calls starting_with(const std::string& start, Calls calls) {
   return calls;
 }
 
-TEST_F(Nccl, OpensAndConnectsEachCircleWhilePlanning) {
-  auto courier = make_nccl_courier(world(), rank_device(), exchanges);
+TEST_F(Nccl, OpensAndConnectsEachGroupWhilePlanning) {
+  auto message_transport = make_nccl_transport(world(), rank_device(), exchanges);
   const Calls calls = take_calls();
-  const auto expect_circle = [&](int number, int member, int first) {
+  const auto expect_group = [&](int number, int member, int first) {
     const std::string open = fmt::format("{}: open as {} of 2 with the id of {}", number, member, first);
     const std::string send = fmt::format("{}: send 1 to {}", number, 1 - member);
     const std::string receive = fmt::format("{}: receive 1 from {}", number, 1 - member);
     EXPECT_THAT(starting_with(std::to_string(number), calls),
                 ElementsAre(open, send, receive, send, receive));
   };
-  expect_circle(1, column, 2 * row);
-  expect_circle(2, row, column);
+  expect_group(1, column, 2 * row);
+  expect_group(2, row, column);
 
   const auto buffer = driver_of(rank_device()).allocate(exchanges[1].send_bytes);
   const Checkpoint checkpoint;
-  const Delivery delivery{exchanges[1], buffer->address(), buffer->address(), {}, checkpoint};
-  courier->post(delivery, 0);
-  courier->complete(delivery);
+  const ExchangeBuffers buffers{exchanges[1], buffer->address(), buffer->address(), {}, checkpoint};
+  message_transport->post(buffers, 0);
+  message_transport->complete(buffers);
   driver_of(rank_device()).finish({});
-  courier.reset();
+  message_transport.reset();
   EXPECT_THAT(take_calls(), ElementsAre(fmt::format("2: send 512 to {}", 1 - row),
                                         fmt::format("2: receive 512 from {}", 1 - row), "launch",
                                         "1: destroy", "2: destroy"));
@@ -111,16 +111,16 @@ TEST_F(Nccl, ARankWithoutMemoryKeepsAllOutOfIt) {
   const Device device = rank == 3
                             ? device_on(std::make_shared<NoMemoryAfterOneBuffer>(driver_of(rank_device())))
                             : rank_device();
-  expect_error<MemoryError>("On rank 3: planted", [&] { make_nccl_courier(world(), device, exchanges); });
+  expect_error<MemoryError>("On rank 3: planted", [&] { make_nccl_transport(world(), device, exchanges); });
   const Calls calls = take_calls();
   EXPECT_THAT(starting_with("2", calls), testing::IsEmpty());
   EXPECT_EQ(calls.back(), "1: destroy");
 }
 
-TEST_F(Nccl, AFailedGreetingIsAbortedBeforeAnythingIsFreed) {
+TEST_F(Nccl, AFailedWarmUpIsAbortedBeforeAnythingIsFreed) {
   if (rank == 2) fails_in = "2: send";
   expect_error<CommunicationError>("On rank 2: ncclSend or ncclRecv failed: planted",
-                                   [&] { make_nccl_courier(world(), rank_device(), exchanges); });
+                                   [&] { make_nccl_transport(world(), rank_device(), exchanges); });
   const Calls calls = take_calls();
   EXPECT_THAT(Calls(calls.end() - 3, calls.end()), ElementsAre("launch", "2: abort", "1: destroy"));
 }
@@ -142,7 +142,7 @@ TEST_F(Nccl, ARankThatCannotOpenFreesThoseThatWaitForIt) {
   const auto driver = std::make_shared<PosingAsCuda>(driver_of(rank_device()));
   (rank == 1 ? fails_in : stuck_in) = "1: open";
   expect_error<CommunicationError>("On rank 1: ncclCommInitRank failed: planted",
-                                   [&] { make_nccl_courier(world(), device_on(driver), exchanges); });
+                                   [&] { make_nccl_transport(world(), device_on(driver), exchanges); });
   EXPECT_THAT(take_calls(), ElementsAre(testing::StartsWith("1: open")));
   expect_error<UsageError>("for an earlier plan", [&] { check_nccl_serves({world(), *driver}, *driver); });
 

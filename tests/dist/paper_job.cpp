@@ -34,11 +34,11 @@ class PaperRank {
  public:
   PaperRank(const Schedule& schedule, Direction direction, const Values& values)
       : schedule_(schedule),
-        inventory_(schedule.inventory),
+        resources_(schedule.resources),
         result_(schedule.signature.target(direction).form),
         source_(encode(values, schedule.signature.source(direction).form.element)),
-        excess_(inventory_.spills.at(index_of(direction))),
-        spill_(excess_.bytes > 0 ? excess_.end() - excess_.after : 0) {
+        excess_(resources_.overflows.at(index_of(direction))),
+        overflow_(excess_.bytes > 0 ? excess_.end() - excess_.after : 0) {
     const bool in_place = schedule.signature.placement == Placement::in_place;
     if (in_place) std::swap(source_, target_);
     target_.resize(in_place ? schedule.signature.capacity() : result_.bytes());
@@ -46,22 +46,22 @@ class PaperRank {
   }
 
   /// Null at the end.
-  const Relay* run_to_next_relay() {
+  const ExchangeInRounds* run_to_next_rounds() {
     while (next_ < steps_.size()) {
       const Step& step = *steps_[next_++];
-      if (const auto* relay = std::get_if<Relay>(&step)) return relay;
+      if (const auto* in_rounds = std::get_if<ExchangeInRounds>(&step)) return in_rounds;
       if (const auto* run = std::get_if<RunPass>(&step)) {
-        const RoutedPass& routed = inventory_.passes[run->pass].routed;
-        run_pass(routed.pass, routed.from == Home::source ? source_ : target_, target_);
+        const PlacedPass& placed = resources_.passes[run->pass].placed;
+        run_pass(placed.pass, placed.from == BufferId::source ? source_ : target_, target_);
       } else {
-        sweep(inventory_.sweeps[std::get<RunSweep>(step).sweep]);
+        piecewise(resources_.piecewise_passes[std::get<RunPiecewise>(step).piecewise]);
       }
     }
     return nullptr;
   }
 
   /// By peer.
-  std::map<int, Memory> pack(const Relay::Round& round) {
+  std::map<int, Memory> pack(const ExchangeInRounds::Round& round) {
     const Exchange& exchange = schedule_.exchanges[round.transpose.exchange];
     const Pack& pack = std::get<Pack>(round.transpose.producer);
     std::map<int, Memory> messages;
@@ -73,14 +73,14 @@ class PaperRank {
     return messages;
   }
 
-  void unpack(const Relay::Round& round, std::vector<std::map<int, Memory>>& sent) {
+  void unpack(const ExchangeInRounds::Round& round, std::vector<std::map<int, Memory>>& sent) {
     const Exchange& exchange = schedule_.exchanges[round.unpack.exchange];
     for (std::size_t i = 0; i < exchange.receives.size(); ++i) {
       const Segment& segment = exchange.receives[i];
       Memory message = std::move(sent[segment.peer].at(exchange.rank));
       sent[segment.peer].erase(exchange.rank);
       require(std::ssize(message) == segment.range.bytes, "A message has the wrong size.");
-      copy(store(Home::target), {round.unpack.holders[i], {segment.box}}, exchange.element_bytes, message,
+      copy(store(BufferId::target), {round.unpack.holders[i], {segment.box}}, exchange.element_bytes, message,
            false);
     }
   }
@@ -90,10 +90,10 @@ class PaperRank {
   }
 
  private:
-  Store store(Home home) {
-    if (home == Home::source) return Address{source_.data()};
-    if (spill_.empty()) return Address{target_.data()};
-    return {{target_.data()}, excess_.room, {spill_.data(), excess_.start() - excess_.after}};
+  Store store(BufferId buffer_id) {
+    if (buffer_id == BufferId::source) return Address{source_.data()};
+    if (overflow_.empty()) return Address{target_.data()};
+    return {{target_.data()}, excess_.room, {overflow_.data(), excess_.start() - excess_.after}};
   }
 
   void copy(const Store& array, const BoxPiece& piece, Bytes element_bytes, Memory& buffer,
@@ -104,7 +104,7 @@ class PaperRank {
         std::byte* in_array = host + row * rows.host_pitch;
         std::byte* in_buffer = buffer.data() + place + row * rows.device_pitch;
         require(holds(buffer, in_buffer, rows.bytes), "A copy leaves the workspace.");
-        require(holds(target_, in_array, rows.bytes) || holds(spill_, in_array, rows.bytes) ||
+        require(holds(target_, in_array, rows.bytes) || holds(overflow_, in_array, rows.bytes) ||
                     (into_buffer && holds(source_, in_array, rows.bytes)),
                 "A copy leaves the arrays.");
         std::copy_n(into_buffer ? in_array : in_buffer, rows.bytes, into_buffer ? in_buffer : in_array);
@@ -112,30 +112,33 @@ class PaperRank {
     });
   }
 
-  void sweep(const Sweep& sweep) {
-    std::array buffers{Memory(sweep.buffers[0]), Memory(sweep.buffers[1])};
-    const auto buffer = [&](Home home) -> Memory& { return buffers.at(home == Home::source ? 0 : 1); };
-    for (const Sweep::Round& round : sweep.rounds) {
-      for (const BoxPiece& piece : sweep.patterns[round.pattern].gather)
-        copy(store(sweep.from) + round.gather_offset, piece, sweep.gathered_element, buffers[0], true);
-      for (const std::size_t pass : sweep.passes) {
-        const RoutedPass& routed = inventory_.passes[pass].routed;
-        run_pass(routed.pass, buffer(routed.from), buffer(routed.to));
+  void piecewise(const PiecewisePass& piecewise) {
+    std::array buffers{Memory(piecewise.buffers[0]), Memory(piecewise.buffers[1])};
+    const auto buffer = [&](BufferId buffer_id) -> Memory& {
+      return buffers.at(buffer_id == BufferId::source ? 0 : 1);
+    };
+    for (const PiecewisePass::Round& round : piecewise.rounds) {
+      for (const BoxPiece& piece : piecewise.patterns[round.pattern].gather)
+        copy(store(piecewise.from) + round.gather_offset, piece, piecewise.gathered_element, buffers[0],
+             true);
+      for (const std::size_t pass : piecewise.passes) {
+        const PlacedPass& placed = resources_.passes[pass].placed;
+        run_pass(placed.pass, buffer(placed.from), buffer(placed.to));
       }
-      for (const BoxPiece& piece : sweep.patterns[round.pattern].scatter) {
-        copy(store(Home::target) + round.scatter_offset, piece.flipped(), sweep.scattered_element,
-             buffer(sweep.result), false);
+      for (const BoxPiece& piece : piecewise.patterns[round.pattern].scatter) {
+        copy(store(BufferId::target) + round.scatter_offset, piece.flipped(), piecewise.scattered_element,
+             buffer(piecewise.result), false);
       }
     }
   }
 
   const Schedule& schedule_;
-  const Inventory& inventory_;
+  const Resources& resources_;
   Form result_;
   Memory source_;
   Memory target_;
-  Spill excess_;
-  Memory spill_;
+  Overflow excess_;
+  Memory overflow_;
   std::vector<const Step*> steps_;
   std::size_t next_ = 0;
 };
@@ -147,19 +150,21 @@ std::vector<Values> run_on_paper(const std::vector<Schedule>& schedules, Directi
   std::vector<PaperRank> ranks;
   ranks.reserve(schedules.size());
   for (std::size_t i = 0; i < schedules.size(); ++i) ranks.emplace_back(schedules[i], direction, sources[i]);
-  std::vector<const Relay*> relays(ranks.size());
-  const auto rounds_of = [](const Relay* relay) { return relay == nullptr ? 0 : relay->rounds.size(); };
+  std::vector<const ExchangeInRounds*> exchanges(ranks.size());
+  const auto rounds_of = [](const ExchangeInRounds* in_rounds) {
+    return in_rounds == nullptr ? 0 : in_rounds->rounds.size();
+  };
   do {
-    std::ranges::transform(ranks, relays.begin(), &PaperRank::run_to_next_relay);
-    for (const Relay* relay : relays)
-      require(rounds_of(relay) == rounds_of(relays[0]), "The ranks' rounds differ.");
-    for (std::size_t round = 0; round < rounds_of(relays[0]); ++round) {
+    std::ranges::transform(ranks, exchanges.begin(), &PaperRank::run_to_next_rounds);
+    for (const ExchangeInRounds* in_rounds : exchanges)
+      require(rounds_of(in_rounds) == rounds_of(exchanges[0]), "The ranks' rounds differ.");
+    for (std::size_t round = 0; round < rounds_of(exchanges[0]); ++round) {
       std::vector<std::map<int, Memory>> sent(ranks.size());
-      for (std::size_t i = 0; i < ranks.size(); ++i) sent[i] = ranks[i].pack(relays[i]->rounds[round]);
-      for (std::size_t i = 0; i < ranks.size(); ++i) ranks[i].unpack(relays[i]->rounds[round], sent);
+      for (std::size_t i = 0; i < ranks.size(); ++i) sent[i] = ranks[i].pack(exchanges[i]->rounds[round]);
+      for (std::size_t i = 0; i < ranks.size(); ++i) ranks[i].unpack(exchanges[i]->rounds[round], sent);
       for (const auto& left : sent) require(left.empty(), "A message is not received.");
     }
-  } while (relays[0] != nullptr);
+  } while (exchanges[0] != nullptr);
   std::vector<Values> results(ranks.size());
   std::ranges::transform(ranks, results.begin(), &PaperRank::result);
   return results;

@@ -10,7 +10,7 @@
 #include "device/device_state.hpp"
 #include "tests/dist/team.hpp"
 #include "tests/support/expect_error.hpp"
-#include "transpose/topology.hpp"
+#include "transpose/locality.hpp"
 
 // For four ranks.
 namespace weft {

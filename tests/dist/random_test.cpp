@@ -52,7 +52,7 @@ TEST_P(RandomJob, TransformsAsOneRankWould) {
   if (dice_.one_in(4))
     options.output_box = random_tiling(dice_, output_shape(transform), ranks_)[team_.rank()];
   options.output_like_input = dice_.one_in(4) && !options.input_box && !options.output_box;
-  // Those after the first 16 seeds take the modes in turn.
+  // The seeds after the first 16 take the modes in turn.
   if (GetParam() >= 16) options.mode = static_cast<Mode>((GetParam() + 1) % 3);
   if (options.mode == Mode::streamed) {
     options.residence = Residence::host;
@@ -108,22 +108,22 @@ TEST(ManyNodes, CopyToTheirFewPeers) {
 
 bool on_some_rank(bool mine) { return !world().all(!mine); }
 
-bool has_spill(const Plan& plan, bool on_host) {
-  return std::ranges::any_of(detail::Job::of(plan).schedule().inventory.spills, [&](const Spill& spill) {
-    return spill.bytes > 0 && spill.is_on_host == on_host;
-  });
+bool has_overflow(const Plan& plan, bool on_host) {
+  return std::ranges::any_of(
+      detail::Job::of(plan).schedule().resources.overflows,
+      [&](const Overflow& overflow) { return overflow.bytes > 0 && overflow.is_on_host == on_host; });
 }
 
 bool cuts_a_message(const Plan& plan) {
   return std::ranges::any_of(detail::Job::of(plan).schedule().exchanges, [](const Exchange& exchange) {
     return std::ranges::any_of(exchange.sends, [&](const Segment& segment) {
-      return segment.peer != exchange.rank && segment.seams.back() > 0;
+      return segment.peer != exchange.rank && segment.split_offsets.back() > 0;
     });
   });
 }
 
 // In each case some stage's box is larger than the target array. In the last, some targets are empty.
-TEST(Spills, GoToTheHostPastOneShare) {
+TEST(Overflows, GoToTheHostPastOneShare) {
   Limits limits = limits_of(rank_device());
   limits.least_chunk = 4_KiB;
   const Device device = with_limits(rank_device(), limits);
@@ -136,20 +136,20 @@ TEST(Spills, GoToTheHostPastOneShare) {
     Plan plan(device, MPI_COMM_WORLD, transform, {.grid = grid, .transport = test_transport()});
     const Bytes share = largest_share({checked(transform)}, detail::Job::of(plan).schedule().decomposition);
     EXPECT_LE(plan.memory().workspace, share);
-    EXPECT_TRUE(on_some_rank(has_spill(plan, true)));
+    EXPECT_TRUE(on_some_rank(has_overflow(plan, true)));
     EXPECT_TRUE(on_some_rank(cuts_a_message(plan)));
     expect_right(plan, device, transform, Placement::out_of_place);
   }
 }
 
 // Peers store into the same buffer meanwhile, and further into it in the other direction.
-TEST(Spills, LieInTheWorkspaceWhereItHasRoom) {
+TEST(Overflows, LieInTheWorkspaceWhereItHasRoom) {
   if (!can_use_peers() || test_transport().value_or(Transport::peer) != Transport::peer)
     GTEST_SKIP() << "No peers.";
   const int ranks = world().size();
   const Transform transform{{ranks + 1, 8 * ranks, 2048}, {Kind::c2c}, cf64};
   Plan plan(rank_device(), MPI_COMM_WORLD, transform, {.grid = Grid{ranks, 1}});
-  EXPECT_TRUE(on_some_rank(has_spill(plan, false)));
+  EXPECT_TRUE(on_some_rank(has_overflow(plan, false)));
   EXPECT_EQ(plan.memory().pinned_host, 0);
   expect_right(plan, rank_device(), transform, Placement::out_of_place);
 }

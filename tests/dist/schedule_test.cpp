@@ -11,7 +11,7 @@
 #include "core/element.hpp"
 #include "device/digest.hpp"
 #include "dist/cost.hpp"
-#include "dist/itinerary.hpp"
+#include "dist/pipeline.hpp"
 #include "dist/tuning_file.hpp"
 #include "local/filter/design.hpp"
 #include "tests/dist/team.hpp"
@@ -26,11 +26,11 @@ Problem problem_of(const Transform& transform, Placement placement = Placement::
   return {checked(transform), placement};
 }
 
-Wiring nccl_alone(int ranks) { return uniform_wiring(ranks, 1, false, Transport::nccl); }
-Wiring one_node(int ranks) { return uniform_wiring(ranks, ranks, true, Transport::mpi); }
+Topology nccl_alone(int ranks) { return uniform_topology(ranks, 1, false, Transport::nccl); }
+Topology one_node(int ranks) { return uniform_topology(ranks, ranks, true, Transport::mpi); }
 
-Schedule schedule_of(const Problem& problem, const Wiring& wiring, std::optional<Grid> grid = {}) {
-  return make_schedule(problem, rank_decompositions(problem, wiring, grid).front(), wiring, 0, {});
+Schedule schedule_of(const Problem& problem, const Topology& topology, std::optional<Grid> grid = {}) {
+  return make_schedule(problem, rank_decompositions(problem, topology, grid).front(), topology, 0, {});
 }
 
 std::size_t exchanges(const Transform& transform, Grid grid) {
@@ -47,12 +47,13 @@ TEST(Schedule, OnlyCutAxesThatAreTransformedNeedAnExchange) {
 }
 
 TEST(Schedule, ATransformHasOnePassForEachAxisAndNoCopy) {
-  for (const Wiring& wiring : {one_node(6), nccl_alone(6), uniform_wiring(6, 4, true, Transport::nccl)}) {
+  for (const Topology& topology :
+       {one_node(6), nccl_alone(6), uniform_topology(6, 4, true, Transport::nccl)}) {
     for (const Placement placement :
          {Placement::out_of_place, Placement::overwrite_input, Placement::in_place}) {
       const Schedule schedule =
-          schedule_of(problem_of({{181, 35, 640}, {r2c}}, placement), wiring, Grid{3, 2});
-      EXPECT_EQ(schedule.inventory.passes.size(), 6);
+          schedule_of(problem_of({{181, 35, 640}, {r2c}}, placement), topology, Grid{3, 2});
+      EXPECT_EQ(schedule.resources.passes.size(), 6);
       for (const Step& step : schedule.steps[0]) EXPECT_FALSE(std::holds_alternative<Unpack>(step));
     }
   }
@@ -61,10 +62,10 @@ TEST(Schedule, ATransformHasOnePassForEachAxisAndNoCopy) {
 TEST(Schedule, AFilterSendsNoMarginsOfAnAxisThatIsStillCut) {
   const FilterDesign design = design_of({{256, 256, 256}, {r2c}, f32, {}, {512, 512, 512}});
   const Problem problem{.transform = design.padded(), .unpadded = design.filtering.shape};
-  const Wiring wiring = nccl_alone(4);
+  const Topology topology = nccl_alone(4);
   const Schedule schedule = make_filter_schedule(
-      design, problem, rank_decompositions(problem, wiring, Grid{4, 1}).front(), wiring, 0, {});
-  EXPECT_EQ(schedule.inventory.passes.size(), 2 * 5);
+      design, problem, rank_decompositions(problem, topology, Grid{4, 1}).front(), topology, 0, {});
+  EXPECT_EQ(schedule.resources.passes.size(), 2 * 5);
   EXPECT_EQ(schedule.exchanges.size(), 2 * 2);
   for (const Exchange& exchange : schedule.exchanges) EXPECT_EQ(exchange.send_bytes, 256 * 512 * 257 * 8 / 4);
 }
@@ -73,21 +74,21 @@ TEST(Schedule, WorkspaceIsOneShareOrTwoForPencilsOverPeers) {
   const Problem cube = problem_of({{512, 512, 512}});
   EXPECT_EQ(schedule_of(cube, one_node(4), Grid{4, 1}).memory.workspace, 256_MiB);
   EXPECT_EQ(schedule_of(cube, one_node(4), Grid{2, 2}).memory.workspace, 512_MiB);
-  EXPECT_EQ(schedule_of(cube, uniform_wiring(32, 4, true, Transport::nccl), Grid{32, 1}).memory.workspace,
+  EXPECT_EQ(schedule_of(cube, uniform_topology(32, 4, true, Transport::nccl), Grid{32, 1}).memory.workspace,
             32_MiB);
   EXPECT_EQ(schedule_of(cube, nccl_alone(4), Grid{4, 1}).memory.workspace, 256_MiB);
   EXPECT_EQ(schedule_of(cube, nccl_alone(4), Grid{2, 2}).memory.workspace, 256_MiB);
 }
 
 Bytes exchange_workspace(const Schedule& schedule) {
-  return schedule.memory.workspace - schedule.inventory.scratch;
+  return schedule.memory.workspace - schedule.resources.scratch;
 }
 
 TEST(Schedule, ThatHoldsForAnySplitAndAnyBoxes) {
   int on_host = 0;
   std::vector<int> seeds(seed_count(900));
   std::iota(seeds.begin(), seeds.end(), 0);
-  // In these, two workspaces take less than one and a spill, but are past the bound.
+  // In these, two workspaces take less than one and an overflow buffer, but are past the bound.
   seeds.insert(seeds.end(), {12136, 16938});
   for (const int seed : seeds) {
     Dice dice(seed);
@@ -95,21 +96,21 @@ TEST(Schedule, ThatHoldsForAnySplitAndAnyBoxes) {
     const Grid grid{static_cast<int>(dice.between(2, 5)), static_cast<int>(dice.between(1, 3))};
     const int ranks = grid.p * grid.q;
     const auto per_node = static_cast<int>(dice.one_in(3) ? 1 : dice.between(1, ranks));
-    const Wiring wiring = uniform_wiring(ranks, per_node, true, Transport::nccl);
+    const Topology topology = uniform_topology(ranks, per_node, true, Transport::nccl);
     Problem problem = problem_of(transform, random_placement(dice));
     problem.output_like_input = dice.one_in(4);
     if (!problem.output_like_input && dice.one_in(4))
       problem.input_boxes = random_tiling(dice, transform.shape, ranks);
     if (!problem.output_like_input && dice.one_in(4))
       problem.output_boxes = random_tiling(dice, output_shape(problem.transform), ranks);
-    const Decomposition decomposition = rank_decompositions(problem, wiring, grid).front();
+    const Decomposition decomposition = rank_decompositions(problem, topology, grid).front();
     for (int rank = 0; rank < ranks; ++rank) {
-      const Schedule schedule = make_schedule(problem, decomposition, wiring, rank, {});
-      const bool has_peers = std::ranges::any_of(schedule.exchanges, &Exchange::lands);
+      const Schedule schedule = make_schedule(problem, decomposition, topology, rank, {});
+      const bool has_peers = std::ranges::any_of(schedule.exchanges, &Exchange::has_direct_segments);
       const Bytes share = std::max({largest_share(problem, decomposition), schedule.signature.capacity(),
                                     has_peers ? kLeastSharedBuffer : 0});
       const int shares = has_peers && decomposition.stages.size() > 2 ? 2 : 1;
-      EXPECT_LE(exchange_workspace(schedule), shares * share) << seed << ": " << describe(schedule, wiring);
+      EXPECT_LE(exchange_workspace(schedule), shares * share) << seed << ": " << describe(schedule, topology);
       on_host += schedule.memory.pinned_host > 0 ? 1 : 0;
     }
   }
@@ -117,16 +118,16 @@ TEST(Schedule, ThatHoldsForAnySplitAndAnyBoxes) {
 }
 
 TEST(Schedule, OnlyWhatNeitherTargetNorWorkspaceHoldsGoesToTheHost) {
-  const auto on_host = [](const Transform& transform, const Wiring& wiring) {
+  const auto on_host = [](const Transform& transform, const Topology& topology) {
     const Problem problem = problem_of(transform);
-    const Decomposition slabs = rank_decompositions(problem, wiring, Grid{wiring.ranks(), 1}).front();
+    const Decomposition slabs = rank_decompositions(problem, topology, Grid{topology.ranks(), 1}).front();
     Bytes most = 0;
-    for (int rank = 0; rank < wiring.ranks(); ++rank)
-      most = std::max(most, make_schedule(problem, slabs, wiring, rank, {}).memory.pinned_host);
+    for (int rank = 0; rank < topology.ranks(); ++rank)
+      most = std::max(most, make_schedule(problem, slabs, topology, rank, {}).memory.pinned_host);
     return most;
   };
-  for (const Wiring& wiring : {one_node(8), nccl_alone(8), uniform_wiring(8, 4, true, Transport::nccl)})
-    EXPECT_EQ(on_host({{100, 1001, 999}}, wiring), 0);
+  for (const Topology& topology : {one_node(8), nccl_alone(8), uniform_topology(8, 4, true, Transport::nccl)})
+    EXPECT_EQ(on_host({{100, 1001, 999}}, topology), 0);
   EXPECT_EQ(on_host({{1024, 1024, 1024}, {r2c}}, one_node(4)), 0);
   // The spectrum has two more reals in each row than the array that the inverse writes.
   EXPECT_EQ(on_host({{1024, 1024, 1024}, {r2c}}, nccl_alone(4)), 256 * 1024 * 2 * 4);
@@ -140,16 +141,16 @@ TEST(Schedule, AFilterTakesPastOneShareOnlyWhatItsArrayCannotHold) {
     if (dice.one_in(2)) padded[dice.between(0, 2)] += dice.between(1, 9);
     const FilterDesign design = design_of({shape, {dice.one_in(2) ? r2c : dct2}, f32, {}, padded});
     const Grid grid{static_cast<int>(dice.between(2, 5)), static_cast<int>(dice.between(1, 3))};
-    const Wiring wiring = nccl_alone(grid.p * grid.q);
+    const Topology topology = nccl_alone(grid.p * grid.q);
     const Problem problem{
         .transform = design.padded(), .placement = random_placement(dice), .unpadded = shape};
-    const Decomposition decomposition = rank_decompositions(problem, wiring, grid).front();
+    const Decomposition decomposition = rank_decompositions(problem, topology, grid).front();
     const Bytes share = largest_share(problem, decomposition);
-    for (int rank = 0; rank < wiring.ranks(); ++rank) {
-      const Schedule schedule = make_filter_schedule(design, problem, decomposition, wiring, rank, {});
+    for (int rank = 0; rank < topology.ranks(); ++rank) {
+      const Schedule schedule = make_filter_schedule(design, problem, decomposition, topology, rank, {});
       constexpr Bytes kAlignment = 32;
       EXPECT_LE(exchange_workspace(schedule), 2 * share - schedule.signature.capacity() + kAlignment)
-          << describe(schedule, wiring);
+          << describe(schedule, topology);
       EXPECT_EQ(schedule.memory.pinned_host, 0);
     }
   }
@@ -169,30 +170,30 @@ TEST(Schedule, ARedistributionTakesAsMuchAsItsLargerBox) {
   }
 }
 
-Decomposition best(const Problem& problem, const Wiring& wiring) {
-  return rank_decompositions(problem, wiring, {}).front();
+Decomposition best(const Problem& problem, const Topology& topology) {
+  return rank_decompositions(problem, topology, {}).front();
 }
 
-TEST(Schedule, AnExchangeWithinTheNodesNeedsNoCourier) {
+TEST(Schedule, AnExchangeWithinTheNodesSendsNoMessages) {
   const Problem cube = problem_of({{1024, 1024, 1024}});
   const auto schedule_on = [&](int ranks_per_node) {
-    const Wiring wiring = uniform_wiring(16, ranks_per_node, true, Transport::nccl);
-    return make_schedule(cube, rank_decompositions(cube, wiring, Grid{4, 4}).front(), wiring, 0, {});
+    const Topology topology = uniform_topology(16, ranks_per_node, true, Transport::nccl);
+    return make_schedule(cube, rank_decompositions(cube, topology, Grid{4, 4}).front(), topology, 0, {});
   };
   const Schedule rows_on_nodes = schedule_on(4);
-  EXPECT_FALSE(rows_on_nodes.exchanges[0].needs_courier);
+  EXPECT_FALSE(rows_on_nodes.exchanges[0].needs_messages);
   EXPECT_EQ(rows_on_nodes.exchanges[0].chunks, 1);
-  EXPECT_TRUE(rows_on_nodes.exchanges[1].needs_courier);
+  EXPECT_TRUE(rows_on_nodes.exchanges[1].needs_messages);
   // Rank 0's row is on one node here too, but the next row is not, and all ranks must make the same calls.
   const Schedule straddling = schedule_on(6);
-  EXPECT_TRUE(straddling.exchanges[0].needs_courier);
+  EXPECT_TRUE(straddling.exchanges[0].needs_messages);
   EXPECT_EQ(straddling.memory.reserve - rows_on_nodes.memory.reserve, 512_MiB);
 }
 
 TEST(CostModel, TakesSlabsUntilTheyRunOut) {
   const Problem cube = problem_of({{512, 512, 512}});
   EXPECT_EQ(describe(best(cube, one_node(8))), "8x1 (0,-) (1,-)");
-  EXPECT_GT(best(cube, uniform_wiring(4096, 8, true, Transport::nccl)).stages.size(), 2);
+  EXPECT_GT(best(cube, uniform_topology(4096, 8, true, Transport::nccl)).stages.size(), 2);
 }
 
 TEST(CostModel, CutsABatchAxisWhereverItIs) {
@@ -201,13 +202,13 @@ TEST(CostModel, CutsABatchAxisWhereverItIs) {
 
 TEST(CostModel, SendsFewMessagesWhenSharesAreSmall) {
   const Problem cube = problem_of({{512, 512, 512}});
-  EXPECT_EQ(best(cube, uniform_wiring(1024, 8, true, Transport::nccl)).grid, (Grid{32, 32}));
+  EXPECT_EQ(best(cube, uniform_topology(1024, 8, true, Transport::nccl)).grid, (Grid{32, 32}));
 }
 
 TEST(CostModel, KeepsOneExchangeWithinTheNodesWhenSharesAreLarge) {
   const Problem cube = problem_of({{4096, 4096, 4096}});
-  EXPECT_EQ(best(cube, uniform_wiring(1024, 8, true, Transport::nccl)).grid, (Grid{128, 8}));
-  EXPECT_EQ(best(cube, uniform_wiring(1024, 4, true, Transport::nccl)).grid, (Grid{256, 4}));
+  EXPECT_EQ(best(cube, uniform_topology(1024, 8, true, Transport::nccl)).grid, (Grid{128, 8}));
+  EXPECT_EQ(best(cube, uniform_topology(1024, 4, true, Transport::nccl)).grid, (Grid{256, 4}));
 }
 
 TEST(CostModel, AdoptsTheCallersBoxesWhenTheyArePencils) {
@@ -237,17 +238,17 @@ void expect_accounted_for(const std::vector<Segment>& segments, const Box& box, 
   ASSERT_EQ(elements, box.size());
 }
 
-void expect_each_element_moves_once(const Problem& problem, const Wiring& wiring, Grid grid) {
-  const Decomposition decomposition = rank_decompositions(problem, wiring, grid).front();
+void expect_each_element_moves_once(const Problem& problem, const Topology& topology, Grid grid) {
+  const Decomposition decomposition = rank_decompositions(problem, topology, grid).front();
   for (const Direction direction : kDirections) {
-    std::vector<std::vector<Crossing>> all;
-    all.reserve(wiring.ranks());
-    for (int rank = 0; rank < wiring.ranks(); ++rank)
-      all.push_back(transform_itinerary(problem, decomposition, wiring, rank, direction).crossings);
+    std::vector<std::vector<Reshape>> all;
+    all.reserve(topology.ranks());
+    for (int rank = 0; rank < topology.ranks(); ++rank)
+      all.push_back(transform_pipeline(problem, decomposition, topology, rank, direction).reshapes);
     for (std::size_t i = 0; i < all[0].size(); ++i) {
       Index arrived = 0;
-      for (int rank = 0; rank < wiring.ranks(); ++rank) {
-        const Crossing& mine = all[rank].at(i);
+      for (int rank = 0; rank < topology.ranks(); ++rank) {
+        const Reshape& mine = all[rank].at(i);
         expect_accounted_for(mine.exchange.sends, mine.before, mine.exchange);
         expect_accounted_for(mine.exchange.receives, mine.after, mine.exchange);
         for (const Segment& sent : mine.exchange.sends) {
@@ -264,9 +265,10 @@ void expect_each_element_moves_once(const Problem& problem, const Wiring& wiring
   }
 }
 
-TEST(ExchangeMaps, MessagesEndAtTheSeamsOfEitherRank) {
-  const auto messages = [](std::array<Bytes, 2> seams) {
-    const Exchange exchange{.chunks = 2, .sends = {{1, whole({100}), {1000, 400}, 100, false, seams}}};
+TEST(ExchangeMaps, MessagesEndAtTheSplitsOfEitherRank) {
+  const auto messages = [](std::array<Bytes, 2> split_offsets) {
+    const Exchange exchange{.chunks = 2,
+                            .sends = {{1, whole({100}), {1000, 400}, 100, false, split_offsets}}};
     std::vector<Bytes> ends{1000};
     for (int chunk = 0; chunk < exchange.chunks; ++chunk) {
       exchange.for_each_message(exchange.sends, chunk, [&](int, ByteRange range) {
@@ -285,9 +287,9 @@ TEST(ExchangeMaps, MessagesEndAtTheSeamsOfEitherRank) {
 
 TEST(ExchangeMaps, OnThousandsOfRanks) {
   expect_each_element_moves_once(problem_of({{16384, 16384, 16384}, {r2c}}),
-                                 uniform_wiring(4096, 8, true, Transport::nccl), {64, 64});
-  expect_each_element_moves_once(problem_of({{50, 1001, 37}}), uniform_wiring(4096, 6, true, Transport::mpi),
-                                 {128, 32});
+                                 uniform_topology(4096, 8, true, Transport::nccl), {64, 64});
+  expect_each_element_moves_once(problem_of({{50, 1001, 37}}),
+                                 uniform_topology(4096, 6, true, Transport::mpi), {128, 32});
   expect_each_element_moves_once(problem_of({{9000, 700}, {r2c}}), nccl_alone(509), {509, 1});
 }
 
@@ -297,13 +299,13 @@ TEST(ExchangeMaps, OfRandomProblems) {
     Problem problem = problem_of(random_transform(dice, dice.between(2, 5), 100000), random_placement(dice));
     problem.output_like_input = dice.one_in(3);
     const Grid grid{static_cast<int>(dice.between(1, 5)), static_cast<int>(dice.between(1, 4))};
-    Wiring wiring =
-        uniform_wiring(grid.p * grid.q, static_cast<int>(dice.between(1, 6)), true, Transport::nccl);
-    wiring.least_chunk = 512;
-    expect_each_element_moves_once(problem, wiring, grid);
-    const Decomposition decomposition = rank_decompositions(problem, wiring, grid).front();
-    for (int rank = 0; rank < wiring.ranks(); ++rank)
-      EXPECT_NO_THROW(make_schedule(problem, decomposition, wiring, rank, {})) << seed;
+    Topology topology =
+        uniform_topology(grid.p * grid.q, static_cast<int>(dice.between(1, 6)), true, Transport::nccl);
+    topology.least_chunk = 512;
+    expect_each_element_moves_once(problem, topology, grid);
+    const Decomposition decomposition = rank_decompositions(problem, topology, grid).front();
+    for (int rank = 0; rank < topology.ranks(); ++rank)
+      EXPECT_NO_THROW(make_schedule(problem, decomposition, topology, rank, {})) << seed;
   }
 }
 

@@ -13,8 +13,8 @@
 #include "tests/support/forwarding_driver.hpp"
 #include "tests/support/resident_array.hpp"
 #include "tests/support/test_device.hpp"
+#include "transpose/locality.hpp"
 #include "transpose/names.hpp"
-#include "transpose/topology.hpp"
 
 namespace weft {
 namespace {

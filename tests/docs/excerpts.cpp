@@ -75,15 +75,20 @@ void filter_by_array(const Device& gpu, const std::vector<float>& values) {
 }
 
 void reconstruct(const Device& gpu, const std::vector<double>& angles, Index n_angles, Index rows,
-                 Index columns, View counts, View flat, View dark, View data, View slices) {
+                 Index columns, View counts, View flats, View darks, View flat, View dark, View data) {
   using namespace weft::tomo;
+  const BadFrames bad = find_bad_frames(gpu, {rows, columns}, counts, flats, darks);
+  average_frames(gpu, {rows, columns}, flats, bad.flats, flat);
+  average_frames(gpu, {rows, columns}, darks, bad.darks, dark);
   Correction correction(gpu);
   correction.normalize(counts, flat, dark, columns, data);
   ImageFilter(gpu, {n_angles, rows, columns}, {Paganin{250, 20, 0.1, 1e-6}, Unsharp{1, 3}}).apply(data);
   correction.minus_log(data);
 
-  Geometry geometry{angles, rows, columns};
+  Geometry geometry{.angles = angles, .rows = rows, .columns = columns, .left_out = bad.projections};
   geometry.center = find_center(gpu, geometry, data);
+  geometry.slice_width = field_width(geometry);
+  weft::Array<float> slices(gpu, rows * *geometry.slice_width * *geometry.slice_width);
   RampFilter(gpu, geometry).apply(data);
   Projector(gpu, geometry).back_project(data, slices);
 }

@@ -35,7 +35,7 @@ std::string squeezed(const std::string& text) {
 }
 
 std::vector<fs::path> pages() {
-  std::vector<fs::path> all{kRoot / "README.md"};
+  std::vector<fs::path> all{kRoot / "README.md", kRoot / "CHANGELOG.md", kRoot / "CONTRIBUTING.md"};
   std::ranges::copy_if(fs::directory_iterator(kRoot / "docs"), std::back_inserter(all),
                        [](const fs::path& path) { return path.extension() == ".md"; });
   return all;

@@ -1,5 +1,6 @@
 // nvcc must take the public headers, and their templates, beside a kernel.
 
+#include <weftfft/tomo.h>
 #include <weftfft/weftfft.h>
 
 #include <weftfft/tomo.hpp>

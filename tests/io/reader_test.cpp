@@ -143,30 +143,12 @@ TEST_F(Reader, FollowsLinksAndNamesBrokenOnes) {
     file.add_soft_link("/dangling", "/nowhere");
     file.add_external_link("/lost", {"lost.h5", "/y"});
   });
-  for (const char* text : {"a.h5::/soft", "a.h5::/entry/x", "a.h5"})
+  for (const char* text : {"a.h5::/soft", "a.h5::/entry/x"})
     EXPECT_THAT(read_all(text), ElementsAre(0, 1, 2));
-  const DatasetReader reader = open("a.h5");
+  const DatasetReader reader = open("a.h5::/soft");
   on_first_rank([&] { EXPECT_THAT(reader.files(), ElementsAre(folder / "a.h5", folder / "far.h5")); });
   expect_refusal("a.h5::/dangling", "is a link to /nowhere");
   expect_refusal("a.h5::/lost/z", "is a link to lost.h5::/y");
-}
-
-TEST_F(Reader, ChoosesADatasetOnlyWhenThatIsPlain) {
-  const auto with_arrays = [&](const std::vector<std::string>& paths) {
-    make_file("a.h5", [&](SampleFile& file) {
-      file.declare("/title", H5T_C_S1, {4, 4});
-      file.add("/angles", {5});
-      for (const std::string& path : paths) file.add(path, {2, 3});
-    });
-  };
-  with_arrays({});
-  EXPECT_EQ(open("a.h5").location().dataset, "/angles");
-  with_arrays({"/entry/image"});
-  EXPECT_EQ(open("a.h5").location().dataset, "/entry/image");
-  with_arrays({"/exchange/data", "/exchange/data_dark"});
-  EXPECT_EQ(open("a.h5").location().dataset, "/exchange/data");
-  with_arrays({"/left", "/right"});
-  expect_refusal("a.h5", "\n  /left  2x3\n  /right  2x3\n  /angles  5");
 }
 
 TEST_F(Reader, RefusesByNameWhatIsNoArrayOfNumbers) {

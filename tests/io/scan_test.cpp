@@ -26,8 +26,8 @@ void add_nxtomo(SampleFile& file, const std::string& entry, const Doubles& keys 
 
 class Scans : public SharedFolderTest {
  protected:
-  Scan open(const std::string& text, const ScanParts& parts = {}, std::optional<EvenAngles> sweep = {}) {
-    return {comm, {parse_location((folder / text).string()), parts, sweep}};
+  Scan open(const std::string& text, const ScanParts& parts = {}, bool ignores_angles = false) {
+    return {comm, {parse_location((folder / text).string()), parts, ignores_angles}};
   }
 
   void expect_refusal(const std::string& words, const std::string& text, const ScanParts& parts = {}) {
@@ -66,9 +66,6 @@ TEST_F(Scans, SortsTheFramesOfNxtomoByTheirKeys) {
   EXPECT_THAT(values, ElementsAre(27, 28, 29, 33, 34, 35));
   scan.flats().read({0, 2}, {0, 1, 2}, values);
   EXPECT_THAT(values, ElementsAre(12, 13, 14, 36, 37, 38));
-  Floats mean(3);
-  scan.projections().average(comm, {1, 1}, mean, values);
-  EXPECT_THAT(mean, ElementsAre(23, 24, 25));
 }
 
 TEST_F(Scans, FindsNxtomoByClassInASubentryAndDropsAlignmentFrames) {
@@ -88,27 +85,26 @@ TEST_F(Scans, FindsNxtomoByClassInASubentryAndDropsAlignmentFrames) {
 }
 
 TEST_F(Scans, ReadsDataExchangeWithAnglesInAnyForm) {
-  const auto with_theta = [&](const Doubles& theta, const std::string& units,
-                              std::optional<EvenAngles> sweep = {}) {
+  const auto with_theta = [&](const Doubles& theta, const std::string& units, bool ignores_angles = false) {
     make_file("a.h5", [&](SampleFile& file) {
       file.add("/exchange/data", {3, 2, 3});
       file.add("/exchange/data_white", {2, 2, 3});
       file.add("/exchange/data_dark", {2, 3});
       if (!theta.empty()) file.add_series("/exchange/theta", theta, units);
     });
-    return open("a.h5", {}, sweep);
+    return open("a.h5", {}, ignores_angles);
   };
   constexpr double kPi = std::numbers::pi;
-  expect_degrees(with_theta({}, ""), {0, 60, 120});
+  expect_degrees(with_theta({}, ""), {});
   expect_degrees(with_theta({0, 90, 180}, ""), {0, 90, 180});
   expect_degrees(with_theta({2 * kPi, kPi, 0}, ""), {360, 180, 0});
   expect_degrees(with_theta({0, 1, 2}, "Degrees"), {0, 1, 2});
   expect_degrees(with_theta({0, 3 * kPi, 6 * kPi}, "rad"), {0, 540, 1080});
-  expect_degrees(with_theta({0, 0, 0}, "", EvenAngles{360, true}), {0, 180, 360});
-  EXPECT_THAT(numbers_of(open("a.h5", {}, EvenAngles{}).flats()), ElementsAre(0, 1));
-  EXPECT_THAT(numbers_of(open("a.h5", {}, EvenAngles{}).darks()), ElementsAre(0));
+  expect_degrees(with_theta({0, 0, 0}, "", true), {});
+  EXPECT_THAT(numbers_of(open("a.h5", {}, true).flats()), ElementsAre(0, 1));
+  EXPECT_THAT(numbers_of(open("a.h5", {}, true).darks()), ElementsAre(0));
   expect_error<UsageError>("theta is 0 for every projection", [&] { with_theta({0, 0, 0}, ""); });
-  expect_error<UsageError>("theta is nan for projection 1", [&] { with_theta({0, NAN, 2}, ""); });
+  expect_error<UsageError>("theta is nan for every projection", [&] { with_theta({NAN, NAN, NAN}, ""); });
   expect_error<UsageError>("has 2 angles, and the scan has 3", [&] { with_theta({0, 1}, ""); });
   expect_error<UsageError>("has the units 'mm'", [&] { with_theta({0, 1, 2}, "mm"); });
 }
@@ -121,7 +117,7 @@ TEST_F(Scans, TakesEmptyPartsOfDataExchangeAsAbsent) {
   });
   const Scan scan = open("a.h5");
   EXPECT_EQ(scan.darks().count(), 0);
-  expect_degrees(scan, {0, 60, 120});
+  expect_degrees(scan, {});
 }
 
 TEST_F(Scans, TakesEachPartFromWhereItIsTold) {
@@ -168,8 +164,8 @@ TEST_F(Scans, ListsSeveralScansAndOpensTheOneNamed) {
   EXPECT_THAT(numbers_of(open("a.nx::/entry1/instrument/detector/data").flats()), ElementsAre(2));
 }
 
-TEST_F(Scans, RefusesFramesThatWouldReadAsZeros) {
-  make_file("a.h5", [](SampleFile& file) {
+TEST_F(Scans, FindsFramesThatWouldReadAsZeros) {
+  make_file("b.h5", [](SampleFile& file) {
     file.declare("/blank", H5T_STD_U16LE, {3, 2, 3});
     const hdf5::Handle stopped = file.declare("/stopped", H5T_STD_U8LE, {3, 2, 3}, chunks_of({1, 2, 3}).id());
     const std::array<hsize_t, 3> start{};
@@ -180,15 +176,109 @@ TEST_F(Scans, RefusesFramesThatWouldReadAsZeros) {
                                hdf5::space_of(Shape{1, 2, 3}).id()),
                 "H5Pset_virtual");
     file.declare("/gaps", H5T_IEEE_F32LE, {3, 2, 3}, creation.id());
+    file.add("/whole", {3, 2, 3});
+    const hdf5::Handle mappings = hdf5::property_list(H5P_DATASET_CREATE);
+    const hdf5::Handle six = file.declare("/six", H5T_STD_U8LE, {6, 2, 3});
+    for (const Index first : {0, 3}) {
+      hdf5::check(H5Pset_virtual(mappings.id(), hdf5::selection_of(six, {{first, 0, 0}, {3, 2, 3}}).id(), ".",
+                                 first == 0 ? "/whole" : "/stopped", hdf5::space_of(Shape{3, 2, 3}).id()),
+                  "H5Pset_virtual");
+    }
+    file.declare("/stacked", H5T_IEEE_F32LE, {6, 2, 3}, mappings.id());
+  });
+  make_file("a.h5", [](SampleFile& file) {
     file.add("/exchange/data", {3, 2, 3});
     file.add_external_link("/exchange/data_white", {"flats.h5", "/x"});
   });
   make_file("b.nx", [](SampleFile& file) { file.add_external_link("/entry", {"moved.nx", "/entry"}); });
   expect_refusal("/entry is a link to moved.nx::/entry", "b.nx");
-  expect_refusal("/blank was never written", "a.h5::/blank");
-  expect_refusal("Only 1 of the 3 chunks", "a.h5::/stopped");
-  expect_refusal("sources for only 6 of its 18 values", "a.h5::/gaps");
+  const auto unwritten = [&](const char* name) { return unwritten_frames(comm, open(name).projections()); };
+  EXPECT_THAT(unwritten("b.h5::/blank"), ElementsAre(0, 1, 2));
+  EXPECT_THAT(unwritten("b.h5::/stopped"), ElementsAre(1, 2));
+  EXPECT_THAT(unwritten("b.h5::/gaps"), ElementsAre(1, 2));
+  EXPECT_THAT(unwritten("b.h5::/stacked"), ElementsAre(4, 5));
   expect_refusal("data_white is a link to flats.h5::/x", "a.h5");
+}
+
+TEST_F(Scans, FollowsTheAxesOfDataExchange) {
+  const auto second_frame = [&](const std::string& axes, const Shape& shape) {
+    make_file("a.h5", [&](SampleFile& file) {
+      file.add("/exchange/data", shape);
+      file.label("/exchange/data", "axes", axes);
+      file.add("/exchange/data_white", shape);
+    });
+    const Scan scan = open("a.h5");
+    EXPECT_EQ(scan.flats().count(), 4);
+    Floats values(6);
+    scan.projections().read({1, 1}, {0, 2}, values);
+    return values;
+  };
+  EXPECT_THAT(second_frame("theta:y:x", {4, 2, 3}), ElementsAre(6, 7, 8, 9, 10, 11));
+  EXPECT_THAT(second_frame("y:theta:x", {2, 4, 3}), ElementsAre(3, 4, 5, 15, 16, 17));
+  EXPECT_THAT(second_frame("theta:x:y", {4, 3, 2}), ElementsAre(6, 8, 10, 7, 9, 11));
+  EXPECT_THAT(second_frame("y, x, z", {2, 3, 4}), ElementsAre(1, 5, 9, 13, 17, 21));
+}
+
+TEST_F(Scans, AppliesTheFlipsAndTimesOfNxtomo) {
+  const auto first_projection = [&](double x_flipped, double y_flipped, const FrameRows& rows) {
+    make_file("a.nx", [&](SampleFile& file) {
+      add_nxtomo(file, "/e");
+      file.add_series("/e/instrument/detector/x_flipped", {x_flipped});
+      file.add_series("/e/instrument/detector/y_flipped", {y_flipped});
+      file.add_series("/e/instrument/detector/count_time", {1, 2, 0.5, NAN, 2, 3, 0.5, 1});
+    });
+    Floats values(3 * rows.count);
+    open("a.nx").projections().read({0, 1}, rows, values);
+    return values;
+  };
+  EXPECT_THAT(first_projection(1, 0, {0, 2}), ElementsAre(8, 7, 6, 11, 10, 9));
+  EXPECT_THAT(first_projection(0, 1, {0, 2}), ElementsAre(9, 10, 11, 6, 7, 8));
+  EXPECT_THAT(first_projection(1, 1, {0, 1}), ElementsAre(11, 10, 9));
+  const Scan scan = open("a.nx");
+  EXPECT_EQ(scan.projections().usual_exposure(), 2);
+  EXPECT_EQ(scan.projections().exposure(2), 3);
+  EXPECT_EQ(scan.flats().usual_exposure(), 0.5);
+}
+
+TEST_F(Scans, RefusesASampleThatMovesBetweenProjections) {
+  const auto moved_by = [&](const char* motor, double millimetres) {
+    make_file("a.nx", [&](SampleFile& file) {
+      add_nxtomo(file, "/e");
+      file.add_series("/e/instrument/detector/x_pixel_size", {1}, "um");
+      // The sample leaves the beam for the flats.
+      file.add_series(std::string("/e/sample/") + motor, {0, 0, 5, 0, 0, millimetres, 5, 0}, "mm");
+    });
+  };
+  moved_by("x_translation", 1e-4);
+  EXPECT_EQ(open("a.nx").projections().count(), 3);
+  for (const char* motor : {"x_translation", "y_translation", "z_translation"}) {
+    moved_by(motor, 0.002);
+    expect_refusal(std::string(motor) + " changes by 0.002 mm", "a.nx");
+  }
+  EXPECT_EQ(Scan(comm, {.scan = {folder / "a.nx"}, .ignores_translations = true}).projections().count(), 3);
+}
+
+TEST_F(Scans, FollowsTheSignalOfAnyNexusFile) {
+  const auto with_signal = [&](const Location& target, bool has_keys) {
+    make_file("a.nxs", [&](SampleFile& file) {
+      file.add_external_link("/scan/instrument/detector/data", {"gone.h5", "/data"});
+      file.add_series("/scan/instrument/detector/image_key", {1, 1});
+      file.add("/scan/instrument/pco/data", {2, 4, 3});
+      if (has_keys) file.add_series("/scan/instrument/pco/image_key", {0, 1, 0, 0});
+      target.file.empty() ? file.add_soft_link("/scan/plot/images", target.dataset)
+                          : file.add_external_link("/scan/plot/images", target);
+      file.add_series("/scan/plot/omega", {0, 45, 90, 135}, "deg");
+      file.label("/scan/plot", "signal", "images");
+      file.label("/scan/plot", "axes", ".:omega:.");
+    });
+  };
+  with_signal({"", "/scan/instrument/pco/data"}, false);
+  expect_degrees(open("a.nxs"), {0, 45, 90, 135});
+  EXPECT_EQ(open("a.nxs").projections().height(), 2);
+  with_signal({"", "/scan/instrument/pco/data"}, true);
+  expect_degrees(open("a.nxs"), {0, 90, 135});
+  with_signal({"lost.h5", "/data"}, true);
+  expect_refusal("images is a link to lost.h5", "a.nxs");
 }
 
 TEST_F(Scans, HonoursTheUnitsOfItsMetadata) {

@@ -52,6 +52,16 @@ Attributes format_one() {
           {"weftfft_real_input", Index{1}}};
 }
 
+TEST(SpectrumRecord, MayGiveTheSizeOfItsInput) {
+  Attributes attributes = format_one();
+  attributes["weftfft_input_rms"] = 2.5;
+  const SpectrumRecord record = record_from(attributes, "s").value_or(SpectrumRecord{});
+  EXPECT_EQ(record.input_rms, 2.5);
+  EXPECT_EQ(attributes_of(record), attributes);
+  attributes["weftfft_input_rms"] = -1.0;
+  expect_error<UsageError>("weftfft_input_rms is -1", [&] { record_from(attributes, "s"); });
+}
+
 TEST(SpectrumRecord, IsPinnedInFormatOne) {
   const SpectrumRecord record{{181, 2, 641}, {Kind::c2c, Kind::c2c, Kind::r2c}, Norm::ortho, true};
   EXPECT_EQ(attributes_of(record), format_one());

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "core/element.hpp"
+#include "io/file_locks.hpp"
 #include "io/lookup.hpp"
 #include "io/reader.hpp"
 #include "tests/io/shared_folder.hpp"
@@ -19,7 +20,7 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 
 // This runs before main, and so before MPI_Init, as in the program.
-const bool kMpiIsConfigured [[maybe_unused]] = (hdf5::forgo_lock_files(), true);
+const bool kMpiIsConfigured [[maybe_unused]] = (take_over_file_locks(), true);
 
 /// While it lives, this process's writes beyond an offset fail, as on a disk that is full.
 class FileSizeLimit {
@@ -125,6 +126,7 @@ TEST_F(Writer, JoinsPencilsAndSlabsInPiecesOfAnySize) {
 TEST_F(Writer, TakesAFewSlicesFromEachRankInEachRound) {
   const NewDataset dataset{.shape = {11, 3, 5}};
   PendingFile file(comm, out(), dataset.file_bytes());
+  create_dataset(comm, file, dataset);
   DatasetWriter writer(comm, file, dataset);
   for (const Box& round : {Box{{6, 0, 0}, {5, 3, 5}}, Box{{0, 0, 0}, {2, 3, 5}}, Box{{2, 0, 0}, {4, 3, 5}}}) {
     const Box mine = slice(round, 0, comm.rank(), comm.size());
@@ -185,10 +187,10 @@ TEST_F(Writer, AFailureOnOneRankLeavesTheEarlierFile) {
 
 TEST_F(Writer, NoRoomIsFoundBeforeWriting) {
   make_earlier_file();
-  expect_error<IoError>("it needs 4 PiB", [&] { rehearse_writing(comm, out(true), Bytes{1} << 52); });
+  expect_error<IoError>("it needs 4 PiB", [&] { PendingFile(comm, out(true), Bytes{1} << 52); });
   {
     const FileSizeLimit limit(32_MiB);
-    expect_error<IoError>("out.h5: File too large", [&] { rehearse_writing(comm, out(true), 33_MiB); });
+    expect_error<IoError>("out.h5: File too large", [&] { PendingFile(comm, out(true), 33_MiB); });
   }
   expect_only_the_earlier_file();
 }
@@ -220,7 +222,7 @@ TEST_F(Writer, NeverReplacesAFileThatAppearedMeanwhile) {
 TEST_F(Writer, AnyOneRankCanRemoveAPendingFile) {
   const PendingFile file(comm, out(), 0);
   on_first_rank([&] { EXPECT_EQ(names_in(folder).size(), 1); });
-  if (is_last_rank()) remove_doomed_files();
+  if (is_last_rank()) remove_temporary_files();
   on_first_rank([&] { EXPECT_THAT(names_in(folder), IsEmpty()); });
 }
 

@@ -27,7 +27,7 @@ LocalSchedule plan(const Transform& transform) {
 std::size_t trips(const Transform& transform) { return plan(transform).steps[0].size(); }
 
 PassPlan column_plan(const Shape& shape, Kind kind = c2c) {
-  return plan({shape, {kind, none}}).inventory.passes.front().plan;
+  return plan({shape, {kind, none}}).resources.passes.front().plan;
 }
 
 TEST(Cache, OnlyALargeOneIsPlannedFor) {
@@ -47,7 +47,7 @@ TEST(Cache, LightPassesShareATripAndHeavyOnesDoNot) {
 TEST(Cache, AColumnTooLongForWideTilesStillTakesOneTrip) {
   for (const Index length : {4096, 8192, 16384}) {
     const LocalSchedule schedule = plan({{length, 4096}, {c2c, none}});
-    const std::span both = schedule.inventory.run_with(std::get<RunPass>(schedule.steps[0].at(0)).pass);
+    const std::span both = schedule.resources.run_with(std::get<RunPass>(schedule.steps[0].at(0)).pass);
     EXPECT_EQ(both.size(), length > 4096 ? 2 : 1);
     for (const PassStep& step : both) EXPECT_EQ(step.plan.kernels.size(), 1);
   }
@@ -88,7 +88,7 @@ TEST(Cache, AFusedBlockWaitsOnlyForEarlierTickets) {
                                          {none, kind == r2c ? c2c : kind, kind},
                                          dice.one_in(2) ? f32 : f64});
     SCOPED_TRACE(describe(schedule));
-    for (const PassStep& step : schedule.inventory.passes) {
+    for (const PassStep& step : schedule.resources.passes) {
       EXPECT_LE(step.plan.kernels.front().tile.threads, h100().threads_per_block);
       if (!step.fusion) continue;
       const Fusion& fusion = *step.fusion;
@@ -116,7 +116,7 @@ TEST(Cache, HintsCompileForCuda) {
   std::vector<KernelSource> kernels;
   for (const Element element : {f32, f64, cf32, cf64}) {
     PassPlan pass =
-        plan({{8, 64}, {is_complex(element) ? c2c : dct4, none}, element}).inventory.passes.front().plan;
+        plan({{8, 64}, {is_complex(element) ? c2c : dct4, none}, element}).resources.passes.front().plan;
     pass.kernels.front().hints = {.lines_ahead = 16, .loads_widely = true, .stores_past = true};
     kernels.push_back(codegen::generate(pass, pass.kernels.front()));
     for (const char* hint : {"PREFETCH", "LOAD_WIDELY", "STORE_PAST"})

@@ -62,7 +62,7 @@ TEST(Butterfly, EveryRadixIsADft) {
 
 std::string last_forward_kernel(const Shape& shape) {
   const LocalSchedule schedule = make_local_schedule({shape}, {}, {}, 1024_GiB);
-  const PassPlan& pass = schedule.inventory.passes[std::get<RunPass>(schedule.steps[0].back()).pass].plan;
+  const PassPlan& pass = schedule.resources.passes[std::get<RunPass>(schedule.steps[0].back()).pass].plan;
   return generate(pass, pass.kernels.front()).text;
 }
 

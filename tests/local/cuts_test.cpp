@@ -1,4 +1,4 @@
-#include "local/sweep/cuts.hpp"
+#include "local/piecewise/cuts.hpp"
 
 #include <gtest/gtest.h>
 

@@ -26,7 +26,7 @@ TEST(FilterKernels, CompileForCuda) {
     const FilterDesign design = design_of({{2}, {Kind::r2c}, precision, formula, {4}, Padding::reflect});
     const FilterSchedule schedule = make_filter_schedule(
         design, Placement::in_place, budget_of({.mode = Mode::fast}, 1_GiB, 1_GiB, {}), {});
-    for (const PassStep& step : schedule.inventory.passes)
+    for (const PassStep& step : schedule.resources.passes)
       kernels.push_back(codegen::generate(step.plan, step.plan.kernels.front()));
   }
   ASSERT_EQ(kernels.size(), 4);

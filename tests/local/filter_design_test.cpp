@@ -73,7 +73,7 @@ TEST(Formula, HasLimits) {
 
 TEST(Formula, NeitherItsNamesNorItsValuesReachTheKernel) {
   const auto kernel = [](const Formula& formula) {
-    const PassPlan pass = plan(times(formula)).inventory.passes.front().plan;
+    const PassPlan pass = plan(times(formula)).resources.passes.front().plan;
     return codegen::generate(pass, pass.kernels.front()).text;
   };
   EXPECT_EQ(kernel({"return*f^2", {{"return", 1}}}), kernel({" (width) * f^2.0", {{"width", 2}}}));
@@ -82,7 +82,7 @@ TEST(Formula, NeitherItsNamesNorItsValuesReachTheKernel) {
 
 TEST(Formula, ALargeOneStandsInItsKernelOnce) {
   const auto powers = [](const std::string& formula) {
-    const PassPlan pass = plan({{1024}, {c2c}, f64, Formula{formula}}).inventory.passes.front().plan;
+    const PassPlan pass = plan({{1024}, {c2c}, f64, Formula{formula}}).resources.passes.front().plan;
     const std::string text = codegen::generate(pass, pass.kernels.front()).text;
     int count = 0;
     for (auto at = text.find("pow("); at != std::string::npos; at = text.find("pow(", at + 1)) ++count;
@@ -119,7 +119,7 @@ TEST(FilterSchedule, ThreeAxesTakeFiveKernelsAndNoLineIsAllPadding) {
     for (const std::vector<std::size_t>& steps : schedule.steps) {
       Shape lines;
       for (const std::size_t step : steps) {
-        const PassPlan& pass = schedule.inventory.passes[step].plan;
+        const PassPlan& pass = schedule.resources.passes[step].plan;
         lines.insert(lines.end(), pass.kernels.size(), pass.lines.count());
       }
       EXPECT_THAT(lines, ElementsAre(256 * 256, 256 * width, 512 * width, 256 * width, 256 * 256));
@@ -138,7 +138,7 @@ TEST(FilterSchedule, AnySizeStaysWithinTheLimits) {
     filtering.padded_shape[0] += dice.between(0, Index{1} << dice.between(6, 17));
     if (is_complex(output_element(checked(transform)))) filtering.multiplier = MultiplierArray::complex;
     const Limits limits = dice.one_in(2) ? kGpu : Limits{};
-    for (const PassStep& step : plan(filtering, limits).inventory.passes) {
+    for (const PassStep& step : plan(filtering, limits).resources.passes) {
       for (const KernelPlan& kernel : step.plan.kernels) {
         EXPECT_LE(kernel.tile.shared_bytes, limits.shared_bytes) << seed;
         EXPECT_LE(kernel.tile.threads, limits.threads_per_block) << seed;

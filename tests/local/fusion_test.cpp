@@ -72,7 +72,7 @@ TEST(Fusion, CompilesForCuda) {
     const LocalSchedule schedule =
         make_local_schedule(transform, {}, {.shared_bytes = 1_KiB, .fusion_bytes = 1_KiB}, 1_GiB);
     const std::span<const PassStep> both =
-        schedule.inventory.run_with(std::get<RunPass>(schedule.steps[0][0]).pass);
+        schedule.resources.run_with(std::get<RunPass>(schedule.steps[0][0]).pass);
     const KernelSource kernel =
         codegen::generate(both.front().plan, both.back().plan, both.back().fusion.value_or(Fusion{}));
     EXPECT_EQ(both.size(), 2);

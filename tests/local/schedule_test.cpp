@@ -23,8 +23,8 @@ Bytes workspace(const Transform& transform, Placement placement) {
 TEST(LocalSchedule, EachAxisTakesOneKernel) {
   for (const Kind kind : {c2c, r2c, dct1, dct2, dct3, dct4, dst1, dst2, dst3, dst4}) {
     const LocalSchedule schedule = plan({{523, 538, 4410}, {kind}}, {.placement = Placement::in_place});
-    EXPECT_EQ(schedule.inventory.passes.size(), 6);
-    for (const PassStep& step : schedule.inventory.passes)
+    EXPECT_EQ(schedule.resources.passes.size(), 6);
+    for (const PassStep& step : schedule.resources.passes)
       EXPECT_EQ(step.plan.kernels.size(), 1) << describe(step);
     EXPECT_EQ(schedule.memory.workspace, 0);
   }
@@ -38,7 +38,7 @@ TEST(LocalSchedule, OnlyKeepingASpectrumIntactNeedsWorkspace) {
 }
 
 PassPlan plan_of_rows(Index length) {
-  return plan({{1000, length}, {none, c2c}}).inventory.passes.front().plan;
+  return plan({{1000, length}, {none, c2c}}).resources.passes.front().plan;
 }
 
 TEST(LocalSchedule, RadicesGrowOnlyToSaveAStage) {
@@ -57,14 +57,14 @@ TEST(LocalSchedule, TheSecondStageOfARowMeetsEveryBank) {
 
 TEST(LocalSchedule, ALongColumnThatFitsABlockTakesOneKernel) {
   for (const Kind kind : {c2c, dct2})
-    EXPECT_EQ(plan({{16384, 4096}, {kind, none}}).inventory.passes.front().plan.kernels.size(), 1);
+    EXPECT_EQ(plan({{16384, 4096}, {kind, none}}).resources.passes.front().plan.kernels.size(), 1);
 }
 
 TEST(LocalSchedule, ColumnsAreSplitWhereThatMovesFewerSectors) {
   Limits limits = kGpu;
   limits.sector_bytes = 32;
   const auto kernels = [&](const Shape& shape, Kind kind, const LocalOptions& options = {}) {
-    return plan({shape, {kind, none}}, options, limits).inventory.passes.front().plan.kernels.size();
+    return plan({shape, {kind, none}}, options, limits).resources.passes.front().plan.kernels.size();
   };
   // A block holds four of these columns, two, and one.
   EXPECT_EQ(kernels({4096, 4096}, c2c), 1);
@@ -82,7 +82,7 @@ TEST(LocalSchedule, ColumnsAreSplitWhereThatMovesFewerSectors) {
 
 TEST(LocalSchedule, StridedAxesTakeWholeCacheLines) {
   const LocalSchedule schedule = plan({{512, 512, 512}});
-  const Tile& tile = schedule.inventory.passes[1].plan.kernels[0].tile;
+  const Tile& tile = schedule.resources.passes[1].plan.kernels[0].tile;
   EXPECT_EQ(tile.load_lanes * 8, 128);
   EXPECT_EQ(tile.store_lanes * 8, 128);
 }

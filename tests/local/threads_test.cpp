@@ -91,10 +91,10 @@ using Lifetimes = Threads;
 TEST_F(Lifetimes, QueuedWorkOutlivesItsStreamItsInputAndItsPlan) {
   Array<std::complex<float>> output(test_device(), plan.output_box());
   {
-    LocalPlan doomed(small_device(), kTransform, {.workspace = Workspace(test_device(), 64_KiB)});
-    const Arrays arrays(doomed, 1);
+    LocalPlan temporary(small_device(), kTransform, {.workspace = Workspace(test_device(), 64_KiB)});
+    const Arrays arrays(temporary, 1);
     const auto side = driver_of(test_device()).make_side_stream();
-    for (int call = 0; call < kCalls; ++call) doomed.forward(arrays.input, output, side->stream());
+    for (int call = 0; call < kCalls; ++call) temporary.forward(arrays.input, output, side->stream());
   }
   EXPECT_EQ(output.download(), spectra.at(1));
 }

@@ -1,6 +1,8 @@
 """Run by test_programs.py under mpirun. A failure on one rank aborts both."""
 
 import os
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -83,6 +85,43 @@ def check_redistribute():
     np.testing.assert_array_equal(move.run(X[LOPSIDED]), X[with_halo], strict=True)
 
 
+def check_empty_device_arrays():
+    mine = Array.from_numpy(device, X[LOPSIDED])
+    plan = Plan(X.shape, "r2c", "float64", input_box=LOPSIDED, **ON)
+    assert_same(plan.forward(mine), scipy.fft.rfftn(X)[plan.output_box])
+    np.testing.assert_allclose(plan.inverse(plan.forward(mine)).get(), X[LOPSIDED], atol=1e-12)
+    double = Filter(X.shape, "r2c", "float64", multiplier="2", box=LOPSIDED, **ON)
+    np.testing.assert_allclose(double.apply(mine).get(), 2 * X[LOPSIDED], atol=1e-12)
+    move = Redistribute(X.shape, LOPSIDED, np.s_[: 7 * comm.rank], X.dtype, **ON)
+    np.testing.assert_array_equal(move.run(mine).get(), X[: 7 * comm.rank])
+
+
+def check_calls_that_do_not_match():
+    first, second = (
+        Filter(X.shape, "r2c", "float64", multiplier="a", parameters={"a": a}, **ON) for a in (2, 3)
+    )
+    mine = X[first.box]
+    for x in mine, on_rank_1(X, mine):
+        with pytest.raises(ValueError, match="different orders"):
+            on_rank_1(second, first).apply(x)
+    with pytest.raises(ValueError, match=r"apply\(\) and others set\(\)"):
+        on_rank_1(lambda: first.set("a", 1), lambda: first.apply(mine))()
+
+    together = threading.Barrier(2)
+
+    def apply(operator):
+        together.wait()
+        return operator.apply(mine)
+
+    with ThreadPoolExecutor(2) as pool:
+        for factor, found in enumerate(pool.map(apply, [first, second]), 2):
+            assert_same(found, factor * mine)
+        shared = Filter(X.shape, "r2c", "float64", **ON)
+        for call in [pool.submit(apply, shared) for _ in range(2)]:
+            with pytest.raises(ValueError, match="Several threads"):
+                call.result()
+
+
 def check_algebra():
     algebra = tomo.Algebra(**ON)
     xs, ys = noise((2, 50), "F"), noise((2, 50), "F", 1)
@@ -109,6 +148,8 @@ check_plan()
 check_planning_fails_on_all_ranks()
 check_filter()
 check_redistribute()
+check_empty_device_arrays()
+check_calls_that_do_not_match()
 check_another_mpi_is_noticed()
 survivor = check_algebra()
 MPI.Finalize()

@@ -1,5 +1,6 @@
 """Plans, filters and tomography on one device, with no MPI."""
 
+import dataclasses
 import threading
 
 import h5py
@@ -187,7 +188,9 @@ def test_from_counts_to_slices():
 
     striped = np.zeros(geometry.sinogram_shape, "f")
     striped[:, :, 20] = 1
-    np.testing.assert_allclose(tomo.StripeFilter(geometry).apply(striped), 0, atol=1e-5)
+    stripes = tomo.StripeFilter(geometry)
+    np.testing.assert_allclose(stripes.apply_to_transmission(np.exp(-striped)), 1, atol=1e-5)
+    np.testing.assert_allclose(stripes.apply(striped), 0, atol=1e-5)
 
     projector = tomo.Projector(geometry, budget=tomo.Projector.device_bytes(geometry))
     np.testing.assert_allclose(projector.project(truth), sinograms, atol=1e-3)
@@ -200,6 +203,38 @@ def test_from_counts_to_slices():
             operator(geometry, budget=operator.device_bytes(geometry) - 1)
     with pytest.raises(ValueError, match="'box' is none of"):
         tomo.RampFilter(geometry, "box")
+
+
+def test_a_flawed_half_acquisition():
+    angles = np.linspace(0, 2 * np.pi, 96, endpoint=False)
+    # A cylinder about the axis that reaches past the detector's nearer end.
+    chords = 2 * np.sqrt(np.maximum(45**2 - (np.arange(64) - 10.5) ** 2, 0)) / 100
+    counts = np.tile(100 + 20_000 * np.exp(-chords), (96, 6, 1))
+    flats, darks = np.full((3, 6, 64), 20_100.0), np.full((2, 6, 64), 100.0)
+    counts[:, 3, 25] = flats[:, 3, 25] = 101
+    counts[17], counts[30, 3, 20], flats[0], flats[1, 2, 40] = np.nan, 65_535, 100, 60_000
+
+    bad = tomo.find_bad_frames(counts, flats, darks)
+    assert bad == ([17], [0], [])
+    flat, dark = tomo.average_frames(flats, bad.flats), tomo.average_frames(darks, bad.darks)
+    assert flat[2, 40] == 20_100
+    correction = tomo.Correction()
+    data = correction.minus_log(correction.normalize(counts, flat, dark))
+    assert correction.take_repair_counts()[3] == tomo.RepairCounts(bad_pixels=95, zingers=1, unlit=1, lost=63)
+
+    geometry = tomo.Geometry(angles, rows=6, columns=64, center=10.5, left_out=bad.projections)
+    geometry = dataclasses.replace(geometry, slice_width=tomo.field_width(geometry))
+    slices = tomo.Projector(geometry).back_project(tomo.RampFilter(geometry, "hann").apply(data))
+    assert slices.shape == geometry.slice_shape == (6, 106, 106)
+    inside = np.hypot(*np.ogrid[-53:53, -53:53]) < 40
+    np.testing.assert_allclose(slices[:, inside], 0.01, rtol=0.03)
+
+    with pytest.raises(TypeError, match="not a mask"):
+        tomo.average_frames(flats, np.array([True, False, False]))
+    with pytest.raises(ValueError, match="must be frames x 6 x 64"):
+        tomo.find_bad_frames(counts, flats[0])
+    with pytest.raises(ValueError, match="'edge' is none of"):
+        tomo.RampFilter(geometry, extension="edge")
 
 
 def test_retrieval_of_images_and_volumes():

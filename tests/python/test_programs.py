@@ -65,6 +65,33 @@ with pytest.raises(RuntimeError, match="MPI is not running"):
     run("-c", program)
 
 
+def test_a_forked_worker_raises_and_exits():
+    program = """
+import multiprocessing, os, sys
+import numpy as np, pytest, weftfft
+x = np.arange(8, dtype="F")
+def check(transform):
+    np.testing.assert_allclose(transform(x), np.fft.fft(x), atol=1e-5)
+def in_worker(values):
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        return pool.apply_async(weftfft.fft, (values,)).get(timeout=120)
+check(in_worker)  # No device has been opened yet.
+plan = weftfft.Plan(8)
+check(weftfft.fft)
+with pytest.raises(RuntimeError, match="fork.*`spawn`"):
+    in_worker(x)
+with plan._turn:  # As if another thread were in a call.
+    if os.fork() == 0:
+        with pytest.raises(RuntimeError, match="fork"):
+            plan.forward(x)
+        weftfft.plan_cache.clear()
+        sys.exit()
+assert os.wait()[1] == 0
+check(plan.forward)
+"""
+    run("-c", program)
+
+
 def public_names(owner):
     return {name for name in dir(owner) if name[0] != "_"}
 

@@ -20,9 +20,15 @@ class FailurePrinter : public testing::EmptyTestEventListener {
 
 }  // namespace
 
+// A test program whose threads call MPI defines its own.
+[[gnu::weak]] int mpi_thread_level() { return MPI_THREAD_FUNNELED; }
+
 int main(int argc, char** argv) {
   int rank = 0;
-  if (MPI_Init(&argc, &argv) != MPI_SUCCESS || MPI_Comm_rank(MPI_COMM_WORLD, &rank) != MPI_SUCCESS) return 1;
+  int level = MPI_THREAD_SINGLE;
+  if (MPI_Init_thread(&argc, &argv, mpi_thread_level(), &level) != MPI_SUCCESS ||
+      MPI_Comm_rank(MPI_COMM_WORLD, &rank) != MPI_SUCCESS)
+    return 1;
   testing::InitGoogleTest(&argc, argv);
   if (rank != 0) {
     testing::TestEventListeners& listeners = testing::UnitTest::GetInstance()->listeners();

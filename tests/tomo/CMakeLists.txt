@@ -1,4 +1,5 @@
-weft_test(tomo_test SOURCES filter_test.cpp projector_test.cpp sinogram_test.cpp LINK weft_tomo)
+weft_test(tomo_test SOURCES correction_test.cpp filter_test.cpp projector_test.cpp sinogram_test.cpp
+  LINK weft_tomo)
 if(WEFTFFT_WITH_CUDA)
   target_sources(tomo_test PRIVATE cuda_test.cpp)
 endif()

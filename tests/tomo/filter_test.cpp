@@ -9,7 +9,7 @@ namespace weft::tomo {
 namespace {
 
 // The sizes of the projector's own tests, whose kernels these share.
-const Geometry kHalfTurn{even_angles(150), 3, 128};
+const Geometry kScan{even_angles(150), 3, 128};
 
 TEST(RampFilter, AndBackProjectionGiveTheSlicesWithTheirMean) {
   std::vector<double> crowded = even_angles(150);
@@ -17,7 +17,7 @@ TEST(RampFilter, AndBackProjectionGiveTheSlicesWithTheirMean) {
   std::vector<double> whole_turn = even_angles(149, 2 * pi);
   whole_turn.push_back(2 * pi);
 
-  for (const Geometry& geometry : {kHalfTurn, {crowded, 3, 128, 62.7}, {whole_turn, 3, 128, 64.5}}) {
+  for (const Geometry& geometry : {kScan, {crowded, 3, 128, 62.7}, {whole_turn, 3, 128, 64.5}}) {
     Array<float> sinograms = on_device(phantom_sinograms(geometry));
     Array<float> slices(test_device(), 3 * 128 * Index{128});
     RampFilter(test_device(), geometry).apply(sinograms);
@@ -27,6 +27,76 @@ TEST(RampFilter, AndBackProjectionGiveTheSlicesWithTheirMean) {
     EXPECT_LT(relative_error(found, expected), 2e-3);
     const Values ones(found.size(), 1);
     EXPECT_NEAR(dot(found, ones) / dot(expected, ones), 1, 1e-3);
+  }
+}
+
+// A cylinder of attenuation 1, whose middle lies 3 pixels right of the axis.
+Values cylinder_sinograms(const Geometry& geometry, double radius) {
+  Values sinograms;
+  for (const double angle : geometry.angles) {
+    for (Index i = 0; i < geometry.rows * geometry.columns; ++i) {
+      const double s =
+          static_cast<double>(i % geometry.columns) - geometry.center.value() - 3 * std::cos(angle);
+      sinograms.push_back(static_cast<float>(2 * std::sqrt(std::max(0.0, radius * radius - s * s))));
+    }
+  }
+  return sinograms;
+}
+
+// The farthest from 1 that the slices are, within `reach` of the axis.
+double cylinder_error(const Geometry& geometry, const Values& sinograms, double reach,
+                      Extension extension = Extension::cylinder) {
+  const Index width = geometry.slice_width.value_or(geometry.columns);
+  Array<float> filtered = on_device(sinograms);
+  Array<float> slices(test_device(), geometry.rows * width * width);
+  RampFilter(test_device(), geometry, Window::hann, {}, extension).apply(filtered);
+  Projector(test_device(), geometry).back_project(filtered, slices);
+  const Values values = slices.download();
+  double worst = 0;
+  for (Index i = 0; i < std::ssize(values); ++i) {
+    const double error = std::abs(values[i] - 1);
+    if (std::hypot(i % width - width / 2, i / width % width - width / 2) < reach && !(error <= worst))
+      worst = error;
+  }
+  return worst;
+}
+
+TEST(RampFilter, ExtendsASampleThatIsWiderThanTheDetector) {
+  for (const std::vector<double>& angles : {even_angles(150), even_angles(150, 2 * pi)}) {
+    const Geometry geometry{angles, 3, 128, 62.7};
+    for (const double radius : {70, 190, 500})
+      EXPECT_LT(cylinder_error(geometry, cylinder_sinograms(geometry, radius), 58), 0.15) << radius;
+    EXPECT_GT(cylinder_error(geometry, cylinder_sinograms(geometry, 190), 58, Extension::zero), 2);
+  }
+}
+
+TEST(RampFilter, JoinsAHalfAcquisitionOnEitherSide) {
+  std::vector<double> with_end = even_angles(149, -2 * pi);
+  with_end.push_back(-2 * pi);
+  for (Geometry geometry : {Geometry{even_angles(150, 2 * pi), 3, 128, 12.3}, {with_end, 3, 128, 114.6}}) {
+    geometry.slice_width = field_width(geometry);
+    EXPECT_EQ(geometry.slice_width, 232);
+    EXPECT_LT(cylinder_error(geometry, cylinder_sinograms(geometry, 105), 95), 0.02);
+  }
+}
+
+TEST(RampFilter, GivesTheWeightOfProjectionsThatAreLeftOutToTheOthers) {
+  const Geometry geometry{
+      .angles = even_angles(150), .rows = 3, .columns = 128, .center = 64, .left_out = {0, 70, 71, 72}};
+  Values sinograms = cylinder_sinograms(geometry, 50);
+  for (const Index projection : geometry.left_out)
+    std::fill_n(&sinograms[projection * 3 * 128], 3 * 128, NAN);
+  EXPECT_LT(cylinder_error(geometry, sinograms, 40), 0.005);
+  expect_error<UsageError>("Frame 150 is to be left out", [] {
+    RampFilter(test_device(), {.angles = kScan.angles, .columns = 8, .left_out = {150}});
+  });
+}
+
+TEST(RampFilter, SmallScansStayWithinTheirArrays) {
+  for (const Geometry& geometry :
+       {Geometry{even_angles(6, 2 * pi), 2, 8, 1.5}, {even_angles(6, 2 * pi), 2, 8, 7.5}}) {
+    for (const float value : applied(RampFilter(test_device(), geometry), cylinder_sinograms(geometry, 12)))
+      EXPECT_LT(std::abs(value), 3);
   }
 }
 
@@ -42,7 +112,7 @@ TEST(RampFilter, WindowsTaperAWave) {
                                       {Window::cosine, 0.5},
                                       {Window::hamming, 0.31},
                                       {Window::hann, 0.25}}) {
-    const float peak = applied(RampFilter(test_device(), kHalfTurn, window), waves)[64];
+    const float peak = applied(RampFilter(test_device(), kScan, window), waves)[64];
     EXPECT_NEAR(peak / (pi / 150 / 3), taper, 2e-3);
   }
 }
@@ -180,9 +250,9 @@ void expect_bytes(const std::tuple<Settings...>& sizes, auto... others) {
 
 TEST(Operators, TakeTheBytesThatTheyAnnounce) {
   expect_bytes<ImageFilter>(std::tuple(kImages, Retrieval{kPaganin}));
-  expect_bytes<StripeFilter>(std::tuple(kHalfTurn), 5);
-  expect_bytes<RampFilter>(std::tuple(kHalfTurn), Window::none);
-  expect_bytes<Projector>(std::tuple(kHalfTurn));
+  expect_bytes<StripeFilter>(std::tuple(kScan), 5);
+  expect_bytes<RampFilter>(std::tuple(kScan), Window::none);
+  expect_bytes<Projector>(std::tuple(kScan));
 }
 
 }  // namespace

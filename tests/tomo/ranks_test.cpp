@@ -95,6 +95,13 @@ TEST(Algebra, RefusesBadOperandsAndADotDoesSoOnAllRanks) {
   expect_error<UsageError>("no double precision", [&] { algebra.norm(whole.as(f64)); });
 }
 
+TEST(Algebra, RefusesDotsThatRanksCallInDifferentOrders) {
+  std::array algebras{Algebra(test_device(), MPI_COMM_WORLD), Algebra(test_device(), MPI_COMM_WORLD)};
+  const Array<float> x = on_device({3, 4});
+  expect_error<UsageError>("algebra", [&] { algebras.at(rank() == 1 ? 1 : 0).norm(x); });
+  EXPECT_EQ(algebras[1].dot(x, x), 25 * Communicator(MPI_COMM_WORLD).size());
+}
+
 // Paganin's filter is the inverse of 1 - L^2 laplace, which turns a Gaussian into this.
 TEST(VolumeFiltering, UndoesTheFringesOfAGaussian) {
   const Paganin paganin{.delta_over_beta = 1000, .energy_kev = 20, .distance = 0.02, .pixel_size = 3e-6};

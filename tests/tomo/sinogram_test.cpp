@@ -3,6 +3,7 @@
 #include "tests/support/expect_error.hpp"
 #include "tests/tomo/scans.hpp"
 #include "tomo/angles.hpp"
+#include "tomo/sweep.hpp"
 
 namespace weft::tomo {
 namespace {
@@ -11,35 +12,6 @@ using testing::FloatNear;
 using testing::Pointwise;
 
 constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
-constexpr float kInfinity = std::numeric_limits<float>::infinity();
-
-TEST(Correction, SmallImagesGetTheirBadPixelsFromTheirOwnRows) {
-  // Two images of two rows. The flat is dead at 1 and 2, and not finite at 5.
-  const Array<float> flat = on_device({110, 10, 5, 110, 210, kInfinity, 210, 210});
-  const Array<float> dark = on_device(Values(8, 10));
-  const Array<float> counts = on_device({30, 10, 99, 90, 110, 7, 10, kNan,  //
-                                         kNan, 1, 1, kInfinity, 0, 1, 60, 410});
-  Array<float> transmission(test_device(), 16);
-  Correction correction(test_device());
-  correction.normalize(counts, flat, dark, 4, transmission);
-  const Values expected{0.2, 0.4, 0.6, 0.8, 0.5, 0.25, 0, 0, 1, 1, 1, 1, -0.05, 0.1, 0.25, 2};
-  EXPECT_THAT(transmission.download(), Pointwise(FloatNear(1e-6), expected));
-
-  expect_error<UsageError>("rows of 3", [&] { correction.normalize(counts, flat, dark, 3, transmission); });
-  expect_error<UsageError>("the dark 16",
-                           [&] { correction.normalize(counts, flat, counts, 4, transmission); });
-  expect_error<UsageError>("images of 16",
-                           [&] { correction.normalize(flat, counts, counts, 4, transmission); });
-  expect_error<UsageError>("overlap",
-                           [&] { correction.normalize(transmission, flat, dark, 4, transmission); });
-}
-
-TEST(Correction, TheLogIsAlwaysFinite) {
-  Array<float> values = on_device({1, 0.5, 2, 0, -3, kNan, kInfinity});
-  Correction(test_device()).minus_log(values);
-  const Values expected{0, 0.693147, -0.693147, 13.81551, 13.81551, 0, -13.81551};
-  EXPECT_THAT(values.download(), Pointwise(FloatNear(1e-5), expected));
-}
 
 TEST(StripeFilter, RemovesStripesAndLeavesTheObject) {
   const Geometry geometry{even_angles(90, 2 * pi), 2, 201};
@@ -52,6 +24,14 @@ TEST(StripeFilter, RemovesStripesAndLeavesTheObject) {
   const StripeFilter filter(test_device(), geometry, 3);
   EXPECT_LT(relative_error(applied(filter, striped), clean), relative_error(striped, clean) / 10);
   EXPECT_LT(relative_error(applied(filter, clean), clean), 0.005);
+
+  Values transmission;
+  for (const float value : striped) transmission.push_back(std::exp(-value / 50));
+  Array<float> array = on_device(transmission);
+  StripeFilter(filter).apply_to_transmission(array);
+  Values found = array.download();
+  for (float& value : found) value = -50 * std::log(value);
+  EXPECT_LT(relative_error(found, applied(filter, striped)), 1e-5);
 }
 
 TEST(StripeFilter, TheOrderOfTheAnglesIsNoMatter) {
@@ -85,17 +65,49 @@ TEST(StripeFilter, SmallRowsAndNanAreNoMatter) {
   expect_error<MemoryError>("needs 120 B", [&] { StripeFilter(test_device(), geometry, 5, 119); });
 }
 
-TEST(AngleShares, CoverHalfATurnOnce) {
-  const auto in_degrees = [](std::vector<double> angles) {
-    for (double& angle : angles) angle *= pi / 180;
-    Values shares = angle_shares(angles);
-    for (float& share : shares) share *= 180 / pi;
-    return shares;
+Geometry in_degrees(std::vector<double> angles) {
+  for (double& angle : angles) angle *= kDegree;
+  return {angles};
+}
+
+Values shares_in_degrees(const Geometry& geometry) {
+  Values shares = AngleCircle(geometry, pi).shares();
+  for (float& share : shares) share *= 180 / pi;
+  return shares;
+}
+
+TEST(AngleCircle, SharesCoverHalfATurnOnce) {
+  EXPECT_THAT(shares_in_degrees(in_degrees({0, 60, 120, 180})),
+              Pointwise(FloatNear(1e-4), Values{30, 60, 60, 30}));
+  EXPECT_THAT(shares_in_degrees(in_degrees({-10, 380, 80})), Pointwise(FloatNear(1e-4), Values{60, 45, 75}));
+  EXPECT_THAT(shares_in_degrees({even_angles(10, 2 * pi)}), testing::Each(FloatNear(18, 1e-4)));
+  EXPECT_THAT(shares_in_degrees({even_angles(120, 2 * pi / 3)}), testing::Each(FloatNear(1, 1e-4)));
+  EXPECT_THAT(shares_in_degrees({.angles = even_angles(6), .left_out = {2}}),
+              Pointwise(FloatNear(1e-4), Values{30, 45, 0, 45, 30, 30}));
+}
+
+TEST(AngleCircle, TellsAWedgeFromAGap) {
+  const auto wedge_of = [](const Geometry& geometry) {
+    return AngleCircle(geometry, pi).wedge().value_or(Wedge{}).width / kDegree;
   };
-  EXPECT_THAT(in_degrees({0, 60, 120, 180}), Pointwise(FloatNear(1e-4), Values{30, 60, 60, 30}));
-  EXPECT_THAT(in_degrees({-10, 380, 80}), Pointwise(FloatNear(1e-4), Values{60, 45, 75}));
-  EXPECT_THAT(angle_shares(even_angles(10, 2 * pi)), testing::Each(FloatNear(pi / 10, 1e-6)));
-  EXPECT_THAT(angle_shares(even_angles(120, 2 * pi / 3)), testing::Each(FloatNear(pi / 180, pi / 500)));
+  EXPECT_NEAR(wedge_of({even_angles(170, 170 * kDegree)}), 11, 1e-9);
+  EXPECT_NEAR(wedge_of({even_angles(20, 2 * pi / 3)}), 66, 1e-9);
+  EXPECT_NEAR(wedge_of({even_angles(3000, 170 * kDegree)}), 10, 0.1);
+  EXPECT_EQ(wedge_of({.angles = even_angles(180), .left_out = {5, 6, 7, 8, 9, 10}}), 0);
+  EXPECT_EQ(wedge_of({even_angles(900, 20 * pi)}), 0);
+  EXPECT_EQ(wedge_of({even_angles(8)}), 0);
+  const Values random = noise(2000, 4);
+  Geometry scattered;
+  for (const float value : random) scattered.angles.push_back(value * pi);
+  EXPECT_EQ(wedge_of(scattered), 0);
+}
+
+TEST(FieldWidth, GrowsForHalfAcquisitionsAlone) {
+  const std::vector<double> whole_turn = even_angles(90, 2 * pi);
+  EXPECT_EQ(field_width({whole_turn, 1, 100, 9.5}), 180);
+  EXPECT_EQ(field_width({whole_turn, 1, 100, 89.5}), 180);
+  EXPECT_EQ(field_width({whole_turn, 1, 100, 55}), 100);
+  EXPECT_EQ(field_width({even_angles(90), 1, 100, 9.5}), 100);
 }
 
 double center_of(Geometry geometry, float noise_level) {
@@ -132,7 +144,40 @@ TEST(Center, IsFoundInAFineAndNoisyScan) {
     EXPECT_NEAR(center_of({even_angles(1500), 2, 256, center}, 12), center, 0.25);
 }
 
+TEST(Center, PassesOverProjectionsThatAreLeftOut) {
+  Geometry geometry{
+      .angles = even_angles(180), .rows = 1, .columns = 128, .center = 61.3, .left_out = {0, 179}};
+  Values sinograms = phantom_sinograms(geometry);
+  const Values rubbish = noise(128, 2);
+  for (const Index first : {0, 179 * 128})
+    std::ranges::transform(rubbish, &sinograms[first], [](float x) { return 500 * x; });
+  EXPECT_NEAR(find_center(test_device(), geometry, on_device(sinograms)), 61.3, 0.25);
+}
+
+TEST(Sweep, IsToldFromTheProjections) {
+  const auto found = [](const Sweep& sweep, double center) {
+    Geometry geometry{sweep.angles(200), 2, 128, center};
+    Values sinograms = phantom_sinograms(geometry);
+    std::ranges::transform(sinograms, noise(std::ssize(sinograms), 3), sinograms.begin(),
+                           [](float value, float added) { return value + added / 20; });
+    geometry.center.reset();
+    const std::optional<Sweep> result = find_sweep(test_device(), geometry, on_device(sinograms));
+    return result ? std::pair(result->degrees, result->has_end_point) : std::pair(0.0, false);
+  };
+  for (const Sweep sweep : {Sweep{180, false}, Sweep{180, true}, Sweep{360, false}, Sweep{360, true}})
+    EXPECT_EQ(found(sweep, 66.2), std::pair(sweep.degrees, sweep.has_end_point));
+  EXPECT_EQ(found({360, false}, 30.4).first, 360);
+  for (const double degrees : {120, 270}) EXPECT_EQ(found({degrees}, 66.2).first, 0) << degrees;
+}
+
 TEST(Center, IsNotGuessed) {
+  expect_error<UsageError>("steps of at most 15", [] { center_of({even_angles(6), 1, 64}, 0); });
+  // The sample stood still, though the angles say otherwise.
+  Values still;
+  for (Index i = 0; i < 90 * 128; ++i)
+    still.push_back(static_cast<float>(std::exp(static_cast<double>(i % 128) / 128)));
+  expect_error<UsageError>("rotation stopped early",
+                           [&] { find_center(test_device(), {even_angles(90), 1, 128}, on_device(still)); });
   expect_error<UsageError>("span half a turn", [] { center_of({even_angles(100, 2), 1, 64}, 0); });
   expect_error<UsageError>("span half a turn", [] { center_of({{1.0}, 1, 64}, 0); });
   const Geometry geometry{even_angles(90), 16, 128};

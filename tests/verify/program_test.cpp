@@ -138,6 +138,30 @@ TEST_F(Program, ResumesAfterAStop) {
   EXPECT_THAT(out_, AllOf(HasSubstr("4 passed"), HasSubstr("2 came from the results file")));
 }
 
+TEST_F(Program, APassOfAnotherBuildDoesNotCount) {
+  EXPECT_EQ(run(kVerify + kFourCases), 0);
+  EXPECT_EQ(run(faulty("crash=none") + kFourCases), 1);
+  EXPECT_THAT(out_, HasSubstr("3 passed, 1 failed, 0 skipped. This run did 4"));
+}
+
+TEST_F(Program, ReportsOnTheResultsOfTheReleaseAndAddsToThem) {
+  std::filesystem::copy_file(WEFTFFT_STORED "/a1c3133/accuracy.jsonl", folder_.path("r.jsonl"));
+  const std::string stored = folder_.read("r.jsonl");
+  const Results results = read_results({folder_.path("r.jsonl")});
+  ASSERT_EQ(results.records.size(), 2);
+  EXPECT_EQ(results.records[1].what.transform, checked({.shape = {360}, .norm = Norm::ortho}));
+  EXPECT_EQ(results.records[1].outcome.inverse.value_or(Measurement{}).errors.l2, 1.080548454966487e-07);
+  EXPECT_EQ(fmt::format("{}\n{}\n{}\n", to_line(results.runs.at(0)), to_line(results.records[0]),
+                        to_line(results.records[1])),
+            stored);
+  EXPECT_EQ(run(WEFTFFT_VERIFY " r.jsonl --report r.html"), 0);
+  EXPECT_THAT(folder_.read("r.html"), AllOf(HasSubstr("2 passed, 0 failed"), HasSubstr("AMD EPYC")));
+
+  EXPECT_EQ(run(kVerify + kFourCases), 0);
+  EXPECT_THAT(out_, HasSubstr("This run did 4"));
+  EXPECT_THAT(folder_.read("r.jsonl"), testing::StartsWith(stored));
+}
+
 TEST_F(Program, RemembersAFailureUntilAskedToRetry) {
   EXPECT_EQ(run(faulty("crash=none") + kFourCases), 1);
   EXPECT_EQ(run(kVerify + kFourCases), 1);

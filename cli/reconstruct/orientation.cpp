@@ -1,0 +1,133 @@
+#include "cli/reconstruct/orientation.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "cli/reconstruct/corrector.hpp"
+#include "core/arithmetic.hpp"
+#include "tomo/angles.hpp"
+
+namespace weft::cli {
+namespace {
+
+constexpr Index kBatches = 8;
+
+bool lacks_angles(const Scan& scan, const Settings& settings) {
+  return !settings.sweep && scan.angles().empty();
+}
+bool needs_sinograms(const Scan& scan, const Settings& settings) {
+  return !settings.center || lacks_angles(scan, settings);
+}
+
+Array<float> attenuation_of(const Device& device, const FrameFlags& flags, const tomo::Images& counts,
+                            const References& references) {
+  Corrector corrector(device, flags, counts.rows, counts.columns);
+  corrector.use(references);
+  Array<float> sinograms(device, std::ssize(counts.values));
+  Array<float> batch(device, ceil_div(counts.count(), kBatches) * counts.pixels());
+  for (Index first = 0; first < sinograms.size(); first += batch.size()) {
+    const Index size = std::min(batch.size(), sinograms.size() - first);
+    batch.upload(counts.values.subspan(first, size));
+    corrector.normalize(batch.view().part(0, size), sinograms.view().part(first, size));
+  }
+  corrector.take_log(sinograms);
+  device.synchronize();
+  return sinograms;
+}
+
+// Throws UsageError if the projections that are used leave a wedge of the period out.
+void require_coverage(const Scan& scan, const tomo::Geometry& geometry, double period) {
+  const std::optional<tomo::Wedge> wedge = tomo::AngleCircle(geometry, period).wedge();
+  if (!wedge) return;
+  const std::string gap = fmt::format(
+      "{:.1f} degrees, from {:.1f} on, of the {}", wedge->width / tomo::kDegree, wedge->start / tomo::kDegree,
+      period == tomo::kHalfTurn ? "half turn that slices need"
+                                : "whole turn that an axis so far off the middle needs");
+  constexpr std::string_view kRemedy =
+      "--limited-angles reconstructs what there is, with streaks and wrong values. It may need --center.";
+  if (geometry.left_out.empty()) {
+    fail<UsageError>(
+        "The angles leave out {}. If they are wrong, or are radians without `units` that span more than 7, "
+        "give others with --angles or --sweep. {}",
+        gap, kRemedy);
+  }
+  fail<UsageError>(
+      "The frames {} of {} are left out, as blank, without beam, sample or angle, or never written. The "
+      "others miss {}. {}",
+      list_frames(scan.projections(), geometry.left_out), format_location(*scan.parts().data), gap, kRemedy);
+}
+
+// A scan whose angles go well beyond half a turn was meant to be a whole one, and may have stopped early.
+Index intended_width(tomo::Geometry geometry) {
+  constexpr double kWidestWedge = 160 * tomo::kDegree;
+  geometry.left_out.clear();
+  if (tomo::AngleCircle(geometry, tomo::kWholeTurn).wedge().value_or(tomo::Wedge{}).width > kWidestWedge)
+    return geometry.columns;
+  geometry.angles = tomo::Sweep{360}.angles(360);
+  return tomo::field_width(geometry);
+}
+
+}  // namespace
+
+std::vector<double> angles_of(const Scan& scan, const std::optional<tomo::Sweep>& sweep) {
+  if (sweep) return sweep->angles(scan.projections().count());
+  // A projection without an angle is left out, and any other's will do for it.
+  std::vector<double> angles = scan.angles();
+  const auto is_finite = [](double angle) { return std::isfinite(angle); };
+  if (const auto known = std::ranges::find_if(angles, is_finite); known != angles.end())
+    std::ranges::replace_if(angles, std::not_fn(is_finite), double{*known});
+  return angles;
+}
+
+Orientation find_orientation(const Device& device, const Scan& scan, const Settings& settings,
+                             const tomo::Images& counts, const References& references,
+                             const std::vector<Index>& left_out) {
+  tomo::Geometry geometry{.angles = angles_of(scan, settings.sweep),
+                          .rows = counts.rows,
+                          .columns = counts.columns,
+                          .center = settings.center,
+                          .left_out = left_out};
+  std::optional<Array<float>> sinograms;
+  if (needs_sinograms(scan, settings))
+    sinograms = attenuation_of(device, settings.frames, counts, references);
+
+  Orientation orientation;
+  if (lacks_angles(scan, settings)) {
+    geometry.angles.resize(counts.count());
+    orientation.found_sweep = tomo::find_sweep(device, geometry, sinograms.value());
+    if (!orientation.found_sweep) {
+      fail<UsageError>(
+          "{} has no angles, and its projections do not show whether they span half a turn or a whole one. "
+          "Give --sweep 180 or --sweep 360, with --end-point if the last one is at that angle, or name the "
+          "angles with --angles.",
+          format_location(*scan.parts().data));
+    }
+    geometry.angles = angles_of(scan, orientation.found_sweep);
+  }
+  if (!settings.admits_wedge) require_coverage(scan, geometry, tomo::kHalfTurn);
+
+  if (!geometry.center) {
+    try {
+      geometry.center = tomo::find_center(device, geometry, sinograms.value());
+    } catch (const UsageError& error) {
+      fail<UsageError>("{} (--center gives the centre, and --angles or --sweep the angles.)", error.what());
+    }
+  }
+  orientation.center = *geometry.center;
+
+  orientation.slice_width = intended_width(geometry);
+  if (!settings.admits_wedge && orientation.slice_width > geometry.columns)
+    require_coverage(scan, geometry, tomo::kWholeTurn);
+  return orientation;
+}
+
+Bytes orientation_bytes(const Scan& scan, const Settings& settings, Index rows) {
+  if (!needs_sinograms(scan, settings)) return 0;
+  const Index images = scan.projections().count();
+  const Index width = scan.projections().width();
+  return (images + ceil_div(images, kBatches)) * rows * width * Bytes{sizeof(float)} +
+         Corrector::device_bytes(rows, width);
+}
+
+}  // namespace weft::cli

@@ -1,0 +1,77 @@
+#include "cli/reconstruct/sector_means.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+
+#include "tomo/angles.hpp"
+#include "transpose/agreement.hpp"
+
+namespace weft::cli {
+namespace {
+
+// The means, as a scan with one projection in each sector.
+tomo::Geometry of_sectors(const tomo::Geometry& geometry) {
+  std::vector<double> angles(tomo::sector_count(std::ssize(geometry.angles)));
+  std::iota(angles.begin(), angles.end(), 0);
+  return {angles, geometry.rows, geometry.columns};
+}
+
+}  // namespace
+
+SectorMeans::SectorMeans(const Device& device, const tomo::Geometry& geometry, Index widest)
+    : pixels_(geometry.rows * geometry.columns),
+      sector_of_(geometry.angles.size()),
+      sizes_(of_sectors(geometry).angles.size()),
+      is_started_(sizes_.size()),
+      means_(device, std::ssize(sizes_) * pixels_),
+      algebra_(device, MPI_COMM_SELF),
+      filter_(device, of_sectors(geometry), widest) {
+  const std::vector<Index> order = tomo::ascending_order(geometry);
+  for (Index i = 0; i < std::ssize(order); ++i) {
+    sector_of_[order[i]] = i * std::ssize(sizes_) / std::ssize(order);
+    ++sizes_[sector_of_[order[i]]];
+  }
+}
+
+Bytes SectorMeans::device_bytes(const Device& device, const tomo::Geometry& geometry) {
+  const tomo::Geometry sectors = of_sectors(geometry);
+  return std::ssize(sectors.angles) * sectors.rows * sectors.columns * Bytes{sizeof(float)} +
+         tomo::Algebra::device_bytes() + tomo::StripeFilter::device_bytes(device, sectors);
+}
+
+void SectorMeans::add(const View& images, Index first) {
+  for (Index i = 0; i < images.size() / pixels_; ++i) {
+    const Index sector = sector_of_[first + i];
+    const View mean = means_.view().part(sector * pixels_, pixels_);
+    algebra_.combine(1 / static_cast<double>(sizes_[sector]), images.part(i * pixels_, pixels_),
+                     is_started_[sector] ? 1 : 0, mean, mean);
+    is_started_[sector] = true;
+  }
+}
+
+std::vector<float> SectorMeans::take_offsets(const Communicator& comm) {
+  std::vector<float> mean = together(comm, [&] { return std::vector<float>(pixels_); });
+  for (Index sector = std::ssize(sizes_) - 1; sector >= 0; --sector) {
+    together(comm, [&] {
+      std::ranges::fill(mean, 0.0F);
+      if (is_started_[sector])
+        means_.download_bytes(std::as_writable_bytes(std::span(mean)), sector * pixels_);
+    });
+    check_mpi(MPI_Allreduce(MPI_IN_PLACE, mean.data(), static_cast<int>(pixels_), MPI_FLOAT, MPI_SUM,
+                            comm.handle()),
+              "MPI_Allreduce");
+    together(comm, [&] { means_.upload(mean, sector * pixels_); });
+    is_started_[sector] = false;
+  }
+  // The filter takes the same offsets from every sector.
+  return together(comm, [&] {
+    filter_.apply(means_);
+    std::vector<float> offsets(pixels_);
+    means_.download_bytes(std::as_writable_bytes(std::span(offsets)));
+    std::ranges::transform(mean, offsets, offsets.begin(), std::minus());
+    return offsets;
+  });
+}
+
+}  // namespace weft::cli

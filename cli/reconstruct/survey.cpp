@@ -1,0 +1,171 @@
+#include "cli/reconstruct/survey.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "cli/reconstruct/orientation.hpp"
+#include "cli/reconstruct/repair_margin.hpp"
+#include "cli/reconstruct/value_checks.hpp"
+#include "tomo/bad_frames.hpp"
+#include "tomo/checks.hpp"
+#include "tomo/frame_mean.hpp"
+#include "transpose/first_rank.hpp"
+
+namespace weft::cli {
+namespace {
+
+using Positions = std::vector<Index>;
+
+Positions merged(const Positions& a, const Positions& b) {
+  std::set<Index> all(a.begin(), a.end());
+  all.insert(b.begin(), b.end());
+  return {all.begin(), all.end()};
+}
+
+// Collective. The frames that are known to be bad without reading them.
+Positions excluded(const Communicator& comm, const Frames& frames, const Scan& scan,
+                   const FrameFlags& flags) {
+  Positions named;
+  const bool is_in_main_stack =
+      frames.count() > 0 && frames.stack().location() == scan.projections().stack().location();
+  for (Index i = 0; i < frames.count() && is_in_main_stack; ++i) {
+    const auto holds = [&](const Interval& run) {
+      return frames.number(i) >= run.first && frames.number(i) < run.end();
+    };
+    if (std::ranges::any_of(flags.left_out, holds)) named.push_back(i);
+  }
+  return merged(named, unwritten_frames(comm, frames));
+}
+
+Positions without_angles(const Scan& scan) {
+  Positions positions;
+  for (Index i = 0; i < std::ssize(scan.angles()); ++i) {
+    if (!std::isfinite(scan.angles()[i])) positions.push_back(i);
+  }
+  return positions;
+}
+
+// Adds positions among the frames that are left to those among all frames.
+void leave_out(Positions& left_out, Index count, Positions more) {
+  const Positions kept = tomo::kept_positions(count, left_out);
+  for (Index& position : more) position = kept[position];
+  left_out = merged(left_out, more);
+}
+
+// Collective. Sets the survey's flats and darks.
+void choose_references(const Communicator& comm, const Scan& scan, const FrameFlags& flags,
+                       const FrameRows& rows, Survey& survey) {
+  tomo::BadFrames& left_out = survey.left_out;
+  FrameSets& frames = survey.frames;
+  left_out.flats = excluded(comm, scan.flats(), scan, flags);
+  left_out.darks = excluded(comm, scan.darks(), scan, flags);
+  frames = {scan.projections(), without(scan.flats(), left_out.flats), without(scan.darks(), left_out.darks)};
+  const bool had_darks = frames.darks.count() > 0;
+  if (!flags.keeps_bad_frames) {
+    const std::vector<float> flats = gather_rows(comm, frames.flats, rows);
+    const std::vector<float> darks = gather_rows(comm, frames.darks, rows);
+    const Index width = scan.projections().width();
+    tomo::BadFrames bad;
+    leave_out(left_out.flats, scan.flats().count(), from_first_rank(comm, [&] {
+                tomo::judge_references({flats, rows.count, width}, exposure_ratios(frames),
+                                       {darks, rows.count, width}, bad);
+                return bad.flats;
+              }));
+    leave_out(left_out.darks, scan.darks().count(), from_first_rank(comm, [&] { return bad.darks; }));
+    frames = {scan.projections(), without(scan.flats(), left_out.flats),
+              without(scan.darks(), left_out.darks)};
+  }
+  const auto refuse = [](const Frames& all, std::string_view name) {
+    fail<UsageError>("All {} {} in {} are blank or were never written. Name others with --{}.", all.count(),
+                     name, format_location(all.stack().location()), name);
+  };
+  if (scan.flats().count() > 0 && frames.flats.count() == 0) refuse(scan.flats(), "flats");
+  // Darks of zeros may be left unwritten.
+  if (had_darks && frames.darks.count() == 0) refuse(scan.darks(), "darks");
+}
+
+Index scratch_size(const Frames& projections) {
+  return tomo::kLargestGroup * tomo::spread_rows(0, projections.height()).count * projections.width();
+}
+
+// Collective. Chooses the survey's flats and darks, and rows in which they show the beam.
+References find_beam(const Communicator& comm, const Scan& scan, const Settings& settings, FrameRows& rows,
+                     Survey& survey) {
+  std::vector<float> scratch =
+      together(comm, [&] { return std::vector<float>(scratch_size(scan.projections())); });
+  // A narrow beam may pass between the rows that are spread over the whole detector.
+  for (const Interval range : {Interval{0, scan.projections().height()}, settings.slices}) {
+    rows = tomo::spread_rows(range.first, range.count);
+    survey.frames.projections = scan.projections();
+    if (!settings.frames.are_attenuation) choose_references(comm, scan, settings.frames, rows, survey);
+    References references(comm, survey.frames, settings.frames, rows, scratch);
+    if (tomo::shows_beam(references.flat, references.dark)) return references;
+  }
+  fail<UsageError>(
+      "The flats in {} are nowhere above the darks, in the rows that were read. Name others with --flats or "
+      "--darks.",
+      format_location(scan.parts().flats.value_or(*scan.parts().data)));
+}
+
+}  // namespace
+
+Survey survey_scan(const Communicator& comm, const Device& device, const Scan& scan,
+                   const Settings& settings) {
+  const FrameFlags& flags = settings.frames;
+  const Frames& projections = scan.projections();
+  Survey survey;
+  FrameRows rows;
+  const References references = find_beam(comm, scan, settings, rows, survey);
+  survey.repair_margin = from_first_rank(comm, [&] {
+                           return Positions{repair_margin_of(settings.slices, survey.frames, references)};
+                         }).front();
+
+  Positions& left_out = survey.left_out.projections;
+  left_out = merged(excluded(comm, projections, scan, flags), without_angles(scan));
+  std::vector<float> values = gather_rows(comm, projections, rows);
+  const tomo::Images counts{values, rows.count, projections.width()};
+  left_out = from_first_rank(comm, [&] {
+    if (!flags.are_attenuation) references.equalize(projections, {0, projections.count()}, values);
+    Positions bad = left_out;
+    if (!flags.keeps_bad_frames) {
+      bad = merged(bad, flags.are_attenuation
+                            ? tomo::blank_frames(counts)
+                            : tomo::bad_projections(counts, references.flat, references.dark));
+    }
+    if (std::ssize(bad) + 2 > projections.count()) {
+      fail<UsageError>(
+          "Of the {} projections in {}, the frames {} are blank, without beam or were never written.",
+          projections.count(), format_location(*scan.parts().data), list_frames(projections, bad));
+    }
+    if (!flags.are_attenuation && !flags.flat_scale) check_values(counts, bad, references, scan);
+    return bad;
+  });
+  survey.frames.projections = without(projections, left_out);
+
+  const Orientation orientation =
+      from_first_rank(comm, [&] {
+        return std::vector{find_orientation(device, scan, settings, counts, references, left_out)};
+      }).front();
+  survey.found_sweep = orientation.found_sweep;
+  const std::vector<double> angles =
+      angles_of(scan, settings.sweep ? settings.sweep : orientation.found_sweep);
+  survey.geometry = {
+      .columns = projections.width(), .center = orientation.center, .slice_width = orientation.slice_width};
+  for (const Index position : tomo::kept_positions(projections.count(), left_out))
+    survey.geometry.angles.push_back(angles[position]);
+  return survey;
+}
+
+Footprint survey_footprint(const Scan& scan, const Settings& settings) {
+  // The flat and the dark, and the values among which a quantile is found.
+  constexpr Index kOtherImages = References::kValuesPerPixel + 40;
+  const Frames& projections = scan.projections();
+  const Index rows = tomo::spread_rows(0, projections.height()).count;
+  const Index images =
+      std::max(projections.count(), scan.flats().count() + scan.darks().count() + tomo::kLargestGroup);
+  return {.device = orientation_bytes(scan, settings, rows),
+          .host = (images + kOtherImages) * rows * projections.width() * kValueBytes};
+}
+
+}  // namespace weft::cli

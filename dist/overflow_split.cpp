@@ -1,0 +1,67 @@
+#include "dist/overflow_split.hpp"
+
+#include <algorithm>
+
+namespace weft {
+namespace {
+
+// Where one of a rank's segments leaves the target array.
+struct SplitOffset {
+  int peer = -1;
+  bool is_sent = false;
+  Bytes offset = 0;
+};
+
+SplitOffset split_offset_in(const Exchange& exchange, const Transpose& transpose, const Overflow& overflow) {
+  const bool is_sent = transpose.send == BufferId::target;
+  if (overflow.bytes == 0 || (!is_sent && transpose.receive != BufferId::target)) return {};
+  const Bytes end = overflow.room / exchange.element_bytes * exchange.element_bytes;
+  for (const Segment& segment : is_sent ? exchange.sends : exchange.receives) {
+    const Bytes offset = end - segment.range.offset;
+    if (offset > 0 && offset < segment.range.bytes) return {segment.peer, is_sent, offset};
+  }
+  return {};
+}
+
+void cut_messages(Exchange& exchange, const std::vector<SplitOffset>& split_offsets) {
+  const auto between = [&](int rank, int peer, bool is_sent) {
+    const SplitOffset& split_offset = split_offsets[rank];
+    return split_offset.peer == peer && split_offset.is_sent == is_sent ? split_offset.offset : 0;
+  };
+  for (const bool is_sent : {true, false}) {
+    for (Segment& segment : is_sent ? exchange.sends : exchange.receives) {
+      segment.split_offsets = {between(exchange.rank, segment.peer, is_sent),
+                               between(segment.peer, exchange.rank, !is_sent)};
+      std::ranges::sort(segment.split_offsets);
+    }
+  }
+}
+
+}  // namespace
+
+void cut_messages_at_splits(const Communicator& world, Schedule& schedule) {
+  if (schedule.mode != Mode::fast) return;
+  for (const Direction direction : kDirections) {
+    const std::size_t index = index_of(direction);
+    for_each_step<Transpose>(std::span(schedule.steps).subspan(index, 1), [&](const Transpose& transpose) {
+      Exchange& exchange = schedule.exchanges[transpose.exchange];
+      if (exchange.needs_messages)
+        cut_messages(exchange, world.gather(split_offset_in(exchange, transpose,
+                                                            schedule.resources.overflows.at(index))));
+    });
+  }
+}
+
+void copy_between(Driver& driver, Stream stream, const Store& to, const Store& from, Bytes bytes,
+                  Bytes element_bytes) {
+  for (Bytes done = 0; done < bytes;) {
+    Bytes run = bytes - done;
+    for (const Bytes left : {to.room - done, from.room - done}) {
+      if (left >= element_bytes) run = std::min(run, left / element_bytes * element_bytes);
+    }
+    driver.copy(stream, to.place_of(done, run), from.place_of(done, run), run);
+    done += run;
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+
+namespace weft {
+
+/// While this lives, `remove_temporary_files` removes the file. Its destructor does so too.
+class TemporaryFile {
+ public:
+  explicit TemporaryFile(const std::filesystem::path& path);
+  TemporaryFile(const TemporaryFile&) = delete;
+  TemporaryFile& operator=(const TemporaryFile&) = delete;
+  ~TemporaryFile();
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+  std::size_t slot_ = 0;
+};
+
+/// For a process that is about to end without running destructors. Safe in a signal handler.
+void remove_temporary_files();
+
+/// Has the signals that end a process remove the temporary files first, and makes a write beyond the limit on
+/// file sizes fail like any other. For a program to call, once: a library does not own the signals.
+void remove_temporary_files_on_signals();
+
+}  // namespace weft

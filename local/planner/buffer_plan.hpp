@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <limits>
+#include <optional>
+#include <vector>
+
+#include "local/pass.hpp"
+#include "local/planner/overflow.hpp"
+
+namespace weft {
+
+/// Where data can rest between steps. In place, the one array is the target.
+enum class BufferId { source, target, workspace, second_workspace };
+
+constexpr int workspace_number(BufferId buffer_id) { return buffer_id == BufferId::second_workspace ? 1 : 0; }
+
+/// The passes between two exchanges, perhaps none, and how the data lies before and after them.
+struct Stage {
+  Form form{};
+  Addressing start{};
+  Addressing end{};
+  std::vector<Pass> passes{};
+  /// The bytes of segments that a box copy takes the data out of before the passes, or puts it into after
+  /// them.
+  std::optional<Bytes> unpacks{};
+  std::optional<Bytes> packs{};
+  /// The stage's last step is the exchange too. It needs this much workspace, where the next stage finds its
+  /// data.
+  std::optional<Bytes> direct_store{};
+  /// Or else peers copy into this much workspace, after the stage's last step.
+  std::optional<Bytes> peer_copy{};
+  /// The exchange can overlap the last pass, if it does not receive into the memory that the pass reads.
+  bool receives_early = false;
+};
+
+/// What may be done with the caller's arrays.
+struct ArrayConstraints {
+  Placement placement = Placement::out_of_place;
+  /// The bytes that may hold anything on the way. An array with gaps, which must stay untouched, has none.
+  Bytes source_room = 0;
+  Bytes target_room = 0;
+  /// Where that saves a second workspace, what is too much for the target may go on in an overflow buffer.
+  bool may_overflow = false;
+  /// Past this, a second workspace is worth a copy pass.
+  Bytes most_workspace = std::numeric_limits<Bytes>::max();
+};
+
+struct PlacedPass {
+  Pass pass;
+  BufferId from;
+  BufferId to;
+};
+
+struct PlacedStage {
+  BufferId start = BufferId::source;
+  BufferId after_unpacking = BufferId::source;
+  std::vector<PlacedPass> passes{};
+  BufferId before_packing = BufferId::source;
+  BufferId end = BufferId::source;
+};
+
+struct BufferPlan {
+  std::vector<PlacedStage> stages{};
+  std::array<Bytes, 2> workspace{};
+  /// The overflow has yet to be given its place.
+  Overflow overflow{};
+};
+
+/// Gives the data a buffer and an addressing after each step, with as little workspace as it can. It adds a
+/// copy pass only where there is no other way, or none within `most_workspace`.
+BufferPlan plan_buffers(std::vector<Stage> stages, const ArrayConstraints& constraints);
+
+}  // namespace weft

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/arithmetic.hpp"
+#include "local/piecewise/pass.hpp"
+#include "local/planner/buffer_plan.hpp"
+#include "local/planner/fusion.hpp"
+
+namespace weft {
+
+struct PassStep {
+  PlacedPass placed;
+  PassPlan plan;
+  /// Its kernel also does the pass before it in the resources, which then has no step of its own.
+  std::optional<Fusion> fusion{};
+};
+
+/// "axis 2: r2c of length 512, ... (source to target)"
+std::string describe(const PassStep& step);
+
+/// These run the pass or the piecewise pass at this position among the resources.
+struct RunPass {
+  std::size_t pass;
+};
+struct RunPiecewise {
+  std::size_t piecewise;
+};
+using LocalStep = std::variant<RunPass, RunPiecewise>;
+
+/// A GPU's driver takes memory for code, and rounds each large allocation up to 2 MiB.
+inline constexpr Bytes kDriverReserve = 32_MiB;
+
+/// Buffers that lie one after another take this much each, so that all start well for any access.
+constexpr Bytes aligned(Bytes bytes) { return round_up(bytes, 256); }
+
+/// All that a plan keeps on its device. The memory that it reports and the memory that it takes both come
+/// from here.
+struct Resources {
+  Element precision = f32;
+  std::vector<PassStep> passes{};
+  /// Each once, though several kernels may read it.
+  std::vector<Table> tables{};
+  std::array<Bytes, 2> workspace{};
+  Bytes scratch = 0;
+
+  /// Of the caller's arrays.
+  Residence residence = Residence::device;
+  std::vector<PiecewisePass> piecewise_passes{};
+  /// For each direction.
+  std::array<Overflow, 2> overflows{};
+
+  /// Plans the pass, and returns its position among the passes.
+  std::size_t add_pass(const PlacedPass& placed, const Limits& limits);
+  /// The same for consecutive passes, some of which it may fuse. Returns the positions of those to run.
+  std::vector<std::size_t> add_passes(std::span<const PlacedPass> placed, const Limits& limits);
+  std::size_t add_piecewise(PiecewisePass piecewise);
+  void make_room_for(const BufferPlan& buffer_plan) { make_room_for(buffer_plan.workspace); }
+  void make_room_for(const std::array<Bytes, 2>& bytes);
+
+  /// What running the pass at this position does: that pass, after the one that is fused into it, if any.
+  [[nodiscard]] std::span<const PassStep> run_with(std::size_t pass) const;
+  /// Fused passes take turns with one buffer of counters.
+  [[nodiscard]] Bytes counter_bytes() const;
+
+  static constexpr std::size_t kBuffers = 3;
+  /// On the device: the two workspaces and the scratch.
+  [[nodiscard]] std::array<Bytes, kBuffers> buffers() const;
+  /// Where those start in a caller's Workspace, and where the last ends.
+  [[nodiscard]] std::array<Bytes, kBuffers + 1> buffer_offsets() const;
+  /// The buffer that both directions' overflow buffers on the host share.
+  [[nodiscard]] Bytes host_overflow_bytes() const;
+  [[nodiscard]] Bytes largest_buffer() const;
+  /// Without the caller's arrays.
+  [[nodiscard]] MemoryUse memory(const Limits& limits) const;
+};
+
+std::string describe(const Resources& resources, const LocalStep& step);
+
+}  // namespace weft

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "device/box_piece.hpp"
+#include "device/driver.hpp"
+#include "transpose/communicator.hpp"
+#include "transpose/exchange.hpp"
+#include "transpose/locality.hpp"
+
+namespace weft {
+
+/// Collective over all ranks. Waits until each has reached its event, and throws if any has failed. A message
+/// transport whose host waits for other ranks calls it before it relies on them.
+using Checkpoint = std::function<void(Event& event)>;
+
+/// An exchange, with its buffers for one call.
+struct ExchangeBuffers {
+  const Exchange& exchange;
+  Store send;
+  Store receive;
+  Stream stream;
+  const Checkpoint& checkpoint;
+
+  /// Where a message lies.
+  [[nodiscard]] Address outgoing(ByteRange range) const { return send.place_of(range.offset, range.bytes); }
+  [[nodiscard]] Address incoming(ByteRange range) const {
+    return receive.place_of(range.offset, range.bytes);
+  }
+};
+
+/// The interface between exchanges and what carries their messages. Every rank makes the same calls on its
+/// message transport.
+class MessageTransport {
+ public:
+  virtual ~MessageTransport() = default;
+
+  /// The stream's work so far has filled this chunk of every message.
+  virtual void post(const ExchangeBuffers& buffers, int chunk) = 0;
+  /// After the last post. The stream's later work finds all that this rank receives.
+  virtual void complete(const ExchangeBuffers& buffers) = 0;
+};
+
+/// What the planner must know of a message transport.
+struct TransportTraits {
+  /// The transport may write to the receive buffer before the last post.
+  bool receives_early = false;
+  /// The host waits for other ranks during a call.
+  bool blocks_host = false;
+  /// Device memory that its library takes for each process group.
+  Bytes reserve_per_group = 0;
+  /// The transport allocates warm_up_bytes() for each process group.
+  bool warms_up = false;
+};
+
+/// The makers are collective, and `world` must outlive what they make.
+std::unique_ptr<MessageTransport> make_staged_transport(const Communicator& world, Driver& driver,
+                                                        std::span<const Exchange> exchanges);
+std::unique_ptr<MessageTransport> make_mpi_device_transport(const Communicator& world, Driver& driver);
+std::unique_ptr<MessageTransport> make_nccl_transport(const Communicator& world, const Device& device,
+                                                      std::span<const Exchange> exchanges);
+
+Bytes staged_pinned_bytes(std::span<const Exchange> exchanges);
+/// To connect a process group while planning: a byte to send, and one from each member.
+inline Bytes warm_up_bytes(const ProcessGroup& group) { return 1 + group.size; }
+
+/// These throw UsageError, with the reason, where the message transport cannot work. The one for NCCL is
+/// collective.
+void check_mpi_takes(const Driver& driver);
+void check_nccl_serves(const Locality& locality, const Driver& driver);
+
+}  // namespace weft

@@ -1,0 +1,123 @@
+#include <algorithm>
+#include <atomic>
+#include <vector>
+
+#include "core/environment.hpp"
+#include "core/fail.hpp"
+#include "device/device_state.hpp"
+#include "transpose/agreement.hpp"
+#include "transpose/message_transport.hpp"
+#include "transpose/nccl_channel.hpp"
+#include "transpose/timed_wait.hpp"
+
+namespace weft {
+namespace {
+
+// Generous, since thousands of ranks may have to connect.
+constexpr std::chrono::minutes kPatience{10};
+
+// Another try could cost that wait again, and leave another thread behind.
+std::atomic<bool> has_failed_to_start = false;
+
+class NcclTransport final : public MessageTransport {
+ public:
+  explicit NcclTransport(const Device& device)
+      : device_(device),
+        side_(driver_of(device).make_side_stream()),
+        filled_(driver_of(device).make_event(Timing::off)),
+        arrived_(driver_of(device).make_event(Timing::off)) {}
+
+  // All ranks join their rows and their columns in the same order.
+  void join(const Communicator& world, const TimedWait& timed_wait, const Exchange& exchange) {
+    const bool is_new = place_of(exchange) == channels_.end();
+    together(world, [&] {
+      if (is_new) channels_.push_back(std::make_shared<NcclChannel>(device_, side_, exchange.group));
+    });
+    const auto place = place_of(exchange);
+    try {
+      if (is_new) open(world, timed_wait, *place);
+      warm_up(world, timed_wait, *place, exchange);
+    } catch (const Error&) {
+      // The channel goes first: its kernel may wait for ever, and freeing device memory waits for kernels.
+      (*place)->give_up();
+      channels_.erase(place);
+      throw;
+    }
+  }
+
+  void post(const ExchangeBuffers& buffers, int chunk) override {
+    using Message = NcclChannel::Message;
+    filled_->record(buffers.stream);
+    filled_->hold(side_->stream());
+    channel_of(buffers).swap(
+        buffers.exchange, chunk,
+        [&](int, ByteRange range) { return Message{buffers.outgoing(range), range.bytes}; },
+        [&](int, ByteRange range) { return Message{buffers.incoming(range), range.bytes}; });
+  }
+
+  void complete(const ExchangeBuffers& buffers) override {
+    arrived_->record(side_->stream());
+    arrived_->hold(buffers.stream);
+    channel_of(buffers).check_transfers();
+  }
+
+ private:
+  using Channel = std::shared_ptr<NcclChannel>;
+
+  std::vector<Channel>::iterator place_of(const Exchange& exchange) {
+    return std::ranges::find(channels_, exchange.group, &NcclChannel::group);
+  }
+  NcclChannel& channel_of(const ExchangeBuffers& buffers) { return **place_of(buffers.exchange); }
+
+  static void open(const Communicator& world, const TimedWait& timed_wait, const Channel& channel) {
+    const int first = channel->group().first;
+    ncclUniqueId id =
+        together(world, [&] { return world.rank() == first ? channel->make_id() : ncclUniqueId{}; });
+    world.split(first).broadcast(std::as_writable_bytes(std::span(&id, 1)), 0);
+    timed_wait.run([channel, id, rank = world.rank()] { channel->open(id, rank); });
+  }
+
+  void warm_up(const Communicator& world, const TimedWait& timed_wait, const Channel& channel,
+               const Exchange& exchange) {
+    timed_wait.run([channel, exchange] { channel->warm_up(exchange); });
+    together(world, [&] { arrived_->record(side_->stream()); });
+    timed_wait.wait([&](std::chrono::milliseconds time) {
+      channel->check_transfers();
+      return reached_within(*arrived_, time);
+    });
+  }
+
+  Device device_;
+  std::shared_ptr<SideStream> side_;
+  std::unique_ptr<Event> filled_;
+  std::unique_ptr<Event> arrived_;
+  std::vector<Channel> channels_;
+};
+
+}  // namespace
+
+void check_nccl_serves(const Locality& locality, const Driver& driver) {
+  // NCCL takes ranks with different NCCL_HOSTID for different machines.
+  const int sharing = split_by_text(locality.device_mates, environment("NCCL_HOSTID")).size();
+  if (driver.info().backend != Backend::cuda) fail<UsageError>("NCCL needs the CUDA back end");
+  if (sharing > 1) fail<UsageError>("NCCL needs a GPU for each rank, and {} ranks share one", sharing);
+  if (has_failed_to_start) fail<UsageError>("NCCL failed to start for an earlier plan");
+  load_nccl();
+}
+
+std::unique_ptr<MessageTransport> make_nccl_transport(const Communicator& world, const Device& device,
+                                                      std::span<const Exchange> exchanges) {
+  auto message_transport = together(world, [&] { return std::make_unique<NcclTransport>(device); });
+  const TimedWait timed_wait(world, "NCCL's start", kPatience);
+  try {
+    for (const Exchange& exchange : exchanges) {
+      if (exchange.needs_messages) message_transport->join(world, timed_wait, exchange);
+    }
+  } catch (const CommunicationError&) {
+    has_failed_to_start = true;
+    throw;
+  }
+  return message_transport;
+}
+
+}  // namespace weft

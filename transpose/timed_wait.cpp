@@ -1,0 +1,62 @@
+#include "transpose/timed_wait.hpp"
+
+#include <future>
+#include <thread>
+#include <utility>
+
+#include "core/fail.hpp"
+#include "transpose/agreement.hpp"
+
+namespace weft {
+namespace {
+
+constexpr std::chrono::milliseconds kBetweenQuestions{100};
+// After a failure, for work that is busy and not stuck. The program may be about to exit beneath it.
+constexpr std::chrono::seconds kGrace{2};
+
+// The work, with all that it owns, is gone by the time that its outcome is there.
+std::shared_future<std::exception_ptr> start_apart(std::function<void()> work) {
+  std::promise<std::exception_ptr> promise;
+  const std::shared_future<std::exception_ptr> outcome = promise.get_future();
+  std::thread([work = std::move(work), promise = std::move(promise)]() mutable {
+    const std::exception_ptr failure = failure_of(std::exchange(work, nullptr));
+    promise.set_value(failure);
+  }).detach();
+  return outcome;
+}
+
+}  // namespace
+
+void wait_together(const Communicator& comm, const Poll& poll) {
+  while (!comm.all(together(comm, [&] { return poll(kBetweenQuestions); }))) {
+  }
+}
+
+TimedWait::TimedWait(const Communicator& comm, std::string subject, std::chrono::duration<double> patience)
+    : comm_(comm), subject_(std::move(subject)), patience_(patience) {}
+
+void TimedWait::wait(const Poll& poll) const {
+  wait_together(comm_, [&](std::chrono::milliseconds time) {
+    if (poll(time)) return true;
+    if (std::chrono::steady_clock::now() - start_ > patience_)
+      fail<CommunicationError>("{} did not finish within {:g} s.", subject_, patience_.count());
+    return false;
+  });
+}
+
+void TimedWait::run(std::function<void()> work) const {
+  std::shared_future<std::exception_ptr> outcome;
+  try {
+    together(comm_, [&] { outcome = start_apart(std::move(work)); });
+    wait([&](std::chrono::milliseconds time) {
+      if (outcome.wait_for(time) != std::future_status::ready) return false;
+      if (outcome.get()) std::rethrow_exception(outcome.get());
+      return true;
+    });
+  } catch (const Error&) {
+    if (outcome.valid()) outcome.wait_for(kGrace);
+    throw;
+  }
+}
+
+}  // namespace weft

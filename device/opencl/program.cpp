@@ -57,8 +57,18 @@ INLINE i32 ACQUIRE(GLOBAL i32* pointer) {
 #define STORE_PAST(pointer, value) (*(pointer) = (value))
 )";
 
+// On a CPU, PoCL inlines a kernel into two launchers, and so optimises it three times. LLVM never inlines the
+// caller of a function that may return twice, and every kernel uses BLOCK, so this saves a third of the time.
+constexpr std::string_view kAgainstInlining = R"(
+__attribute__((noinline, returns_twice)) void forbid_inlining(void) { __asm__ volatile(""); }
+#undef BLOCK
+#define BLOCK (forbid_inlining(), (i32)get_group_id(0))
+)";
+
 std::string prelude(const Context& context) {
-  return fmt::format("{}{}", kPlainPrelude, nvidia_sm(context.device()) ? kPtxPrelude : kInPlaceOfPtx);
+  cl_device_id device = context.device();
+  return fmt::format("{}{}{}", kPlainPrelude, nvidia_sm(device) ? kPtxPrelude : kInPlaceOfPtx,
+                     is_pocl(device) && !describe(device).is_gpu ? kAgainstInlining : "");
 }
 
 class LoadedKernel final : public Kernel {

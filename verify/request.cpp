@@ -20,53 +20,33 @@ namespace {
 constexpr double kMostSeconds = 1e9;
 constexpr int kMostProcesses = 1'000'000;
 
-/// Adds flags under one heading of the help.
-class Flags {
- public:
-  Flags(CLI::App& app, std::string heading) : app_(app), heading_(std::move(heading)) {}
+// An option whose text `parse` reads, so that values are written, and refused, as in the library.
+template <class Target, class Parse>
+CLI::Option* add_option(CLI::App& app, const std::string& name, const std::string& form, Target& target,
+                        Parse parse, const std::string& help) {
+  const auto take = [name, &target, parse](const std::string& text) {
+    try {
+      target = parse(text);
+    } catch (const UsageError& error) {
+      fail<UsageError>("{}: {}", name, error.what());
+    }
+  };
+  return app.add_option_function<std::string>(name, take, help)->type_name(form);
+}
 
-  template <class Target, class Parse>
-  CLI::Option* value(const std::string& name, const std::string& form, Target& target, Parse parse,
-                     const std::string& help) {
-    return add(name, form, help, [&target, parse](std::string_view text) { target = parse(text); });
-  }
-
-  template <class Item, class Parse>
-  CLI::Option* list(const std::string& name, const std::string& form, std::vector<Item>& target, Parse parse,
-                    const std::string& help) {
-    return add(name, form + ",...", help, [&target, parse](std::string_view text) {
-      for (std::size_t start = 0; start <= text.size();) {
-        const std::size_t end = std::min(text.size(), text.find(',', start));
-        const Item item = parse(text.substr(start, end - start));
-        if (std::ranges::count(target, item) == 0) target.push_back(item);
-        start = end + 1;
-      }
-    });
-  }
-
-  template <class Target>
-  CLI::Option* toggle(const std::string& name, Target& target, bool setting, const std::string& help) {
-    return app_.add_flag_callback(name, [&target, setting] { target = setting; }, help)->group(heading_);
-  }
-
- private:
-  CLI::Option* add(const std::string& name, const std::string& form, const std::string& help,
-                   const std::function<void(std::string_view)>& take) {
-    const auto take_or_explain = [name, take](const std::string& text) {
-      try {
-        take(text);
-      } catch (const UsageError& error) {
-        fail<UsageError>("{}: {}", name, error.what());
-      }
-    };
-    return app_.add_option_function<std::string>(name, take_or_explain, help)
-        ->type_name(form)
-        ->group(heading_);
-  }
-
-  CLI::App& app_;
-  std::string heading_;
-};
+// Values with commas between them. A value that is given twice counts once.
+template <class Parse>
+auto list_of(Parse parse) {
+  return [parse](std::string_view text) {
+    std::vector<decltype(parse(text))> items;
+    for (std::size_t start = 0, end = 0; start <= text.size(); start = end + 1) {
+      end = std::min(text.size(), text.find(',', start));
+      const auto item = parse(text.substr(start, end - start));
+      if (std::ranges::count(items, item) == 0) items.push_back(item);
+    }
+    return items;
+  };
+}
 
 template <class Number>
 auto number_in(Number least, Number most = std::numeric_limits<Number>::max()) {
@@ -95,83 +75,90 @@ std::string parse_launcher(std::string_view text) {
 
 void add_case_flags(CLI::App& app, Request& request) {
   Selection& selection = request.selection;
-  Flags cases(app, "Cases");
+  app.option_defaults()->group("Cases");
   CLI::Option* shape =
-      cases.value("--shape", "NxN...", selection.shape, parse_shape, "One shape in place of a suite");
+      add_option(app, "--shape", "NxN...", selection.shape, parse_shape, "One shape in place of a suite");
   const auto for_suites = [&](CLI::Option* option) { return option->excludes(shape); };
-  for_suites(cases.value("--suite", "quick|hard|full", selection.suite, parse_suite, "The default is quick"));
-  cases.value("--kind", "KIND,...", selection.kinds, parse_kinds,
-              "Only these kinds. With --shape: one kind, or one for each axis (c2c)");
-  cases.list("--precision", "f32|f64", selection.precisions, parse_precision,
+  for_suites(
+      add_option(app, "--suite", "quick|hard|full", selection.suite, parse_suite, "The default is quick"));
+  add_option(app, "--kind", "KIND,...", selection.kinds, parse_kinds,
+             "Only these kinds. With --shape: one kind, or one for each axis (c2c)");
+  add_option(app, "--precision", "f32|f64,...", selection.precisions, list_of(parse_precision),
              "Only these (with --shape: f32)");
-  cases.list("--placement", "PLACEMENT", selection.placements, parse_placement,
+  add_option(app, "--placement", "PLACEMENT,...", selection.placements, list_of(parse_placement),
              "Only in-place, or out-of-place (the default with --shape)");
-  cases.list("--norm", "NORM", selection.norms, parse_norm, "Only these (with --shape: backward)");
-  for_suites(cases.list("--dims", "N", selection.dimensions, number_in<Index>(1, kMaxAxes),
+  add_option(app, "--norm", "NORM,...", selection.norms, list_of(parse_norm),
+             "Only these (with --shape: backward)");
+  for_suites(add_option(app, "--dims", "N,...", selection.dimensions, list_of(number_in<Index>(1, kMaxAxes)),
                         "Only these numbers of axes"));
-  for_suites(cases.value("--range", "A-B", selection.longest_axis, parse_range,
-                         "Only where the longest axis is in this range"));
-  for_suites(cases.toggle("--non-smooth", selection.smooth, false,
-                          "Only where a length has a prime factor above 13"))
-      ->excludes(for_suites(cases.toggle("--smooth", selection.smooth, true, "Only where none has")));
-  for_suites(cases.value("--min-size", "SIZE", selection.array_bytes.least, parse_bytes,
-                         "Only arrays of at least this size"));
-  for_suites(cases.value("--max-size", "SIZE", selection.array_bytes.most, parse_bytes,
-                         "Only arrays of at most this size"));
-  CLI::Option* sample =
-      cases.value("--sample", "N", selection.sample, number_in<Index>(1), "A uniform sample of the cases");
-  cases.value("--seed", "S", selection.seed, number_in<std::uint64_t>(0), "Picks the sample (1)")
+  for_suites(add_option(app, "--range", "A-B", selection.longest_axis, parse_range,
+                        "Only where the longest axis is in this range"));
+  const auto keep_smooth = [&](bool smooth) { return [&selection, smooth] { selection.smooth = smooth; }; };
+  CLI::Option* smooth = for_suites(app.add_flag_callback("--smooth", keep_smooth(true),
+                                                         "Only where no length has a prime factor above 13"));
+  for_suites(app.add_flag_callback("--non-smooth", keep_smooth(false), "Only where one has"))
+      ->excludes(smooth);
+  for_suites(add_option(app, "--min-size", "SIZE", selection.array_bytes.least, parse_bytes,
+                        "Only arrays of at least this size"));
+  for_suites(add_option(app, "--max-size", "SIZE", selection.array_bytes.most, parse_bytes,
+                        "Only arrays of at most this size"));
+  CLI::Option* sample = add_option(app, "--sample", "N", selection.sample, number_in<Index>(1),
+                                   "A uniform sample of the cases");
+  add_option(app, "--seed", "S", selection.seed, number_in<std::uint64_t>(0), "Picks the sample (1)")
       ->needs(sample);
-  cases.value("--shard", "I/N", selection.shard, parse_shard, "One of N shares, for a job array");
-  cases.value("--data", "random|outer", selection.data, parse_data,
-              "Independent values, or outer products (chosen by size)");
-  cases.toggle("--list", request.list, true, "Print a line for each case, and run none");
+  add_option(app, "--shard", "I/N", selection.shard, parse_shard, "One of N shares, for a job array");
+  add_option(app, "--data", "random|outer", selection.data, parse_data,
+             "Independent values, or outer products (chosen by size)");
+  app.add_flag("--list", request.list, "Print a line for each case, and run none");
 }
 
 void add_device_flags(CLI::App& app, Request& request) {
   Setup& setup = request.setup;
-  Flags device(app, "Device");
-  device.value("--backend", "cuda|opencl", setup.backend, parse_backend, "By default CUDA, if it has a GPU");
-  device.value("--device", "N", request.device, number_in(0),
-               "Which of the back end's devices (0; ranks take turns)");
-  device.value("--shared-memory", "SIZE", setup.shared_memory, parse_bytes,
-               "Plan as if a block had only this much");
-  device.value("--memory-budget", "SIZE", setup.memory_budget, parse_bytes,
-               "The plans' budget on the device; what cannot keep to it is skipped");
-  device.value("--mode", "fast|lean|streamed", setup.mode, parse_mode,
-               "How the plans keep to it (fast, else lean)");
-  device.toggle("--no-guard-bands", setup.guard_bands, false,
-                "Bare arrays, so that a sanitizer sees their ends");
+  app.option_defaults()->group("Device");
+  add_option(app, "--backend", "cuda|opencl", setup.backend, parse_backend,
+             "By default CUDA, if it has a GPU");
+  add_option(app, "--device", "N", request.device, number_in(0),
+             "Which of the back end's devices (0; ranks take turns)");
+  add_option(app, "--shared-memory", "SIZE", setup.shared_memory, parse_bytes,
+             "Plan as if a block had only this much");
+  add_option(app, "--memory-budget", "SIZE", setup.memory_budget, parse_bytes,
+             "The plans' budget on the device; what cannot keep to it is skipped");
+  add_option(app, "--mode", "fast|lean|streamed", setup.mode, parse_mode,
+             "How the plans keep to it (fast, else lean)");
+  app.add_flag_callback(
+      "--no-guard-bands", [&] { setup.guard_bands = false; },
+      "Bare arrays, so that a sanitizer sees their ends");
 }
 
 void add_rank_flags(CLI::App& app, Request& request, Spread& spread) {
-  Flags ranks(app, "Across ranks");
-  ranks.toggle("--distributed", request.selection.every_grid, true,
+  app.option_defaults()->group("Across ranks");
+  app.add_flag("--distributed", request.selection.every_grid,
                "Run each case across all ranks, over every grid and transport");
-  ranks.value("--ranks", "N", spread.ranks, number_in(1, kMostProcesses),
-              "Run each case across this many ranks");
-  ranks.value("--grid", "PxQ", spread.grid, parse_grid, "Only this grid");
-  ranks.value("--transport", "NAME", spread.transport, parse_transport, "Only this transport");
-  ranks.value("--launcher", "WORDS", request.launcher, parse_launcher,
-              fmt::format("Starts ranks when not under mpirun ({})", request.launcher));
+  add_option(app, "--ranks", "N", spread.ranks, number_in(1, kMostProcesses),
+             "Run each case across this many ranks");
+  add_option(app, "--grid", "PxQ", spread.grid, parse_grid, "Only this grid");
+  add_option(app, "--transport", "NAME", spread.transport, parse_transport, "Only this transport");
+  add_option(app, "--launcher", "WORDS", request.launcher, parse_launcher,
+             fmt::format("Starts ranks when not under mpirun ({})", request.launcher));
 }
 
 void add_run_flags(CLI::App& app, Request& request) {
-  Flags run(app, "Running");
-  run.value("--jobs", "N", request.jobs, number_in(1, kMostProcesses),
-            "Worker processes for each rank (its cores)");
-  run.value("--timeout", "SECONDS", request.timeout_seconds, number_in(0.001, kMostSeconds),
-            fmt::format("A case that takes longer fails as hung ({})", request.timeout_seconds));
-  run.value("--time-limit", "SECONDS", request.time_limit_seconds, number_in(0.001, kMostSeconds),
-            "Stop after this long; the same command resumes");
-  run.toggle("--retry-failed", request.retry_failed, true, "When resuming, run the failed cases again");
-  run.toggle("--verbose", request.verbose, true, "Print the cases that pass too");
+  app.option_defaults()->group("Running");
+  add_option(app, "--jobs", "N", request.jobs, number_in(1, kMostProcesses),
+             "Worker processes for each rank (its cores)");
+  add_option(app, "--timeout", "SECONDS", request.timeout_seconds, number_in(0.001, kMostSeconds),
+             fmt::format("A case that takes longer fails as hung ({})", request.timeout_seconds));
+  add_option(app, "--time-limit", "SECONDS", request.time_limit_seconds, number_in(0.001, kMostSeconds),
+             "Stop after this long; the same command resumes");
+  app.add_flag("--retry-failed", request.retry_failed, "When resuming, run the failed cases again");
+  app.add_flag("--verbose", request.verbose, "Print the cases that pass too");
 
-  Flags files(app, "Files");
-  files.value("--results", "FILE", request.results_path, parse_path,
-              "JSON Lines to add to and resume from (for a suite: weftfft-verify.jsonl)");
-  files.value("--report", "FILE.html", request.report_path, parse_path, "Write a page about the results");
-  files.value("--plot", "FILE.svg", request.plot_path, parse_path, "Write that page's plots as one picture");
+  app.option_defaults()->group("Files");
+  add_option(app, "--results", "FILE", request.results_path, parse_path,
+             "JSON Lines to add to and resume from (for a suite: weftfft-verify.jsonl)");
+  add_option(app, "--report", "FILE.html", request.report_path, parse_path, "Write a page about the results");
+  add_option(app, "--plot", "FILE.svg", request.plot_path, parse_path,
+             "Write that page's plots as one picture");
   app.add_option("RESULTS", request.earlier_results, "Results files to report on, in place of a run");
 }
 

@@ -10,10 +10,10 @@ weft_library(weft_verify
     # Checking one case
     array_part.cpp checker.cpp dense_probe.cpp examples.cpp guarded_array.cpp outer_probe.cpp
     # Processes
-    campaign.cpp capacity.cpp child_process.cpp crash_reporter.cpp program.cpp scratch_cache.cpp supervisor.cpp
-    team.cpp worker.cpp worker_link.cpp
+    capacity.cpp child_process.cpp launched_ranks.cpp program.cpp run_context.cpp scratch_cache.cpp supervisor.cpp
+    worker.cpp
     # Results
-    json_lines.cpp ledger.cpp plot.cpp record.cpp report.cpp results_file.cpp
+    json_lines.cpp plot.cpp record.cpp report.cpp results_file.cpp run_log.cpp
   LINK weft_reference weft_dist weft_local weft_transpose)
 target_link_libraries(weft_verify PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 

@@ -35,14 +35,6 @@ Index cores_in_quota() {
   return cores;
 }
 
-Index cores_of_this_rank(const Team& node) {
-  cpu_set_t mine{};
-  if (sched_getaffinity(0, sizeof mine, &mine) != 0) CPU_ZERO(&mine);
-  const auto sharers = std::ranges::count_if(
-      node.gather(mine), [&](const cpu_set_t& other) { return CPU_EQUAL(&mine, &other); });
-  return std::min<Index>(usable_cores() / sharers, cores_in_quota() / node.size());
-}
-
 Bytes host_need(const Case& what, int ranks_here, const Capacity& capacity) {
   const Bytes arrays = array_bytes(what.transform) * (what.placement == Placement::in_place ? 1 : 2);
   // A streamed plan has a copy of the arrays on the host, and may take a workspace there.
@@ -72,13 +64,22 @@ std::optional<std::string> Capacity::host_shortfall(const Case& what, int ranks_
                      format_bytes(host_limit));
 }
 
-Capacity capacity_of(const Team& node, const Machine& machine, std::optional<int> jobs, int ranks_per_job,
+NodeShare share_of_node(const Communicator& world) {
+  const Communicator node = world.node();
+  cpu_set_t mine{};
+  if (sched_getaffinity(0, sizeof mine, &mine) != 0) CPU_ZERO(&mine);
+  const auto is_same = [&](const cpu_set_t& other) { return CPU_EQUAL(&mine, &other); };
+  return {node.rank(), node.size(), std::ranges::count_if(node.gather(mine), is_same)};
+}
+
+Capacity capacity_of(NodeShare node, const Machine& machine, std::optional<int> jobs, int ranks_per_job,
                      bool is_streamed) {
   const bool device_is_host = !machine.device.is_gpu;
-  const Memory share{available_host_memory() / node.size(),
-                     machine.free_memory / ceil_div(node.size(), machine.devices)};
+  const Memory share{available_host_memory() / node.ranks,
+                     machine.free_memory / ceil_div(node.ranks, machine.devices)};
+  const Index cores = std::min(usable_cores() / node.ranks_on_cores, cores_in_quota() / node.ranks);
   // The workers themselves may take half.
-  const Bytes affordable = std::min({cores_of_this_rank(node), share.host / 2 / kPerProcess.host,
+  const Bytes affordable = std::min({cores, share.host / 2 / kPerProcess.host,
                                      device_is_host ? share.host : share.device / 2 / kPerProcess.device});
   const int count = jobs.value_or(std::max(1, static_cast<int>(affordable) / ranks_per_job));
   return {.jobs = count,

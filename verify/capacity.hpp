@@ -3,9 +3,9 @@
 #include <optional>
 #include <string>
 
+#include "transpose/communicator.hpp"
 #include "verify/record.hpp"
 #include "verify/selection.hpp"
-#include "verify/team.hpp"
 
 // How much a rank's workers may do at once.
 namespace weft::verify {
@@ -34,9 +34,20 @@ struct Capacity {
   [[nodiscard]] std::optional<std::string> host_shortfall(const Case& what, int ranks_here) const;
 };
 
-/// Collective over the ranks of a node, which divide its cores, its memory and its devices. By default there
-/// is a job for every `ranks_per_job` cores, as far as memory allows.
-Capacity capacity_of(const Team& node, const Machine& machine, std::optional<int> jobs, int ranks_per_job,
+/// A rank's place on its node, whose ranks divide its cores, its memory and its devices. The default is for a
+/// process that runs alone.
+struct NodeShare {
+  int rank = 0;
+  int ranks = 1;
+  /// The ranks that are bound to the same cores as this one, itself included.
+  Index ranks_on_cores = 1;
+};
+
+/// Collective.
+NodeShare share_of_node(const Communicator& world);
+
+/// By default there is a job for every `ranks_per_job` cores, as far as memory allows.
+Capacity capacity_of(NodeShare node, const Machine& machine, std::optional<int> jobs, int ranks_per_job,
                      bool is_streamed = false);
 
 }  // namespace weft::verify

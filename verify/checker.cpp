@@ -10,6 +10,7 @@
 #include "core/box.hpp"
 #include "core/element.hpp"
 #include "device/device_state.hpp"
+#include "transpose/agreement.hpp"
 #include "verify/dense_probe.hpp"
 #include "verify/stopwatch.hpp"
 
@@ -47,20 +48,24 @@ double timed_call(AnyPlan& plan, Direction direction, Placement placement, View 
   return stopwatch.seconds();
 }
 
-Errors errors_over(const Team& team, const ErrorSums& mine) {
-  ErrorSums total;
-  for (const ErrorSums& sums : team.gather(mine)) total += sums;
-  return total.relative();
+// Runs `work`, and throws on all ranks if it throws on any.
+template <class Work>
+auto on_all_ranks(const Communicator* team, Work work) {
+  return team != nullptr ? together(*team, work) : work();
 }
 
-std::vector<std::string> faults_over(const Team& team, const std::vector<std::string>& mine) {
-  const std::vector<std::string> by_rank = team.gather(fmt::format("{}", fmt::join(mine, ", and ")));
+// Adds up what the ranks have found.
+std::pair<Errors, std::vector<std::string>> of_all_ranks(const Communicator* team, const ErrorSums& sums,
+                                                         const std::string& stray_writes) {
+  ErrorSums total;
+  for (const ErrorSums& part : team != nullptr ? team->gather(sums) : std::vector{sums}) total += part;
+  const auto by_rank = team != nullptr ? team->gather_text(stray_writes) : std::vector{stray_writes};
   std::vector<std::string> faults;
   for (std::size_t rank = 0; rank < by_rank.size(); ++rank) {
     if (by_rank[rank].empty()) continue;
-    faults.push_back(by_rank[rank] + (team.size() > 1 ? fmt::format(" on rank {}", rank) : ""));
+    faults.push_back(by_rank[rank] + (by_rank.size() > 1 ? fmt::format(" on rank {}", rank) : ""));
   }
-  return faults;
+  return {total.relative(), faults};
 }
 
 std::string inaccuracy(const Errors& errors, double bound) {
@@ -74,23 +79,14 @@ Outcome out_of_memory(std::string cause) {
   return {.status = Status::skipped, .cause = std::move(cause), .short_of_memory = true};
 }
 
-bool transport_works(const Device& device, const Communicator& comm, Transport transport) {
-  try {
-    const Plan plan(device, comm.handle(), {.shape = {comm.size(), comm.size()}}, {.transport = transport});
-    return true;
-  } catch (const UsageError&) {
-    return false;
-  }
-}
-
 }  // namespace
 
 Checker::Checker(const Device& device, const Setup& setup, DeviceForCase device_for_case)
     : device_(device), setup_(setup), device_for_case_(std::move(device_for_case)), outer_probe_(device) {}
 
-Outcome Checker::check(const Case& what, const Team& team) {
-  const std::vector<int> has_f64 = team.gather(int{limits_of(device_).has_f64});
-  if (is_double(what.transform.element) && std::ranges::min(has_f64) == 0) {
+Outcome Checker::check(const Case& what, const Communicator* team) {
+  const bool has_f64 = limits_of(device_).has_f64;
+  if (is_double(what.transform.element) && !(team != nullptr ? team->all(has_f64) : has_f64)) {
     return {.status = Status::skipped, .cause = "The device has no f64."};
   }
   const Device device = capped(device_for_case_ ? device_for_case_(device_, what) : device_, setup_);
@@ -111,7 +107,7 @@ Outcome Checker::check(const Case& what, const Team& team) {
                                     .memory_budget = setup_.memory_budget,
                                     .mode = setup_.mode}));
     }
-    return check_timed(Plan(device, team.comm()->handle(), what.transform,
+    return check_timed(Plan(device, team->handle(), what.transform,
                             {.placement = what.placement,
                              .residence = residence,
                              .memory_budget = setup_.memory_budget,
@@ -126,11 +122,11 @@ Outcome Checker::check(const Case& what, const Team& team) {
 }
 
 template <class AnyPlan>
-Outcome Checker::check_plan(AnyPlan& plan, const Case& what, const Team& team) {
+Outcome Checker::check_plan(AnyPlan& plan, const Case& what, const Communicator* team) {
   const bool in_place = what.placement == Placement::in_place;
   const std::pair<ArrayPart, ArrayPart> parts = parts_of(plan);
   std::vector<GuardedArray> arrays;
-  team.together([&] {
+  on_all_ranks(team, [&] {
     arrays.emplace_back(device_, in_place ? plan.capacity_bytes() : dense_bytes(parts.first),
                         setup_.guard_bands);
     if (!in_place) arrays.emplace_back(device_, dense_bytes(parts.second), setup_.guard_bands);
@@ -148,17 +144,15 @@ Outcome Checker::check_plan(AnyPlan& plan, const Case& what, const Team& team) {
     const Example& example = examples_->of(direction);
     const long double scale = examples_->scale_for(what.transform, direction);
 
-    team.together([&] { prepare(example, source, result); });
-    const auto [from, to] = team.together([&] { return std::pair(lend(source), lend(result)); });
+    const auto [from, to] = on_all_ranks(team, [&] { return prepare(example, source, result); });
     const double seconds = timed_call(plan, direction, what.placement, from, to);
-    if (setup_.mode == Mode::streamed)
-      team.together([&] { std::ranges::for_each(arrays, &GuardedArray::come_back); });
-    const Errors errors =
-        errors_over(team, team.together([&] { return compare(example.result, scale, result); }));
+    const auto [sums, writes] = on_all_ranks(team, [&] {
+      if (setup_.mode == Mode::streamed) std::ranges::for_each(arrays, &GuardedArray::upload);
+      return std::pair(compare(example.result, scale, result),
+                       stray_writes(example, what.placement, source, result));
+    });
+    auto [errors, faults] = of_all_ranks(team, sums, writes);
     (forward ? outcome.forward : outcome.inverse) = {errors, seconds};
-
-    std::vector<std::string> faults = faults_over(
-        team, team.together([&] { return stray_writes(example, what.placement, source, result); }));
     if (errors.largest >= bound) faults.push_back(inaccuracy(errors, bound));
     for (const std::string& fault : faults) {
       outcome.cause += fmt::format("{}The {} transform {}.", outcome.cause.empty() ? "" : " ",
@@ -169,13 +163,8 @@ Outcome Checker::check_plan(AnyPlan& plan, const Case& what, const Team& team) {
   return outcome;
 }
 
-// The probes work on the device, so a streamed plan's arrays visit the host for the call alone.
-View Checker::lend(const Side& side) const {
-  const Element element = side.part.element;
-  return setup_.mode == Mode::streamed ? side.array.go_to_host(element) : side.array.view(element);
-}
-
-void Checker::prepare(const Example& example, const Side& source, const Side& result) {
+// Fills the arrays, and returns them as the plan is to be given them.
+std::pair<View, View> Checker::prepare(const Example& example, const Side& source, const Side& result) {
   source.array.poison();
   if (&result.array != &source.array) result.array.poison();
   if (const auto* dense = std::get_if<DenseField>(&example.source)) {
@@ -185,6 +174,14 @@ void Checker::prepare(const Example& example, const Side& source, const Side& re
                        source.array.view(source.part.element));
   }
   device_.synchronize();
+  // The probes work on the device, so a streamed plan's arrays visit the host for the call alone.
+  const auto view_of = [&](const Side& side) {
+    if (setup_.mode != Mode::streamed) return side.array.view(side.part.element);
+    const std::span<std::byte> bytes = side.array.download();
+    return View::host(reinterpret_cast<float*>(bytes.data()), std::ssize(bytes) / bytes_of(f32))
+        .as(side.part.element);
+  };
+  return {view_of(source), view_of(result)};
 }
 
 ErrorSums Checker::compare(const Field& field, long double scale, const Side& side) {
@@ -194,8 +191,8 @@ ErrorSums Checker::compare(const Field& field, long double scale, const Side& si
                               side.array.view(side.part.element));
 }
 
-std::vector<std::string> Checker::stray_writes(const Example& example, Placement placement,
-                                               const Side& source, const Side& result) {
+std::string Checker::stray_writes(const Example& example, Placement placement, const Side& source,
+                                  const Side& result) {
   std::vector<std::string> faults;
   const auto check_bands = [&](const Side& side) {
     if (const auto place = side.array.damage())
@@ -206,24 +203,31 @@ std::vector<std::string> Checker::stray_writes(const Example& example, Placement
   if (placement == Placement::out_of_place && compare(example.source, 1, source).error != 0) {
     faults.emplace_back("changed its source");
   }
-  return faults;
+  return fmt::format("{}", fmt::join(faults, ", and "));
 }
 
-Machine describe_machine(const Device& device, const Setup& setup, const Team& team, bool probe_transports) {
+Machine describe_machine(const Device& device, const Setup& setup) {
   std::array<char, 256> host{};
-  Machine machine{.host = gethostname(host.data(), host.size() - 1) == 0 ? host.data() : "unknown",
-                  .device = device.info(),
-                  .free_memory = device.free_memory(),
-                  .shared_memory = limits_of(capped(device, setup)).shared_bytes,
-                  .devices = static_cast<int>(usable_devices(setup.backend).size())};
-  if (probe_transports) {
-    for (const Transport transport : {Transport::peer, Transport::nccl, Transport::mpi_device}) {
-      if (transport_works(device, *team.comm(), transport)) machine.transports.push_back(transport);
+  return {.host = gethostname(host.data(), host.size() - 1) == 0 ? host.data() : "unknown",
+          .device = device.info(),
+          .free_memory = device.free_memory(),
+          .shared_memory = limits_of(capped(device, setup)).shared_bytes,
+          .devices = static_cast<int>(usable_devices(setup.backend).size())};
+}
+
+std::vector<Transport> working_transports(const Device& device, const Communicator& team) {
+  std::vector<Transport> transports;
+  for (const Transport transport : {Transport::peer, Transport::nccl, Transport::mpi_device}) {
+    try {
+      const Plan plan(device, team.handle(), {.shape = {team.size(), team.size()}}, {.transport = transport});
+      transports.push_back(transport);
+    } catch (const UsageError&) {
+      continue;
     }
-    // This one works everywhere, so a refusal of it is for the cases to report.
-    machine.transports.push_back(Transport::mpi);
   }
-  return machine;
+  // Host MPI works everywhere, so a refusal of it is for the cases to report.
+  transports.push_back(Transport::mpi);
+  return transports;
 }
 
 }  // namespace weft::verify

@@ -3,11 +3,11 @@
 #include <functional>
 #include <optional>
 
+#include "transpose/communicator.hpp"
 #include "verify/examples.hpp"
 #include "verify/guarded_array.hpp"
 #include "verify/outer_probe.hpp"
 #include "verify/record.hpp"
-#include "verify/team.hpp"
 
 namespace weft::verify {
 
@@ -19,9 +19,9 @@ class Checker {
  public:
   Checker(const Device& device, const Setup& setup, DeviceForCase device_for_case);
 
-  /// Collective. The team has the case's ranks. A case that does not fit is skipped; any other error is
-  /// thrown, and the device may then be ruined.
-  Outcome check(const Case& what, const Team& team);
+  /// Collective over `team`, which has the case's ranks. A local case has no team, and needs no MPI. A case
+  /// that does not fit is skipped; any other error is thrown, and the device may then be ruined.
+  Outcome check(const Case& what, const Communicator* team);
 
   /// Frees the reference that was kept for the next case.
   void forget_examples() { examples_.reset(); }
@@ -35,12 +35,11 @@ class Checker {
   };
 
   template <class AnyPlan>
-  Outcome check_plan(AnyPlan& plan, const Case& what, const Team& team);
-  [[nodiscard]] View lend(const Side& side) const;
-  void prepare(const Example& example, const Side& source, const Side& result);
+  Outcome check_plan(AnyPlan& plan, const Case& what, const Communicator* team);
+  std::pair<View, View> prepare(const Example& example, const Side& source, const Side& result);
   ErrorSums compare(const Field& field, long double scale, const Side& side);
-  std::vector<std::string> stray_writes(const Example& example, Placement placement, const Side& source,
-                                        const Side& result);
+  std::string stray_writes(const Example& example, Placement placement, const Side& source,
+                           const Side& result);
 
   Device device_;
   Setup setup_;
@@ -49,7 +48,9 @@ class Checker {
   std::optional<Examples> examples_;
 };
 
-/// Collective. This rank's device, with the transports that work in the team if `probe_transports`.
-Machine describe_machine(const Device& device, const Setup& setup, const Team& team, bool probe_transports);
+Machine describe_machine(const Device& device, const Setup& setup);
+
+/// Collective.
+std::vector<Transport> working_transports(const Device& device, const Communicator& team);
 
 }  // namespace weft::verify

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <utility>
 
 #include "core/random.hpp"
 #include "device/device_state.hpp"
@@ -42,13 +41,6 @@ View GuardedArray::view(Element element) {
   return words_.view().part(band_bytes_ / kWord, bytes_ / kWord).as(element);
 }
 
-View GuardedArray::go_to_host(Element element) {
-  if (on_host_.empty()) on_host_ = words_.download();
-  return View::host(on_host_.data(), words_.size()).part(band_bytes_ / kWord, bytes_ / kWord).as(element);
-}
-
-void GuardedArray::come_back() { words_.upload(std::exchange(on_host_, {})); }
-
 void GuardedArray::poison() {
   Driver& driver = driver_of(device_);
   const Address start = address_of(words_.view());
@@ -81,12 +73,12 @@ std::optional<std::string> GuardedArray::damage() const {
   return {};
 }
 
-std::span<std::byte> GuardedArray::mirror() {
-  mirror_.resize(bytes_, std::byte{kHuge});
-  return mirror_;
+std::span<std::byte> GuardedArray::download() {
+  on_host_.resize(bytes_ + 2 * band_bytes_);
+  words_.download_bytes(on_host_);
+  return std::span(on_host_).subspan(band_bytes_, bytes_);
 }
 
-void GuardedArray::upload_mirror() { words_.upload_bytes(mirror(), band_bytes_ / kWord); }
-void GuardedArray::download_mirror() { words_.download_bytes(mirror(), band_bytes_ / kWord); }
+void GuardedArray::upload() { words_.upload_bytes(on_host_); }
 
 }  // namespace weft::verify

@@ -16,20 +16,15 @@ class GuardedArray {
 
   [[nodiscard]] View view(Element element);
 
-  /// Copies it, bands and all, to the host for a streamed plan. `come_back` undoes that.
-  [[nodiscard]] View go_to_host(Element element);
-  void come_back();
-
   /// Fills the array and its bands with huge numbers, which spoil any result that reads or keeps one.
   void poison();
 
   /// Where a band has changed since, as in "8 bytes past the end".
   [[nodiscard]] std::optional<std::string> damage() const;
 
-  /// A copy on the host, made on first use. It starts out poisoned as well.
-  [[nodiscard]] std::span<std::byte> mirror();
-  void upload_mirror();
-  void download_mirror();
+  /// Copies the array and its bands to the host, and returns the array there. `upload` copies all that back.
+  [[nodiscard]] std::span<std::byte> download();
+  void upload();
 
  private:
   [[nodiscard]] std::vector<bool> changed_words(Bytes start) const;
@@ -38,8 +33,7 @@ class GuardedArray {
   Bytes bytes_;
   Bytes band_bytes_;
   Array<float> words_;
-  std::vector<std::byte> mirror_;
-  std::vector<float> on_host_;
+  std::vector<std::byte> on_host_;
 };
 
 }  // namespace weft::verify

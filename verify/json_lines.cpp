@@ -1,6 +1,5 @@
 #include "verify/json_lines.hpp"
 
-#include <array>
 #include <limits>
 #include <nlohmann/json.hpp>
 
@@ -15,192 +14,175 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr auto kStatusNames = std::to_array<std::string_view>({"passed", "failed", "skipped"});
+// The version of the lines in a results file. Within it, fields may be added but never changed.
+constexpr int kResultsFormat = 1;
 
-std::string text_at(const Json& json, const char* key) { return json.at(key).get<std::string>(); }
+// Enumerations go by their names on the command line.
+void parse(std::string_view name, Backend& value) { value = parse_backend(name); }
+void parse(std::string_view name, Data& value) { value = parse_data(name); }
+void parse(std::string_view name, Element& value) { value = parse_precision(name); }
+void parse(std::string_view name, Kind& value) { value = parse_kinds(name).front(); }
+void parse(std::string_view name, Mode& value) { value = parse_mode(name); }
+void parse(std::string_view name, Norm& value) { value = parse_norm(name); }
+void parse(std::string_view name, Placement& value) { value = parse_placement(name); }
+void parse(std::string_view name, Status& value) { value = parse_status(name); }
+void parse(std::string_view name, Transport& value) { value = parse_transport(name); }
+
+/// Copies fields into a JSON object, or out of it, so that each struct lists its fields only once.
+struct Fields {
+  Json& json;
+  bool is_reading;
+
+  template <class T>
+  void required(const char* key, T& value) {
+    is_reading ? void(json.at(key).get_to(value)) : void(json[key] = value);
+  }
+
+  /// The key is left out for an empty, zero or false value.
+  template <class T>
+  void optional(const char* key, T& value) {
+    if (is_reading ? json.contains(key) : value != T{}) required(key, value);
+  }
+  template <class T>
+  void optional(const char* key, std::optional<T>& value) {
+    if (is_reading && json.contains(key)) value.emplace();
+    if (value) required(key, *value);
+  }
+};
+
+template <class T>
+concept HasNames = requires(T value) { parse("", value); };
+template <class T>
+concept HasFields = requires(Fields fields, T value) { list(fields, value); };
+
+}  // namespace
+}  // namespace weft::verify
+
+template <weft::verify::HasNames T>
+struct nlohmann::adl_serializer<T> {
+  static void to_json(weft::verify::Json& json, T value) { json = name_of(value); }
+  static void from_json(const weft::verify::Json& json, T& value) {
+    weft::verify::parse(json.get<std::string>(), value);
+  }
+};
+
+template <weft::verify::HasFields T>
+struct nlohmann::adl_serializer<T> {
+  static void to_json(weft::verify::Json& json, T value) { list(weft::verify::Fields{json, false}, value); }
+  static void from_json(weft::verify::Json json, T& value) { list(weft::verify::Fields{json, true}, value); }
+};
+
+template <>
+struct nlohmann::adl_serializer<weft::Grid> {
+  static void to_json(weft::verify::Json& json, weft::Grid grid) { json = std::pair(grid.p, grid.q); }
+  static void from_json(const weft::verify::Json& json, weft::Grid& grid) { grid = {json.at(0), json.at(1)}; }
+};
+
+namespace weft::verify {
+namespace {
+
+void list(Fields fields, Case& what) {
+  Transform& transform = what.transform;
+  Element precision = real_of(transform.element);
+  fields.required("shape", transform.shape);
+  fields.required("kinds", transform.kinds);
+  fields.required("precision", precision);
+  fields.required("placement", what.placement);
+  fields.required("norm", transform.norm);
+  fields.required("data", what.data);
+  transform = checked({transform.shape, transform.kinds, precision, transform.norm});
+  if (fields.json.contains("ranks")) what.spread.emplace();
+  if (!what.spread) return;
+  fields.required("ranks", what.spread->ranks);
+  fields.optional("grid", what.spread->grid);
+  fields.optional("transport", what.spread->transport);
+}
+
+void list(Fields fields, Setup& setup) {
+  fields.optional("backend", setup.backend);
+  fields.optional("shared_memory_bytes", setup.shared_memory);
+  fields.optional("memory_budget_bytes", setup.memory_budget);
+  fields.optional("mode", setup.mode);
+  fields.required("guard_bands", setup.guard_bands);
+}
+
+void list(Fields fields, Measurement& measurement) {
+  // JSON has no infinity: it is written as null.
+  for (Json& number : fields.json) {
+    if (number.is_null()) number = std::numeric_limits<double>::infinity();
+  }
+  fields.required("l2", measurement.errors.l2);
+  fields.required("linf", measurement.errors.largest);
+  fields.required("seconds", measurement.seconds);
+}
+
+void list(Fields fields, Outcome& outcome) {
+  fields.required("status", outcome.status);
+  fields.optional("cause", outcome.cause);
+  fields.optional("short_of_memory", outcome.short_of_memory);
+  fields.optional("forward", outcome.forward);
+  fields.optional("inverse", outcome.inverse);
+  fields.required("plan_seconds", outcome.plan_seconds);
+  fields.required("seconds", outcome.seconds);
+}
+
+void list(Fields fields, Record& record) {
+  list(fields, record.what);
+  list(fields, record.setup);
+  fields.required("device", record.device);
+  list(fields, record.outcome);
+  if (!fields.is_reading) fields.json["bound"] = error_bound(record.what.transform);
+  fields.required("repeat", record.repeat);
+  fields.optional("build", record.build);
+}
+
+void list(Fields fields, Machine& machine) {
+  fields.required("host", machine.host);
+  fields.required("backend", machine.device.backend);
+  fields.required("index", machine.device.index);
+  fields.required("device", machine.device.name);
+  fields.required("driver", machine.device.driver);
+  fields.required("is_gpu", machine.device.is_gpu);
+  fields.required("memory_bytes", machine.device.memory);
+  fields.required("free_memory_bytes", machine.free_memory);
+  fields.required("shared_memory_bytes", machine.shared_memory);
+  fields.required("devices", machine.devices);
+  fields.optional("transports", machine.transports);
+}
+
+void list(Fields fields, Run& run) {
+  fields.required("started", run.started);
+  fields.required("command", run.command);
+  fields.required("weftfft", run.weftfft);
+  fields.required("fftw", run.fftw);
+  fields.required("mpi", run.mpi);
+  fields.required("machines", run.machines);
+}
+
+void list(Fields fields, WorkerSetup& worker) {
+  list(fields, worker.setup);
+  fields.required("device", worker.device);
+  fields.required("probes_transports", worker.probes_transports);
+}
+
+void list(Fields fields, Assignment& assignment) {
+  list(fields, assignment.what);
+  fields.required("ends_batch", assignment.ends_batch);
+}
+
+void list(Fields fields, CaseUnderWay& under_way) {
+  list(fields, under_way.record);
+  fields.required("rank", under_way.rank);
+  fields.required("timeout_seconds", under_way.timeout_seconds);
+  fields.required("results_path", under_way.results_path);
+}
 
 // A crash can print any bytes, and they must not cost us its record.
 std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
-void write(Json& json, const Case& what) {
-  json["shape"] = what.transform.shape;
-  for (const Kind kind : what.transform.kinds) json["kinds"].push_back(name_of(kind));
-  json["precision"] = name_of(real_of(what.transform.element));
-  json["placement"] = name_of(what.placement);
-  json["norm"] = name_of(what.transform.norm);
-  json["data"] = name_of(what.data);
-  if (const auto& spread = what.spread) {
-    json["ranks"] = spread->ranks;
-    if (spread->grid) json["grid"] = Json::array({spread->grid->p, spread->grid->q});
-    if (spread->transport) json["transport"] = name_of(*spread->transport);
-  }
-}
-
-void read(const Json& json, Case& what) {
-  std::vector<Kind> kinds;
-  for (const Json& kind : json.at("kinds")) kinds.push_back(parse_kinds(kind.get<std::string>()).front());
-  what.transform = checked({json.at("shape").get<Shape>(), kinds, parse_precision(text_at(json, "precision")),
-                            parse_norm(text_at(json, "norm"))});
-  what.placement = parse_placement(text_at(json, "placement"));
-  what.data = parse_data(text_at(json, "data"));
-  if (json.contains("ranks")) {
-    Spread& spread = what.spread.emplace(Spread{json.at("ranks").get<int>()});
-    if (json.contains("grid"))
-      spread.grid = Grid{json.at("grid").at(0).get<int>(), json.at("grid").at(1).get<int>()};
-    if (json.contains("transport")) spread.transport = parse_transport(text_at(json, "transport"));
-  }
-}
-
-void write(Json& json, const Setup& setup) {
-  if (setup.backend) json["backend"] = name_of(*setup.backend);
-  if (setup.shared_memory) json["shared_memory_bytes"] = *setup.shared_memory;
-  if (setup.memory_budget) json["memory_budget_bytes"] = *setup.memory_budget;
-  if (setup.mode) json["mode"] = name_of(*setup.mode);
-  json["guard_bands"] = setup.guard_bands;
-}
-
-void read(const Json& json, Setup& setup) {
-  if (json.contains("backend")) setup.backend = parse_backend(text_at(json, "backend"));
-  if (json.contains("shared_memory_bytes")) setup.shared_memory = json.at("shared_memory_bytes").get<Bytes>();
-  if (json.contains("memory_budget_bytes")) setup.memory_budget = json.at("memory_budget_bytes").get<Bytes>();
-  if (json.contains("mode")) setup.mode = parse_mode(text_at(json, "mode"));
-  setup.guard_bands = json.at("guard_bands").get<bool>();
-}
-
-void write(Json& json, const Measurement& measurement) {
-  json["l2"] = measurement.errors.l2;
-  json["linf"] = measurement.errors.largest;
-  json["seconds"] = measurement.seconds;
-}
-
-void read(const Json& json, Measurement& measurement) {
-  // JSON has no infinity: it is written as null.
-  const auto error = [&](const char* key) {
-    return json.at(key).is_null() ? std::numeric_limits<double>::infinity() : json.at(key).get<double>();
-  };
-  measurement = {{error("l2"), error("linf")}, json.at("seconds").get<double>()};
-}
-
-void write(Json& json, const Outcome& outcome) {
-  json["status"] = kStatusNames.at(static_cast<std::size_t>(outcome.status));
-  if (!outcome.cause.empty()) json["cause"] = outcome.cause;
-  if (outcome.short_of_memory) json["short_of_memory"] = true;
-  if (outcome.forward) write(json["forward"], *outcome.forward);
-  if (outcome.inverse) write(json["inverse"], *outcome.inverse);
-  json["plan_seconds"] = outcome.plan_seconds;
-  json["seconds"] = outcome.seconds;
-}
-
-void read(const Json& json, Outcome& outcome) {
-  outcome.status = static_cast<Status>(parse_choice(text_at(json, "status"), kStatusNames, "status"));
-  outcome.cause = json.value("cause", "");
-  outcome.short_of_memory = json.value("short_of_memory", false);
-  if (json.contains("forward")) read(json.at("forward"), outcome.forward.emplace());
-  if (json.contains("inverse")) read(json.at("inverse"), outcome.inverse.emplace());
-  outcome.plan_seconds = json.at("plan_seconds").get<double>();
-  outcome.seconds = json.at("seconds").get<double>();
-}
-
-void write(Json& json, const Machine& machine) {
-  json["host"] = machine.host;
-  json["backend"] = name_of(machine.device.backend);
-  json["index"] = machine.device.index;
-  json["device"] = machine.device.name;
-  json["driver"] = machine.device.driver;
-  json["is_gpu"] = machine.device.is_gpu;
-  json["memory_bytes"] = machine.device.memory;
-  json["free_memory_bytes"] = machine.free_memory;
-  json["shared_memory_bytes"] = machine.shared_memory;
-  json["devices"] = machine.devices;
-  for (const Transport transport : machine.transports) json["transports"].push_back(name_of(transport));
-}
-
-void read(const Json& json, Machine& machine) {
-  machine.host = text_at(json, "host");
-  machine.device = {.backend = parse_backend(text_at(json, "backend")),
-                    .index = json.at("index").get<int>(),
-                    .name = text_at(json, "device"),
-                    .driver = text_at(json, "driver"),
-                    .is_gpu = json.at("is_gpu").get<bool>(),
-                    .memory = json.at("memory_bytes").get<Bytes>()};
-  machine.free_memory = json.at("free_memory_bytes").get<Bytes>();
-  machine.shared_memory = json.at("shared_memory_bytes").get<Bytes>();
-  machine.devices = json.at("devices").get<int>();
-  for (const Json& transport : json.value("transports", Json::array())) {
-    machine.transports.push_back(parse_transport(transport.get<std::string>()));
-  }
-}
-
-void write(Json& json, const Briefing& briefing) {
-  write(json, briefing.setup);
-  json["device"] = briefing.device;
-  json["probe_transports"] = briefing.probe_transports;
-}
-
-void read(const Json& json, Briefing& briefing) {
-  read(json, briefing.setup);
-  briefing.device = json.at("device").get<int>();
-  briefing.probe_transports = json.at("probe_transports").get<bool>();
-}
-
-void write(Json& json, const Record& record) {
-  write(json, record.what);
-  write(json, record.setup);
-  json["device"] = record.device;
-  write(json, record.outcome);
-  json["bound"] = error_bound(record.what.transform);
-  json["repeat"] = record.repeat;
-  if (!record.build.empty()) json["build"] = record.build;
-}
-
-void read(const Json& json, Record& record) {
-  read(json, record.what);
-  read(json, record.setup);
-  record.device = text_at(json, "device");
-  read(json, record.outcome);
-  record.repeat = text_at(json, "repeat");
-  record.build = json.value("build", "");
-}
-
-template <class T>
-void write(Json& json, const std::vector<T>& items) {
-  json = Json::array();
-  for (const T& item : items) write(json.emplace_back(), item);
-}
-
-template <class T>
-void read(const Json& json, std::vector<T>& items) {
-  for (const Json& item : json) read(item, items.emplace_back());
-}
-
-void write(Json& json, const Run& run) {
-  json["started"] = run.started;
-  json["command"] = run.command;
-  json["weftfft"] = run.weftfft;
-  json["fftw"] = run.fftw;
-  json["mpi"] = run.mpi;
-  write(json["machines"], run.machines);
-}
-
-void read(const Json& json, Run& run) {
-  run = {text_at(json, "started"), text_at(json, "command"), text_at(json, "weftfft"), text_at(json, "fftw"),
-         text_at(json, "mpi")};
-  read(json.at("machines"), run.machines);
-}
-
-template <class T>
-T parsed(const Json& json) {
-  T value;
-  read(json, value);
-  return value;
-}
-
-template <class T>
-std::string results_line(std::string_view type, const T& value) {
-  Json json;
-  json["format"] = kResultsFormat;
-  json["type"] = type;
-  write(json, value);
+std::string results_line(std::string_view type, const Json& fields) {
+  Json json{{"format", kResultsFormat}, {"type", type}};
+  json.update(fields);
   return dump(json);
 }
 
@@ -209,17 +191,17 @@ std::string results_line(std::string_view type, const T& value) {
 std::string to_line(const Run& run) { return results_line("run", run); }
 std::string to_line(const Record& record) { return results_line("case", record); }
 
-std::optional<std::variant<std::monostate, Run, Record>> parse_results_line(std::string_view line) {
+bool read_results_line(std::string_view line, Results& results) {
   const Json json = Json::parse(line, nullptr, false);
-  if (json.is_discarded()) return {};
+  if (json.is_discarded()) return false;
   try {
-    if (const int format = json.at("format").get<int>(); format != kResultsFormat) {
+    if (const int format = json.at("format"); format != kResultsFormat) {
       fail<UsageError>("It has format {}, and this weftfft-verify reads format {}.", format, kResultsFormat);
     }
-    const std::string type = text_at(json, "type");
-    if (type == "run") return parsed<Run>(json);
-    if (type == "case") return parsed<Record>(json);
-    return std::monostate{};
+    const auto type = json.at("type").get<std::string>();
+    if (type == "run") results.runs.push_back(json.get<Run>());
+    if (type == "case") results.records.push_back(json.get<Record>());
+    return true;
   } catch (const Json::exception& error) {
     fail<UsageError>("It is not a result of weftfft-verify: {}", error.what());
   }
@@ -227,29 +209,29 @@ std::optional<std::variant<std::monostate, Run, Record>> parse_results_line(std:
 
 template <class Message>
 std::string to_message(const Message& message) {
-  Json json;
-  write(json, message);
-  return dump(json);
+  return dump(message);
 }
 
 template <class Message>
 Message parse_message(std::string_view line) {
   try {
-    return parsed<Message>(Json::parse(line));
+    return Json::parse(line).get<Message>();
   } catch (const Json::exception& error) {
     fail<CommunicationError>("A message between processes was damaged: {}", error.what());
   }
 }
 
-template std::string to_message(const Briefing&);
-template std::string to_message(const Batch&);
+template std::string to_message(const WorkerSetup&);
+template std::string to_message(const Assignment&);
+template std::string to_message(const CaseUnderWay&);
 template std::string to_message(const Machine&);
 template std::string to_message(const Outcome&);
-template std::string to_message(const Record&);
-template Briefing parse_message(std::string_view);
-template Batch parse_message(std::string_view);
+template std::string to_message(const std::vector<Record>&);
+template WorkerSetup parse_message(std::string_view);
+template Assignment parse_message(std::string_view);
+template CaseUnderWay parse_message(std::string_view);
 template Machine parse_message(std::string_view);
 template Outcome parse_message(std::string_view);
-template Record parse_message(std::string_view);
+template std::vector<Record> parse_message(std::string_view);
 
 }  // namespace weft::verify

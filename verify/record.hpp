@@ -12,6 +12,9 @@ namespace weft::verify {
 
 enum class Status { passed, failed, skipped };
 
+std::string_view name_of(Status status);
+Status parse_status(std::string_view text);
+
 struct Measurement {
   Errors errors{};
   /// From the call to the end of the wait for it.

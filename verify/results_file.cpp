@@ -19,33 +19,28 @@ struct Contents {
   /// Up to the end of the last line that is whole.
   Bytes sound_bytes = 0;
   bool lacks_last_newline = false;
-  std::unordered_map<std::string, std::size_t> positions;
-
-  void add(Record record) {
-    std::vector<Record>& records = results.records;
-    const auto [known, is_new] =
-        positions.emplace(flags_of(record.what, record.setup) + record.device, records.size());
-    if (is_new) {
-      records.push_back(std::move(record));
-    } else if (record.outcome.status != Status::skipped ||
-               records[known->second].outcome.status == Status::skipped) {
-      records[known->second] = std::move(record);
-    }
-  }
-
-  // False for a line that a dying run left half-written. A node that loses power can leave zeros.
-  bool add_line(std::string_view line) {
-    auto parsed = parse_results_line(line);
-    if (!parsed) {
-      const std::string_view start = line.substr(0, std::min(kLineStart.size(), line.find('\0')));
-      if (!kLineStart.starts_with(start)) fail<UsageError>("It is not a result of weftfft-verify.");
-      return false;
-    }
-    if (auto* run = std::get_if<Run>(&*parsed)) results.runs.push_back(std::move(*run));
-    if (auto* record = std::get_if<Record>(&*parsed)) add(std::move(*record));
-    return true;
-  }
 };
+
+// A dying run can leave a line half-written, and a node that loses power can leave zeros.
+bool is_half_written(std::string_view line) {
+  return kLineStart.starts_with(line.substr(0, std::min(kLineStart.size(), line.find('\0'))));
+}
+
+std::vector<Record> one_for_each_case(std::vector<Record> all) {
+  std::vector<Record> kept;
+  std::unordered_map<std::string, std::size_t> positions;
+  for (Record& record : all) {
+    const auto [known, is_new] =
+        positions.emplace(flags_of(record.what, record.setup) + record.device, kept.size());
+    if (is_new) {
+      kept.push_back(std::move(record));
+    } else if (record.outcome.status != Status::skipped ||
+               kept[known->second].outcome.status == Status::skipped) {
+      kept[known->second] = std::move(record);
+    }
+  }
+  return kept;
+}
 
 Contents read_contents(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
@@ -57,7 +52,10 @@ Contents read_contents(const std::string& path) {
   for (Index number = 1; std::getline(file, line); ++number) {
     bytes += std::ssize(line) + (file.eof() ? 0 : 1);
     try {
-      if (!contents.add_line(line)) continue;
+      if (!read_results_line(line, contents.results)) {
+        if (is_half_written(line)) continue;
+        throw UsageError("It is not a result of weftfft-verify.");
+      }
     } catch (const UsageError& error) {
       fail<UsageError>("Cannot read line {} of {}. {}", number, path, error.what());
     }
@@ -65,6 +63,7 @@ Contents read_contents(const std::string& path) {
     contents.lacks_last_newline = file.eof();
   }
   if (file.bad()) fail<IoError>("Reading {} failed: {}.", path, system_message());
+  contents.results.records = one_for_each_case(std::move(contents.results.records));
   return contents;
 }
 

@@ -131,7 +131,9 @@ std::vector<Batch> select_batches(const Selection& selection) {
     if (batches.empty() || !belong_together(batches.back().back(), what)) batches.emplace_back();
     batches.back().push_back(std::move(what));
   }
-  return share_of(std::move(batches), selection.shard);
+  batches = share_of(std::move(batches), selection.shard);
+  if (batches.empty()) throw UsageError("No case is left after the filters and the shard.");
+  return batches;
 }
 
 std::vector<Batch> share_of(std::vector<Batch> batches, Shard shard) {

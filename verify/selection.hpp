@@ -52,6 +52,9 @@ struct Selection {
   bool every_grid = false;
   /// If there are any, each is tried in place of the spread's.
   std::vector<Transport> transports{};
+
+  /// Whether `transports` is still to be filled with all that work on the machine.
+  [[nodiscard]] bool wants_every_transport() const { return spread && every_grid && !spread->transport; }
 };
 
 /// "100-200", or one number.
@@ -63,7 +66,8 @@ Shard parse_shard(std::string_view text);
 /// Cases that can share a reference, and so go to one worker.
 using Batch = std::vector<Case>;
 
-/// A sample comes in random order, so that a run which stops early has still taken a uniform one.
+/// Throws UsageError if no case is left. A sample comes in random order, so that a run which stops early has
+/// still taken a uniform one.
 std::vector<Batch> select_batches(const Selection& selection);
 
 /// Deals batches out in turn, each round starting one further on, so that no shard gets all of one kind.

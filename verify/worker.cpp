@@ -1,82 +1,84 @@
 #include "verify/worker.hpp"
 
-#include <fmt/format.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-
-#include <csignal>
 #include <iostream>
+#include <sstream>
+#include <thread>
 
-#include "core/descriptor.hpp"
 #include "core/fail.hpp"
 #include "device/device_state.hpp"
-#include "verify/json_lines.hpp"
 
 namespace weft::verify {
 namespace {
 
-// Empty at the end.
-std::string next_order(const Team& team) {
+// Empty at the end of the input.
+std::string next_message(const Communicator* team) {
   std::string line;
-  if (team.rank() == 0) std::getline(std::cin, line);
-  team.rest();
-  return team.broadcast(line);
+  if (team == nullptr || team->rank() == 0) std::getline(std::cin, line);
+  if (team == nullptr) return line;
+  sleeping_barrier(*team);
+  return team->broadcast(line, 0);
 }
 
-template <class Message>
-void answer(const Message& message) {
-  if (!write_all(STDOUT_FILENO, fmt::format("\n{}{}\n", kAnswerMark, to_message(message)))) {
-    fail<IoError>("Cannot answer the supervisor: {}.", system_message());
-  }
-}
-
-Device open_device(const Briefing& briefing, const Team& team) {
-  if (const Communicator* comm = team.comm()) return device_for_rank(comm->handle(), briefing.setup.backend);
-  const std::vector<DeviceInfo> devices = usable_devices(briefing.setup.backend);
-  const DeviceInfo& chosen = devices[briefing.device % devices.size()];
+Device open_device(const WorkerSetup& worker, const Communicator* team) {
+  if (team != nullptr) return device_for_rank(team->handle(), worker.setup.backend);
+  const std::vector<DeviceInfo> devices = usable_devices(worker.setup.backend);
+  const DeviceInfo& chosen = devices[worker.device % devices.size()];
   return Device(chosen.backend, chosen.index);
-}
-
-// A hung worker must not outlive a supervisor that is killed, and thousands of crashes must not fill a disk.
-void leave_nothing_behind() {
-  const rlimit no_core{0, 0};
-  if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || setrlimit(RLIMIT_CORE, &no_core) != 0) {
-    fail<Error>("Cannot set up a worker: {}.", system_message());
-  }
-}
-
-void serve(const Team& team, const DeviceForCase& device_for_case) {
-  const auto briefing = parse_message<Briefing>(next_order(team));
-  const Device device = open_device(briefing, team);
-  const Machine machine = describe_machine(device, briefing.setup, team, briefing.probe_transports);
-  if (team.rank() == 0) answer(machine);
-
-  Checker checker(device, briefing.setup, device_for_case);
-  for (std::string order = next_order(team); !order.empty(); order = next_order(team)) {
-    const auto batch = parse_message<Batch>(order);
-    for (const Case& what : batch) {
-      const Outcome outcome = checker.check(what, team);
-      // The last answer tells the supervisor that the batch's memory is free.
-      if (&what == &batch.back()) checker.forget_examples();
-      if (team.rank() == 0) answer(outcome);
-    }
-  }
 }
 
 }  // namespace
 
-int run_worker(bool in_team, const DeviceForCase& device_for_case) {
-  std::optional<MpiSession> session;
-  try {
-    leave_nothing_behind();
-    if (in_team) session.emplace();
-    serve(in_team ? Team(MPI_COMM_WORLD) : Team(), device_for_case);
-    return 0;
-  } catch (const std::exception& error) {
-    // What a worker prints before it ends becomes the cause. It skips MPI_Finalize, which the other ranks may
-    // never reach.
-    std::cerr << error.what() << '\n';
-    std::_Exit(1);
+std::unique_ptr<ChildProcess> start_worker(const Request& request, int team_size, const WorkerSetup& setup) {
+  std::vector<std::string> launcher;
+  std::istringstream words(team_size == 0 ? "" : request.launcher);
+  for (std::string word; words >> word; launcher.push_back(word)) {
+    if (const std::size_t hole = word.find("{}"); hole != std::string::npos) {
+      word.replace(hole, 2, std::to_string(team_size));
+    }
+  }
+  const std::string flag(team_size == 0 ? kWorkerFlag : kTeamWorkerFlag);
+  auto worker = std::make_unique<ChildProcess>(ChildProcess::Role::worker, launcher, std::vector{flag});
+  worker->send(to_message(setup));
+  return worker;
+}
+
+Machine probe_machine(const Request& request, int team_size, const WorkerSetup& setup) {
+  for (const auto worker = start_worker(request, team_size, setup);; await_any({worker->descriptor()})) {
+    worker->listen();
+    if (const std::optional<std::string> message = worker->next_answer()) {
+      worker->close_input();
+      worker->wait(kSecondsToEnd);
+      return parse_message<Machine>(*message);
+    }
+    if (const auto loss = worker->loss(request.timeout_seconds)) throw UsageError(*loss);
+  }
+}
+
+int serve(const Communicator* team, const DeviceForCase& device_for_case) {
+  const bool answers = team == nullptr || team->rank() == 0;
+  const auto worker = parse_message<WorkerSetup>(next_message(team));
+  const Device device = open_device(worker, team);
+  Machine machine = describe_machine(device, worker.setup);
+  if (worker.probes_transports) machine.transports = working_transports(device, *team);
+  if (answers) answer(to_message(machine));
+
+  Checker checker(device, worker.setup, device_for_case);
+  for (std::string message = next_message(team); !message.empty(); message = next_message(team)) {
+    const auto [what, ends_batch] = parse_message<Assignment>(message);
+    const Outcome outcome = checker.check(what, team);
+    // The last answer tells the supervisor that the batch's memory is free.
+    if (ends_batch) checker.forget_examples();
+    if (answers) answer(to_message(outcome));
+  }
+  return 0;
+}
+
+void sleeping_barrier(const Communicator& comm) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  check_mpi(MPI_Ibarrier(comm.handle(), &request), "MPI_Ibarrier");
+  for (int done = 0; done == 0;) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    check_mpi(MPI_Test(&request, &done, MPI_STATUS_IGNORE), "MPI_Test");
   }
 }
 

@@ -10,7 +10,8 @@ Case cube(Index side, Data data) {
 }
 
 TEST(Capacity, ASmallGpuGetsFewWorkers) {
-  const Capacity capacity = capacity_of(Team(), {.device = {.is_gpu = true}, .free_memory = 2_GiB}, {}, 1);
+  const Capacity capacity =
+      capacity_of(NodeShare{}, {.device = {.is_gpu = true}, .free_memory = 2_GiB}, {}, 1);
   EXPECT_EQ(capacity.jobs, 1);
   EXPECT_LT(capacity.room.device, 2_GiB);
 }

@@ -4,6 +4,7 @@
 
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
@@ -32,6 +33,7 @@ class FaultyKernel : public Kernel {
 
   void launch(Stream stream, Index blocks, std::span<const KernelArgument> arguments) override {
     if (fault_ == "crash") std::abort();
+    if (fault_ == "kill") std::raise(SIGKILL);
     if (fault_ == "ruin") throw DeviceError("An illegal memory access was encountered.");
     while (fault_ == "hang") pause();
     if (fault_ != "idle") real_->launch(stream, blocks, arguments);
@@ -94,7 +96,7 @@ class FaultyDriver : public ForwardingDriver {
 
 Device with_planted_fault(const Device& device, const Case& what) {
   const char* planted = std::getenv("PLANTED_FAULTS");
-  if (planted == nullptr || (what.spread && Team(MPI_COMM_WORLD).rank() != what.spread->ranks - 1))
+  if (planted == nullptr || (what.spread && Communicator(MPI_COMM_WORLD).rank() != what.spread->ranks - 1))
     return device;
   std::istringstream list(planted);
   for (std::string fault, words; std::getline(list, fault, '=') && std::getline(list, words, ';');) {

@@ -54,9 +54,8 @@ TEST_P(Probes, TheDeviceWritesExactSourcesWhoseTransformsAreTheResults) {
     const auto& source = std::get<OuterField>(examples_.of(direction).source);
     const auto& result = std::get<OuterField>(examples_.of(direction).result);
     probe_.write(source, from, array_.view(from.element));
-    array_.download_mirror();
     const Values written =
-        decode(array_.mirror().first(from.box.size() * bytes_of(from.element)), from.element);
+        decode(array_.download().first(from.box.size() * bytes_of(from.element)), from.element);
 
     EXPECT_TRUE(written == expanded(source, from.box.shape, from.element));
     EXPECT_EQ(probe_.compare(source, 1, from, array_.view(from.element)).error, 0);

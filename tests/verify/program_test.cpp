@@ -216,6 +216,24 @@ TEST_F(Program, ALaunchedRankRecordsItsOwnCrashForTheNextStart) {
   EXPECT_THAT(out_, HasSubstr("3 passed, 1 failed, 0 skipped"));
 }
 
+TEST_F(Program, ALaunchedRankThatIsKilledRuinedOrHungIsRecorded) {
+  ASSERT_EQ(run(on_ranks(2) + kVerify + " --shape 6x10 --ranks 2"), 0);  // compiles, for the short timeout
+  const std::string command =
+      faulty("kill=backward;ruin=ortho;hang=forward", on_ranks(2)) + kFourOnRanks + " --ranks 2 --timeout 5";
+  for (int start = 0; start < 4; ++start) EXPECT_NE(run(command), 0);
+  EXPECT_THAT(outcomes(), ElementsAre(failed("Rank 1 was killed by signal 9"),
+                                      failed("illegal memory access"), failed("within 5 s"), passed()));
+}
+
+TEST_F(Program, LaunchedRanksStopAtTheTimeLimitAndSpeakOnce) {
+  EXPECT_EQ(run(faulty("hang=forward", on_ranks(2)) + kFourCases + " --time-limit 1"), 4);
+  EXPECT_THAT(out_, AllOf(HasSubstr("0 failed"), HasSubstr("not reached")));
+  EXPECT_EQ(run(on_ranks(2) + kVerify + " --shape 4 --list"), 0);
+  EXPECT_EQ(out_, "4 c2c f32 out-of-place backward\n");
+  EXPECT_EQ(run(on_ranks(2) + kVerify + " --suite slow"), 2);
+  EXPECT_THAT(err_, HasSubstr("Unknown suite"));
+}
+
 TEST_F(Program, CasesForRanksThatAreNotThereAreSkipped) {
   const std::string row = " --suite hard --range 98 --norm none --placement in-place --results r.jsonl";
   EXPECT_EQ(run(kVerify + row + " --launcher 'false {}'"), 3);

@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstring>
@@ -163,11 +164,13 @@ std::optional<std::string> ChildProcess::loss(double timeout_seconds) const {
 }
 
 void await_any(const std::vector<int>& descriptors) {
-  constexpr int kMilliseconds = 10;
+  // A child whose output has closed is about to end. If it is a rank, Slurm then kills the whole job step, so
+  // the parent has little time to record the case.
+  const int milliseconds = std::ranges::count(descriptors, -1) > 0 ? 1 : 10;
   std::vector<pollfd> watched;
   for (const int descriptor : descriptors) watched.push_back({descriptor, POLLIN, 0});
   // A failure only cuts the sleep short.
-  poll(watched.data(), watched.size(), kMilliseconds);
+  poll(watched.data(), watched.size(), milliseconds);
 }
 
 void start_as_child() {

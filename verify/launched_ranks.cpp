@@ -128,7 +128,7 @@ int run_as_rank(std::span<const char* const> arguments, const Communicator& worl
   Selection& selection = request->selection;
   if (selection.wants_every_transport()) {
     const Communicator team = world.split(world.rank() < selection.spread->ranks ? 0 : 1);
-    const auto transports = working_transports(device_for_rank(team.handle(), request->setup.backend), team);
+    auto transports = working_transports(device_for_rank(team.handle(), request->setup.backend), team);
     selection.transports = from_first_rank(world, [&] { return transports; });
   }
   std::vector<Batch> batches = select_batches(selection);

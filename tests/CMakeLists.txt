@@ -20,6 +20,7 @@ endfunction()
 
 weft_library(weft_mpi_test_main SOURCES support/mpi_main.cpp LINK GTest::gmock GTest::gtest MPI::MPI_CXX)
 
-foreach(folder core device local dist c io tomo cli verify bench slurm docs install)
+# In a new build CTest starts the tests in this order. The long ones go first, so that no core is idle at the end.
+foreach(folder local cli slurm dist verify tomo io install c device bench docs core)
   add_subdirectory(${folder})
 endforeach()

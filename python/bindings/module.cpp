@@ -6,6 +6,7 @@
 #include <weftfft/weftfft.hpp>
 
 #include "core/fork_guard.hpp"
+#include "core/transform.hpp"
 #include "python/bindings/names.hpp"
 
 namespace weft::python {
@@ -34,6 +35,20 @@ std::string mpi_library() {
 bool mpi_has_started() {
   int started = 0;
   return MPI_Initialized(&started) == MPI_SUCCESS && started != 0;
+}
+
+// What the package needs of the kinds' rules before it has a plan.
+void bind_kinds(nb::module_& module) {
+  using Words = std::vector<std::string>;
+  module.def("kind_for_each_axis", [](const Words& kinds, std::size_t axes) {
+    // Every kind allows a length of 2, so only the kinds are judged here.
+    return kKinds.of_each(checked({Shape(axes, 2), kKinds.parse_each(kinds)}).kinds);
+  });
+  module.def("output_shape", [](const Shape& shape, const Words& kinds) {
+    return output_shape({shape, kKinds.parse_each(kinds)});
+  });
+  module.def("logical_length",
+             [](std::string_view kind, Index length) { return logical_length(kKinds.parse(kind), length); });
 }
 
 void bind_device(nb::module_& module) {
@@ -91,6 +106,7 @@ NB_MODULE(_native, module) {
   module.attr("MPI_HANDLE_BYTES") = sizeof(MPI_Comm);
   module.def("check_backend", [](std::string_view name) { static_cast<void>(kBackends.parse(name)); });
 
+  bind_kinds(module);
   bind_device(module);
   bind_memory(module);
   bind_plans(module);

@@ -40,6 +40,12 @@ class Held {
   std::optional<T> value_;
 };
 
+/// A method of T, as a function of Held<T> for `def`.
+template <class T, class Result, class... Arguments>
+auto held(Result (T::*method)(Arguments...)) {
+  return [method](Held<T>& self, Arguments... arguments) { return ((*self).*method)(arguments...); };
+}
+
 inline Timeout timeout_of(std::optional<double> seconds) { return seconds ? Timeout(*seconds) : Timeout(); }
 
 void bind_memory(nb::module_& module);

@@ -26,6 +26,18 @@ struct Names {
     throw UsageError("The " + std::string(what) + " '" + std::string(text) + "' is none of " + choices + '.');
   }
 
+  [[nodiscard]] std::vector<std::string_view> of_each(const std::vector<Enum>& values) const {
+    std::vector<std::string_view> texts;
+    for (const Enum value : values) texts.push_back(of(value));
+    return texts;
+  }
+
+  [[nodiscard]] std::vector<Enum> parse_each(const std::vector<std::string>& texts) const {
+    std::vector<Enum> values;
+    for (const std::string& text : texts) values.push_back(parse(text));
+    return values;
+  }
+
   [[nodiscard]] std::optional<Enum> parse_optional(std::optional<std::string_view> text) const {
     return text ? std::optional(parse(*text)) : std::nullopt;
   }

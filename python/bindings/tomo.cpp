@@ -36,10 +36,8 @@ void bind_descriptions(nb::module_& module) {
   module.def("volume_filtering", [](const Shape& shape, const Retrieval& retrieval) {
     const Filtering filtering = volume_filtering(shape, retrieval);
     const auto& formula = std::get<Formula>(filtering.multiplier);
-    std::vector<std::string_view> kinds;
-    for (const Kind kind : filtering.kinds) kinds.push_back(kKinds.of(kind));
-    return nb::make_tuple(kinds, formula.text, formula.parameters, filtering.padded_shape,
-                          kPaddings.of(filtering.padding));
+    return nb::make_tuple(kKinds.of_each(filtering.kinds), formula.text, formula.parameters,
+                          filtering.padded_shape, kPaddings.of(filtering.padding));
   });
 }
 
@@ -47,9 +45,7 @@ template <class T>
 nb::class_<Held<T>> bind_filter(nb::module_& module, const char* name) {
   return nb::class_<Held<T>>(module, name)
       .def_static("device_bytes", &T::device_bytes, WithoutGil())
-      .def(
-          "apply", [](Held<T>& filter, View data, Stream stream) { filter->apply(data, stream); },
-          WithoutGil());
+      .def("apply", held(&T::apply), WithoutGil());
 }
 
 void bind_correction(nb::module_& module) {
@@ -77,15 +73,8 @@ void bind_correction(nb::module_& module) {
             return rows;
           },
           WithoutGil())
-      .def(
-          "normalize",
-          [](Held<Correction>& correction, View counts, View flat, View dark, Index columns, View result,
-             Stream stream) { correction->normalize(counts, flat, dark, columns, result, stream); },
-          WithoutGil())
-      .def(
-          "minus_log",
-          [](Held<Correction>& correction, View data, Stream stream) { correction->minus_log(data, stream); },
-          WithoutGil());
+      .def("normalize", held(&Correction::normalize), WithoutGil())
+      .def("minus_log", held(&Correction::minus_log), WithoutGil());
 }
 
 void bind_filters(nb::module_& module) {
@@ -93,12 +82,7 @@ void bind_filters(nb::module_& module) {
       .def(nb::init<const Device&, const Shape&, const Retrieval&, Budget>(), "device"_a, "shape"_a,
            "retrieval"_a, "budget"_a.none());
   bind_filter<StripeFilter>(module, "StripeFilter")
-      .def(
-          "apply_to_transmission",
-          [](Held<StripeFilter>& filter, View data, Stream stream) {
-            filter->apply_to_transmission(data, stream);
-          },
-          WithoutGil())
+      .def("apply_to_transmission", held(&StripeFilter::apply_to_transmission), WithoutGil())
       .def(nb::init<const Device&, const Geometry&, Index, Budget>(), "device"_a, "geometry"_a, "widest"_a,
            "budget"_a.none());
   bind_filter<RampFilter>(module, "RampFilter")
@@ -114,18 +98,12 @@ void bind_filters(nb::module_& module) {
 }
 
 void bind_projector(nb::module_& module) {
-  using Self = Held<Projector>;
-  nb::class_<Self>(module, "Projector")
+  nb::class_<Held<Projector>>(module, "Projector")
       .def(nb::init<const Device&, const Geometry&, Budget>(), "device"_a, "geometry"_a, "budget"_a.none())
       .def_static("device_bytes", &Projector::device_bytes, "device"_a, "geometry"_a, "budget"_a.none(),
                   WithoutGil())
-      .def(
-          "project", [](Self& self, View from, View to, Stream stream) { self->project(from, to, stream); },
-          WithoutGil())
-      .def(
-          "back_project",
-          [](Self& self, View from, View to, Stream stream) { self->back_project(from, to, stream); },
-          WithoutGil());
+      .def("project", held(&Projector::project), WithoutGil())
+      .def("back_project", held(&Projector::back_project), WithoutGil());
 }
 
 void bind_algebra(nb::module_& module) {
@@ -137,27 +115,10 @@ void bind_algebra(nb::module_& module) {
       .def(
           "agreement", [](Self& self) -> CallAgreement& { return AlgebraAccess::agreement_of(*self); },
           nb::rv_policy::reference_internal)
-      .def(
-          "combine",
-          [](Self& self, double a, View x, double b, View y, View result, Stream stream) {
-            self->combine(a, x, b, y, result, stream);
-          },
-          WithoutGil())
-      .def(
-          "multiply",
-          [](Self& self, View x, View y, View result, Stream stream) {
-            self->multiply(x, y, result, stream);
-          },
-          WithoutGil())
-      .def(
-          "set_modulus",
-          [](Self& self, View x, View y, View result, Stream stream) {
-            self->set_modulus(x, y, result, stream);
-          },
-          WithoutGil())
-      .def(
-          "dot", [](Self& self, View x, View y, Stream stream) { return self->dot(x, y, stream); },
-          WithoutGil());
+      .def("combine", held(&Algebra::combine), WithoutGil())
+      .def("multiply", held(&Algebra::multiply), WithoutGil())
+      .def("set_modulus", held(&Algebra::set_modulus), WithoutGil())
+      .def("dot", held(&Algebra::dot), WithoutGil());
 }
 
 }  // namespace

@@ -6,6 +6,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _native
 from ._forms import Shape, shape_of
 
 # A plain tuple, since h5py reads with no subclass of one.
@@ -38,16 +39,11 @@ def corners_of(box: Box | slice, whole: Shape) -> tuple[Shape, Shape]:
 
 def kinds_of(kinds: str | Sequence[str], shape: Shape) -> tuple[str, ...]:
     """One kind for all axes becomes one for each."""
-    kinds = (kinds,) if isinstance(kinds, str) else tuple(kinds)
-    if len(kinds) == 1:
-        return ("c2c" if kinds[0] == "r2c" else kinds[0],) * (len(shape) - 1) + kinds
-    if len(kinds) != len(shape):
-        raise ValueError(f"There are {len(kinds)} kinds for {len(shape)} axes. Give one, or one for each.")
-    return kinds
+    return tuple(_native.kind_for_each_axis([kinds] if isinstance(kinds, str) else list(kinds), len(shape)))
 
 
 def spectrum_shape(shape: Shape, kinds: Sequence[str]) -> Shape:
-    return tuple(n // 2 + 1 if kind == "r2c" else n for n, kind in zip(shape, kinds, strict=False))
+    return tuple(_native.output_shape(shape, kinds))
 
 
 def _frequencies_along(kind: str, length: int, k: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -55,14 +51,9 @@ def _frequencies_along(kind: str, length: int, k: NDArray[np.float64]) -> NDArra
         return np.zeros_like(k)
     if kind == "c2c":
         return np.where(2 * k < length, k, k - length) / length
-    shift, period = {
-        "r2c": (0, length),
-        "dct1": (0, 2 * length - 2),
-        "dct2": (0, 2 * length),
-        "dst1": (1, 2 * length + 2),
-        "dst2": (1, 2 * length),
-    }.get(kind, (0.5, 2 * length))
-    return (k + shift) / period
+    # The cycles of the first basis function within a period.
+    first = {"r2c": 0, "dct1": 0, "dct2": 0, "dst1": 1, "dst2": 1}.get(kind, 0.5)
+    return (k + first) / _native.logical_length(kind, length)
 
 
 def frequencies_in(

@@ -1,24 +1,42 @@
 """The functions of `scipy.fft`."""
 
+import functools
+import inspect
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from operator import index
-from typing import Any, Literal, SupportsIndex, TypeAlias
+from typing import Any, Concatenate, Literal, ParamSpec, SupportsIndex, TypeAlias
 
 from ._transform import transform
 
 _Norm: TypeAlias = Literal["backward", "ortho", "forward"] | None
 _Numbers: TypeAlias = SupportsIndex | Iterable[SupportsIndex] | None
+_Parameters = ParamSpec("_Parameters")
+
+_DOCSTRING = """{name}{signature}
+
+{summary}, as `scipy.fft.{name}`.
+
+`x` is anything that NumPy takes, a CuPy array, a PyTorch tensor or an `Array`. The result is a new array
+of the same library. Host arrays go through `default_device()`. Device arrays are used where they are, on
+the library's current stream, and the call returns once its work is queued.
+
+`n`, or `s` for several axes, crops the input or pads it with zeros. A half spectrum is halved along the last
+of the axes. With `overwrite_x`, a device array may serve as workspace. `workers` has no effect, and `plan`
+must be None.
+"""
 
 
-def _check_unused(workers: int | None, plan: object) -> None:
+def _check_unused(workers: int | None, plan: object = None) -> None:
     if plan is not None:
         raise NotImplementedError("`plan` must be None, as in SciPy. A weftfft.Plan has calls of its own.")
     if workers is not None and (index(workers) == 0 or workers < -(os.cpu_count() or 1)):
         raise ValueError(f"`workers` cannot be {workers}.")
 
 
-def _integers(numbers: Any, name: str) -> tuple[int, ...]:
+def _integers(numbers: Any, name: str) -> tuple[int, ...] | None:
+    if numbers is None:
+        return None
     try:
         return tuple(map(index, numbers))
     except TypeError:
@@ -29,331 +47,138 @@ def _integers(numbers: Any, name: str) -> tuple[int, ...]:
         raise ValueError(f"`{name}` must be an integer or several, not {numbers!r}.") from None
 
 
-def _along_axis(
+# SciPy's twenty functions have six signatures between them.
+
+
+def _like_fft(
     family: str,
     inverse: bool,
     x: Any,
-    n: int | None,
-    axis: int,
-    norm: _Norm,
-    overwrite_x: bool,
-    workers: int | None,
-    plan: object = None,
-    type: int = 0,
+    n: int | None = None,
+    axis: int = -1,
+    norm: _Norm = None,
+    overwrite_x: bool = False,
+    workers: int | None = None,
+    *,
+    plan: None = None,
+) -> Any:
+    _check_unused(workers, plan)
+    size = None if n is None else index(n)
+    return transform(x, (family, inverse, 0, size, index(axis), norm, None), overwrite_x)
+
+
+def _like_fft2(
+    family: str,
+    inverse: bool,
+    x: Any,
+    s: _Numbers = None,
+    axes: _Numbers = (-2, -1),
+    norm: _Norm = None,
+    overwrite_x: bool = False,
+    workers: int | None = None,
+    *,
+    plan: None = None,
+) -> Any:
+    return _like_fftn(family, inverse, x, s, axes, norm, overwrite_x, workers, plan=plan)
+
+
+def _like_fftn(
+    family: str,
+    inverse: bool,
+    x: Any,
+    s: _Numbers = None,
+    axes: _Numbers = None,
+    norm: _Norm = None,
+    overwrite_x: bool = False,
+    workers: int | None = None,
+    *,
+    plan: None = None,
+) -> Any:
+    _check_unused(workers, plan)
+    sizes, chosen = _integers(s, "s"), _integers(axes, "axes")
+    return transform(x, (family, inverse, 0, sizes, chosen, norm, None), overwrite_x)
+
+
+def _like_dct(
+    family: str,
+    inverse: bool,
+    x: Any,
+    type: int = 2,
+    n: int | None = None,
+    axis: int = -1,
+    norm: _Norm = None,
+    overwrite_x: bool = False,
+    workers: int | None = None,
     orthogonalize: bool | None = None,
 ) -> Any:
-    if workers is not None or plan is not None:
-        _check_unused(workers, plan)
+    _check_unused(workers)
     size = None if n is None else index(n)
     return transform(x, (family, inverse, index(type), size, index(axis), norm, orthogonalize), overwrite_x)
 
 
-def _along_axes(
+def _like_dctn(
     family: str,
     inverse: bool,
     x: Any,
-    s: _Numbers,
-    axes: _Numbers,
-    norm: _Norm,
-    overwrite_x: bool,
-    workers: int | None,
-    plan: object = None,
-    type: int = 0,
+    type: int = 2,
+    s: _Numbers = None,
+    axes: _Numbers = None,
+    norm: _Norm = None,
+    overwrite_x: bool = False,
+    workers: int | None = None,
+    *,
     orthogonalize: bool | None = None,
 ) -> Any:
-    if workers is not None or plan is not None:
-        _check_unused(workers, plan)
-    sizes = None if s is None else _integers(s, "s")
-    chosen = None if axes is None else _integers(axes, "axes")
+    return _like_dstn(family, inverse, x, type, s, axes, norm, overwrite_x, workers, orthogonalize)
+
+
+def _like_dstn(
+    family: str,
+    inverse: bool,
+    x: Any,
+    type: int = 2,
+    s: _Numbers = None,
+    axes: _Numbers = None,
+    norm: _Norm = None,
+    overwrite_x: bool = False,
+    workers: int | None = None,
+    orthogonalize: bool | None = None,
+) -> Any:
+    _check_unused(workers)
+    sizes, chosen = _integers(s, "s"), _integers(axes, "axes")
     return transform(x, (family, inverse, index(type), sizes, chosen, norm, orthogonalize), overwrite_x)
 
 
-def fft(
-    x: Any,
-    n: int | None = None,
-    axis: int = -1,
-    norm: _Norm = None,
-    overwrite_x: bool = False,
-    workers: int | None = None,
-    *,
-    plan: None = None,
-) -> Any:
-    """The discrete Fourier transform along one axis, as `scipy.fft.fft`.
-
-    This holds for all the functions of its kind:
-
-    `x` is anything that NumPy takes, a CuPy array, a PyTorch tensor or an `Array`. The result is a new array
-    of the same library. Host arrays go through `default_device()`. Device arrays are used where they are, on
-    the library's current stream, and the call returns once its work is queued.
-
-    `n`, or `s` for several axes, crops the input or pads it with zeros. With `overwrite_x`, a device array
-    may serve as workspace. `workers` has no effect, and `plan` must be None.
-    """
-    return _along_axis("c2c", False, x, n, axis, norm, overwrite_x, workers, plan)
+def _define(
+    name: str, family: str, like: Callable[Concatenate[str, bool, _Parameters], Any], summary: str
+) -> Callable[_Parameters, Any]:
+    """A public function with the parameters of `like`. A wrapper in Python would slow small transforms."""
+    function = functools.partial(like, family, name.startswith("i"))
+    parameters = [
+        each.replace(annotation=each.empty) for each in inspect.signature(function).parameters.values()
+    ]
+    doc = _DOCSTRING.format(name=name, signature=inspect.Signature(parameters), summary=summary)
+    vars(function).update(__name__=name, __qualname__=name, __module__=__name__, __doc__=doc)
+    return function
 
 
-def ifft(
-    x: Any,
-    n: int | None = None,
-    axis: int = -1,
-    norm: _Norm = None,
-    overwrite_x: bool = False,
-    workers: int | None = None,
-    *,
-    plan: None = None,
-) -> Any:
-    """The inverse of `fft`, as `scipy.fft.ifft`."""
-    return _along_axis("c2c", True, x, n, axis, norm, overwrite_x, workers, plan)
-
-
-def fft2(
-    x: Any,
-    s: _Numbers = None,
-    axes: _Numbers = (-2, -1),
-    norm: _Norm = None,
-    overwrite_x: bool = False,
-    workers: int | None = None,
-    *,
-    plan: None = None,
-) -> Any:
-    """The discrete Fourier transform along two axes, as `scipy.fft.fft2`."""
-    return _along_axes("c2c", False, x, s, axes, norm, overwrite_x, workers, plan)
-
-
-def ifft2(
-    x: Any,
-    s: _Numbers = None,
-    axes: _Numbers = (-2, -1),
-    norm: _Norm = None,
-    overwrite_x: bool = False,
-    workers: int | None = None,
-    *,
-    plan: None = None,
-) -> Any:
-    """The inverse of `fft2`, as `scipy.fft.ifft2`."""
-    return _along_axes("c2c", True, x, s, axes, norm, overwrite_x, workers, plan)
-
-
-def fftn(
-    x: Any,
-    s: _Numbers = None,
-    axes: _Numbers = None,
-    norm: _Norm = None,
-    overwrite_x: bool = False,
-    workers: int | None = None,
-    *,
-    plan: None = None,
-) -> Any:
-    """The discrete Fourier transform along several axes, as `scipy.fft.fftn`."""
-    return _along_axes("c2c", False, x, s, axes, norm, overwrite_x, workers, plan)
-
-
-def ifftn(
-    x: Any,
-    s: _Numbers = None,
-    axes: _Numbers = None,
-    norm: _Norm = None,
-    overwrite_x: bool = False,
-    workers: int | None = None,
-    *,
-    plan: None = None,
-) -> Any:
-    """The inverse of `fftn`, as `scipy.fft.ifftn`."""
-    return _along_axes("c2c", True, x, s, axes, norm, overwrite_x, workers, plan)
-
-
-def rfft(
-    x: Any,
-    n: int | None = None,
-    axis: int = -1,
-    norm: _Norm = None,
-    overwrite_x: bool = False,
-    workers: int | None = None,
-    *,
-    plan: None = None,
-) -> Any:
-    """The half spectrum of real data along one axis, as `scipy.fft.rfft`."""
-    return _along_axis("r2c", False, x, n, axis, norm, overwrite_x, workers, plan)
-
-
-def irfft(
-    x: Any,
-    n: int | None = None,
-    axis: int = -1,
-    norm: _Norm = None,
-    overwrite_x: bool = False,
-    workers: int | None = None,
-    *,
-    plan: None = None,
-) -> Any:
-    """The inverse of `rfft`, with `n` points in the result, as `scipy.fft.irfft`."""
-    return _along_axis("r2c", True, x, n, axis, norm, overwrite_x, workers, plan)
-
-
-def rfft2(
-    x: Any,
-    s: _Numbers = None,
-    axes: _Numbers = (-2, -1),
-    norm: _Norm = None,
-    overwrite_x: bool = False,
-    workers: int | None = None,
-    *,
-    plan: None = None,
-) -> Any:
-    """The spectrum of real data along two axes, halved along the last of them, as `scipy.fft.rfft2`."""
-    return _along_axes("r2c", False, x, s, axes, norm, overwrite_x, workers, plan)
-
-
-def irfft2(
-    x: Any,
-    s: _Numbers = None,
-    axes: _Numbers = (-2, -1),
-    norm: _Norm = None,
-    overwrite_x: bool = False,
-    workers: int | None = None,
-    *,
-    plan: None = None,
-) -> Any:
-    """The inverse of `rfft2`, with the lengths `s` in the result, as `scipy.fft.irfft2`."""
-    return _along_axes("r2c", True, x, s, axes, norm, overwrite_x, workers, plan)
-
-
-def rfftn(
-    x: Any,
-    s: _Numbers = None,
-    axes: _Numbers = None,
-    norm: _Norm = None,
-    overwrite_x: bool = False,
-    workers: int | None = None,
-    *,
-    plan: None = None,
-) -> Any:
-    """The spectrum of real data along several axes, halved along the last of them, as `scipy.fft.rfftn`."""
-    return _along_axes("r2c", False, x, s, axes, norm, overwrite_x, workers, plan)
-
-
-def irfftn(
-    x: Any,
-    s: _Numbers = None,
-    axes: _Numbers = None,
-    norm: _Norm = None,
-    overwrite_x: bool = False,
-    workers: int | None = None,
-    *,
-    plan: None = None,
-) -> Any:
-    """The inverse of `rfftn`, with the lengths `s` in the result, as `scipy.fft.irfftn`."""
-    return _along_axes("r2c", True, x, s, axes, norm, overwrite_x, workers, plan)
-
-
-def dct(
-    x: Any,
-    type: int = 2,
-    n: int | None = None,
-    axis: int = -1,
-    norm: _Norm = None,
-    overwrite_x: bool = False,
-    workers: int | None = None,
-    orthogonalize: bool | None = None,
-) -> Any:
-    """The discrete cosine transform of type 1 to 4 along one axis, as `scipy.fft.dct`."""
-    return _along_axis("dct", False, x, n, axis, norm, overwrite_x, workers, None, type, orthogonalize)
-
-
-def idct(
-    x: Any,
-    type: int = 2,
-    n: int | None = None,
-    axis: int = -1,
-    norm: _Norm = None,
-    overwrite_x: bool = False,
-    workers: int | None = None,
-    orthogonalize: bool | None = None,
-) -> Any:
-    """The inverse of `dct` of the same type, as `scipy.fft.idct`."""
-    return _along_axis("dct", True, x, n, axis, norm, overwrite_x, workers, None, type, orthogonalize)
-
-
-def dctn(
-    x: Any,
-    type: int = 2,
-    s: _Numbers = None,
-    axes: _Numbers = None,
-    norm: _Norm = None,
-    overwrite_x: bool = False,
-    workers: int | None = None,
-    *,
-    orthogonalize: bool | None = None,
-) -> Any:
-    """The discrete cosine transform of type 1 to 4 along several axes, as `scipy.fft.dctn`."""
-    return _along_axes("dct", False, x, s, axes, norm, overwrite_x, workers, None, type, orthogonalize)
-
-
-def idctn(
-    x: Any,
-    type: int = 2,
-    s: _Numbers = None,
-    axes: _Numbers = None,
-    norm: _Norm = None,
-    overwrite_x: bool = False,
-    workers: int | None = None,
-    orthogonalize: bool | None = None,
-) -> Any:
-    """The inverse of `dctn` of the same type, as `scipy.fft.idctn`."""
-    return _along_axes("dct", True, x, s, axes, norm, overwrite_x, workers, None, type, orthogonalize)
-
-
-def dst(
-    x: Any,
-    type: int = 2,
-    n: int | None = None,
-    axis: int = -1,
-    norm: _Norm = None,
-    overwrite_x: bool = False,
-    workers: int | None = None,
-    orthogonalize: bool | None = None,
-) -> Any:
-    """The discrete sine transform of type 1 to 4 along one axis, as `scipy.fft.dst`."""
-    return _along_axis("dst", False, x, n, axis, norm, overwrite_x, workers, None, type, orthogonalize)
-
-
-def idst(
-    x: Any,
-    type: int = 2,
-    n: int | None = None,
-    axis: int = -1,
-    norm: _Norm = None,
-    overwrite_x: bool = False,
-    workers: int | None = None,
-    orthogonalize: bool | None = None,
-) -> Any:
-    """The inverse of `dst` of the same type, as `scipy.fft.idst`."""
-    return _along_axis("dst", True, x, n, axis, norm, overwrite_x, workers, None, type, orthogonalize)
-
-
-def dstn(
-    x: Any,
-    type: int = 2,
-    s: _Numbers = None,
-    axes: _Numbers = None,
-    norm: _Norm = None,
-    overwrite_x: bool = False,
-    workers: int | None = None,
-    orthogonalize: bool | None = None,
-) -> Any:
-    """The discrete sine transform of type 1 to 4 along several axes, as `scipy.fft.dstn`."""
-    return _along_axes("dst", False, x, s, axes, norm, overwrite_x, workers, None, type, orthogonalize)
-
-
-def idstn(
-    x: Any,
-    type: int = 2,
-    s: _Numbers = None,
-    axes: _Numbers = None,
-    norm: _Norm = None,
-    overwrite_x: bool = False,
-    workers: int | None = None,
-    orthogonalize: bool | None = None,
-) -> Any:
-    """The inverse of `dstn` of the same type, as `scipy.fft.idstn`."""
-    return _along_axes("dst", True, x, s, axes, norm, overwrite_x, workers, None, type, orthogonalize)
+fft = _define("fft", "c2c", _like_fft, "The discrete Fourier transform along one axis")
+ifft = _define("ifft", "c2c", _like_fft, "The inverse of `fft`")
+fft2 = _define("fft2", "c2c", _like_fft2, "The discrete Fourier transform along two axes")
+ifft2 = _define("ifft2", "c2c", _like_fft2, "The inverse of `fft2`")
+fftn = _define("fftn", "c2c", _like_fftn, "The discrete Fourier transform along several axes")
+ifftn = _define("ifftn", "c2c", _like_fftn, "The inverse of `fftn`")
+rfft = _define("rfft", "r2c", _like_fft, "The half spectrum of real data along one axis")
+irfft = _define("irfft", "r2c", _like_fft, "The inverse of `rfft`, with `n` points in the result")
+rfft2 = _define("rfft2", "r2c", _like_fft2, "The half spectrum of real data along two axes")
+irfft2 = _define("irfft2", "r2c", _like_fft2, "The inverse of `rfft2`, with the lengths `s` in the result")
+rfftn = _define("rfftn", "r2c", _like_fftn, "The half spectrum of real data along several axes")
+irfftn = _define("irfftn", "r2c", _like_fftn, "The inverse of `rfftn`, with the lengths `s` in the result")
+dct = _define("dct", "dct", _like_dct, "The discrete cosine transform of type 1 to 4 along one axis")
+idct = _define("idct", "dct", _like_dct, "The inverse of `dct` of the same type")
+dctn = _define("dctn", "dct", _like_dctn, "The discrete cosine transform of type 1 to 4 along several axes")
+idctn = _define("idctn", "dct", _like_dstn, "The inverse of `dctn` of the same type")
+dst = _define("dst", "dst", _like_dct, "The discrete sine transform of type 1 to 4 along one axis")
+idst = _define("idst", "dst", _like_dct, "The inverse of `dst` of the same type")
+dstn = _define("dstn", "dst", _like_dstn, "The discrete sine transform of type 1 to 4 along several axes")
+idstn = _define("idstn", "dst", _like_dstn, "The inverse of `dstn` of the same type")

@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from . import _native
 from ._forms import Element, Shape, complex_of, promoted, real_of
 
 
@@ -80,7 +81,7 @@ def _norm_and_scale(request: Request, kind: str, lengths: dict[int, int], is_rea
     # A plan weights the end points with "ortho" alone. SciPy heeds `orthogonalize` for real input only.
     if request.orthogonalize is None or not is_real or request.orthogonalize == (norm == "ortho"):
         return norm, 1
-    points = math.prod(2 * (length + {"dct1": -1, "dst1": 1}.get(kind, 0)) for length in lengths.values())
+    points = math.prod(_native.logical_length(kind, length) for length in lengths.values())
     root = math.sqrt(max(points, 1))
     if norm == "ortho":
         return "forward" if request.inverse else "backward", 1 / root
@@ -112,10 +113,9 @@ def problem_for(request: Request, shape: Shape, dtype_name: str) -> Problem | No
     kinds = [kind if axis in lengths else "none" for axis in range(len(shape))]
     signal = spectrum = (whole, complex_of(element) if kind == "c2c" else element)
     if family == "r2c":
-        last = next(reversed(lengths))
-        kinds[last] = "r2c"
+        kinds[next(reversed(lengths))] = "r2c"
         signal = (whole, real_of(element))
-        spectrum = ((*whole[:last], whole[last] // 2 + 1, *whole[last + 1 :]), complex_of(element))
+        spectrum = (tuple(_native.output_shape(whole, kinds)), complex_of(element))
     source, result = (spectrum, signal) if inverse else (signal, spectrum)
     return Problem(whole, tuple(kinds), norm, inverse, *source, *result, scale)
 

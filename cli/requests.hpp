@@ -8,7 +8,7 @@
 #include <weftfft/plan.hpp>
 
 #include "cli/gpu_presets.hpp"
-#include "cli/reconstruct/setting_flags.hpp"
+#include "cli/reconstruct/settings.hpp"
 #include "cli/size.hpp"
 #include "core/transform.hpp"
 #include "io/location.hpp"
@@ -60,7 +60,7 @@ struct TransformRequest {
 struct ReconstructRequest {
   ScanRequest scan{};
   Location output{};
-  SettingFlags settings{};
+  Settings settings{};
   std::optional<Backend> backend{};
   std::optional<Transport> transport{};
   BudgetFlags budgets{};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <numeric>
 #include <set>
 
 #include "core/text.hpp"
@@ -18,8 +19,8 @@ using hdf5::Handle;
 // Adds one object to the contents, and returns its members if it is a group.
 std::vector<std::string> examine(const Handle& file, const fs::path& path, std::set<hdf5::Identity>& seen,
                                  Contents& contents) {
-  const hid_t id = H5Oopen(file.id(), path.c_str(), H5P_DEFAULT);
-  if (id < 0) {
+  const Handle object = hdf5::try_open(file, path);
+  if (!object.is_open()) {
     const std::string cause = hdf5::last_cause();
     const std::string target = link_target(file, path);
     if (target.empty()) contents.unreadable.push_back(fmt::format("{}: {}", path.string(), cause));
@@ -27,7 +28,7 @@ std::vector<std::string> examine(const Handle& file, const fs::path& path, std::
       contents.dangling.push_back(fmt::format("{} is a link to {}", path.string(), target));
     return {};
   }
-  const Handle object(id, "H5Oopen");
+  const hid_t id = object.id();
   if (!seen.insert(hdf5::identity_of(object)).second) return {};
   if (H5Iget_type(id) == H5I_GROUP) {
     contents.groups.push_back(path);
@@ -45,11 +46,7 @@ std::vector<std::string> examine(const Handle& file, const fs::path& path, std::
 std::string list_of(std::vector<ListedArray> arrays) {
   constexpr std::size_t kMostListed = 20;
   if (arrays.empty()) return "The file holds no array of numbers.";
-  std::ranges::stable_sort(arrays, std::greater(), [](const ListedArray& array) {
-    double size = 1;
-    for (const Index extent : array.shape) size *= static_cast<double>(extent);
-    return size;
-  });
+  std::ranges::stable_sort(arrays, std::greater(), &ListedArray::size);
   std::string list = "The file holds these arrays:";
   for (std::size_t i = 0; i < std::min(kMostListed, arrays.size()); ++i) {
     list += fmt::format("\n  {}  {}", arrays[i].path, format_shape(arrays[i].shape));
@@ -59,6 +56,10 @@ std::string list_of(std::vector<ListedArray> arrays) {
 }
 
 }  // namespace
+
+double ListedArray::size() const {
+  return std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies<double>());
+}
 
 Contents contents_of(const Handle& file) {
   Contents contents;

@@ -12,6 +12,9 @@ namespace weft {
 struct ListedArray {
   std::string path;
   Shape shape;
+
+  /// A file may state extents whose product fits no integer.
+  [[nodiscard]] double size() const;
 };
 
 struct Contents {

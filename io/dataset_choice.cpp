@@ -14,19 +14,12 @@ namespace {
 
 namespace fs = std::filesystem;
 using hdf5::Handle;
+using hdf5::try_open;
 using Paths = std::vector<std::string>;
 
-// Not open if the path leads nowhere.
-Handle object_at(const Handle& file, const fs::path& path) {
-  const hid_t id = H5Oopen(file.id(), path.c_str(), H5P_DEFAULT);
-  return id < 0 ? Handle() : Handle(id, "H5Oopen");
-}
-
 std::optional<std::string> signal_in(const Handle& file, const fs::path& path) {
-  const Handle group = object_at(file, path);
-  if (!group.is_open() || H5Iget_type(group.id()) != H5I_GROUP ||
-      text_attribute(group, "NX_class") != "NXdata")
-    return {};
+  const Handle group = try_open(file, path, H5I_GROUP);
+  if (!group.is_open() || text_attribute(group, "NX_class") != "NXdata") return {};
   const std::optional<std::string> name = nexus_signal(group);
   return name ? std::optional((path / *name).string()) : std::nullopt;
 }
@@ -37,16 +30,16 @@ Paths nexus_signals(const Handle& file, const Contents& contents) {
     return (group / "").native().starts_with((top / "").native());
   };
   const auto is_entry = [&](const fs::path& path) {
-    return text_attribute(object_at(file, path), "NX_class") == "NXentry";
+    return text_attribute(try_open(file, path), "NX_class") == "NXentry";
   };
   fs::path top = "/";
   if (text_attribute(file, "default").empty() && std::ranges::count_if(contents.groups, is_entry) == 1) {
     const fs::path entry = *std::ranges::find_if(contents.groups, is_entry);
-    if (!text_attribute(object_at(file, entry), "default").empty()) top = entry;
+    if (!text_attribute(try_open(file, entry), "default").empty()) top = entry;
   }
   // The count ends a chain that leads in a circle.
   for (std::size_t step = 0; step < contents.groups.size(); ++step) {
-    const Handle group = object_at(file, top);
+    const Handle group = try_open(file, top);
     if (!group.is_open()) return {top};
     if (const auto signal = signal_in(file, top); signal && top != "/") return {*signal};
     const std::string next = text_attribute(group, "default");
@@ -59,7 +52,7 @@ Paths nexus_signals(const Handle& file, const Contents& contents) {
   for (const fs::path& group : contents.groups) {
     const auto signal = lies_in(group, top) ? signal_in(file, group) : std::nullopt;
     if (!signal) continue;
-    const Handle dataset = object_at(file, *signal);
+    const Handle dataset = try_open(file, *signal);
     if (!dataset.is_open() || seen.insert(hdf5::identity_of(dataset)).second) signals.push_back(*signal);
   }
   return signals;
@@ -77,7 +70,7 @@ Paths marked_as_data(const Handle& file, const Contents& contents) {
 std::vector<ListedArray> without_coordinates(const Handle& file, std::vector<ListedArray> arrays) {
   std::set<fs::path> coordinates;
   for (const ListedArray& array : arrays) {
-    const Handle dataset = object_at(file, array.path);
+    const Handle dataset = try_open(file, array.path);
     if (text_attribute(dataset, "CLASS") == "DIMENSION_SCALE") coordinates.insert(array.path);
     std::istringstream names(text_attribute(dataset, "coordinates") + ' ' +
                              text_attribute(dataset, "bounds"));
@@ -87,18 +80,12 @@ std::vector<ListedArray> without_coordinates(const Handle& file, std::vector<Lis
   return arrays;
 }
 
-double size_of(const ListedArray& array) {
-  double size = 1;
-  for (const Index extent : array.shape) size *= static_cast<double>(extent);
-  return size;
-}
-
 // A list as long as an axis, such as its angles or the edges of its bins, describes the array. A longer one
 // may be a signal in its own right, unless the array is vastly larger.
 bool is_side_list(const ListedArray& list, const ListedArray& array) {
   if (list.shape.size() != 1 || array.shape.size() == 1) return false;
   const bool fits_an_axis = list.shape[0] <= std::ranges::max(array.shape) + 1;
-  return size_of(array) >= (fits_an_axis ? 8 : 100) * size_of(list);
+  return array.size() >= (fits_an_axis ? 8 : 100) * list.size();
 }
 
 }  // namespace
@@ -118,9 +105,8 @@ std::string choose_dataset(const fs::path& path) {
     if (marked.size() > 1) refuse(fmt::format("Both {} and {} are NeXus signals. ", marked[0], marked[1]));
     // weftfft puts its results at /data, also in a file that has data of its own.
     const bool has_result = std::ranges::count(contents.arrays, "/data", &ListedArray::path) > 0;
-    const Handle data = object_at(file, marked[0]);
-    if (has_result && data.is_open() &&
-        hdf5::identity_of(data) != hdf5::identity_of(object_at(file, "/data")))
+    const Handle data = try_open(file, marked[0]);
+    if (has_result && data.is_open() && !hdf5::are_same(data, try_open(file, "/data")))
       refuse(fmt::format("Either {} or /data may be meant. ", marked[0]));
     return marked[0];
   }
@@ -131,11 +117,11 @@ std::string choose_dataset(const fs::path& path) {
   if (arrays.empty()) fail<UsageError>("{} holds no array of numbers.", path.string());
   if (arrays.size() > 1) arrays = without_coordinates(file, arrays);
   if (arrays.empty()) refuse("");
-  const ListedArray& largest = *std::ranges::max_element(arrays, {}, size_of);
+  const ListedArray& largest = *std::ranges::max_element(arrays, {}, &ListedArray::size);
   for (const ListedArray& other : arrays) {
     if (&other == &largest) continue;
     // A recording that never started leaves its data empty, and its masks and calibrations whole.
-    if (size_of(other) == 0) refuse(fmt::format("{} may be the data, and is empty. ", other.path));
+    if (other.size() == 0) refuse(fmt::format("{} may be the data, and is empty. ", other.path));
     if (!is_side_list(other, largest)) refuse("");
   }
   return largest.path;

@@ -41,7 +41,8 @@ Frames::Frames(std::shared_ptr<const DatasetReader> stack, const FrameOrder& ord
     fail<UsageError>("{} is {}. The limits are {} frames of {} pixels, and {} pixels a side.", name,
                      format_shape(shape), kMostFrames, kMostPixels, kLongestSide);
   }
-  for (Index number = 0; number < extent(0); ++number) frames_.push_back({number});
+  for (Index number = 0; number < extent(0); ++number) numbers_.push_back(number);
+  exposures_.resize(numbers_.size());
 }
 
 Index Frames::extent(std::size_t axis) const {
@@ -54,25 +55,22 @@ Frames Frames::only(std::span<const Index> positions) const {
   Frames some;
   some.stack_ = stack_;
   some.order_ = order_;
-  for (const Index position : positions) some.frames_.push_back(frames_.at(position));
+  for (const Index position : positions) {
+    some.numbers_.push_back(number(position));
+    some.exposures_.push_back(exposure(position));
+  }
   return some;
 }
 
-void Frames::set_exposures(std::span<const double> seconds) {
-  for (std::size_t i = 0; i < frames_.size(); ++i) frames_[i].exposure = seconds[i];
-}
-
 double Frames::usual_exposure() const {
-  std::vector<double> stated;
-  for (const Frame& frame : frames_) {
-    if (frame.exposure > 0) stated.push_back(frame.exposure);
-  }
+  std::vector<double> stated = exposures_;
+  std::erase(stated, 0.0);
   std::ranges::sort(stated);
   return stated.empty() ? 0 : stated[stated.size() / 2];
 }
 
 Bytes Frames::unpacking_bytes() const {
-  if (frames_.empty()) return 0;
+  if (numbers_.empty()) return 0;
   const std::optional<Bytes> chunk = stack_->array().chunk_bytes;
   const Index reordered =
       std::ranges::is_sorted(order_.axes) ? 0 : std::min(kReorderedValues, extent(0) * height() * width());

@@ -28,13 +28,14 @@ class Frames {
   /// The frames at these positions alone, in this order.
   [[nodiscard]] Frames only(std::span<const Index> positions) const;
   /// Takes a time for each of these frames.
-  void set_exposures(std::span<const double> seconds);
+  void set_exposures(const std::vector<double>& seconds) { exposures_ = seconds; }
 
-  [[nodiscard]] Index count() const { return std::ssize(frames_); }
-  /// A frame's number in the stack.
-  [[nodiscard]] Index number(Index position) const { return frames_.at(position).number; }
+  [[nodiscard]] Index count() const { return std::ssize(numbers_); }
+  /// Each frame's number in the stack.
+  [[nodiscard]] const std::vector<Index>& numbers() const { return numbers_; }
+  [[nodiscard]] Index number(Index position) const { return numbers_.at(position); }
   /// 0 where the file does not state it.
-  [[nodiscard]] double exposure(Index position) const { return frames_.at(position).exposure; }
+  [[nodiscard]] double exposure(Index position) const { return exposures_.at(position); }
   /// The median of those that are stated, or 0.
   [[nodiscard]] double usual_exposure() const;
   /// Frames that were made from no stack have none of these.
@@ -51,17 +52,13 @@ class Frames {
   void read(Interval frames, FrameRows rows, std::span<float> values) const;
 
  private:
-  struct Frame {
-    Index number = 0;
-    double exposure = 0;
-  };
-
   [[nodiscard]] Index extent(std::size_t axis) const;
   void read_adjacent(Interval numbers, FrameRows rows, std::span<float> values) const;
 
   std::shared_ptr<const DatasetReader> stack_;
   FrameOrder order_;
-  std::vector<Frame> frames_;
+  std::vector<Index> numbers_;
+  std::vector<double> exposures_;
 };
 
 }  // namespace weft

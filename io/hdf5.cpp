@@ -32,9 +32,15 @@ std::string last_cause() {
   return without_particulars(cause);
 }
 
+Handle try_open(const Handle& parent, const std::string& path, std::optional<H5I_type_t> object_class) {
+  const hid_t id = H5Oopen(parent.id(), path.c_str(), H5P_DEFAULT);
+  if (id < 0) return {};
+  Handle object(id, "H5Oopen");
+  return !object_class || H5Iget_type(id) == *object_class ? std::move(object) : Handle();
+}
+
 std::filesystem::path file_of(const Handle& object) {
-  return text_from([&](char* text, std::size_t size) { return H5Fget_name(object.id(), text, size); },
-                   "H5Fget_name");
+  return text_from(H5Fget_name, "H5Fget_name", object.id());
 }
 
 std::vector<std::string> members_of(const Handle& group) {
@@ -51,6 +57,10 @@ Identity identity_of(const Handle& object) {
   H5O_info_t info{};
   check(H5Oget_info2(object.id(), &info, H5O_INFO_BASIC), "H5Oget_info2");
   return {std::filesystem::weakly_canonical(file_of(object)), info.addr};
+}
+
+bool are_same(const Handle& a, const Handle& b) {
+  return a.is_open() && b.is_open() && identity_of(a) == identity_of(b);
 }
 
 Handle property_list(hid_t list_class) { return {H5Pcreate(list_class), "H5Pcreate"}; }

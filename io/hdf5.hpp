@@ -4,6 +4,7 @@
 
 #include <concepts>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -27,6 +28,16 @@ template <std::signed_integral Result>
 Result check(Result result, std::string_view call) {
   if (result < 0) fail<IoError>("{} ({})", last_cause(), call);
   return result;
+}
+
+/// Runs `work`, and turns its IoError into an `E` that names what could not be read or written.
+template <class E = IoError, class Work>
+auto attempt(std::string_view verb, const std::string& name, const Work& work) {
+  try {
+    return work();
+  } catch (const IoError& error) {
+    fail<E>("Cannot {} {}: {}.", verb, name, error.what());
+  }
 }
 
 /// Owns an identifier of any class: a file, a dataset, a type, a dataspace, an attribute or a property list.
@@ -54,13 +65,17 @@ class Handle {
   hid_t id_ = H5I_INVALID_HID;
 };
 
-/// The text from one of the calls that fill a buffer and return the length: `get(buffer, size)`.
-template <class Get>
-std::string text_from(Get get, std::string_view call) {
-  std::string text(check(get(nullptr, 0), call), '\0');
-  check(get(text.data(), text.size() + 1), call);
+/// The text from one of the calls that fill a buffer and return the length: `get(arguments..., buffer,
+/// size)`.
+template <class Get, class... Arguments>
+std::string text_from(Get get, std::string_view call, Arguments... arguments) {
+  std::string text(check(get(arguments..., nullptr, 0), call), '\0');
+  check(get(arguments..., text.data(), text.size() + 1), call);
   return text;
 }
+
+/// Not open if the path leads nowhere, and `last_cause` then says why; or if the object is not of the class.
+Handle try_open(const Handle& parent, const std::string& path, std::optional<H5I_type_t> object_class = {});
 
 /// The file that holds an object. Behind an external link, that is not the file that was opened.
 std::filesystem::path file_of(const Handle& object);
@@ -71,6 +86,8 @@ std::vector<std::string> members_of(const Handle& group);
 /// Equal for all names of one object.
 using Identity = std::pair<std::filesystem::path, haddr_t>;
 Identity identity_of(const Handle& object);
+/// False unless both are open.
+bool are_same(const Handle& a, const Handle& b);
 
 Handle property_list(hid_t list_class);
 Handle creation_list_of(const Handle& dataset);

@@ -25,18 +25,7 @@ FoundHoles find_unmapped(const Handle& dataset, const Box& box, const std::vecto
     select(unmapped, H5S_SELECT_NOTB, slab);
     if (count() == 0) return {};
   }
-  const Index blocks =
-      std::min<Index>(most, check(H5Sget_select_hyper_nblocks(unmapped.id()), "H5Sget_select_hyper_nblocks"));
-  const Index axes = std::ssize(box.shape);
-  std::vector<hsize_t> corners(2 * axes * blocks);
-  check(H5Sget_select_hyper_blocklist(unmapped.id(), 0, blocks, corners.data()),
-        "H5Sget_select_hyper_blocklist");
-  FoundHoles found;
-  for (auto first = corners.begin(); first != corners.end(); first += 2 * axes) {
-    Box& hole =
-        found.boxes.emplace_back(Box{Shape(first, first + axes), Shape(first + axes, first + 2 * axes)});
-    for (Index axis = 0; axis < axes; ++axis) hole.shape[axis] += 1 - hole.start[axis];
-  }
+  FoundHoles found{selected_boxes(unmapped, most)};
   found.description = fmt::format(
       "The virtual dataset {} has sources for only {} of its {} values. The first gap starts at [{}].", name,
       box.size() - count(), box.size(), fmt::join(found.boxes.front().start, ", "));

@@ -1,6 +1,7 @@
 #include "io/hyperslab.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "core/box.hpp"
 
@@ -50,31 +51,35 @@ Hyperslab hyperslab_of(const Box& box) {
   return {{box.start.begin(), box.start.end()}, ones, ones, {box.shape.begin(), box.shape.end()}};
 }
 
+std::vector<Box> selected_boxes(const Handle& space, Index most) {
+  const Index axes = std::ssize(hdf5::shape_of(space));
+  const Index count =
+      std::min<Index>(most, check(H5Sget_select_hyper_nblocks(space.id()), "H5Sget_select_hyper_nblocks"));
+  std::vector<hsize_t> corners(2 * axes * count);
+  check(H5Sget_select_hyper_blocklist(space.id(), 0, count, corners.data()), "H5Sget_select_hyper_blocklist");
+  std::vector<Box> boxes;
+  for (auto first = corners.begin(); first != corners.end(); first += 2 * axes) {
+    Box& box = boxes.emplace_back(Box{Shape(first, first + axes), Shape(first + axes, first + 2 * axes)});
+    for (Index axis = 0; axis < axes; ++axis) box.shape[axis] += 1 - box.start[axis];
+  }
+  return boxes;
+}
+
 std::vector<Hyperslab> hyperslabs_of(const Handle& space, const Shape& shape) {
   const int type = check<int>(H5Sget_select_type(space.id()), "H5Sget_select_type");
   if (type == H5S_SEL_NONE) return {};
   if (type == H5S_SEL_ALL) return {hyperslab_of(whole(shape))};
 
-  const std::size_t axes = hdf5::shape_of(space).size();
-  Hyperslab slab = hyperslab_of(whole(Shape(axes, 1)));
   if (check(H5Sis_regular_hyperslab(space.id()), "H5Sis_regular_hyperslab") > 0) {
+    Hyperslab slab = hyperslab_of(whole(hdf5::shape_of(space)));
     check(H5Sget_regular_hyperslab(space.id(), slab.start.data(), slab.stride.data(), slab.count.data(),
                                    slab.block.data()),
           "H5Sget_regular_hyperslab");
     return {slab};
   }
-  const hsize_t blocks = check(H5Sget_select_hyper_nblocks(space.id()), "H5Sget_select_hyper_nblocks");
-  std::vector<hsize_t> corners(2 * axes * blocks);
-  check(H5Sget_select_hyper_blocklist(space.id(), 0, blocks, corners.data()),
-        "H5Sget_select_hyper_blocklist");
   std::vector<Hyperslab> slabs;
-  for (std::size_t first = 0; first < corners.size(); first += 2 * axes) {
-    for (std::size_t axis = 0; axis < axes; ++axis) {
-      slab.start[axis] = corners[first + axis];
-      slab.block[axis] = corners[first + axes + axis] - corners[first + axis] + 1;
-    }
-    slabs.push_back(slab);
-  }
+  for (const Box& box : selected_boxes(space, std::numeric_limits<Index>::max()))
+    slabs.push_back(hyperslab_of(box));
   return slabs;
 }
 

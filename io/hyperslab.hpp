@@ -28,6 +28,9 @@ struct Hyperslab {
 
 Hyperslab hyperslab_of(const Box& box);
 
+/// The first `most` of the boxes that make up a selection of hyperslabs.
+std::vector<Box> selected_boxes(const hdf5::Handle& space, Index most);
+
 /// The hyperslabs whose union is a space's selection. A selection of all stands for all of `shape`.
 std::vector<Hyperslab> hyperslabs_of(const hdf5::Handle& space, const Shape& shape);
 

@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include <cerrno>
-#include <system_error>
 #include <utility>
 
 #include "io/attributes.hpp"
@@ -23,10 +21,7 @@ using hdf5::Handle;
   for (const fs::path& name : fs::path(location.dataset).relative_path()) {
     path /= name;
     if (H5Lexists(file.id(), path.c_str(), H5P_DEFAULT) <= 0) break;
-    if (const hid_t id = H5Oopen(file.id(), path.c_str(), H5P_DEFAULT); id >= 0) {
-      Handle(id, "H5Oopen").close();
-      continue;
-    }
+    if (hdf5::try_open(file, path).is_open()) continue;
     const std::string cause = hdf5::last_cause();
     const std::string target = link_target(file, path);
     const std::string broken = format_location({location.file, path});
@@ -56,9 +51,8 @@ Handle access_noting_links(std::vector<fs::path>& files, Bytes cache_bytes) {
 
 Handle open_file(const fs::path& path) {
   hdf5::silence();
-  if (access(path.c_str(), R_OK) != 0) {
-    fail<UsageError>("Cannot open {}: {}.", path.string(), std::generic_category().message(errno));
-  }
+  if (access(path.c_str(), R_OK) != 0)
+    fail<UsageError>("Cannot open {}: {}.", path.string(), system_message());
   // Opening a pipe would wait for its writer.
   if (!fs::is_regular_file(path))
     fail<UsageError>("Cannot open {}: it is not a regular file.", path.string());
@@ -84,14 +78,12 @@ std::optional<std::string> nexus_signal(const Handle& group) {
   if (std::string name = text_attribute(group, "signal"); !name.empty()) return name;
 
   for (const std::string& name : hdf5::members_of(group)) {
-    const hid_t id = H5Dopen2(group.id(), name.c_str(), H5P_DEFAULT);
-    if (id < 0) continue;
-    const Attribute mark = read_attributes({id, "H5Dopen2"}, "signal")["signal"];
+    const Handle dataset = hdf5::try_open(group, name, H5I_DATASET);
+    if (!dataset.is_open()) continue;
+    const Attribute mark = read_attributes(dataset, "signal")["signal"];
     if (mark == Attribute(Index{1}) || mark == Attribute(Shape{1}) || mark == Attribute("1")) return name;
   }
   return {};
 }
-
-std::string list_arrays(const fs::path& path) { return describe(contents_of(open_file(path))); }
 
 }  // namespace weft

@@ -15,11 +15,7 @@ namespace weft {
 /// Runs `work` on a file's description. One that HDF5 cannot follow is bad input, not a read that failed.
 template <class Work>
 auto inspect(const Location& location, Work work) {
-  try {
-    return work();
-  } catch (const IoError& error) {
-    fail<UsageError>("Cannot read {}: {}.", format_location(location), error.what());
-  }
+  return hdf5::attempt<UsageError>("read", format_location(location), work);
 }
 
 /// Read-only, and without MPI-IO.
@@ -37,8 +33,5 @@ OpenDataset open_dataset(const Location& location, Bytes cache_bytes = kPieceByt
 /// The name of the member that holds an NXdata group's values: the one that the group's `signal` names or, in
 /// older files, the one whose own `signal` is 1. The first may be missing or dangle.
 std::optional<std::string> nexus_signal(const hdf5::Handle& group);
-
-/// For a message: the file's arrays of numbers, and its first dangling links.
-std::string list_arrays(const std::filesystem::path& path);
 
 }  // namespace weft

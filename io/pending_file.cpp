@@ -14,7 +14,7 @@
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "io/file_locks.hpp"
-#include "transpose/agreement.hpp"
+#include "transpose/first_rank.hpp"
 
 namespace weft {
 namespace {
@@ -48,13 +48,6 @@ Descriptor open_to_write(const PendingFile& file, int flags) {
 fs::path temporary_beside(const fs::path& target) {
   std::random_device random;
   return target.parent_path() / fmt::format("weftfft-{:08x}{:08x}.partial", random(), random());
-}
-
-// Collective.
-template <class Work>
-fs::path from_first_rank(const Communicator& comm, Work work) {
-  return comm.broadcast(together(comm, [&] { return comm.rank() == 0 ? work().string() : std::string(); }),
-                        0);
 }
 
 // Collective.
@@ -134,8 +127,8 @@ void check_destination(const Communicator& comm, const Destination& destination,
 PendingFile::PendingFile(const Communicator& comm, Destination destination, Bytes bytes)
     : comm_(comm),
       destination_(std::move(destination)),
-      target_(from_first_rank(comm, [&] { return target_of(destination_); })),
-      temporary_(from_first_rank(comm, [&] { return temporary_beside(target_); })) {
+      target_(from_first_rank(comm, [&] { return target_of(destination_).string(); })),
+      temporary_(from_first_rank(comm, [&] { return temporary_beside(target_).string(); })) {
   comm_.barrier();  // Every rank knows what to remove before there is anything.
   on_first_rank(comm_, [&] {
     check_room(open_to_write(*this, O_CREAT | O_EXCL), destination_, bytes);

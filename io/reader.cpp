@@ -1,6 +1,9 @@
 #include "io/reader.hpp"
 
+#include <sys/resource.h>
+
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "core/arithmetic.hpp"
@@ -9,7 +12,6 @@
 #include "io/dataset_choice.hpp"
 #include "io/file_locks.hpp"
 #include "io/lookup.hpp"
-#include "io/open_files.hpp"
 #include "io/transfer.hpp"
 #include "transpose/agreement.hpp"
 
@@ -54,21 +56,38 @@ OpenArray open_array(const Location& location, Bytes cache_bytes) {
   return array;
 }
 
+Index make_room_for_files(const Communicator& comm, const std::vector<std::filesystem::path>& files,
+                          const Location& dataset) {
+  constexpr Index kFew = 8;
+  // For MPI, the device's driver and the output.
+  constexpr rlim_t kOthers = 512;
+  const Index count = comm.gather(std::ssize(std::set(files.begin(), files.end()))).front();
+  if (count <= kFew) return count;
+  together(comm, [&] {
+    const rlim_t needed = count + kOthers;
+    rlimit limit{};
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_max >= needed) {
+      limit.rlim_cur = std::min(limit.rlim_max, limit.rlim_cur + count + kOthers);
+      if (setrlimit(RLIMIT_NOFILE, &limit) == 0) return;
+    }
+    fail<UsageError>("{} is spread over {} files, which needs a limit of {} open files. 'ulimit -Hn' is {}.",
+                     format_location(dataset), count, needed, limit.rlim_max);
+  });
+  return count;
+}
+
 DatasetReader::DatasetReader(const Communicator& comm, Location location, const ReaderOptions& options)
     : comm_(comm), location_(std::move(location)) {
   // What may touch thousands of objects and files is left to one rank.
   inspect_together(comm_, location_, [&] {
     if (comm_.rank() != 0) return;
     if (location_.dataset.empty()) location_.dataset = choose_dataset(location_.file);
-  });
-  location_.dataset = comm_.broadcast(location_.dataset, 0);
-  inspect_together(comm_, location_, [&] {
-    if (comm_.rank() != 0) return;
     lock_ = lock_against_writers(hdf5::file_of(open_array(location_).dataset));
     Storage storage = check_storage(location_, options.holes, options.remedy_for_holes);
     files_ = std::move(storage.files);
     has_holes_ = storage.has_holes;
   });
+  location_.dataset = comm_.broadcast(location_.dataset, 0);
   has_holes_ = !comm_.all(!has_holes_);
   file_count_ = make_room_for_files(comm_, files_, location_);
   inspect_together(comm_, location_, [&] { array_ = open_array(location_, options.cache_bytes); });
@@ -96,23 +115,19 @@ void DatasetReader::read(const Box& box, Element element, const PieceSink& sink,
 }
 
 void DatasetReader::read_alone(const Box& box, std::span<float> values, const Shape& steps) const {
-  const auto read_as = [&](hid_t type) {
-    hdf5::check(H5Dread(array_.dataset.id(), type, hdf5::space_of(box.shape).id(),
-                        hdf5::selection_of(array_.dataset, box, steps).id(), H5P_DEFAULT, values.data()),
-                "H5Dread");
-  };
   // HDF5 leaves the buffer as it is for a hole that has no fill value.
   if (has_holes_) std::ranges::fill(values, 0.0F);
-  try {
+  hdf5::attempt("read", format_location(location_), [&] {
     // Most detectors count in 16 bits, which HDF5 is slow to convert.
     const Handle stored(H5Dget_type(array_.dataset.id()), "H5Dget_type");
     const bool has_counts = hdf5::check(H5Tequal(stored.id(), H5T_NATIVE_UINT16), "H5Tequal") > 0;
-    read_as(has_counts ? H5T_NATIVE_UINT16 : H5T_NATIVE_FLOAT);
+    hdf5::check(H5Dread(array_.dataset.id(), has_counts ? H5T_NATIVE_UINT16 : H5T_NATIVE_FLOAT,
+                        hdf5::space_of(box.shape).id(), hdf5::selection_of(array_.dataset, box, steps).id(),
+                        H5P_DEFAULT, values.data()),
+                "H5Dread");
     if (has_counts) widen_counts(values);
     array_.packing.unpack(std::as_writable_bytes(values), f32);
-  } catch (const IoError& error) {
-    fail<IoError>("Cannot read {}: {}.", format_location(location_), error.what());
-  }
+  });
 }
 
 }  // namespace weft

@@ -31,6 +31,12 @@ struct OpenArray {
 /// Throws UsageError for a dataset that is no array of numbers.
 OpenArray open_array(const Location& location, Bytes cache_bytes = kPieceBytes);
 
+/// Collective. HDF5 keeps each source of a virtual dataset open once it has read from it, and gives zeros for
+/// one that it cannot open. So this raises the process's limit on open files as far as rank 0's `files` need,
+/// or throws UsageError. Returns how many different ones they are.
+Index make_room_for_files(const Communicator& comm, const std::vector<std::filesystem::path>& files,
+                          const Location& dataset);
+
 struct ReaderOptions {
   /// Room for unpacked chunks. With none, just the wanted part of an uncompressed chunk is read.
   Bytes cache_bytes = kPieceBytes;

@@ -46,11 +46,6 @@ Index band_elements(const std::vector<Box>& boxes, Index piece_elements) {
 struct RowTeam::Segments {
   std::vector<int> sizes;
   std::vector<int> starts;
-
-  void add(Bytes size) {
-    starts.push_back(sizes.empty() ? 0 : starts.back() + sizes.back());
-    sizes.push_back(static_cast<int>(size));
-  }
 };
 
 RowTeam::RowTeam(const Communicator& comm, const Box& box, Bytes element_bytes, Bytes piece_bytes)
@@ -101,23 +96,18 @@ std::vector<Piece> RowTeam::parts(Index round) const {
   return found;
 }
 
-Bytes RowTeam::overlap(Index round, int box_owner, int band_owner) const {
-  const Index index = round * size() + band_owner;
-  return index < bands_.count()
-             ? intersection(bands_.at(index).box, boxes_[box_owner]).size() * element_bytes_
-             : 0;
-}
-
-RowTeam::Segments RowTeam::part_segments(Index round) const {
-  Segments segments;
-  for (int member = 0; member < size(); ++member) segments.add(overlap(round, team_.rank(), member));
-  return segments;
-}
-
-RowTeam::Segments RowTeam::band_segments(Index round) const {
-  Segments segments;
-  for (int member = 0; member < size(); ++member) segments.add(overlap(round, member, team_.rank()));
-  return segments;
+RowTeam::Segments RowTeam::segments(Index round, bool of_own_band) const {
+  Segments found;
+  Bytes start = 0;
+  for (int member = 0; member < size(); ++member) {
+    const Index index = round * size() + (of_own_band ? team_.rank() : member);
+    const Box& box = boxes_[of_own_band ? member : team_.rank()];
+    const Index elements = index < bands_.count() ? intersection(bands_.at(index).box, box).size() : 0;
+    found.starts.push_back(static_cast<int>(start));
+    found.sizes.push_back(static_cast<int>(elements * element_bytes_));
+    start += elements * element_bytes_;
+  }
+  return found;
 }
 
 // Calls `copy(offset in the band, offset in its segments, size)` for each member's scrap of each row.
@@ -143,7 +133,7 @@ void RowTeam::trade(const std::byte* from, const Segments& sent, std::byte* to,
 
 void RowTeam::parts_to_band(Index round, std::span<std::byte> buffer, std::span<std::byte> spare) const {
   if (size() == 1) return;
-  trade(buffer.data(), part_segments(round), spare.data(), band_segments(round));
+  trade(buffer.data(), segments(round, false), spare.data(), segments(round, true));
   for_each_scrap(round, [&](Bytes in_band, Bytes in_segments, Bytes scrap) {
     std::memcpy(&buffer[in_band], &spare[in_segments], scrap);
   });
@@ -154,7 +144,7 @@ void RowTeam::band_to_parts(Index round, std::span<std::byte> buffer, std::span<
   for_each_scrap(round, [&](Bytes in_band, Bytes in_segments, Bytes scrap) {
     std::memcpy(&spare[in_segments], &buffer[in_band], scrap);
   });
-  trade(spare.data(), band_segments(round), buffer.data(), part_segments(round));
+  trade(spare.data(), segments(round, true), buffer.data(), segments(round, false));
 }
 
 }  // namespace weft

@@ -46,10 +46,8 @@ class RowTeam {
   RowTeam(const Communicator& comm, const Members& members, Bytes element_bytes, Bytes piece_bytes);
   static Members find_members(const Communicator& comm, const Box& box, Index piece_elements);
 
-  /// The bytes of a member's box within a member's band.
-  [[nodiscard]] Bytes overlap(Index round, int box_owner, int band_owner) const;
-  [[nodiscard]] Segments part_segments(Index round) const;
-  [[nodiscard]] Segments band_segments(Index round) const;
+  /// What this rank holds of each member: of its box within this rank's band, or else of its band.
+  [[nodiscard]] Segments segments(Index round, bool of_own_band) const;
   template <class Copy>
   void for_each_scrap(Index round, Copy copy) const;
   void trade(const std::byte* from, const Segments& sent, std::byte* to, const Segments& received) const;

@@ -7,7 +7,6 @@
 #include "core/text.hpp"
 #include "io/axis_names.hpp"
 #include "io/lookup.hpp"
-#include "io/open_files.hpp"
 #include "transpose/first_rank.hpp"
 
 namespace weft {

@@ -9,6 +9,7 @@
 
 #include "io/attributes.hpp"
 #include "io/axis_names.hpp"
+#include "io/contents.hpp"
 #include "io/lookup.hpp"
 
 namespace weft {
@@ -23,8 +24,7 @@ class Tree {
   explicit Tree(std::filesystem::path name) : name_(std::move(name)), file_(open_file(name_)) {}
 
   [[nodiscard]] Handle group(const std::string& path) const {
-    const hid_t id = H5Gopen2(file_.id(), (path + '/').c_str(), H5P_DEFAULT);
-    return id < 0 ? Handle() : Handle(id, "H5Gopen2");
+    return hdf5::try_open(file_, path + '/', H5I_GROUP);
   }
 
   [[nodiscard]] Paths groups_in(const std::string& path) const {
@@ -49,8 +49,7 @@ class Tree {
   }
 
   [[nodiscard]] Handle dataset(const std::string& path) const {
-    const hid_t id = H5Dopen2(file_.id(), path.c_str(), H5P_DEFAULT);
-    return id < 0 ? Handle() : Handle(id, "H5Dopen2");
+    return hdf5::try_open(file_, path, H5I_DATASET);
   }
 
   /// For what a scan can do without, unless its link dangles.
@@ -168,8 +167,7 @@ std::string detector_of(const Tree& tree, const std::string& instrument, const s
   const auto merit = [&](const std::string& detector) {
     const Handle data = tree.dataset(detector + "/data");
     const bool has_keys = tree.first_of({detector + "/image_key"}) && tree.first_of({detector + "/data"});
-    const bool is_signal =
-        data.is_open() && signal.is_open() && hdf5::identity_of(data) == hdf5::identity_of(signal);
+    const bool is_signal = hdf5::are_same(data, signal);
     const bool has_plot_keys = is_signal && tree.first_of({plot->group + "/image_key"});
     return std::array{is_signal && (has_keys || has_plot_keys), has_keys && data.is_open(), is_signal,
                       has_keys};
@@ -193,8 +191,7 @@ std::optional<ScanLayout> as_nexus(const Tree& tree, const std::string& entry) {
 
   const Handle frames = tree.dataset(detector + "/data");
   const Handle signal = tree.dataset(plot.signal);
-  const bool is_signal =
-      frames.is_open() && signal.is_open() && hdf5::identity_of(frames) == hdf5::identity_of(signal);
+  const bool is_signal = hdf5::are_same(frames, signal);
   const bool has_own_keys = tree.first_of({detector + "/image_key"}).has_value();
   const bool is_detectors =
       is_signal || !named_plot ||
@@ -286,7 +283,7 @@ ScanLayout only_layout(const Tree& tree, const Location& top, const std::optiona
   fail<UsageError>(
       "{} holds no Data Exchange or NXtomo scan, and no NeXus signal that is a stack of images. Name its "
       "parts with --data, --keys, --angles, --flats and --darks. {}",
-      format_location(top), list_arrays(top.file));
+      format_location(top), describe(contents_of(tree.group(""))));
 }
 
 }  // namespace

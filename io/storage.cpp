@@ -46,9 +46,7 @@ void check_raw_files(const Handle& dataset, const Handle& creation, const Locati
   const int count = check(H5Pget_external_count(creation.id()), "H5Pget_external_count");
   if (count == 0) return;
   const Handle access(H5Dget_access_plist(dataset.id()), "H5Dget_access_plist");
-  const fs::path prefix = hdf5::text_from(
-      [&](char* text, std::size_t size) { return H5Pget_efile_prefix(access.id(), text, size); },
-      "H5Pget_efile_prefix");
+  const fs::path prefix = hdf5::text_from(H5Pget_efile_prefix, "H5Pget_efile_prefix", access.id());
   hsize_t unread = H5Dget_storage_size(dataset.id());
   for (int i = 0; i < count && unread > 0; ++i) {
     std::array<char, PATH_MAX> name{};
@@ -110,16 +108,10 @@ struct Mapping {
   Handle origin;
 
   Mapping(const Handle& creation, std::size_t index)
-      : file_pattern(hdf5::text_from(
-            [&](char* text, std::size_t size) {
-              return H5Pget_virtual_filename(creation.id(), index, text, size);
-            },
-            "H5Pget_virtual_filename")),
-        dataset_pattern(hdf5::text_from(
-            [&](char* text, std::size_t size) {
-              return H5Pget_virtual_dsetname(creation.id(), index, text, size);
-            },
-            "H5Pget_virtual_dsetname")),
+      : file_pattern(
+            hdf5::text_from(H5Pget_virtual_filename, "H5Pget_virtual_filename", creation.id(), index)),
+        dataset_pattern(
+            hdf5::text_from(H5Pget_virtual_dsetname, "H5Pget_virtual_dsetname", creation.id(), index)),
         target(H5Pget_virtual_vspace(creation.id(), index), "H5Pget_virtual_vspace"),
         origin(H5Pget_virtual_srcspace(creation.id(), index), "H5Pget_virtual_srcspace") {}
 

@@ -96,12 +96,10 @@ class Rounds {
     together(comm_, [&] {
       const std::optional<Box> band = team_.band(round);
       if (!band) return;
-      try {
+      hdf5::attempt(verb, transfer_.name, [&] {
         work(hdf5::space_of(band->shape).id(), hdf5::selection_of(dataset_, *band).id(),
              std::span(buffer_).first(bytes_in(*band)));
-      } catch (const IoError& error) {
-        fail<IoError>("Cannot {} {}: {}.", verb, transfer_.name, error.what());
-      }
+      });
     });
   }
 

@@ -20,17 +20,9 @@ using hdf5::Handle;
 
 constexpr Bytes kMetadataBytes = 64_KiB;
 
-void naming_the_file(const PendingFile& file, const std::function<void()>& work) {
-  try {
-    work();
-  } catch (const IoError& error) {
-    fail<IoError>("Cannot write {}: {}.", file.destination().path.string(), error.what());
-  }
-}
-
 // Collective.
 void step(const Communicator& comm, const PendingFile& file, const std::function<void()>& work) {
-  together(comm, [&] { naming_the_file(file, work); });
+  together(comm, [&] { hdf5::attempt("write", file.destination().path, work); });
 }
 
 // One rank writes all but the values, without MPI-IO: parallel HDF5 cannot write strings of variable length,
@@ -116,7 +108,7 @@ void DatasetWriter::write(const Share& share) {
 
 void DatasetWriter::write_alone(const Box& box, std::span<const float> values) {
   const Pieces pieces(box, kPieceBytes / bytes_of(f32));
-  naming_the_file(file_, [&] {
+  hdf5::attempt("write", file_.destination().path, [&] {
     for (Index i = 0; i < pieces.count(); ++i) {
       const Piece piece = pieces.at(i);
       check(H5Dwrite(shared_.id(), H5T_NATIVE_FLOAT, hdf5::space_of(piece.box.shape).id(),

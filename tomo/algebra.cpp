@@ -7,7 +7,6 @@
 #include "core/arithmetic.hpp"
 #include "core/element.hpp"
 #include "core/text.hpp"
-#include "device/device_state.hpp"
 #include "tomo/checks.hpp"
 #include "tomo/kernel_set.hpp"
 #include "tomo/sources.hpp"
@@ -15,22 +14,6 @@
 
 namespace weft::tomo {
 namespace {
-
-constexpr const char* kCombine =
-#include "kernels/combine.cl.inc"
-    ;
-constexpr const char* kMultiply =
-#include "kernels/multiply.cl.inc"
-    ;
-constexpr const char* kSetModulus =
-#include "kernels/set_modulus.cl.inc"
-    ;
-constexpr const char* kDot =
-#include "kernels/dot.cl.inc"
-    ;
-constexpr const char* kDotInPairs =
-#include "kernels/dot_in_pairs.cl.inc"
-    ;
 
 // The kernels for f32, which those for f64 follow.
 enum Step { combining, multiplying, setting_modulus, summing, steps };
@@ -57,29 +40,21 @@ KernelArgument factor_for(const View& view, double factor) {
 }  // namespace
 
 std::vector<KernelSource> algebra_kernels(const Limits& limits) {
-  std::vector<KernelSource> kernels;
-  const auto add_for = [&](const std::string& real) {
-    const auto add = [&](const std::string& name, std::string_view text) -> KernelSource& {
-      return kernels.emplace_back(kernel_source(name + '_' + real, text, limits, {{"REAL", real}}));
-    };
-    add("combine", kCombine);
-    add("multiply", kMultiply);
-    add("set_modulus", kSetModulus);
-    if (limits.has_f64) {
-      add("dot", kDot).shared_bytes = block_threads(limits) * Bytes{sizeof(double)};
-    } else {
-      add("dot_in_pairs", kDotInPairs);
-    }
-  };
-  add_for("float");
-  if (limits.has_f64) add_for("double");
+  const std::vector<std::string> files{"combine", "multiply", "set_modulus",
+                                       limits.has_f64 ? "dot" : "dot_in_pairs"};
+  std::vector<KernelSource> kernels = kernel_sources(files, limits, {{"REAL", "float"}}, "_float");
+  if (!limits.has_f64) return kernels;
+  std::ranges::move(kernel_sources(files, limits, {{"REAL", "double"}}, "_double"),
+                    std::back_inserter(kernels));
+  kernels[summing].shared_bytes = kernels[steps + summing].shared_bytes =
+      block_threads(limits) * Bytes{sizeof(double)};
   return kernels;
 }
 
 struct Algebra::State {
   State(const Device& device, std::shared_ptr<const Communicator> ranks)
       : comm(std::move(ranks)),
-        parts(driver_of(device).allocate(kPartsBytes)),
+        parts(device, kPartsBytes / Bytes{sizeof(float)}),
         kernels(device, algebra_kernels(limits_of(device))) {}
 
   [[nodiscard]] CheckedArray operand(const View& view, std::string_view name, Element element, Index size,
@@ -112,9 +87,7 @@ struct Algebra::State {
   template <class Part>
   [[nodiscard]] std::vector<Part> download(Index count, Stream stream) const {
     std::vector<Part> values(count);
-    Driver& driver = driver_of(kernels.device());
-    driver.download(stream, values.data(), parts->address(), count * Bytes{sizeof(Part)});
-    driver.finish(stream);
+    parts.download_bytes(std::as_writable_bytes(std::span(values)), 0, stream);
     return values;
   }
 
@@ -125,7 +98,7 @@ struct Algebra::State {
     const Index size = x.size() * parts_of(x);
     const Index block = block_threads(limits);
     const Index threads = std::min(round_up(size, block), limits.has_f64 ? kMostBlocks * block : kMostPairs);
-    run(summing, x, stream, threads, first, second, parts->address(), size, threads);
+    run(summing, x, stream, threads, first, second, parts, size, threads);
 
     double sum = 0;
     if (limits.has_f64) {
@@ -140,7 +113,7 @@ struct Algebra::State {
   std::shared_ptr<const Communicator> comm;
   /// Making it is collective, so it comes once all ranks have the rest.
   std::optional<CallAgreement> agreement;
-  std::unique_ptr<Buffer> parts;
+  Array<float> parts;
   KernelSet kernels;
 };
 

@@ -17,6 +17,10 @@ inline constexpr double kDegree = std::numbers::pi / 180;
 /// The sectors of the angles over which stripes are averaged.
 inline constexpr Index kMostSectors = 15;
 inline Index sector_count(Index projections) { return std::min(kMostSectors, projections); }
+/// The first projection of a sector, by rising angle. kernels/stripe_means.cl counts in the same way.
+inline Index sector_start(Index sector, Index projections) {
+  return sector * projections / sector_count(projections);
+}
 
 /// The angle less a whole number of periods, from 0 up to but not including one period.
 double wrapped(double angle, double period);

@@ -7,6 +7,7 @@
 
 #include "tomo/checks.hpp"
 #include "tomo/detector.hpp"
+#include "tomo/frame_mean.hpp"
 
 namespace weft::tomo {
 namespace {
@@ -60,11 +61,12 @@ std::vector<Index> positions_of(const std::vector<bool>& marks) {
 std::vector<bool> blank_marks(const Images& frames, bool may_be_zeros) {
   std::vector<bool> marks(frames.count());
   for (Index y = 0; y < frames.rows; ++y) mark_blank_rows(frames, y, marks);
-  bool is_any_varied = false;
-  for (Index i = 0; i < frames.count(); ++i) is_any_varied = is_any_varied || !is_level(frames.image(i));
+  std::vector<bool> are_level;
+  for (Index i = 0; i < frames.count(); ++i) are_level.push_back(is_level(frames.image(i)));
+  const bool is_any_varied = std::ranges::count(are_level, false) > 0;
   for (Index i = 0; i < frames.count(); ++i) {
     const Values image = frames.image(i);
-    const bool is_constant = is_any_varied && is_level(image) && !(may_be_zeros && image.front() == 0);
+    const bool is_constant = is_any_varied && are_level[i] && !(may_be_zeros && image.front() == 0);
     if (is_constant || std::ranges::none_of(image, [](float value) { return std::isfinite(value); }))
       marks[i] = true;
   }
@@ -91,29 +93,6 @@ struct Signal {
   /// The variance of the transmission beyond its noise, and that of the noise, over the level squared.
   float contrast = NAN;
   float noise = NAN;
-};
-
-// The variance of a sequence, and what its steps tell of the noise in it.
-class Variation {
- public:
-  void add(double value) {
-    if (count_ > 0) steps_ += (value - last_) * (value - last_);
-    count_ += 1;
-    sum_ += value;
-    squares_ += value * value;
-    last_ = value;
-  }
-
-  [[nodiscard]] double sum() const { return sum_; }
-  [[nodiscard]] double variance() const { return (squares_ - sum_ * sum_ / count_) / count_; }
-  [[nodiscard]] double noise() const { return steps_ / 2 / count_; }
-
- private:
-  double count_ = 0;
-  double sum_ = 0;
-  double squares_ = 0;
-  double steps_ = 0;
-  double last_ = 0;
 };
 
 Signal signal_of(Values image, std::span<const Index> pixels, Values flat, Values dark) {
@@ -176,22 +155,20 @@ void mark_shadowed_flats(const Images& flats, std::span<const double> scales, fl
   }
 }
 
-std::vector<float> mean_of(const Images& frames, const std::vector<Index>& left_out) {
-  const std::vector<Index> kept = kept_positions(frames.count(), left_out);
-  std::vector<double> sums(frames.pixels());
-  for (const Index i : kept) std::ranges::transform(sums, frames.image(i), sums.begin(), std::plus());
-  std::vector<float> mean;
-  for (const double sum : sums)
-    mean.push_back(static_cast<float>(sum / std::max<double>(1, static_cast<double>(kept.size()))));
-  return mean;
+std::vector<float> mean_without(const Images& frames, const std::vector<Index>& left_out) {
+  return mean_of(kept_positions(frames.count(), left_out), frames.rows, frames.columns,
+                 [&](const auto& group) {
+                   std::vector<float> values;
+                   for (const Index i : group) std::ranges::copy(frames.image(i), std::back_inserter(values));
+                   return values;
+                 });
 }
 
 }  // namespace
 
 std::vector<Index> blank_frames(const Images& frames) { return positions_of(blank_marks(frames, false)); }
 
-void judge_references(const Images& flats, std::span<const double> flat_scales, const Images& darks,
-                      BadFrames& bad) {
+BadFrames bad_references(const Images& flats, std::span<const double> flat_scales, const Images& darks) {
   std::vector<bool> bad_flats = blank_marks(flats, false);
   std::vector<bool> bad_darks = blank_marks(darks, true);
   const std::vector<float> dark_levels = levels_of(darks, bad_darks);
@@ -213,8 +190,7 @@ void judge_references(const Images& flats, std::span<const double> flat_scales, 
     const float most = darkness + std::max(beam / 100, std::abs(darkness) / 10);
     for (std::size_t i = 0; i < dark_levels.size(); ++i) bad_darks[i] = !(dark_levels[i] <= most);
   }
-  bad.flats = positions_of(bad_flats);
-  bad.darks = positions_of(bad_darks);
+  return {.flats = positions_of(bad_flats), .darks = positions_of(bad_darks)};
 }
 
 bool shows_beam(Values flat, Values dark) {
@@ -279,10 +255,9 @@ BadFrames find_bad_frames(const Device& device, const Shape& image, View project
     values.at(i) = stacks.at(i).download(rows, kept_positions(stacks.at(i).count(), {}));
     sampled.at(i) = {values.at(i), rows.count, image[1]};
   }
-  BadFrames bad;
-  judge_references(sampled[1], {}, sampled[2], bad);
-  const std::vector<float> flat = mean_of(sampled[1], bad.flats);
-  const std::vector<float> dark = mean_of(sampled[2], bad.darks);
+  BadFrames bad = bad_references(sampled[1], {}, sampled[2]);
+  const std::vector<float> flat = mean_without(sampled[1], bad.flats);
+  const std::vector<float> dark = mean_without(sampled[2], bad.darks);
   if (!shows_beam(flat, dark))
     fail<UsageError>("The flats are nowhere above the darks, in the rows that were read.");
   bad.projections = bad_projections(sampled[0], flat, dark);

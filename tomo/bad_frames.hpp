@@ -12,10 +12,9 @@ namespace weft::tomo {
 /// wrongly.
 std::vector<Index> blank_frames(const Images& frames);
 
-/// Fills in the bad flats and darks. `flat_scales` bring each flat's signal to one exposure, and may be
-/// empty. There may be no flats or no darks.
-void judge_references(const Images& flats, std::span<const double> flat_scales, const Images& darks,
-                      BadFrames& bad);
+/// The bad flats and darks. `flat_scales` bring each flat's signal to one exposure, and may be empty. There
+/// may be no flats or no darks.
+BadFrames bad_references(const Images& flats, std::span<const double> flat_scales, const Images& darks);
 
 /// Whether a mean flat is above its dark by more than their noise.
 bool shows_beam(std::span<const float> flat, std::span<const float> dark);

@@ -1,12 +1,11 @@
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <weftfft/tomo.hpp>
 
 #include "tomo/angles.hpp"
 #include "tomo/checks.hpp"
+#include "tomo/host_images.hpp"
 #include "tomo/mirror_triples.hpp"
-#include "tomo/sinogram_rows.hpp"
 
 namespace weft::tomo {
 namespace {
@@ -79,7 +78,7 @@ class Likeness {
   Row variance_;
 };
 
-Match match_across(const SinogramRows& scan, const Geometry& geometry,
+Match match_across(const DeviceImages& scan, const Geometry& geometry,
                    const std::vector<MirrorTriple>& triples) {
   const Index rows = std::min(geometry.rows, kMostComparisons / std::min<Index>(std::ssize(triples), 8));
   const Index used_triples = std::min(std::ssize(triples), kMostComparisons / rows);
@@ -91,10 +90,13 @@ Match match_across(const SinogramRows& scan, const Geometry& geometry,
     Row mirrored(geometry.columns);
     for (std::size_t s = 0; s < triple.groups.size(); ++s) {
       const ProjectionGroup& member = triple.groups.at(s);
-      const double weight = triple.weights.at(s) / static_cast<double>(member.projections.size());
-      for (const Index projection : member.projections)
-        member.is_mirrored ? scan.add(projection, row, -weight, mirrored)
-                           : scan.add(projection, row, weight, direct);
+      const double weight = (member.is_mirrored ? -1 : 1) * triple.weights.at(s) /
+                            static_cast<double>(member.projections.size());
+      Row& sum = member.is_mirrored ? mirrored : direct;
+      for (const Index projection : member.projections) {
+        std::ranges::transform(sum, scan.finite_row(projection, row), sum.begin(),
+                               [&](double so_far, double value) { return so_far + weight * value; });
+      }
     }
     // Details must be wider than the way that they move between two angles.
     const double sigma = std::max(1.5, 0.8 * triple.gap * static_cast<double>(geometry.columns));
@@ -115,19 +117,18 @@ Match match_across(const SinogramRows& scan, const Geometry& geometry,
 }
 
 // A sample makes neighbouring columns alike, and noise does not.
-[[noreturn]] void explain_mismatch(const SinogramRows& scan, const Geometry& geometry, const Match& match) {
+[[noreturn]] void explain_mismatch(const DeviceImages& scan, const Geometry& geometry, const Match& match) {
   const std::vector<Index> order = ascending_order(geometry);
   const Index rows = std::min(geometry.rows, kMostComparisons);
   double variance = 0;
   double noise = 0;
   for (Index i = 0; i < rows; ++i) {
-    Row row(geometry.columns);
-    scan.add(order[spread(i, rows, std::ssize(order))], spread(i, rows, geometry.rows), 1, row);
-    const double mean = std::reduce(row.begin(), row.end()) / static_cast<double>(row.size());
-    for (std::size_t j = 1; j < row.size(); ++j) {
-      variance += std::pow(row[j] - mean, 2);
-      noise += std::pow(row[j] - row[j - 1], 2) / 2;
-    }
+    Variation row;
+    for (const double value :
+         scan.finite_row(order[spread(i, rows, std::ssize(order))], spread(i, rows, geometry.rows)))
+      row.add(value);
+    variance += row.variance();
+    noise += row.noise();
   }
   if (match.is_blank || variance < 1.5 * noise) {
     fail<UsageError>(
@@ -145,7 +146,8 @@ double find_center(const Device& device, const Geometry& geometry, View sinogram
   check(geometry);
   if (geometry.columns < 4)
     fail<UsageError>("Finding the centre needs 4 columns, and there are {}.", geometry.columns);
-  const SinogramRows scan(device, geometry, sinograms, stream);
+  const DeviceImages scan(device, {geometry.rows, geometry.columns}, sinograms, "sinograms", stream,
+                          std::ssize(geometry.angles));
 
   std::vector<MirrorTriple> triples = mirror_triples_of(geometry, 1);
   if (triples.empty()) explain_angles(geometry);

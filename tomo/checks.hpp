@@ -36,10 +36,6 @@ inline double axis_column(const Geometry& geometry) {
   return geometry.center.value_or(static_cast<double>(middle));
 }
 
-inline Index sinogram_size(const Geometry& geometry) {
-  return std::ssize(geometry.angles) * geometry.rows * geometry.columns;
-}
-
 /// The stated budget, or what is free beside the driver's reserve, whichever is less.
 Bytes usable_bytes(const Device& device, std::optional<Bytes> budget);
 

@@ -13,16 +13,6 @@
 namespace weft::tomo {
 namespace {
 
-constexpr const char* kMarkPixels =
-#include "kernels/mark_pixels.cl.inc"
-    ;
-constexpr const char* kNormalize =
-#include "kernels/normalize.cl.inc"
-    ;
-constexpr const char* kMinusLog =
-#include "kernels/minus_log.cl.inc"
-    ;
-
 enum Step { marking, normalizing, taking_log };
 
 // The images of which a thread takes one pixel each, so that it reads the flat and the dark once.
@@ -42,9 +32,7 @@ std::vector<KernelSource> correction_kernels(const Limits& limits) {
   const Macros macros{{"REACH", std::to_string(kWidestGap)},
                       {"IMAGES", std::to_string(kImages)},
                       {"IS_FULL_SCALE(value)", is_full_scale + ')'}};
-  return {kernel_source("mark_pixels", kMarkPixels, limits, macros),
-          kernel_source("normalize", kNormalize, limits, macros),
-          kernel_source("minus_log", kMinusLog, limits)};
+  return kernel_sources({"mark_pixels", "normalize", "minus_log"}, limits, macros);
 }
 
 struct Correction::State {
@@ -117,10 +105,9 @@ void Correction::normalize(View counts, View flat, View dark, Index columns, Vie
   const Index images = size / pixels;
   kernels.begin(stream);
   state.prepare_for({rows, columns}, stream);
-  const Address ranges = state.ranges->address();
-  kernels.launch(marking, stream, pixels, from[1], from[2], ranges, rows, columns, bad_pixels, zingers);
-  kernels.launch(normalizing, stream, ceil_div(images, kImages) * pixels, from[0], from[2], ranges,
-                 result.address, state.counters->address(), images, rows, columns, bad_pixels, zingers);
+  kernels.launch(marking, stream, pixels, from[1], from[2], state.ranges, rows, columns, bad_pixels, zingers);
+  kernels.launch(normalizing, stream, ceil_div(images, kImages) * pixels, from[0], from[2], state.ranges,
+                 result.address, state.counters, images, rows, columns, bad_pixels, zingers);
   kernels.end(stream);
 }
 

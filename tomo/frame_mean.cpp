@@ -116,6 +116,17 @@ std::vector<Index> add_group(const Images& group, std::span<const double> weight
   return replaced;
 }
 
+std::vector<float> mean_of(const std::vector<Index>& positions, Index rows, Index columns,
+                           const std::function<std::vector<float>(const std::vector<Index>&)>& read) {
+  std::vector<double> sums(rows * columns);
+  for (std::vector<Index> group : frame_groups(std::ssize(positions))) {
+    for (Index& frame : group) frame = positions[frame];
+    const std::vector<double> weights(group.size(), 1 / static_cast<double>(positions.size()));
+    add_group({read(group), rows, columns}, weights, sums);
+  }
+  return {sums.begin(), sums.end()};
+}
+
 void average_frames(const Device& device, const Shape& image, View frames, const std::vector<Index>& left_out,
                     View mean, Stream stream) {
   const DeviceImages stack(device, image, frames, "frames", stream);
@@ -124,14 +135,8 @@ void average_frames(const Device& device, const Shape& image, View frames, const
   const std::vector<Index> kept = kept_positions(stack.count(), left_out);
   if (kept.empty()) fail<UsageError>("Of the {} frames, none is left to average.", stack.count());
 
-  std::vector<double> sums(pixels);
-  const std::vector<double> weights(kLargestGroup, 1 / static_cast<double>(kept.size()));
-  for (std::vector<Index> group : frame_groups(std::ssize(kept))) {
-    for (Index& frame : group) frame = kept[frame];
-    const std::vector<float> values = stack.download({0, image[0]}, group);
-    add_group({values, image[0], image[1]}, weights, sums);
-  }
-  const std::vector<float> values(sums.begin(), sums.end());
+  const std::vector<float> values = mean_of(
+      kept, image[0], image[1], [&](const auto& group) { return stack.download({0, image[0]}, group); });
   driver_of(device).upload(stream, result, values.data(), pixels * Bytes{sizeof(float)});
   driver_of(device).finish(stream);
 }

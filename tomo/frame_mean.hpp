@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -20,5 +21,10 @@ std::vector<std::vector<Index>> frame_groups(Index count);
 /// that is not finite always is. Returns the number of values replaced in each row.
 std::vector<Index> add_group(const Images& group, std::span<const double> weights, std::span<double> sums,
                              bool keeps_outliers = false);
+
+/// The mean of the frames at these positions, without outliers, or zeros if there are none. `read` gives the
+/// images of a group of them.
+std::vector<float> mean_of(const std::vector<Index>& positions, Index rows, Index columns,
+                           const std::function<std::vector<float>(const std::vector<Index>&)>& read);
 
 }  // namespace weft::tomo

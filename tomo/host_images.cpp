@@ -24,20 +24,39 @@ float quantile(std::vector<float> values, double part) {
   return *place;
 }
 
+void Variation::add(double value) {
+  if (count_ > 0) steps_ += (value - last_) * (value - last_);
+  count_ += 1;
+  sum_ += value;
+  squares_ += value * value;
+  last_ = value;
+}
+
+Row blurred(const Row& row, double sigma) {
+  const auto reach = static_cast<Index>(4 * sigma);
+  Row result(row.size());
+  for (Index step = -reach; step <= reach; ++step) {
+    const double weight = std::exp(-0.5 * std::pow(static_cast<double>(step) / sigma, 2)) / sigma;
+    for (Index j = 0; j < std::ssize(row); ++j)
+      result[j] += weight * row[std::clamp<Index>(j + step, 0, std::ssize(row) - 1)];
+  }
+  return result;
+}
+
 DeviceImages::DeviceImages(const Device& device, const Shape& image, const View& view, std::string_view name,
-                           Stream stream)
+                           Stream stream, std::optional<Index> count)
     : driver_(driver_of(device)), stream_(stream), image_(image) {
   if (image.size() != 2 || std::ranges::min(image) < 1 || std::ranges::max(image) > kMostLines) {
     fail<UsageError>("The image is {}; it must be rows x columns, each from 1 to {}.", format_shape(image),
                      kMostLines);
   }
   const Index pixels = image[0] * image[1];
-  if (view.size() % pixels != 0) {
+  if (!count && view.size() % pixels != 0) {
     fail<UsageError>("The array `{}` has {} elements, which is no whole number of images of {}.", name,
                      view.size(), format_shape(image));
   }
-  count_ = view.size() / pixels;
-  address_ = checked_array(device, view, name, Access::read, view.size()).address;
+  count_ = count.value_or(view.size() / pixels);
+  address_ = checked_array(device, view, name, Access::read, count_ * pixels).address;
   driver_.check_stream(stream);
 }
 
@@ -53,6 +72,13 @@ std::vector<float> DeviceImages::download(const FrameRows& rows, std::span<const
   }
   driver_.finish(stream_);
   return values;
+}
+
+Row DeviceImages::finite_row(Index image, Index y) const {
+  Row row;
+  for (const float value : download({y, 1}, std::array{image}))
+    row.push_back(std::isfinite(value) ? value : (row.empty() ? 0 : row.back()));
+  return row;
 }
 
 }  // namespace weft::tomo

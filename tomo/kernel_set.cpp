@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
+#include <sstream>
 #include <weftfft/error.hpp>
 
 #include "core/arithmetic.hpp"
@@ -27,9 +29,24 @@ KernelSource kernel_source(std::string_view name, std::string_view text, const L
   macros.emplace_back("ITEM", "((first_block + BLOCK) * THREADS + THREAD)");
   for (const auto& [macro, meaning] : macros) source.text += fmt::format("#define {} {}\n", macro, meaning);
   source.text += text;
-  for (const auto& [macro, meaning] : macros)
-    source.text += fmt::format("#undef {}\n", macro.substr(0, macro.find('(')));
+  // Kernels are compiled together, so each one's macros must end with it.
+  std::istringstream words(source.text);
+  for (std::string word, macro; words >> word;) {
+    if (word == "#define" && words >> macro)
+      source.text += fmt::format("#undef {}\n", macro.substr(0, macro.find('(')));
+  }
   return source;
+}
+
+std::vector<KernelSource> kernel_sources(const std::vector<std::string>& files, const Limits& limits,
+                                         const Macros& macros, const std::string& variant) {
+  static const std::map<std::string_view, std::string_view> texts{
+#include "kernel_texts.inc"
+  };
+  std::vector<KernelSource> sources;
+  for (const std::string& file : files)
+    sources.push_back(kernel_source(file + variant, texts.at(file), limits, macros));
+  return sources;
 }
 
 KernelSet::KernelSet(const Device& device, std::vector<KernelSource> sources) : device_(device) {

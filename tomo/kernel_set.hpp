@@ -16,10 +16,14 @@ using Macros = std::vector<std::pair<std::string, std::string>>;
 /// The threads in a block of any of these kernels: a power of 2.
 int block_threads(const Limits& limits);
 
-/// A file of kernels/. Its text may use NAME, THREADS, and ITEM, the thread's number in all the launches.
-/// Its last parameter is `i64 first_block`.
+/// A kernel's text may use NAME, THREADS, and ITEM, the thread's number in all the launches. It may define
+/// macros of its own, and its last parameter is `i64 first_block`.
 KernelSource kernel_source(std::string_view name, std::string_view text, const Limits& limits,
                            Macros macros = {});
+
+/// The kernels of these files in kernels/. `variant` sets their names apart from those with other macros.
+std::vector<KernelSource> kernel_sources(const std::vector<std::string>& files, const Limits& limits,
+                                         const Macros& macros = {}, const std::string& variant = {});
 
 /// A buffer that holds a table for kernels to read.
 template <class T>
@@ -40,16 +44,20 @@ class KernelSet {
   void begin(Stream stream) const;
   void end(Stream stream) const { last_call_->record(stream); }
 
-  /// Runs the kernel at that position among the sources, on at least `items` threads.
+  /// Runs the kernel at that position among the sources, on at least `items` threads. Arrays and buffers
+  /// are passed by their addresses.
   template <class... Arguments>
   void launch(std::size_t kernel, Stream stream, Index items, const Arguments&... arguments) const {
-    std::array<KernelArgument, sizeof...(Arguments) + 1> all{arguments..., Index{0}};
+    std::array<KernelArgument, sizeof...(Arguments) + 1> all{argument_of(arguments)..., Index{0}};
     launch_blocks(*kernels_.at(kernel), stream, items, all);
   }
 
   [[nodiscard]] const Device& device() const { return device_; }
 
  private:
+  static KernelArgument argument_of(const KernelArgument& argument) { return argument; }
+  static KernelArgument argument_of(const AnyArray& array) { return address_of(array); }
+  static KernelArgument argument_of(const std::unique_ptr<Buffer>& buffer) { return buffer->address(); }
   void launch_blocks(Kernel& kernel, Stream stream, Index items, std::span<KernelArgument> arguments) const;
 
   Device device_;

@@ -12,26 +12,7 @@
 namespace weft::tomo {
 namespace {
 
-constexpr const char* kPadLines =
-#include "kernels/pad_lines.cl.inc"
-    ;
-constexpr const char* kCropLines =
-#include "kernels/crop_lines.cl.inc"
-    ;
-constexpr const char* kPadSlices =
-#include "kernels/pad_slices.cl.inc"
-    ;
-constexpr const char* kCropSlices =
-#include "kernels/crop_slices.cl.inc"
-    ;
-constexpr const char* kGridToLines =
-#include "kernels/grid_to_lines.cl.inc"
-    ;
-constexpr const char* kLinesToGrid =
-#include "kernels/lines_to_grid.cl.inc"
-    ;
-
-enum Step { padding_lines, cropping_lines, padding_slices, cropping_slices, interpolating, gathering };
+enum Step { padding_lines, padding_slices, interpolating, gathering, cropping_lines, cropping_slices };
 
 // The slices whose sums one thread keeps in registers.
 constexpr Index kMostSlices = 8;
@@ -70,7 +51,7 @@ struct Batch {
   }
 };
 
-// The fewest rounds that fit, made as even as they can be.
+// The fewest batches that fit, made as even as they can be.
 Batch batch_within(const Geometry& geometry, const Limits& limits, Bytes budget) {
   check(geometry);
   Batch batch{Gridding(geometry), 1};
@@ -87,12 +68,13 @@ std::vector<KernelSource> projector_kernels(const Limits& limits) {
   Macros macros = weight_macros();
   macros.emplace_back("MOST_SLICES", std::to_string(kMostSlices));
   macros.emplace_back("STRIP", std::to_string(kStrip));
-  return {kernel_source("pad_lines", kPadLines, limits, macros),
-          kernel_source("crop_lines", kCropLines, limits, macros),
-          kernel_source("pad_slices", kPadSlices, limits, macros),
-          kernel_source("crop_slices", kCropSlices, limits, macros),
-          kernel_source("grid_to_lines", kGridToLines, limits, macros),
-          kernel_source("lines_to_grid", kLinesToGrid, limits, macros)};
+  macros.emplace_back("PADS", "1");
+  std::vector<KernelSource> kernels =
+      kernel_sources({"copy_lines", "copy_slices", "grid_to_lines", "lines_to_grid"}, limits, macros);
+  macros.back() = {"PADS", "0"};
+  std::ranges::move(kernel_sources({"copy_lines", "copy_slices"}, limits, macros, "_back"),
+                    std::back_inserter(kernels));
+  return kernels;
 }
 
 struct Projector::State {
@@ -111,9 +93,8 @@ struct Projector::State {
         grid_plan(device, batch.grids(), kInPlace),
         kernels(device, projector_kernels(limits_of(device))) {}
 
-  // Calls `work` with each round's first slice, first sinogram and number of slices.
-  template <class Work>
-  void in_rounds(const View& slices, const View& sinograms, Access to_slices, Stream stream, Work work) {
+  // Projects if the slices are read, and else back-projects, a batch of slices at a time.
+  void run(const View& slices, const View& sinograms, Access to_slices, Stream stream) {
     const Index columns = gridding.columns;
     const Index area = gridding.width * gridding.width;
     const Access to_sinograms = to_slices == Access::read ? Access::write : Access::read;
@@ -121,38 +102,36 @@ struct Projector::State {
     const CheckedArray projections = checked_array(kernels.device(), sinograms, "sinograms", to_sinograms,
                                                    gridding.angles * rows * columns);
     check_apart(images, projections);
+    const auto direction = to_slices == Access::read ? &State::project : &State::back_project;
     kernels.begin(stream);
     for (Index row = 0; row < rows; row += at_once) {
       const Bytes skipped = row * Bytes{sizeof(float)};
-      work(images.address + skipped * area, projections.address + skipped * columns,
-           std::min(at_once, rows - row));
+      (this->*direction)(images.address + skipped * area, projections.address + skipped * columns,
+                         std::min(at_once, rows - row), stream);
     }
     kernels.end(stream);
   }
 
   void project(Address slices, Address sinograms, Index count, Stream stream) {
     const auto& [angles, columns, width, center, side, length, sectors] = gridding;
-    kernels.launch(padding_slices, stream, side * (side + 2), slices, address_of(grids), gains->address(),
-                   count, side, width);
+    kernels.launch(padding_slices, stream, side * (side + 2), slices, grids, gains, count, side, width);
     grid_plan.forward(grids, stream);
-    kernels.launch(interpolating, stream, angles * round_up(length / 2 + 1, kStrip), address_of(grids),
-                   address_of(lines), rays->address(), shifts->address(), count, angles, length / 2, side);
+    kernels.launch(interpolating, stream, angles * round_up(length / 2 + 1, kStrip), grids, lines, rays,
+                   shifts, count, angles, length / 2, side);
     line_plan.inverse(lines, stream);
-    kernels.launch(cropping_lines, stream, angles * columns, sinograms, address_of(lines), order->address(),
-                   count, angles, length + 2, rows, columns);
+    kernels.launch(cropping_lines, stream, angles * columns, sinograms, lines, order, count, angles,
+                   length + 2, rows, columns);
   }
 
   void back_project(Address slices, Address sinograms, Index count, Stream stream) {
     const auto& [angles, columns, width, center, side, length, sectors] = gridding;
-    kernels.launch(padding_lines, stream, angles * (length + 2), sinograms, address_of(lines),
-                   order->address(), count, angles, length + 2, rows, columns);
+    kernels.launch(padding_lines, stream, angles * (length + 2), sinograms, lines, order, count, angles,
+                   length + 2, rows, columns);
     line_plan.forward(lines, stream);
-    kernels.launch(gathering, stream, side * round_up(side / 2 + 1, kStrip), address_of(grids),
-                   address_of(lines), rays->address(), shifts->address(), sector_starts->address(), count,
-                   angles, length / 2, side, sectors);
+    kernels.launch(gathering, stream, side * round_up(side / 2 + 1, kStrip), grids, lines, rays, shifts,
+                   sector_starts, count, angles, length / 2, side, sectors);
     grid_plan.inverse(grids, stream);
-    kernels.launch(cropping_slices, stream, width * width, slices, address_of(grids), gains->address(), count,
-                   side, width);
+    kernels.launch(cropping_slices, stream, width * width, slices, grids, gains, count, side, width);
   }
 
   Gridding gridding;
@@ -184,15 +163,11 @@ Projector::Projector(const Device& device, const Geometry& geometry, std::option
 }
 
 void Projector::project(View slices, View sinograms, Stream stream) {
-  State& state = state_of(state_);
-  state.in_rounds(slices, sinograms, Access::read, stream,
-                  [&](auto... round) { state.project(round..., stream); });
+  state_of(state_).run(slices, sinograms, Access::read, stream);
 }
 
 void Projector::back_project(View sinograms, View slices, Stream stream) {
-  State& state = state_of(state_);
-  state.in_rounds(slices, sinograms, Access::write, stream,
-                  [&](auto... round) { state.back_project(round..., stream); });
+  state_of(state_).run(slices, sinograms, Access::write, stream);
 }
 
 }  // namespace weft::tomo

@@ -5,7 +5,6 @@
 #include <weftfft/tomo.hpp>
 
 #include "core/arithmetic.hpp"
-#include "device/device_state.hpp"
 #include "local/tables/host_fft.hpp"
 #include "tomo/angles.hpp"
 #include "tomo/checks.hpp"
@@ -21,22 +20,6 @@ namespace weft::tomo {
 namespace {
 
 using std::numbers::pi;
-
-constexpr const char* kMeanSquares =
-#include "kernels/mean_squares.cl.inc"
-    ;
-constexpr const char* kFitCylinders =
-#include "kernels/fit_cylinders.cl.inc"
-    ;
-constexpr const char* kFitEnds =
-#include "kernels/fit_ends.cl.inc"
-    ;
-constexpr const char* kExtendLines =
-#include "kernels/extend_lines.cl.inc"
-    ;
-constexpr const char* kWeighLines =
-#include "kernels/weigh_lines.cl.inc"
-    ;
 
 enum Step { averaging_squares, fitting_cylinders, fitting_ends, extending, weighing };
 
@@ -138,11 +121,8 @@ std::vector<float> ramp_spectrum(Index length, Window window) {
 }  // namespace
 
 std::vector<KernelSource> ramp_kernels(const Limits& limits) {
-  const Macros points{{"POINTS", std::to_string(kPoints)}};
-  return {kernel_source("mean_squares", kMeanSquares, limits),
-          kernel_source("fit_cylinders", kFitCylinders, limits), kernel_source("fit_ends", kFitEnds, limits),
-          kernel_source("extend_lines", kExtendLines, limits, points),
-          kernel_source("weigh_lines", kWeighLines, limits, points)};
+  return kernel_sources({"mean_squares", "fit_cylinders", "fit_ends", "extend_lines", "weigh_lines"}, limits,
+                        {{"POINTS", std::to_string(kPoints)}});
 }
 
 struct RampFilter::State {
@@ -165,25 +145,28 @@ struct RampFilter::State {
     filter.set_multiplier(ramp);
   }
 
-  void apply(Address data, Stream stream) {
+  void apply(const View& sinograms, Stream stream) {
     const auto& [angles, rows, columns, exact_center, exact_taper, length, at_once] = sizes;
     const auto center = static_cast<float>(exact_center);
-    kernels.launch(averaging_squares, stream, squares.size(), data, fitted->address(), address_of(squares),
-                   fitted_count, squares.size());
-    kernels.launch(fitting_cylinders, stream, densities.size(), address_of(squares), address_of(densities),
-                   rows, columns, center);
-    kernels.launch(fitting_ends, stream, angles * rows, data, address_of(densities), address_of(ends),
-                   angles * rows, rows, columns, center, Index{extension == Extension::cylinder ? 1 : 0});
+    const Address data =
+        checked_array(kernels.device(), sinograms, "sinograms", Access::write, angles * rows * columns)
+            .address;
+    kernels.begin(stream);
+    kernels.launch(averaging_squares, stream, squares.size(), data, fitted, squares, fitted_count,
+                   squares.size());
+    kernels.launch(fitting_cylinders, stream, densities.size(), squares, densities, rows, columns, center);
+    kernels.launch(fitting_ends, stream, angles * rows, data, densities, ends, angles * rows, rows, columns,
+                   center, Index{extension == Extension::cylinder ? 1 : 0});
     for (Index row = 0; row < rows; row += at_once) {
       const Index count = std::min(at_once, rows - row);
-      kernels.launch(extending, stream, angles * ceil_div(length, kPoints), data, address_of(ends),
-                     opposites->address(), weights->address(), address_of(lines), row, count, angles, rows,
-                     columns, length, center);
+      kernels.launch(extending, stream, angles * ceil_div(length, kPoints), data, ends, opposites, weights,
+                     lines, row, count, angles, rows, columns, length, center);
       filter.apply(lines, stream);
-      kernels.launch(weighing, stream, angles * ceil_div(columns, kPoints), data, address_of(ends),
-                     opposites->address(), weights->address(), address_of(lines), row, count, angles, rows,
-                     columns, length, center, static_cast<float>(exact_taper));
+      kernels.launch(weighing, stream, angles * ceil_div(columns, kPoints), data, ends, opposites, weights,
+                     lines, row, count, angles, rows, columns, length, center,
+                     static_cast<float>(exact_taper));
     }
+    kernels.end(stream);
   }
 
   Sizes sizes;
@@ -218,14 +201,6 @@ RampFilter::RampFilter(const Device& device, const Geometry& geometry, Window wi
   state_ = std::make_shared<State>(device, Sizes(geometry), AngleTables(geometry), window, extension);
 }
 
-void RampFilter::apply(View sinograms, Stream stream) {
-  State& state = state_of(state_);
-  const KernelSet& kernels = state.kernels;
-  const Index size = state.sizes.angles * state.squares.size();
-  const Address data = checked_array(kernels.device(), sinograms, "sinograms", Access::write, size).address;
-  kernels.begin(stream);
-  state.apply(data, stream);
-  kernels.end(stream);
-}
+void RampFilter::apply(View sinograms, Stream stream) { state_of(state_).apply(sinograms, stream); }
 
 }  // namespace weft::tomo

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <weftfft/tomo.hpp>
 
-#include "device/device_state.hpp"
 #include "tomo/angles.hpp"
 #include "tomo/checks.hpp"
 #include "tomo/kernel_set.hpp"
@@ -12,24 +11,13 @@
 namespace weft::tomo {
 namespace {
 
-constexpr const char* kMeans =
-#include "kernels/stripe_means.cl.inc"
-    ;
-constexpr const char* kOffsets =
-#include "kernels/stripe_offsets.cl.inc"
-    ;
-constexpr const char* kSubtract =
-#include "kernels/stripe_subtract.cl.inc"
-    ;
-
 enum Step { averaging, finding_offsets, subtracting };
 
 }  // namespace
 
 std::vector<KernelSource> stripe_kernels(const Limits& limits) {
-  return {kernel_source("stripe_means", kMeans, limits),
-          kernel_source("stripe_offsets", kOffsets, limits, {{"MOST_SECTORS", std::to_string(kMostSectors)}}),
-          kernel_source("stripe_subtract", kSubtract, limits)};
+  return kernel_sources({"stripe_means", "stripe_offsets", "stripe_subtract"}, limits,
+                        {{"MOST_SECTORS", std::to_string(kMostSectors)}});
 }
 
 struct StripeFilter::State {
@@ -52,11 +40,9 @@ struct StripeFilter::State {
                                        is_transmission ? "transmission" : "sinograms", Access::write, size)
                              .address;
     kernels.begin(stream);
-    kernels.launch(averaging, stream, means.size(), data, order->address(), address_of(means), kept, sectors,
-                   pixels, before_log);
-    kernels.launch(finding_offsets, stream, pixels, address_of(means), address_of(offsets), sectors, pixels,
-                   columns, reach);
-    kernels.launch(subtracting, stream, size, data, address_of(offsets), size, pixels, before_log);
+    kernels.launch(averaging, stream, means.size(), data, order, means, kept, sectors, pixels, before_log);
+    kernels.launch(finding_offsets, stream, pixels, means, offsets, sectors, pixels, columns, reach);
+    kernels.launch(subtracting, stream, size, data, offsets, size, pixels, before_log);
     kernels.end(stream);
   }
 

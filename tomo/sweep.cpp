@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "tomo/angles.hpp"
-#include "tomo/sinogram_rows.hpp"
+#include "tomo/host_images.hpp"
 
 namespace weft::tomo {
 namespace {
@@ -26,9 +26,7 @@ struct Overlap {
 double distance(const Projection& a, const Projection& b, const Overlap& overlap) {
   double total = 0;
   for (std::size_t row = 0; row < a.size(); ++row) {
-    double count = 0;
-    double sum = 0;
-    double squares = 0;
+    Variation difference;
     for (auto column = static_cast<std::size_t>(std::ceil(overlap.first));
          static_cast<double>(column) <= overlap.last; ++column) {
       const auto here = static_cast<double>(column);
@@ -36,11 +34,9 @@ double distance(const Projection& a, const Projection& b, const Overlap& overlap
       const auto left = static_cast<std::size_t>(there);
       const double other =
           std::lerp(b[row][left], b[row][std::min(left + 1, b[row].size() - 1)], there - std::floor(there));
-      count += 1;
-      sum += a[row][column] - other;
-      squares += std::pow(a[row][column] - other, 2);
+      difference.add(a[row][column] - other);
     }
-    total += squares - sum * sum / count;
+    total += difference.variance();
   }
   return total;
 }
@@ -57,72 +53,32 @@ struct Closure {
   [[nodiscard]] bool repeats() const { return apart < one_step - (two_steps - one_step) / 6; }
 };
 
-class SweepSearch {
- public:
-  SweepSearch(const Device& device, Geometry geometry, const View& sinograms)
-      : device_(device),
-        geometry_(std::move(geometry)),
-        sinograms_(sinograms),
-        rows_(device, geometry_, sinograms, {}) {}
-
-  [[nodiscard]] std::optional<Sweep> run() const {
-    const auto right = static_cast<double>(geometry_.columns - 1);
-    const Closure whole = closure(last(), {0, right, false});
-    if (!whole.holds() && !whole.fails()) return {};
-    const Sweep guess{whole.holds() ? 360.0 : 180.0, whole.holds() && whole.repeats()};
-    const std::optional<double> center = center_for(guess);
-    if (!center) return {};
-    const Overlap overlap{std::max(0.0, 2 * *center - right), std::min(right, 2 * *center), true};
-    const Closure half = closure(last(), overlap);
-    // A narrow overlap may match by chance, and half a turn is not taken about an axis so far off the middle.
-    const bool may_be_half = half.holds() && overlap.last - overlap.first >= right / 2;
-    if (whole.holds()) {
-      // A symmetric first projection would fit both.
-      if (may_be_half || !closure((last() + 1) / 2, overlap).holds()) return {};
-      return guess;
-    }
-    if (!may_be_half) return {};
-    return Sweep{180, half.repeats()};
+std::optional<double> center_for(const Device& device, Geometry geometry, const View& sinograms,
+                                 const Sweep& sweep) {
+  if (geometry.center) return geometry.center;
+  geometry.angles = sweep.angles(std::ssize(geometry.angles));
+  try {
+    return find_center(device, geometry, sinograms);
+  } catch (const UsageError&) {
+    return {};  // With these angles the projections have no centre.
   }
+}
 
- private:
-  [[nodiscard]] Index last() const { return std::ssize(geometry_.angles) - 1; }
-
-  [[nodiscard]] Projection projection(Index i) const {
-    Projection rows(geometry_.rows, Row(geometry_.columns));
-    for (Index row = 0; row < geometry_.rows; ++row) {
-      rows_.add(i, row, 1, rows[row]);
-      rows[row] = blurred(rows[row], 1.5);
-    }
-    return rows;
-  }
-
-  [[nodiscard]] Closure closure(Index i, const Overlap& overlap) const {
-    const auto over_steps = [&](Index steps) {
-      const Overlap direct{overlap.first, overlap.last, false};
-      return (distance(projection(0), projection(steps), direct) +
-              distance(projection(last()), projection(last() - steps), direct)) /
-             2;
-    };
-    return {distance(projection(i), projection(0), overlap), over_steps(1), over_steps(2)};
-  }
-
-  [[nodiscard]] std::optional<double> center_for(const Sweep& sweep) const {
-    if (geometry_.center) return geometry_.center;
-    Geometry swept = geometry_;
-    swept.angles = sweep.angles(last() + 1);
-    try {
-      return find_center(device_, swept, sinograms_);
-    } catch (const UsageError&) {
-      return {};  // With these angles the projections have no centre.
-    }
-  }
-
-  const Device& device_;
-  Geometry geometry_;
-  View sinograms_;
-  SinogramRows rows_;
-};
+Closure closure_at(const DeviceImages& scan, Index rows, Index position, const Overlap& overlap) {
+  const auto projection = [&](Index i) {
+    Projection smooth;
+    for (Index row = 0; row < rows; ++row) smooth.push_back(blurred(scan.finite_row(i, row), 1.5));
+    return smooth;
+  };
+  const auto over_steps = [&](Index steps) {
+    const Overlap direct{overlap.first, overlap.last, false};
+    const Index last = scan.count() - 1;
+    return (distance(projection(0), projection(steps), direct) +
+            distance(projection(last), projection(last - steps), direct)) /
+           2;
+  };
+  return {distance(projection(position), projection(0), overlap), over_steps(1), over_steps(2)};
+}
 
 }  // namespace
 
@@ -133,11 +89,29 @@ std::vector<double> Sweep::angles(Index count) const {
   return angles;
 }
 
-std::optional<Sweep> find_sweep(const Device& device, Geometry geometry, View sinograms) {
+std::optional<Sweep> find_sweep(const Device& device, const Geometry& geometry, View sinograms) {
   const Index count = std::ssize(geometry.angles);
   const auto is_compared = [&](Index i) { return i <= 2 || i == count / 2 || i >= count - 3; };
   if (count < kLeastProjections || std::ranges::any_of(geometry.left_out, is_compared)) return {};
-  return SweepSearch(device, std::move(geometry), sinograms).run();
+  const DeviceImages scan(device, {geometry.rows, geometry.columns}, sinograms, "sinograms", {}, count);
+
+  const auto right = static_cast<double>(geometry.columns - 1);
+  const Closure whole = closure_at(scan, geometry.rows, count - 1, {0, right, false});
+  if (!whole.holds() && !whole.fails()) return {};
+  const Sweep guess{whole.holds() ? 360.0 : 180.0, whole.holds() && whole.repeats()};
+  const std::optional<double> center = center_for(device, geometry, sinograms, guess);
+  if (!center) return {};
+  const Overlap overlap{std::max(0.0, 2 * *center - right), std::min(right, 2 * *center), true};
+  const Closure half = closure_at(scan, geometry.rows, count - 1, overlap);
+  // A narrow overlap may match by chance, and half a turn is not taken about an axis so far off the middle.
+  const bool may_be_half = half.holds() && overlap.last - overlap.first >= right / 2;
+  if (whole.holds()) {
+    // A symmetric first projection would fit both.
+    if (may_be_half || !closure_at(scan, geometry.rows, count / 2, overlap).holds()) return {};
+    return guess;
+  }
+  if (!may_be_half) return {};
+  return Sweep{180, half.repeats()};
 }
 
 }  // namespace weft::tomo

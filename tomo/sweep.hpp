@@ -19,6 +19,6 @@ struct Sweep {
 /// Whether sinograms of attenuation span half a turn or a whole one, or nothing where they do not show it.
 /// After a whole turn the last projection leads on to the first, and after half a turn to its mirror image.
 /// The geometry's angles are only counted, and its centre is searched for unless it is given.
-std::optional<Sweep> find_sweep(const Device& device, Geometry geometry, View sinograms);
+std::optional<Sweep> find_sweep(const Device& device, const Geometry& geometry, View sinograms);
 
 }  // namespace weft::tomo

@@ -46,7 +46,7 @@ Band::Band(const Communicator& comm, const Device& device, const Survey& survey,
       rounds_(device, chunking.band_size()),
       corrector_(device, settings.frames, chunking.window_rows(), chunking.extents.width),
       copy_kernel_(load_copy_kernel(device)) {
-  if (settings.has_filter()) filter_.emplace(device, batch_shape(chunking), settings.retrieval);
+  if (settings.has_filter()) filter_.emplace(device, batch_shape(chunking), settings.retrieval());
   if (settings.removes_stripes_first())
     stripes_.emplace(device, survey.geometry_of(chunking.window_rows()), settings.ring_width.value());
 }
@@ -54,7 +54,7 @@ Band::Band(const Communicator& comm, const Device& device, const Survey& survey,
 Bytes Band::device_bytes(const Device& device, const Survey& survey, const Settings& settings,
                          const Chunking& chunking) {
   const Bytes filter = settings.has_filter() ? tomo::ImageFilter::device_bytes(device, batch_shape(chunking),
-                                                                               settings.retrieval)
+                                                                               settings.retrieval())
                                              : 0;
   const Bytes stripes = settings.removes_stripes_first()
                             ? SectorMeans::device_bytes(device, survey.geometry_of(chunking.window_rows()))
@@ -65,7 +65,6 @@ Bytes Band::device_bytes(const Device& device, const Survey& survey, const Setti
 
 void Band::load(const Interval& rows, StagingBuffers& staging, StageClock& clock, Progress& progress) {
   const Interval window = chunking_.window(rows);
-  const FrameRows frame_rows{window.first, window.count};
   const std::span<float> scratch = together(comm_, [&] {
     device_.synchronize();  // The last band's table may still be in use.
     into_rounds_.emplace(driver_of(device_), limits_of(device_), *copy_kernel_, kValueBytes,
@@ -74,29 +73,29 @@ void Band::load(const Interval& rows, StagingBuffers& staging, StageClock& clock
     return staging.swap();
   });
   std::optional<References> references;
-  clock.on_host(Stage::read, [&] { references.emplace(comm_, frames_, flags_, frame_rows, scratch); });
+  clock.on_host(Stage::read, [&] {
+    references.emplace(comm_, frames_, flags_, FrameRows{window.first, window.count}, scratch);
+  });
 
   if (stripes_) {
-    read_batches(*references, frame_rows, staging, clock, progress,
-                 [&](const Interval& batch, const View& images) {
-                   clock.on_device(Stage::rings, [&] {
-                     corrector_.take_log(images);
-                     stripes_->add(images, batch.first);
-                   });
-                 });
+    read_batches(*references, staging, clock, progress, [&](const Interval& batch, const View& images) {
+      clock.on_device(Stage::rings, [&] {
+        corrector_.take_log(images);
+        stripes_->add(images, batch.first);
+      });
+    });
     references->absorb(stripes_->take_offsets(comm_), flags_.are_attenuation);
     together(comm_, [&] { corrector_.take_repair_counts(); });
   }
-  read_batches(
-      *references, frame_rows, staging, clock, progress, [&](const Interval& batch, const View& images) {
-        clock.on_device(Stage::filter, [&] {
-          if (filter_) filter_->apply(images_);
-          corrector_.take_log(images);
-          const Bytes place =
-              (batch.first - mine_.first) * chunking_.round_rows() * chunking_.extents.width * kValueBytes;
-          into_rounds_->run({}, address_of(images_), address_of(rounds_) + place);
-        });
-      });
+  read_batches(*references, staging, clock, progress, [&](const Interval& batch, const View& images) {
+    clock.on_device(Stage::filter, [&] {
+      if (filter_) filter_->apply(images_);
+      corrector_.take_log(images);
+      const Bytes place =
+          (batch.first - mine_.first) * chunking_.round_rows() * chunking_.extents.width * kValueBytes;
+      into_rounds_->run({}, address_of(images_), address_of(rounds_) + place);
+    });
+  });
 
   std::vector<tomo::RepairCounts> counts = together(comm_, [&] { return corrector_.take_repair_counts(); });
   counts.resize(window.count);  // A rank may have no projection.
@@ -106,9 +105,8 @@ void Band::load(const Interval& rows, StagingBuffers& staging, StageClock& clock
 }
 
 // Collective. Hands `use` each batch of this rank's projections, normalized.
-void Band::read_batches(const References& references, const FrameRows& rows, StagingBuffers& staging,
-                        StageClock& clock, Progress& progress,
-                        const std::function<void(const Interval&, const View&)>& use) {
+void Band::read_batches(const References& references, StagingBuffers& staging, StageClock& clock,
+                        Progress& progress, const std::function<void(const Interval&, const View&)>& use) {
   together(comm_, [&] {
     corrector_.use(references);
     for (Index done = 0; done < mine_.count; done += chunking_.batch) {
@@ -116,7 +114,7 @@ void Band::read_batches(const References& references, const FrameRows& rows, Sta
       const Index size = batch.count * chunking_.window_size();
       const std::span<float> counts = staging.swap();
       clock.on_host(Stage::read, [&] {
-        frames_.projections.read(batch, rows, counts);
+        frames_.projections.read(batch, references.rows, counts);
         if (!flags_.are_attenuation) references.equalize(frames_.projections, batch, counts);
       });
       clock.on_device(Stage::upload, [&] { staging.upload(counts_.view().part(0, size)); });

@@ -37,8 +37,8 @@ class Band {
 
  private:
   void clear_last_round(StagingBuffers& staging);
-  void read_batches(const References& references, const FrameRows& rows, StagingBuffers& staging,
-                    StageClock& clock, Progress& progress,
+  void read_batches(const References& references, StagingBuffers& staging, StageClock& clock,
+                    Progress& progress,
                     const std::function<void(const Interval& batch, const View& images)>& use);
 
   const Communicator& comm_;

@@ -37,35 +37,19 @@ std::string describe(const Extents& extents) {
   return "Reconstructing a scan of " + format_shape({extents.projections, extents.height, extents.width});
 }
 
-class Search {
- public:
-  Search(const Extents& extents, const Room& room, const Overhead& overhead)
-      : extents_(extents), room_(room), overhead_(overhead) {}
-
-  [[nodiscard]] bool fits(const Chunking& chunking) const {
-    if (largest_array(chunking) > room_.largest_allocation) return false;
-    const Footprint need = footprint_of(chunking, overhead_);
-    return need.device <= room_.budget.device && need.host <= room_.budget.host;
+// The most rounds that fit, given that one does.
+Chunking with_tallest_bands(const Extents& extents, Bytes grain,
+                            const std::function<bool(const Chunking&)>& fits) {
+  const auto with = [&](Index rounds) { return with_grain(extents, grain, rounds); };
+  Index good = 1;
+  Index bad = with(1).rounds_in(extents.slices);
+  if (fits(with(bad))) return with(bad);
+  while (bad - good > 1) {
+    const Index middle = (good + bad) / 2;
+    (fits(with(middle)) ? good : bad) = middle;
   }
-
-  /// With the tallest bands that fit, given that one round does.
-  [[nodiscard]] Chunking tallest(Bytes grain) const {
-    const auto with = [&](Index rounds) { return with_grain(extents_, grain, rounds); };
-    Index good = 1;
-    Index bad = with(1).rounds_in(extents_.slices);
-    if (fits(with(bad))) return with(bad);
-    while (bad - good > 1) {
-      const Index middle = (good + bad) / 2;
-      (fits(with(middle)) ? good : bad) = middle;
-    }
-    return with(good);
-  }
-
- private:
-  const Extents& extents_;
-  const Room& room_;
-  const Overhead& overhead_;
-};
+  return with(good);
+}
 
 }  // namespace
 
@@ -144,11 +128,15 @@ Chunking plan_chunks(const Extents& extents, const Room& room, const Overhead& o
   require_room(footprint_of(least, overhead), room.budget, extents,
                "That is for one projection and one slice at a time, so more ranks do not lower it.");
 
-  const Search search(extents, room, overhead);
-  const Chunking frugal = search.tallest(0);
+  const auto fits = [&](const Chunking& chunking) {
+    if (largest_array(chunking) > room.largest_allocation) return false;
+    const Footprint need = footprint_of(chunking, overhead);
+    return need.device <= room.budget.device && need.host <= room.budget.host;
+  };
+  const Chunking frugal = with_tallest_bands(extents, 0, fits);
   for (Bytes grain = kLargestGrain; grain > 0; grain /= 2) {
-    if (!search.fits(with_grain(extents, grain, 1))) continue;
-    const Chunking chunking = search.tallest(grain);
+    if (!fits(with_grain(extents, grain, 1))) continue;
+    const Chunking chunking = with_tallest_bands(extents, grain, fits);
     if (chunking.bands() <= frugal.bands() + ceil_div(frugal.bands(), 4)) return chunking;
   }
   return frugal;

@@ -105,7 +105,7 @@ class Fitter {
             .height = scan_.projections().height(),
             .width = survey.geometry.columns,
             .slices = settings_.slices,
-            .margin = std::max(settings_.retrieval.margin(), survey.repair_margin),
+            .margin = std::max(settings_.retrieval().margin(), survey.repair_margin),
             .ranks = comm_.size(),
             .slice_width = survey.geometry.slice_width.value()};
   }
@@ -116,9 +116,7 @@ class Fitter {
 
   [[nodiscard]] Overhead overhead(const Survey& survey) const {
     return [this, &survey](const Chunking& chunking) {
-      return reserve(survey) +
-             Footprint{Band::device_bytes(device_, survey, settings_, chunking) +
-                       Slicer::device_bytes(device_, settings_, survey.geometry_of(chunking.slices))};
+      return reserve(survey) + Footprint{Reconstructor::device_bytes(device_, survey, settings_, chunking)};
     };
   }
 
@@ -154,7 +152,7 @@ ReconstructResult reconstruct(const Communicator& comm, const Device& device,
   Progress progress(comm.rank());
   progress.start("planning");
   Scan scan(comm, request.scan);
-  const Settings settings = make_settings(request.settings, scan);
+  const Settings settings = complete(request.settings, scan);
   const Outputs::Names names{request.output, request.preview, request.force};
   // The survey decides the slices' width, but a bad name should not wait for it.
   const Outputs names_alone(comm, names, {}, scan.files());

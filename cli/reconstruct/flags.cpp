@@ -90,7 +90,7 @@ tomo::Unsharp parse_unsharp(std::string_view text) {
   return {*sigma, *coefficient};
 }
 
-void add_setting_flags(Flags& flags, SettingFlags& settings) {
+void add_setting_flags(Flags& flags, Settings& settings) {
   flags.value("--slices", "A-B", settings.slices, parse_slices,
               "The first and the last row of the detector to reconstruct, from 0 (default: all)");
   flags.value("--center", "X", settings.center, parse_center,

@@ -5,6 +5,7 @@
 
 #include "cli/reconstruct/references.hpp"
 #include "cli/reconstruct/settings.hpp"
+#include "io/scan.hpp"
 #include "tomo/host_images.hpp"
 
 // A scan's angles and its rotation axis, from the flags, the file or the projections themselves.

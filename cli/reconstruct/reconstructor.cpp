@@ -36,7 +36,11 @@ Reconstructor::Reconstructor(const Communicator& comm, const Device& device, con
   const auto make_operators = [&] {
     if (exchange_) received_.emplace(device, chunking.sinograms_size());
     band_.emplace(comm, device, survey, settings, chunking);
-    slicer_.emplace(device, settings, survey.geometry_of(chunking.slices));
+    const tomo::Geometry geometry = survey.geometry_of(chunking.slices);
+    slices_.emplace(device, chunking.slices_size());
+    ramp_.emplace(device, geometry, settings.window, std::nullopt, settings.extension);
+    projector_.emplace(device, geometry);
+    if (settings.removes_stripes_last()) stripes_.emplace(device, geometry, settings.ring_width.value());
     staging_.emplace(device, chunking.staging_size());
   };
   // One rank of each node goes first, and the others find its kernels in the cache.
@@ -46,6 +50,15 @@ Reconstructor::Reconstructor(const Communicator& comm, const Device& device, con
       if (is_first == firsts_turn) make_operators();
     });
   }
+}
+
+Bytes Reconstructor::device_bytes(const Device& device, const Survey& survey, const Settings& settings,
+                                  const Chunking& chunking) {
+  const tomo::Geometry geometry = survey.geometry_of(chunking.slices);
+  const Bytes stripes =
+      settings.removes_stripes_last() ? tomo::StripeFilter::device_bytes(device, geometry) : 0;
+  return Band::device_bytes(device, survey, settings, chunking) + stripes +
+         tomo::RampFilter::device_bytes(device, geometry) + tomo::Projector::device_bytes(device, geometry);
 }
 
 StageSeconds Reconstructor::run(const SliceSink& sink, Progress& progress) {
@@ -70,6 +83,15 @@ View Reconstructor::sinograms_of(Index round) {
   return *received_;
 }
 
+// Overwrites the sinograms, and downloads the first `count` slices.
+void Reconstructor::queue_slices(const View& sinograms, Index count) {
+  if (stripes_) clock_.on_device(Stage::rings, [&] { stripes_->apply(sinograms); });
+  clock_.on_device(Stage::ramp, [&] { ramp_->apply(sinograms); });
+  clock_.on_device(Stage::back_project, [&] { projector_->back_project(sinograms, *slices_); });
+  const View made = slices_->view().part(0, count * chunking_.extents.slice_area());
+  clock_.on_device(Stage::download, [&] { staging_->download(made); });
+}
+
 void Reconstructor::slice(const Interval& band, const SliceSink& sink, Progress& progress) {
   const Index rounds = chunking_.rounds_in(band);
   const Index area = chunking_.extents.slice_area();
@@ -79,10 +101,7 @@ void Reconstructor::slice(const Interval& band, const SliceSink& sink, Progress&
     const Interval mine = chunking_.slices_of(band, round, comm_.rank());
     const std::optional<View> sinograms = round < rounds ? std::optional(sinograms_of(round)) : std::nullopt;
     together(comm_, [&] {
-      if (mine.count > 0) {
-        const View slices = slicer_->run(*sinograms, clock_);
-        clock_.on_device(Stage::download, [&] { staging_->download(slices.part(0, mine.count * area)); });
-      }
+      if (mine.count > 0) queue_slices(*sinograms, mine.count);
       const std::span<const float> values = staging_->swap();
       if (earlier.count > 0)
         clock_.on_host(Stage::write, [&] { sink(earlier, values.first(earlier.count * area)); });

@@ -6,7 +6,6 @@
 #include <weftfft/redistribute.hpp>
 
 #include "cli/reconstruct/band.hpp"
-#include "cli/reconstruct/slicer.hpp"
 
 namespace weft::cli {
 
@@ -21,6 +20,9 @@ class Reconstructor {
   Reconstructor(const Communicator& comm, const Device& device, const Survey& survey,
                 const Settings& settings, const Chunking& chunking, std::optional<Transport> transport,
                 const Footprint& spare);
+  /// What its operators take, without the arrays and the exchange.
+  static Bytes device_bytes(const Device& device, const Survey& survey, const Settings& settings,
+                            const Chunking& chunking);
 
   /// Hands over each round's slices while the device works on the next round. Returns this rank's times. It
   /// stops early at a refusal among the repairs.
@@ -33,6 +35,7 @@ class Reconstructor {
 
  private:
   [[nodiscard]] View sinograms_of(Index round);
+  void queue_slices(const View& sinograms, Index count);
   void slice(const Interval& band, const SliceSink& sink, Progress& progress);
 
   const Communicator& comm_;
@@ -45,7 +48,10 @@ class Reconstructor {
   std::optional<Redistribute> exchange_;
   std::optional<Array<float>> received_;
   std::optional<Band> band_;
-  std::optional<Slicer> slicer_;
+  std::optional<Array<float>> slices_;
+  std::optional<tomo::StripeFilter> stripes_;
+  std::optional<tomo::RampFilter> ramp_;
+  std::optional<tomo::Projector> projector_;
   /// Last, since its destructor waits for the device.
   std::optional<StagingBuffers> staging_;
 };

@@ -1,5 +1,7 @@
 #include "cli/reconstruct/record.hpp"
 
+#include <algorithm>
+
 #include "tomo/angles.hpp"
 
 namespace weft::cli {
@@ -31,14 +33,19 @@ void add_sources(Attributes& attributes, const Scan& scan, const Settings& setti
   if (projections.order().are_rows_reversed) attributes["y_flipped"] = Index{1};
 }
 
-void add_repairs(Attributes& attributes, const Scan& scan, const Survey& survey, const RepairLog& repairs) {
-  const auto add = [&](const std::string& name, const Frames& frames, const std::vector<Index>& positions) {
-    attributes[fmt::format("bad_{}_count", name)] = std::ssize(positions);
-    if (!positions.empty()) attributes[fmt::format("bad_{}s", name)] = list_frames(frames, positions);
+void add_repairs(Attributes& attributes, const Scan& scan, const Settings& settings, const Survey& survey,
+                 const RepairLog& repairs) {
+  const auto add = [&](const std::string& name, const Frames& all, const Frames& used) {
+    std::vector<Index> bad;
+    std::ranges::set_difference(all.numbers(), used.numbers(), std::back_inserter(bad));
+    attributes[fmt::format("bad_{}_count", name)] = std::ssize(bad);
+    if (!bad.empty()) attributes[fmt::format("bad_{}s", name)] = list_runs(bad);
   };
-  add("projection", scan.projections(), survey.left_out.projections);
-  add("flat", scan.flats(), survey.left_out.flats);
-  add("dark", scan.darks(), survey.left_out.darks);
+  // Frames of attenuation need no flats or darks, so those are not judged.
+  const bool are_judged = !settings.frames.are_attenuation;
+  add("projection", scan.projections(), survey.frames.projections);
+  add("flat", scan.flats(), are_judged ? survey.frames.flats : scan.flats());
+  add("dark", scan.darks(), are_judged ? survey.frames.darks : scan.darks());
   attributes["bad_pixel_count"] = repairs.bad_pixels;
   attributes["zinger_count"] = repairs.zingers;
   if (!repairs.unlit_rows.empty()) attributes["unlit_rows"] = list_runs(repairs.unlit_rows);
@@ -60,16 +67,16 @@ Attributes attributes_of(const Scan& scan, const Settings& settings, const Surve
       {"extension", std::string(settings.extension == tomo::Extension::zero ? "zero" : "cylinder")},
       {"window", std::string(name_of(settings.window))}};
   if (settings.ring_width) attributes["ring_width"] = *settings.ring_width;
-  if (const auto& paganin = settings.retrieval.paganin) {
-    attributes.insert({{"paganin", paganin->delta_over_beta},
-                       {"energy", paganin->energy_kev},
-                       {"distance", paganin->distance},
-                       {"pixel_size", paganin->pixel_size}});
+  if (settings.paganin) {
+    attributes.insert({{"paganin", *settings.paganin},
+                       {"energy", settings.energy.value()},
+                       {"distance", settings.distance.value()},
+                       {"pixel_size", settings.pixel_size.value()}});
   }
-  if (const auto& unsharp = settings.retrieval.unsharp)
+  if (const auto& unsharp = settings.unsharp)
     attributes.insert({{"unsharp_sigma", unsharp->sigma}, {"unsharp_coefficient", unsharp->coefficient}});
   add_sources(attributes, scan, settings, survey);
-  add_repairs(attributes, scan, survey, repairs);
+  add_repairs(attributes, scan, settings, survey, repairs);
   return attributes;
 }
 

@@ -23,60 +23,21 @@ std::vector<Index> darks_for(const Frames& darks, double exposure) {
   return positions;
 }
 
-class Averager {
- public:
-  Averager(const Communicator& comm, const FrameRows& rows, Index width, bool keeps_outliers,
-           std::span<float> scratch, std::vector<Index>& outliers)
-      : comm_(comm),
-        rows_(rows),
-        width_(width),
-        keeps_outliers_(keeps_outliers),
-        scratch_(scratch),
-        outliers_(outliers) {}
-
-  /// Collective. Of no frames it is 0. Without weights, all count alike.
-  std::vector<float> mean_of(const Frames& frames, std::vector<double> weights = {}) {
-    weights.resize(frames.count(), 1);
-    const double total = std::reduce(weights.begin(), weights.end());
-    for (double& weight : weights) weight /= total;
-    std::vector<double> sums;
-    together(comm_, [&] {
-      sums.resize(rows_.count * width_);
-      const std::vector<std::vector<Index>> groups = tomo::frame_groups(frames.count());
-      for (std::size_t i = comm_.rank(); i < groups.size(); i += comm_.size())
-        add(frames, groups[i], weights, sums);
-    });
-    check_mpi(MPI_Allreduce(MPI_IN_PLACE, sums.data(), static_cast<int>(sums.size()), MPI_DOUBLE, MPI_SUM,
-                            comm_.handle()),
-              "MPI_Allreduce");
-    return together(comm_, [&] { return std::vector<float>(sums.begin(), sums.end()); });
+// Adds a group of frames to the sums, in strips of rows that fit `scratch`, and counts the outliers.
+void add_in_strips(const Frames& group, std::span<const double> weights, bool keeps_outliers,
+                   std::span<float> scratch, std::span<double> sums, References& references) {
+  const FrameRows& rows = references.rows;
+  const Index width = group.width();
+  const Index most_rows = std::ssize(scratch) / (group.count() * width);
+  for (Index done = 0; done < rows.count; done += most_rows) {
+    const FrameRows strip{rows.first + done * rows.step, std::min(most_rows, rows.count - done), rows.step};
+    group.read({0, group.count()}, strip, scratch);
+    const tomo::Images images{scratch.first(group.count() * strip.count * width), strip.count, width};
+    const std::vector<Index> replaced =
+        tomo::add_group(images, weights, sums.subspan(done * width), keeps_outliers);
+    for (Index row = 0; row < strip.count; ++row) references.outliers[done + row] += replaced[row];
   }
-
- private:
-  void add(const Frames& frames, const std::vector<Index>& positions, const std::vector<double>& all_weights,
-           std::span<double> sums) {
-    const Frames group = frames.only(positions);
-    std::vector<double> weights;
-    for (const Index position : positions) weights.push_back(all_weights[position]);
-    const Index most_rows = std::ssize(scratch_) / (group.count() * width_);
-    for (Index done = 0; done < rows_.count; done += most_rows) {
-      const FrameRows strip{rows_.first + done * rows_.step, std::min(most_rows, rows_.count - done),
-                            rows_.step};
-      group.read({0, group.count()}, strip, scratch_);
-      const tomo::Images images{scratch_.first(group.count() * strip.count * width_), strip.count, width_};
-      const std::vector<Index> replaced =
-          tomo::add_group(images, weights, sums.subspan(done * width_), keeps_outliers_);
-      for (Index row = 0; row < strip.count; ++row) outliers_[done + row] += replaced[row];
-    }
-  }
-
-  const Communicator& comm_;
-  FrameRows rows_;
-  Index width_;
-  bool keeps_outliers_;
-  std::span<float> scratch_;
-  std::vector<Index>& outliers_;
-};
+}
 
 }  // namespace
 
@@ -89,13 +50,31 @@ std::vector<double> exposure_ratios(const FrameSets& frames) {
 }
 
 References::References(const Communicator& comm, const FrameSets& frames, const FrameFlags& flags,
-                       const FrameRows& rows, std::span<float> scratch)
-    : outliers(rows.count) {
-  Averager averager(comm, rows, frames.projections.width(), !flags.repairs.zingers, scratch, outliers);
+                       const FrameRows& frame_rows, std::span<float> scratch)
+    : rows(frame_rows), outliers(rows.count) {
+  // Collective: the ranks share out the groups. The mean of no frames is 0. Without weights, all count alike.
+  const auto mean_of = [&](const Frames& some, std::vector<double> weights = {}) {
+    weights.resize(some.count(), 1);
+    const double total = std::reduce(weights.begin(), weights.end());
+    std::vector<double> sums;
+    together(comm, [&] {
+      sums.resize(rows.count * frames.projections.width());
+      const std::vector<std::vector<Index>> groups = tomo::frame_groups(some.count());
+      for (std::size_t i = comm.rank(); i < groups.size(); i += comm.size()) {
+        std::vector<double> shares;
+        for (const Index position : groups[i]) shares.push_back(weights[position] / total);
+        add_in_strips(some.only(groups[i]), shares, !flags.repairs.zingers, scratch, sums, *this);
+      }
+    });
+    check_mpi(MPI_Allreduce(MPI_IN_PLACE, sums.data(), static_cast<int>(sums.size()), MPI_DOUBLE, MPI_SUM,
+                            comm.handle()),
+              "MPI_Allreduce");
+    return together(comm, [&] { return std::vector<float>(sums.begin(), sums.end()); });
+  };
   const std::vector<Index> darks = darks_for(frames.darks, frames.projections.usual_exposure());
-  dark = averager.mean_of(frames.darks.only(darks));
+  dark = mean_of(frames.darks.only(darks));
   const std::vector<double> ratios = exposure_ratios(frames);
-  flat = averager.mean_of(frames.flats, ratios);
+  flat = mean_of(frames.flats, ratios);
   const double scale = flags.flat_scale.value_or(1);
   if (ratios.empty()) {
     std::ranges::transform(dark, flat.begin(),
@@ -106,7 +85,7 @@ References::References(const Communicator& comm, const FrameSets& frames, const 
   if (gain == 1) return;
   const std::vector<Index> flats_darks = darks_for(frames.darks, frames.flats.usual_exposure());
   const std::vector<float> other =
-      flats_darks == darks ? std::vector<float>() : averager.mean_of(frames.darks.only(flats_darks));
+      flats_darks == darks ? std::vector<float>() : mean_of(frames.darks.only(flats_darks));
   const std::vector<float>& zero = other.empty() ? dark : other;
   // A saturated pixel keeps the value by which it is known.
   for (std::size_t i = 0; i < flat.size(); ++i) {

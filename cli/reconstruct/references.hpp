@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli/reconstruct/frame_sets.hpp"
-#include "cli/reconstruct/setting_flags.hpp"
+#include "cli/reconstruct/settings.hpp"
 
 namespace weft::cli {
 
@@ -16,7 +16,7 @@ struct References {
   /// Collective. `scratch` holds one row of a group of frames, or more. Without darks the dark is 0, and
   /// without flats the flat is 1 above it.
   References(const Communicator& comm, const FrameSets& frames, const FrameFlags& flags,
-             const FrameRows& rows, std::span<float> scratch);
+             const FrameRows& frame_rows, std::span<float> scratch);
 
   /// Brings the counts of some projections to the usual exposure.
   void equalize(const Frames& projections, const Interval& batch, std::span<float> counts) const;
@@ -24,6 +24,7 @@ struct References {
   /// too.
   void absorb(std::span<const float> offsets, bool are_attenuation);
 
+  FrameRows rows;
   std::vector<float> flat;
   std::vector<float> dark;
   /// For each row, the values of single flats and darks that this rank has replaced.

@@ -44,8 +44,7 @@ Index repair_margin_of(const Interval& slices, const FrameSets& frames, const Re
   for (const Index pixel : tomo::well_lit_pixels(references.flat, references.dark))
     ranges.push_back(references.flat[pixel] - references.dark[pixel]);
   // Within the memory that the projections' rows take next.
-  const Index strip_rows =
-      std::max<Index>(1, frames.projections.count() * std::ssize(references.outliers) / 2);
+  const Index strip_rows = std::max<Index>(1, frames.projections.count() * references.rows.count / 2);
   // Without flats, the gaps are masked in the projections, of which the first and the last are the likeliest
   // to be bad.
   const Index gap =

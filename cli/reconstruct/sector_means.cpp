@@ -28,9 +28,10 @@ SectorMeans::SectorMeans(const Device& device, const tomo::Geometry& geometry, I
       algebra_(device, MPI_COMM_SELF),
       filter_(device, of_sectors(geometry), widest) {
   const std::vector<Index> order = tomo::ascending_order(geometry);
-  for (Index i = 0; i < std::ssize(order); ++i) {
-    sector_of_[order[i]] = i * std::ssize(sizes_) / std::ssize(order);
-    ++sizes_[sector_of_[order[i]]];
+  for (Index sector = 0; sector < std::ssize(sizes_); ++sector) {
+    const Index start = tomo::sector_start(sector, std::ssize(order));
+    sizes_[sector] = tomo::sector_start(sector + 1, std::ssize(order)) - start;
+    for (Index i = 0; i < sizes_[sector]; ++i) sector_of_[order[start + i]] = sector;
   }
 }
 

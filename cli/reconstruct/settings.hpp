@@ -2,34 +2,61 @@
 
 #include <optional>
 #include <string_view>
+#include <vector>
 #include <weftfft/tomo.hpp>
 
-#include "cli/reconstruct/setting_flags.hpp"
-#include "io/scan.hpp"
+#include "core/interval.hpp"
+#include "tomo/sweep.hpp"
+
+namespace weft {
+class Scan;
+}
 
 namespace weft::cli {
 
-/// What the user asks for, once the flags, the file and the defaults are merged. A survey of the frames
-/// settles the rest.
+/// What the frames' values are, and what is done about their faults.
+struct FrameFlags {
+  /// They need neither flats nor the log.
+  bool are_attenuation = false;
+  /// What flat - dark is multiplied by. Without flats, that is 1.
+  std::optional<double> flat_scale{};
+  tomo::Repairs repairs{};
+  bool keeps_bad_frames = false;
+  /// By their numbers in the stack of the projections.
+  std::vector<Interval> left_out{};
+};
+
+/// How `weftfft reconstruct` is to treat a scan. The flags give these settings, `complete` fills in the
+/// defaults and what the file states, and a survey of the frames settles the rest.
 struct Settings {
+  /// Empty until the default, all rows, is filled in.
   Interval slices{};
   std::optional<double> center{};
+  /// In place of the file's angles.
   std::optional<tomo::Sweep> sweep{};
   bool admits_wedge = false;
   FrameFlags frames{};
-  tomo::Retrieval retrieval{};
+  /// delta / beta.
+  std::optional<double> paganin{};
+  std::optional<double> energy{};
+  std::optional<double> distance{};
+  std::optional<double> pixel_size{};
+  std::optional<tomo::Unsharp> unsharp{};
+  bool rings = false;
   /// The widest stripe to remove, if any are.
   std::optional<Index> ring_width{};
   tomo::Window window = tomo::Window::none;
   tomo::Extension extension = tomo::Extension::cylinder;
 
-  [[nodiscard]] bool has_filter() const { return retrieval.paganin || retrieval.unsharp; }
+  [[nodiscard]] tomo::Retrieval retrieval() const;
+  [[nodiscard]] bool has_filter() const { return paganin || unsharp; }
   /// The filter would spread stripes, so they go before it and not from the sinograms.
   [[nodiscard]] bool removes_stripes_first() const { return ring_width && has_filter(); }
+  [[nodiscard]] bool removes_stripes_last() const { return ring_width && !has_filter(); }
 };
 
 /// Collective. Throws UsageError when the flags do not suit the scan.
-Settings make_settings(const SettingFlags& flags, Scan& scan);
+Settings complete(Settings settings, Scan& scan);
 
 std::string_view name_of(tomo::Window window);
 tomo::Window parse_window(std::string_view text);

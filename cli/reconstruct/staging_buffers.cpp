@@ -7,7 +7,6 @@
 #include "transpose/agreement.hpp"
 
 namespace weft::cli {
-namespace {}  // namespace
 
 StagingBuffers::StagingBuffers(const Device& device, Index size) : device_(device), size_(size) {
   Driver& driver = driver_of(device_);

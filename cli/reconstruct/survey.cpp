@@ -46,35 +46,23 @@ Positions without_angles(const Scan& scan) {
   return positions;
 }
 
-// Adds positions among the frames that are left to those among all frames.
-void leave_out(Positions& left_out, Index count, Positions more) {
-  const Positions kept = tomo::kept_positions(count, left_out);
-  for (Index& position : more) position = kept[position];
-  left_out = merged(left_out, more);
-}
-
-// Collective. Sets the survey's flats and darks.
-void choose_references(const Communicator& comm, const Scan& scan, const FrameFlags& flags,
-                       const FrameRows& rows, Survey& survey) {
-  tomo::BadFrames& left_out = survey.left_out;
-  FrameSets& frames = survey.frames;
-  left_out.flats = excluded(comm, scan.flats(), scan, flags);
-  left_out.darks = excluded(comm, scan.darks(), scan, flags);
-  frames = {scan.projections(), without(scan.flats(), left_out.flats), without(scan.darks(), left_out.darks)};
+// Collective. The scan's frames, without its bad flats and darks.
+FrameSets choose_references(const Communicator& comm, const Scan& scan, const FrameFlags& flags,
+                            const FrameRows& rows) {
+  FrameSets frames{scan.projections(), without(scan.flats(), excluded(comm, scan.flats(), scan, flags)),
+                   without(scan.darks(), excluded(comm, scan.darks(), scan, flags))};
   const bool had_darks = frames.darks.count() > 0;
   if (!flags.keeps_bad_frames) {
     const std::vector<float> flats = gather_rows(comm, frames.flats, rows);
     const std::vector<float> darks = gather_rows(comm, frames.darks, rows);
     const Index width = scan.projections().width();
-    tomo::BadFrames bad;
-    leave_out(left_out.flats, scan.flats().count(), from_first_rank(comm, [&] {
-                tomo::judge_references({flats, rows.count, width}, exposure_ratios(frames),
-                                       {darks, rows.count, width}, bad);
-                return bad.flats;
-              }));
-    leave_out(left_out.darks, scan.darks().count(), from_first_rank(comm, [&] { return bad.darks; }));
-    frames = {scan.projections(), without(scan.flats(), left_out.flats),
-              without(scan.darks(), left_out.darks)};
+    const tomo::BadFrames bad = together(comm, [&] {
+      if (comm.rank() != 0) return tomo::BadFrames();
+      return tomo::bad_references({flats, rows.count, width}, exposure_ratios(frames),
+                                  {darks, rows.count, width});
+    });
+    frames.flats = without(frames.flats, from_first_rank(comm, [&] { return bad.flats; }));
+    frames.darks = without(frames.darks, from_first_rank(comm, [&] { return bad.darks; }));
   }
   const auto refuse = [](const Frames& all, std::string_view name) {
     fail<UsageError>("All {} {} in {} are blank or were never written. Name others with --{}.", all.count(),
@@ -83,6 +71,7 @@ void choose_references(const Communicator& comm, const Scan& scan, const FrameFl
   if (scan.flats().count() > 0 && frames.flats.count() == 0) refuse(scan.flats(), "flats");
   // Darks of zeros may be left unwritten.
   if (had_darks && frames.darks.count() == 0) refuse(scan.darks(), "darks");
+  return frames;
 }
 
 Index scratch_size(const Frames& projections) {
@@ -90,15 +79,14 @@ Index scratch_size(const Frames& projections) {
 }
 
 // Collective. Chooses the survey's flats and darks, and rows in which they show the beam.
-References find_beam(const Communicator& comm, const Scan& scan, const Settings& settings, FrameRows& rows,
-                     Survey& survey) {
+References find_beam(const Communicator& comm, const Scan& scan, const Settings& settings, Survey& survey) {
   std::vector<float> scratch =
       together(comm, [&] { return std::vector<float>(scratch_size(scan.projections())); });
   // A narrow beam may pass between the rows that are spread over the whole detector.
   for (const Interval range : {Interval{0, scan.projections().height()}, settings.slices}) {
-    rows = tomo::spread_rows(range.first, range.count);
-    survey.frames.projections = scan.projections();
-    if (!settings.frames.are_attenuation) choose_references(comm, scan, settings.frames, rows, survey);
+    const FrameRows rows = tomo::spread_rows(range.first, range.count);
+    survey.frames = settings.frames.are_attenuation ? FrameSets{scan.projections()}
+                                                    : choose_references(comm, scan, settings.frames, rows);
     References references(comm, survey.frames, settings.frames, rows, scratch);
     if (tomo::shows_beam(references.flat, references.dark)) return references;
   }
@@ -115,16 +103,14 @@ Survey survey_scan(const Communicator& comm, const Device& device, const Scan& s
   const FrameFlags& flags = settings.frames;
   const Frames& projections = scan.projections();
   Survey survey;
-  FrameRows rows;
-  const References references = find_beam(comm, scan, settings, rows, survey);
+  const References references = find_beam(comm, scan, settings, survey);
   survey.repair_margin = from_first_rank(comm, [&] {
                            return Positions{repair_margin_of(settings.slices, survey.frames, references)};
                          }).front();
 
-  Positions& left_out = survey.left_out.projections;
-  left_out = merged(excluded(comm, projections, scan, flags), without_angles(scan));
-  std::vector<float> values = gather_rows(comm, projections, rows);
-  const tomo::Images counts{values, rows.count, projections.width()};
+  Positions left_out = merged(excluded(comm, projections, scan, flags), without_angles(scan));
+  std::vector<float> values = gather_rows(comm, projections, references.rows);
+  const tomo::Images counts{values, references.rows.count, projections.width()};
   left_out = from_first_rank(comm, [&] {
     if (!flags.are_attenuation) references.equalize(projections, {0, projections.count()}, values);
     Positions bad = left_out;
@@ -147,7 +133,6 @@ Survey survey_scan(const Communicator& comm, const Device& device, const Scan& s
       from_first_rank(comm, [&] {
         return std::vector{find_orientation(device, scan, settings, counts, references, left_out)};
       }).front();
-  survey.found_sweep = orientation.found_sweep;
   const std::vector<double> angles =
       angles_of(scan, settings.sweep ? settings.sweep : orientation.found_sweep);
   survey.geometry = {

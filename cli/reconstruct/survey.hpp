@@ -1,12 +1,12 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 #include <weftfft/tomo.hpp>
 
 #include "cli/reconstruct/chunking.hpp"
 #include "cli/reconstruct/frame_sets.hpp"
 #include "cli/reconstruct/settings.hpp"
+#include "io/scan.hpp"
 
 namespace weft::cli {
 
@@ -15,12 +15,8 @@ namespace weft::cli {
 struct Survey {
   /// The frames that are used.
   FrameSets frames{};
-  /// By their positions among all of the scan's.
-  tomo::BadFrames left_out{};
   /// Of the projections that are used, with its centre and slice width, and one row.
   tomo::Geometry geometry{};
-  /// Where neither the file nor a flag gave the angles.
-  std::optional<tomo::Sweep> found_sweep{};
   /// The rows above and below the slices from which their bad pixels may be repaired.
   Index repair_margin = 0;
 

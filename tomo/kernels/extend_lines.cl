@@ -55,5 +55,3 @@ KERNEL(THREADS, 1) NAME(BUFFER(sinograms), BUFFER(ends), BUFFER(opposites), BUFF
     }
   }
 }
-#undef LINE
-#undef LINE_AT

@@ -84,8 +84,3 @@ KERNEL(THREADS, 1) NAME(BUFFER(flat), BUFFER(dark), BUFFER(ranges), i64 rows, i6
   }
   AT(float, ranges)[pixel] = is_good ? range : nothing;
 }
-#undef FLAT
-#undef RANGE
-#undef IS_INSIDE
-#undef SAMPLE
-#undef KEEP_TWO

@@ -137,7 +137,6 @@ FUNCTION float tomo_interpolated(IMAGE, i32 x, i32 y, const i32* starts, i32 bad
     values[i] = tomo_between(RATIO(x - before, row), before, RATIO(x + after, row), after);
   }
   return tomo_between(values[0], distances[0], values[1], distances[1]);
-#undef NEAREST
 }
 
 // A thread takes one pixel of up to IMAGES images.
@@ -202,15 +201,3 @@ KERNEL(THREADS, 1) NAME(BUFFER(images), BUFFER(darks), BUFFER(all_ranges), BUFFE
     if (found[i] > 0) ATOMIC_ADD(AT(i32, counters) + 4 * y + i, found[i]);
   }
 }
-#undef IMAGE
-#undef THIS_IMAGE
-#undef PLACE
-#undef IS_INSIDE
-#undef COUNT
-#undef RANGE
-#undef RATIO
-#undef GOOD
-#undef BAD_PIXEL
-#undef ZINGER
-#undef UNLIT
-#undef LOST

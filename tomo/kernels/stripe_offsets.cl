@@ -51,8 +51,3 @@ KERNEL(THREADS, 1) NAME(BUFFER(means), BUFFER(offsets), i64 sectors, i64 pixels,
   MEDIAN(offset, OFFSET, 0, sectors)
   AT(float, offsets)[pixel] = isfinite(offset) ? offset : 0.0f;
 }
-#undef MEDIAN
-#undef MEAN
-#undef RISE
-#undef LEVELLED
-#undef OFFSET

@@ -53,4 +53,3 @@ KERNEL(THREADS, 1) NAME(BUFFER(sinograms), BUFFER(ends), BUFFER(opposites), BUFF
     }
   }
 }
-#undef END

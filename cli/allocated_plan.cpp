@@ -7,7 +7,7 @@
 #include "core/element.hpp"
 #include "core/text.hpp"
 #include "device/device_state.hpp"
-#include "dist/job.hpp"
+#include "dist/tuning.hpp"
 #include "transpose/agreement.hpp"
 
 namespace weft::cli {
@@ -39,56 +39,54 @@ void HeldBox::read(const Piece& piece, std::span<std::byte> values) const {
 
 AllocatedPlan::AllocatedPlan(const Communicator& comm, const Device& device, const Work& work,
                              const MachineFlags& machine, Progress& progress)
-    : comm_(comm), guard_(comm), device_(device), budgets_(budgets_of(comm, device, machine.budgets)) {
+    : comm_(comm),
+      guard_(comm),
+      device_(device),
+      budgets_(budgets_of(comm, device, machine.budgets)),
+      tunes_(machine.tune) {
   progress.start("planning");
-  options_ = first_that_fits(
-      candidate_options(work, machine, budgets_, comm.size()),
-      [&](const Options& candidate) { plan_.emplace(device_, comm_.handle(), work.transform, candidate); });
-  host_bytes_ = std::ranges::max(comm_.gather(plan_->memory().host_total()));
+  const Request request =
+      agreed_request(comm_, work.transform, options_for(work, machine, budgets_, comm.size()));
+  job_ = start_job(device_, comm_.handle(), comm_, with_free_arrays(request, work));
+  host_bytes_ = std::ranges::max(comm_.gather(job_->graph().memory.host_total()));
   buffers_ = buffers_within(budgets_.host - host_bytes_, work, comm.size());
-  if (options_.residence == Residence::host) {
+  if (signature().residence == Residence::host) {
     progress.say(fmt::format("The volume {} streamed through the device from {} of host memory a rank.",
                              machine.mode ? "is" : "does not fit on the device, so it is",
                              format_bytes(host_bytes_ + buffers_.total)));
   }
   together(comm_, [&] {
-    const Element element = plan_->input_element();
-    if (is_in_place()) return add_array(element, ceil_div(plan_->capacity_bytes(), bytes_of(element)));
-    add_array(element, plan_->input_box().size());
-    add_array(plan_->output_element(), plan_->output_box().size());
+    const Element element = signature().input.form.element;
+    if (is_in_place()) return add_array(element, ceil_div(signature().capacity(), bytes_of(element)));
+    add_array(element, job_->graph().input_box.size());
+    add_array(signature().output.form.element, job_->graph().output_box.size());
   });
 }
 
 void AllocatedPlan::add_array(Element element, Index size) {
-  arrays_.push_back(options_.residence == Residence::host
+  arrays_.push_back(signature().residence == Residence::host
                         ? host_arrays_.emplace_back(device_, element, size).view()
                         : device_arrays_.emplace_back(device_, element, size).view());
 }
 
-HeldBox AllocatedPlan::input() const { return {driver_of(device_), arrays_.front(), plan_->input_box()}; }
+HeldBox AllocatedPlan::input() const {
+  return {driver_of(device_), arrays_.front(), job_->graph().input_box};
+}
 
 HeldBox AllocatedPlan::output() const {
-  return {driver_of(device_), arrays_.back().as(plan_->output_element()), plan_->output_box()};
+  return {driver_of(device_), arrays_.back().as(signature().output.form.element), job_->graph().output_box};
 }
 
 void AllocatedPlan::run(Direction direction) {
-  const View& input = arrays_.front();
-  const View& output = arrays_.back();
   guard_.run([&] {
-    if (direction == Direction::forward) {
-      is_in_place() ? plan_->forward(input) : plan_->forward(input, output);
-    } else {
-      is_in_place() ? plan_->inverse(output) : plan_->inverse(output, input);
-    }
-    plan_->synchronize();
+    job_->call(direction, {}, source(direction).view(), result(direction).view());
+    job_->synchronize({});
   });
 }
 
 std::vector<Phase> AllocatedPlan::profile(Direction direction) {
   std::vector<Phase> steps;
-  guard_.run([&] {
-    steps = detail::Job::of(*plan_).profile(direction, source(direction).view(), result(direction).view());
-  });
+  guard_.run([&] { steps = job_->profile(direction, source(direction).view(), result(direction).view()); });
   return steps;
 }
 
@@ -96,15 +94,15 @@ Setup AllocatedPlan::setup() const {
   Setup setup{.device = device_.info(),
               .ranks = comm_.size(),
               .ranks_on_device = budgets_.ranks_on_device,
-              .grid = plan_->grid(),
-              .tuned = options_.tune && options_.residence == Residence::device,
-              .placement = options_.placement,
-              .mode = plan_->mode(),
-              .memory = std::ranges::max(comm_.gather(plan_->memory()), {}, &MemoryUse::device_total),
+              .grid = job_->decomposition().grid,
+              .tuned = tunes_ && signature().residence == Residence::device,
+              .placement = signature().placement,
+              .mode = job_->graph().mode,
+              .memory = std::ranges::max(comm_.gather(job_->graph().memory), {}, &MemoryUse::device_total),
               .buffer_bytes = buffers_.total,
               .host_bytes = host_bytes_ + buffers_.total,
-              .report = plan_->report()};
-  setup.take_transports(detail::Job::of(*plan_).topology());
+              .report = job_->report()};
+  setup.take_transports(job_->topology());
   return setup;
 }
 

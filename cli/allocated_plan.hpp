@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <span>
 #include <vector>
 #include <weftfft/plan.hpp>
@@ -11,6 +10,7 @@
 #include "cli/progress.hpp"
 #include "cli/results.hpp"
 #include "cli/strategy.hpp"
+#include "dist/job.hpp"
 #include "io/pieces.hpp"
 #include "transpose/communicator.hpp"
 
@@ -50,7 +50,7 @@ class AllocatedPlan {
   [[nodiscard]] HeldBox result(Direction direction) const {
     return direction == Direction::forward ? output() : input();
   }
-  [[nodiscard]] bool is_in_place() const { return options_.placement == Placement::in_place; }
+  [[nodiscard]] bool is_in_place() const { return signature().placement == Placement::in_place; }
   /// The most that the host budget lets a command move at a time. It is the same on all ranks.
   [[nodiscard]] Bytes piece_bytes() const { return buffers_.piece; }
 
@@ -61,6 +61,7 @@ class AllocatedPlan {
   [[nodiscard]] Setup setup() const;
 
  private:
+  [[nodiscard]] const Signature& signature() const { return job_->graph().signature; }
   void add_array(Element element, Index size);
   [[nodiscard]] HeldBox input() const;
   [[nodiscard]] HeldBox output() const;
@@ -69,8 +70,8 @@ class AllocatedPlan {
   FaultGuard guard_;
   Device device_;
   Budgets budgets_;
-  Options options_;
-  std::optional<Plan> plan_;
+  bool tunes_;
+  detail::JobHandle job_;
   /// The most that the plan needs on any rank's host.
   Bytes host_bytes_ = 0;
   Buffers buffers_;

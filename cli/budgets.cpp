@@ -16,7 +16,6 @@ Budgets budgets_of(const SharedMemory& memory, const BudgetFlags& flags) {
   if (flags.host)
     budgets.host = std::min(share, flags.host->for_one_of(memory.ranks_on_host, memory.host.limit));
   if (flags.device) budgets.device = flags.device->for_one_of(memory.ranks_on_device, memory.device);
-  budgets.device_ceiling = budgets.device.value_or(memory.device / memory.ranks_on_device);
   return budgets;
 }
 
@@ -25,7 +24,6 @@ Budgets budgets_of(const Communicator& comm, const Device& device, const BudgetF
   Budgets budgets = budgets_of(
       {device.info().memory, locality.device_mates.size(), host_memory(), locality.machine.size()}, flags);
   budgets.host = std::ranges::min(comm.gather(host_allowance(budgets.host).bytes));
-  budgets.device_ceiling = std::ranges::min(comm.gather(budgets.device_ceiling));
   return budgets;
 }
 

@@ -23,13 +23,11 @@ struct Budgets {
   std::optional<Bytes> device{};
   Bytes host = 0;
   int ranks_on_device = 1;
-  /// More than this does not fit on the device, however much of it is free.
-  Bytes device_ceiling = 0;
 };
 
 Budgets budgets_of(const SharedMemory& memory, const BudgetFlags& flags);
 
-/// Collective. All ranks get the least of their host budgets and ceilings, so that they cut their work alike.
+/// Collective. All ranks get the least of their host budgets, so that they cut their work alike.
 Budgets budgets_of(const Communicator& comm, const Device& device, const BudgetFlags& flags);
 
 }  // namespace weft::cli

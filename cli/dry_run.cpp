@@ -6,7 +6,7 @@
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "device/device_state.hpp"
-#include "dist/estimate.hpp"
+#include "dist/job_size.hpp"
 #include "transpose/names.hpp"
 
 namespace weft::cli {
@@ -44,26 +44,33 @@ Hardware hardware_of(const Node& node, const MachineFlags& machine, int ranks) {
           budgets_of({node.device.memory, on_device, host, on_host}, machine.budgets)};
 }
 
-// The candidate that needs least on the device, short of streaming unless there is no other.
-std::optional<int> fewest_like(const Work& work, const MachineFlags& machine, const Node& node, int ranks) {
-  const auto [cluster, budgets] = hardware_of(node, machine, ranks);
-  std::vector<Options> candidates = candidate_options(work, machine, budgets, ranks);
-  if (candidates.size() > 1 && candidates.back().residence == Residence::host) candidates.pop_back();
-  return fewest_ranks(work.transform, candidates.back(), cluster);
+Request request_on(const Hardware& hardware, const Work& work, const MachineFlags& machine) {
+  const Options options = options_for(work, machine, hardware.budgets, hardware.cluster.ranks);
+  return with_free_arrays(request_for(work.transform, options), work);
 }
 
-int ranks_for(const Work& work, const MachineFlags& machine, const Node& node) {
-  if (machine.grid)
-    return static_cast<int>(std::min<Index>(Index{machine.grid->p} * machine.grid->q, kMostRanks));
+std::optional<int> fewest_on(const Node& node, const Work& work, const MachineFlags& machine) {
+  const auto fewest_like = [&](int ranks) {
+    const Hardware hardware = hardware_of(node, machine, ranks);
+    return fewest_ranks(request_on(hardware, work, machine), hardware.cluster);
+  };
   // On a node that is not full, each rank has more of its memory.
   for (int ranks = 1; node.host && ranks < node.ranks && ranks <= node.devices; ++ranks) {
-    if (fewest_like(work, machine, node, ranks).value_or(kMostRanks) <= ranks) return ranks;
+    if (fewest_like(ranks).value_or(kMostRanks) <= ranks) return ranks;
   }
-  const std::optional<int> fewest = fewest_like(work, machine, node, std::max(2, node.ranks));
-  if (fewest) return *fewest;
-  fail<MemoryError>(
-      "A {} transform fits on no number of such ranks up to {}. Pass --ranks to see what it needs.",
-      describe(work.transform), kMostRanks);
+  return fewest_like(std::max(2, node.ranks));
+}
+
+JobSizes sizes_on(const Node& node, const Work& work, MachineFlags machine) {
+  const std::optional<int> fitting = fewest_on(node, work, machine);
+  if (!fitting) {
+    fail<MemoryError>(
+        "A {} transform fits on no number of such ranks up to {}. Pass --ranks to see what it needs.",
+        describe(work.transform), kMostRanks);
+  }
+  if (machine.mode) return {*fitting, machine.mode == Mode::fast ? fitting : std::nullopt};
+  machine.mode = Mode::fast;
+  return {*fitting, fewest_on(node, work, machine)};
 }
 
 }  // namespace
@@ -98,24 +105,23 @@ Node this_node(std::optional<Backend> backend, std::optional<int> ranks) {
 DryRun dry_run(const Work& work, const MachineFlags& machine, const Node& node, std::optional<int> ranks) {
   if (!node.host && machine.budgets.host && machine.budgets.host->percent != 0)
     fail<UsageError>("The host memory beside a --gpu is unknown. Give --host-budget as a size.");
-  const Hardware hardware = hardware_of(node, machine, ranks ? *ranks : ranks_for(work, machine, node));
+  if (!ranks && machine.grid)
+    ranks = static_cast<int>(std::min<Index>(Index{machine.grid->p} * machine.grid->q, kMostRanks));
+  const std::optional<JobSizes> sizes = ranks ? std::nullopt : std::optional(sizes_on(node, work, machine));
+  const Hardware hardware = hardware_of(node, machine, sizes ? sizes->fitting : *ranks);
   const Cluster& cluster = hardware.cluster;
   const Budgets& budgets = hardware.budgets;
 
-  Estimate found;
-  const std::vector<Options> candidates = candidate_options(work, machine, budgets, cluster.ranks);
-  const Options candidate = first_that_fits(candidates, [&](const Options& next) {
-    found = estimate(work.transform, next, cluster);
-    if (found.refusal.empty()) return;
-    const bool may_be_shown = next.placement == candidates.back().placement;
-    throw MemoryError(found.refusal + (may_be_shown ? where_it_fits(work.transform, next, cluster) : ""));
-  });
+  const Request request = request_on(hardware, work, machine);
+  const Estimate found = estimate(
+      request, cluster, [&](Residence residence) { return where_it_fits(request, residence, cluster); });
+  if (!found.refusal.empty()) throw MemoryError(found.refusal);
   const Buffers buffers = buffers_within(budgets.host - found.host_bytes, work, cluster.ranks);
   DryRun run{.setup = {.device = node.device,
                        .ranks = cluster.ranks,
                        .ranks_on_device = budgets.ranks_on_device,
                        .grid = found.grid,
-                       .placement = candidate.placement,
+                       .placement = found.placement,
                        .mode = found.mode,
                        .memory = found.memory,
                        .buffer_bytes = buffers.total,
@@ -127,7 +133,8 @@ DryRun dry_run(const Work& work, const MachineFlags& machine, const Node& node, 
              .forward_steps = found.forward_steps,
              .inverse_steps = found.inverse_steps,
              .bytes_within_nodes = found.bytes_within_nodes,
-             .bytes_between_nodes = found.bytes_between_nodes};
+             .bytes_between_nodes = found.bytes_between_nodes,
+             .sizes = sizes};
   run.setup.take_transports(found.topology);
   return run;
 }

@@ -25,8 +25,8 @@ Node node_of(const GpuPreset& gpu, std::optional<int> ranks);
 /// This machine, by default with a rank for each device.
 Node this_node(std::optional<Backend> backend, std::optional<int> ranks);
 
-/// Without `ranks` or a grid, on the fewest that hold the volume on their devices, unless the flags ask for
-/// streaming. Throws MemoryError as the job would.
+/// Without `ranks` or a grid, on the fewest whole nodes that hold the volume on their devices, unless the
+/// flags ask for streaming. Throws MemoryError as the job would.
 DryRun dry_run(const Work& work, const MachineFlags& machine, const Node& node, std::optional<int> ranks);
 
 }  // namespace weft::cli

@@ -31,10 +31,12 @@ void add_machine_flags(Flags& flags, MachineFlags& machine) {
   add_backend(flags, machine.backend);
   flags.value("--grid", "PxQ", machine.grid, parse_grid,
               "The ranks as P x Q pencils; Px1 gives slabs (default: the planner's choice)");
+  flags.value("--whole-axes", "A[,A...]", machine.whole_axes, parse_axes,
+              "Axes that are never cut between ranks, counted from 0");
   add_transport(flags, machine.transport);
   add_budgets(flags, machine.budgets);
   flags.value("--mode", "NAME", machine.mode, parse_mode,
-              "fast, lean or streamed (default: the first of these that fits)");
+              "fast, lean or streamed (default: the fastest that fits)");
   flags.toggle("--tune", machine.tune, true,
                "Time the best grids and transports, and remember the winner on disk");
 }

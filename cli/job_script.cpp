@@ -72,6 +72,8 @@ std::vector<std::string> command_of(const PlanRequest& request, const JobPaths& 
   const MachineFlags& machine = request.machine;
   add("--backend", machine.backend, name);
   add("--grid", machine.grid, format_grid);
+  add("--whole-axes", machine.whole_axes,
+      [](const auto& axes) { return fmt::to_string(fmt::join(axes, ",")); });
   add("--transport", machine.transport, name);
   add("--memory-budget", machine.budgets.device, format_size);
   // A percentage was of this machine's memory, and the job gets just what it needs.

@@ -3,7 +3,7 @@
 #include "cli/job_script.hpp"
 #include "cli/outputs.hpp"
 #include "core/text.hpp"
-#include "dist/estimate.hpp"
+#include "dist/job_size.hpp"
 #include "io/dataset_choice.hpp"
 #include "io/lookup.hpp"
 #include "io/reader.hpp"
@@ -59,7 +59,7 @@ void declare(Flags& flags, PlanRequest& request) {
               "In place of IN: plan 'weftfft bench' of this shape");
   flags.value("--gpu", "NAME", request.gpu, parse_gpu, gpu_names() + " (default: this machine's device)");
   flags.value("--ranks", "N", request.ranks, ranks_parser("--ranks"),
-              "The size of the job (default: the fewest ranks whose devices hold the volume)");
+              "The size of the job (default: the fewest whole nodes whose devices hold the volume)");
   flags.value(
       "--ranks-per-node", "N", request.ranks_per_node, ranks_parser("--ranks-per-node"),
       "With --gpu, each has its own (default: 4); else they share this machine's (default: one for each)");

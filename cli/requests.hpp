@@ -42,6 +42,7 @@ struct BudgetFlags {
 struct MachineFlags {
   std::optional<Backend> backend{};
   std::optional<Grid> grid{};
+  std::optional<std::vector<int>> whole_axes{};
   std::optional<Transport> transport{};
   BudgetFlags budgets{};
   std::optional<Mode> mode{};

@@ -7,8 +7,9 @@
 #include <weftfft/plan.hpp>
 
 #include "cli/task.hpp"
-#include "dist/report.hpp"
+#include "graph/graph.hpp"
 #include "io/location.hpp"
+#include "transpose/topology.hpp"
 
 // What the commands find out, as plain values, and how it is printed.
 namespace weft::cli {
@@ -58,6 +59,12 @@ struct TransformResult {
   double write_seconds = 0;
 };
 
+/// The fewest ranks whose devices hold a volume, and the fewest on which it runs in the fast mode.
+struct JobSizes {
+  int fitting = 1;
+  std::optional<int> fast{};
+};
+
 struct DryRun {
   Setup setup{};
   int nodes = 1;
@@ -71,6 +78,8 @@ struct DryRun {
   /// What all ranks send to others in one transform.
   Bytes bytes_within_nodes = 0;
   Bytes bytes_between_nodes = 0;
+  /// Where the flags leave the size of the job open.
+  std::optional<JobSizes> sizes{};
 };
 
 struct PlanResult {

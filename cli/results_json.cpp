@@ -128,6 +128,8 @@ std::string as_json(const PlanResult& result) {
   Json json = json_of(result.transform, run.setup);
   json["nodes"] = run.nodes;
   json["ranks_per_node"] = run.ranks_per_node;
+  json["fewest_ranks"] = run.sizes ? Json(run.sizes->fitting) : Json();
+  json["fewest_fast_ranks"] = run.sizes && run.sizes->fast ? Json(*run.sizes->fast) : Json();
   json["device_budget_bytes"] = run.device_budget;
   json["bytes_within_nodes"] = run.bytes_within_nodes;
   json["bytes_between_nodes"] = run.bytes_between_nodes;

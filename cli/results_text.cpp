@@ -182,6 +182,12 @@ std::string as_text(const PlanResult& result) {
           (result.direction == Direction::inverse ? "inverse of " : "") + describe(result.transform)) +
       row("nodes", fmt::format("{}, with ranks placed {} to a node", run.nodes, run.ranks_per_node)) +
       rows_of(run.setup) + row("budget", format_bytes(run.device_budget) + " on a rank's device");
+  if (run.sizes) {
+    const auto& [fitting, fast] = *run.sizes;
+    std::string sizes = fmt::format("fits on {} {}", fitting, fitting == 1 ? "rank" : "ranks");
+    if (fast) sizes += fmt::format(", and runs in the fast mode on {}", *fast);
+    text += row("least", sizes);
+  }
   if (run.setup.ranks > 1) {
     text += row("traffic",
                 fmt::format("{} within nodes and {} between them, in one transform",

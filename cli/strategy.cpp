@@ -1,7 +1,6 @@
 #include "cli/strategy.hpp"
 
 #include <algorithm>
-#include <span>
 
 #include "core/arithmetic.hpp"
 #include "core/element.hpp"
@@ -30,15 +29,6 @@ Bytes bytes_beside_pieces(const Work& work) {
   return hdf5 + (work.files->has_preview ? 64 * bins + 1_MiB : 0);
 }
 
-std::vector<Placement> placements_for(const Work& work, const Budgets& budgets, int ranks) {
-  if (work.placement) return {*work.placement};
-  // A refusal takes the library a while to word, so none is asked for that is sure to come.
-  const Bytes input = product(work.transform.shape) * bytes_of(work.transform.element);
-  if (2 * input / ranks > budgets.device_ceiling) return {Placement::in_place};
-  if (work.files) return {Placement::overwrite_input, Placement::in_place};
-  return {Placement::out_of_place, Placement::overwrite_input, Placement::in_place};
-}
-
 }  // namespace
 
 Buffers buffers_within(Bytes room, const Work& work, int ranks) {
@@ -50,50 +40,31 @@ Buffers buffers_within(Bytes room, const Work& work, int ranks) {
   return {piece, fixed + pieces * piece};
 }
 
-std::vector<Options> candidate_options(const Work& work, const MachineFlags& machine, const Budgets& budgets,
-                                       int ranks) {
+Options options_for(const Work& work, const MachineFlags& machine, const Budgets& budgets, int ranks) {
   const Bytes least_buffers = buffers_within(0, work, ranks).total;
   if (budgets.host <= least_buffers) {
     fail<MemoryError>("A rank's buffers alone need {} of host memory, on any number of ranks, and it has {}.",
                       format_bytes(least_buffers), format_bytes(budgets.host));
   }
-  const bool can_stream = machine.transport.value_or(Transport::mpi) == Transport::mpi;
-  if (machine.mode == Mode::streamed && !can_stream)
+  if (machine.mode == Mode::streamed && machine.transport.value_or(Transport::mpi) != Transport::mpi)
     fail<UsageError>("A streamed volume travels by mpi. Leave out --transport.");
-  std::vector<Options> candidates;
-  const auto add = [&](std::optional<Mode> mode, Placement placement) {
-    candidates.push_back({.placement = placement,
-                          .residence = mode == Mode::streamed ? Residence::host : Residence::device,
-                          .memory_budget = budgets.device,
-                          .host_budget = budgets.host - least_buffers,
-                          .mode = mode,
-                          .grid = machine.grid,
-                          .transport = machine.transport,
-                          .tune = machine.tune});
-  };
-  const std::vector<Placement> placements = placements_for(work, budgets, ranks);
-  for (const Placement placement : std::span(placements).first(placements.size() - 1)) {
-    if (machine.mode.value_or(Mode::fast) == Mode::fast) add(Mode::fast, placement);
-  }
-  add(machine.mode, placements.back());  // With no mode, the library goes on from fast to lean.
-  if (!machine.mode && can_stream) add(Mode::streamed, placements.back());
-  return candidates;
+  return {.placement = work.placement.value_or(Placement::in_place),
+          .residence = machine.mode == Mode::streamed ? Residence::host : Residence::device,
+          .memory_budget = budgets.device,
+          .host_budget = budgets.host - least_buffers,
+          .mode = machine.mode,
+          .grid = machine.grid,
+          .transport = machine.transport,
+          .tune = machine.tune,
+          .whole_axes = machine.whole_axes.value_or(std::vector<int>())};
 }
 
-Options first_that_fits(const std::vector<Options>& candidates,
-                        const std::function<void(const Options&)>& attempt) {
-  std::string refusal;
-  for (const Options& candidate : candidates) {
-    try {
-      attempt(candidate);
-      return candidate;
-    } catch (const MemoryError& error) {
-      const bool adds_to_it = candidate.residence == Residence::host && !refusal.empty();
-      refusal =
-          adds_to_it ? fmt::format("{}\nNor can it be streamed. {}", refusal, error.what()) : error.what();
-    }
-  }
-  throw MemoryError(refusal);
+Request with_free_arrays(Request request, const Work& work) {
+  // Only a benchmark keeps its input, since it runs more than once.
+  if (!work.placement && !work.files) request.preferred_placements.push_back(Placement::out_of_place);
+  if (!work.placement) request.preferred_placements.push_back(Placement::overwrite_input);
+  request.terms.may_stream = request.transport.value_or(Transport::mpi) == Transport::mpi;
+  return request;
 }
 
 }  // namespace weft::cli

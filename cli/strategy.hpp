@@ -1,11 +1,11 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <weftfft/plan.hpp>
 
 #include "cli/budgets.hpp"
 #include "cli/requests.hpp"
+#include "dist/request.hpp"
 
 // How a command keeps to its budgets. A real job and a dry run both go by this, and so come to the same.
 namespace weft::cli {
@@ -35,14 +35,10 @@ struct Buffers {
 /// The largest that fit into `room`, or else the smallest.
 Buffers buffers_within(Bytes room, const Work& work, int ranks);
 
-/// The options that the flags allow, the fastest first: two arrays, one, one in rounds, and one on the host.
-/// Throws MemoryError if the host budget cannot hold the smallest buffers.
-std::vector<Options> candidate_options(const Work& work, const MachineFlags& machine, const Budgets& budgets,
-                                       int ranks);
+/// What the flags fix. Throws MemoryError if the host budget cannot hold the smallest buffers.
+Options options_for(const Work& work, const MachineFlags& machine, const Budgets& budgets, int ranks);
 
-/// The first of the candidates for which `attempt` throws no MemoryError. If there is none, it throws one
-/// that tells what is lacking on the device, and what for streaming.
-Options first_that_fits(const std::vector<Options>& candidates,
-                        const std::function<void(const Options&)>& attempt);
+/// Leaves to the chooser what only a command can leave to it: two arrays or one, on the device or the host.
+Request with_free_arrays(Request request, const Work& work);
 
 }  // namespace weft::cli

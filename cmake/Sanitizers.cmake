@@ -5,7 +5,7 @@ set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 set(options ${sanitizers} -D_GLIBCXX_ASSERTIONS -Og -g1 -w)
 
 target_link_options(weft_core PUBLIC ${sanitizers})
-foreach(target weft_core weft_local weft_dist)
+foreach(target weft_core weft_local weft_exchange weft_graph weft_dist)
   target_compile_options(${target} PRIVATE ${options})
 endforeach()
 

@@ -129,6 +129,18 @@ Shape parse_shape(std::string_view text) {
   return shape;
 }
 
+std::vector<int> parse_axes(std::string_view text) {
+  std::vector<int> axes;
+  for (const std::string& field : split(text, ",")) {
+    const std::optional<int> axis = read_number<int>(field);
+    if (!axis)
+      fail<UsageError>("Cannot read '{}' as axes. Write their numbers with commas between them, as in 0,1.",
+                       text);
+    axes.push_back(*axis);
+  }
+  return axes;
+}
+
 Bytes parse_bytes(std::string_view text) {
   const std::string plain = trimmed_lower_case(text);
   double count = 0;

@@ -36,6 +36,7 @@ Mode parse_mode(std::string_view text);
 Element parse_precision(std::string_view text);
 /// Whole numbers with "x" or "," between them.
 Shape parse_shape(std::string_view text);
+std::vector<int> parse_axes(std::string_view text);
 /// "20GiB", "20G" and "20 g" count in 1024s, as Slurm does; "1.5gb" counts in 1000s; a bare number is bytes.
 Bytes parse_bytes(std::string_view text);
 

@@ -112,8 +112,7 @@ Bytes cache_capacity() {
 fs::path cache_folder() {
   if (const char* chosen = std::getenv("WEFTFFT_CACHE_DIR")) return chosen;
   if (const fs::path caches = environment("XDG_CACHE_HOME"); caches.is_absolute()) return caches / "weftfft";
-  if (const fs::path buffer_id = environment("HOME"); buffer_id.is_absolute())
-    return buffer_id / ".cache" / "weftfft";
+  if (const fs::path home = environment("HOME"); home.is_absolute()) return home / ".cache" / "weftfft";
   return {};
 }
 

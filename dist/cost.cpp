@@ -1,14 +1,17 @@
 #include "dist/cost.hpp"
 
 #include <algorithm>
+#include <map>
+#include <utility>
 
+#include "core/arithmetic.hpp"
 #include "core/element.hpp"
 #include "core/transform.hpp"
 
 namespace weft {
 namespace {
 
-// Typical of a GPU cluster. Only their ratios matter.
+// Only the ratios of these figures matter.
 struct Link {
   double bytes_per_second;
   double seconds_per_message;
@@ -16,21 +19,51 @@ struct Link {
 constexpr double kMemoryBytesPerSecond = 2500e9;
 constexpr Link kWithinNode{250e9, 2e-6};
 constexpr Link kBetweenNodes{25e9, 5e-6};
+constexpr double kSecondsPerPiece = 20e-6;
 
 double trip_seconds(double bytes) { return 2 * bytes / kMemoryBytesPerSecond; }
 
-// Rank 0 stands for all: no box is larger than its.
-double exchange_seconds(double bytes, const ProcessGroup& group, const Topology& topology) {
-  double seconds = 0;
-  for (int member = 1; member < group.size; ++member) {
-    const Link link = topology.node_of[group.rank(member)] == 0 ? kWithinNode : kBetweenNodes;
-    seconds += bytes / group.size / link.bytes_per_second + link.seconds_per_message;
-  }
-  return seconds;
-}
+// Exchanges on one topology. The slowest rank sets the pace, and that is the one with the fewest partners on
+// its own node.
+class ExchangeModel {
+ public:
+  explicit ExchangeModel(const Topology& topology) : node_of_(topology.node_of) {}
 
+  [[nodiscard]] ProcessGroup all() const { return {0, 1, static_cast<int>(node_of_.size())}; }
+
+  /// For this row or column, and all like it.
+  double seconds(double bytes, const ProcessGroup& group) {
+    const auto [known, is_new] = fewest_near_.try_emplace({group.step, group.size});
+    if (is_new) known->second = fewest_near(group);
+    const auto to_one = [&](Link link) {
+      return bytes / group.size / link.bytes_per_second + link.seconds_per_message;
+    };
+    return (known->second - 1) * to_one(kWithinNode) + (group.size - known->second) * to_one(kBetweenNodes);
+  }
+
+ private:
+  // The rank itself counts.
+  [[nodiscard]] int fewest_near(ProcessGroup group) const {
+    int fewest = group.size;
+    std::vector<int> on_node(node_of_.size());
+    for (int i = 0; i < all().size / group.size && fewest > 1; ++i) {
+      group.first = group.step == 1 ? i * group.size : i;
+      for (int member = 0; member < group.size; ++member) ++on_node[node_of_[group.rank(member)]];
+      for (int member = 0; member < group.size; ++member) {
+        const int near = std::exchange(on_node[node_of_[group.rank(member)]], 0);
+        if (near > 0) fewest = std::min(fewest, near);
+      }
+    }
+    return fewest;
+  }
+
+  const std::vector<int>& node_of_;
+  std::map<std::pair<int, int>, int> fewest_near_;
+};
+
+// No box is larger than rank 0's.
 double estimated_seconds(const Problem& problem, const Decomposition& decomposition,
-                         const Topology& topology) {
+                         ExchangeModel& exchanges) {
   const Transform& transform = problem.transform;
   const int axis_count = static_cast<int>(transform.shape.size());
   // In a stage's pencils, once the passes of the stage `done` have run.
@@ -40,8 +73,7 @@ double estimated_seconds(const Problem& problem, const Decomposition& decomposit
   };
   const auto bytes_in = [&](std::size_t stage) { return bytes_held(stage, stage); };
   const auto reshaping = [&](std::size_t stage) {
-    return 2 * trip_seconds(bytes_in(stage)) +
-           exchange_seconds(bytes_in(stage), {0, 1, topology.ranks()}, topology);
+    return 2 * trip_seconds(bytes_in(stage)) + exchanges.seconds(bytes_in(stage), exchanges.all());
   };
   const std::vector<Pencils>& stages = decomposition.stages;
   double seconds = 0;
@@ -53,9 +85,8 @@ double estimated_seconds(const Problem& problem, const Decomposition& decomposit
     seconds += static_cast<double>(std::max<Index>(passes, 1)) * trip_seconds(bytes_in(stage)) *
                (cuts_rows ? 1.1 : 1);
     if (stage == 0) continue;
-    const AxisSwap axis_swap = axis_swap_between(decomposition.grid, stages[stage - 1], stages[stage], 0);
-    seconds += exchange_seconds(std::max(bytes_in(stage - 1), bytes_held(stage, stage - 1)), axis_swap.group,
-                                topology);
+    seconds += exchanges.seconds(std::max(bytes_in(stage - 1), bytes_held(stage, stage - 1)),
+                                 decomposition.axis_swap(stage - 1, stage, 0).group);
   }
   if (reshapes_input(problem, decomposition)) seconds += reshaping(0);
   if (reshapes_output(problem, decomposition)) seconds += reshaping(stages.size() - 1);
@@ -66,17 +97,37 @@ double estimated_seconds(const Problem& problem, const Decomposition& decomposit
 
 std::vector<Decomposition> rank_decompositions(const Problem& problem, const Topology& topology,
                                                std::optional<Grid> grid) {
-  std::vector<std::pair<float, Decomposition>> timed;
-  for (Decomposition& each : decompositions(problem, topology.ranks(), grid)) {
+  std::vector<Decomposition> all = decompositions(problem, topology.ranks(), grid);
+  const auto share_of = [&](const Decomposition& each) {
+    return static_cast<double>(largest_share(problem, each));
+  };
+  const double most_even = share_of(std::ranges::min(all, {}, share_of));
+  const bool has_boxes = !problem.input_boxes.empty() || !problem.output_boxes.empty();
+  ExchangeModel exchanges(topology);
+  for (Decomposition& each : all) {
+    // The caller works on the boxes too, so leaving most GPUs idle costs more than the transform shows.
+    const double imbalance = share_of(each) / most_even;
+    const double factor = imbalance > 2 && !has_boxes ? imbalance : 1;
     // As floats, sums that differ only in their order tie, and the conventional one stays first.
-    const auto seconds = static_cast<float>(estimated_seconds(problem, each, topology));
-    timed.emplace_back(seconds, std::move(each));
+    each.seconds = static_cast<float>(factor * estimated_seconds(problem, each, exchanges));
   }
-  std::ranges::stable_sort(timed, {}, &std::pair<float, Decomposition>::first);
-  std::vector<Decomposition> ranked;
-  ranked.reserve(timed.size());
-  for (auto& [seconds, decomposition] : timed) ranked.push_back(std::move(decomposition));
-  return ranked;
+  std::ranges::stable_sort(all, {}, &Decomposition::seconds);
+  return all;
+}
+
+double added_seconds(const Problem& problem, int ranks, const Candidate& candidate) {
+  const Transform& transform = problem.transform;
+  const double bytes =
+      static_cast<double>(product(output_shape(transform)) * bytes_of(output_element(transform))) / ranks;
+  if (candidate.mode == Mode::fast) {
+    const double for_scratch = candidate.divisor == 1 ? 0 : 0.5 - 1 / static_cast<double>(candidate.divisor);
+    return (for_scratch + (candidate.keeps_overflow ? 0 : 1)) * trip_seconds(bytes);
+  }
+  // Each piece is gathered and scattered: within the device, or over a bus that is about as fast as a
+  // network.
+  const double copy =
+      candidate.mode == Mode::lean ? trip_seconds(bytes) : 2 * bytes / kBetweenNodes.bytes_per_second;
+  return 2 * copy + static_cast<double>(candidate.divisor) * kSecondsPerPiece;
 }
 
 }  // namespace weft

@@ -2,6 +2,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/box.hpp"
+#include "core/element.hpp"
 #include "core/fail.hpp"
 #include "core/transform.hpp"
 #include "transpose/names.hpp"
@@ -9,36 +10,42 @@
 namespace weft {
 namespace {
 
-std::vector<int> axes_but(int count, std::initializer_list<int> left_out) {
-  std::vector<int> axes = axes_between(0, count);
+std::vector<int> without(std::vector<int> axes, std::span<const int> left_out) {
   for (const int axis : left_out) std::erase(axes, axis);
   return axes;
 }
 
+std::vector<int> cuttable_axes(const Problem& problem) {
+  return without(axes_between(0, static_cast<int>(problem.transform.shape.size())), problem.whole_axes);
+}
+
 // Every way on from the last stage: first the rows make their axis whole, then the columns. A cut axis that
 // is not transformed needs no transpose.
-void add_sequels(const Transform& transform, const Decomposition& so_far, std::vector<Decomposition>& all) {
+void add_sequels(const Problem& problem, const Decomposition& so_far, std::vector<Decomposition>& all) {
   const Pencils first = so_far.stages.front();
   const Pencils now = so_far.stages.back();
   const auto is_due = [&](int axis, int at_first) {
-    return axis >= 0 && axis == at_first && changes_axis(transform, axis);
+    return axis >= 0 && axis == at_first && changes_axis(problem.transform, axis);
   };
   const bool rows_turn = so_far.stages.size() == 1 && is_due(now.q_axis, first.q_axis);
   if (!rows_turn && !is_due(now.p_axis, first.p_axis)) {
     all.push_back(so_far);
     return;
   }
-  for (const int axis : axes_but(static_cast<int>(transform.shape.size()), {now.p_axis, now.q_axis})) {
+  for (const int axis : without(cuttable_axes(problem), std::array{now.p_axis, now.q_axis})) {
     Decomposition next = so_far;
     next.stages.push_back(rows_turn ? Pencils{now.p_axis, axis} : Pencils{axis, now.q_axis});
-    add_sequels(transform, next, all);
+    add_sequels(problem, next, all);
   }
 }
 
-std::vector<Pencils> first_pencils(const Transform& transform, Grid grid, bool any_axes) {
-  const std::vector<int> axes =
-      axes_but(static_cast<int>(transform.shape.size()), {r2c_axis(transform).value_or(-1)});
-  if (transform.shape.size() == 1 || grid == Grid{}) return {Pencils{}};
+std::vector<Pencils> first_pencils(const Problem& problem, Grid grid, bool any_axes) {
+  const std::vector<int> cuttable = cuttable_axes(problem);
+  const std::vector<int> axes = without(cuttable, std::array{r2c_axis(problem.transform).value_or(-1)});
+  // A transpose needs a second axis to cut.
+  const bool stays_on_one_rank = problem.transform.shape.size() == 1 || axes.empty() ||
+                                 (cuttable.size() == 1 && changes_axis(problem.transform, axes[0]));
+  if (stays_on_one_rank || grid == Grid{}) return {Pencils{}};
   if (!any_axes) return {{grid.p > 1 ? axes[0] : -1, grid.q > 1 ? axes[1] : -1}};
   std::vector<Pencils> all;
   for (const int p_axis : grid.p > 1 ? axes : std::vector{-1}) {
@@ -47,6 +54,14 @@ std::vector<Pencils> first_pencils(const Transform& transform, Grid grid, bool a
     }
   }
   return all;
+}
+
+void check_grid(Grid grid, int ranks) {
+  if (grid.p < 1 || grid.q < 1 || Index{grid.p} * grid.q != ranks) {
+    fail<UsageError>(
+        "The grid {} does not match the {} {} of this job: its sides must multiply to that number.",
+        format_grid(grid), ranks, ranks == 1 ? "rank" : "ranks");
+  }
 }
 
 bool differ(const Box& a, const Box& b) { return a != b && (a.size() > 0 || b.size() > 0); }
@@ -70,34 +85,28 @@ Box Decomposition::box(const Shape& shape, std::size_t stage, int rank) const {
   Box mine = whole(shape);
   if (p_axis >= 0) mine = slice(std::move(mine), p_axis, rank / grid.q, grid.p);
   if (q_axis >= 0) mine = slice(std::move(mine), q_axis, rank % grid.q, grid.q);
-  // A single line stays on the first rank.
+  // An array that cannot be cut stays on the first rank.
   if (p_axis < 0 && q_axis < 0 && rank > 0) mine.shape.front() = 0;
   return mine;
 }
 
 std::vector<int> Decomposition::axes_of(std::size_t stage, int axis_count) const {
-  if (stage == 0) return axes_but(axis_count, {stages[0].p_axis, stages[0].q_axis});
-  return {axis_swap_between(grid, stages[stage - 1], stages[stage], 0).joined};
+  if (stage == 0) return without(axes_between(0, axis_count), std::array{stages[0].p_axis, stages[0].q_axis});
+  return {axis_swap(stage - 1, stage, 0).joined};
 }
 
-AxisSwap axis_swap_between(Grid grid, Pencils before, Pencils after, int rank) {
+AxisSwap Decomposition::axis_swap(std::size_t from, std::size_t to, int rank) const {
+  const Pencils before = stages[from];
+  const Pencils after = stages[to];
   if (before.q_axis != after.q_axis)
     return {{rank / grid.q * grid.q, 1, grid.q}, before.q_axis, after.q_axis};
   return {{rank % grid.q, grid.q, grid.p}, before.p_axis, after.p_axis};
 }
 
-void check_grid(Grid grid, int ranks) {
-  if (grid.p < 1 || grid.q < 1 || Index{grid.p} * grid.q != ranks) {
-    fail<UsageError>(
-        "The grid {} does not match the {} {} of this job: its sides must multiply to that number.",
-        format_grid(grid), ranks, ranks == 1 ? "rank" : "ranks");
-  }
-}
-
 std::vector<Decomposition> decompositions(const Problem& problem, int ranks, std::optional<Grid> grid) {
   if (grid) check_grid(*grid, ranks);
   std::vector<Grid> grids;
-  if (problem.transform.shape.size() <= 2) {
+  if (cuttable_axes(problem).size() <= 2) {
     grids = {{ranks, 1}};
   } else if (grid) {
     grids = {*grid};
@@ -107,9 +116,8 @@ std::vector<Decomposition> decompositions(const Problem& problem, int ranks, std
   const bool any_axes = !grid || !problem.input_boxes.empty();
   std::vector<Decomposition> all;
   for (const Grid& each : grids) {
-    for (const Pencils& first : first_pencils(problem.transform, each, any_axes)) {
-      add_sequels(problem.transform, {each, {first}}, all);
-    }
+    const std::vector<Pencils> firsts = first_pencils(problem, each, any_axes);
+    for (const Pencils& first : firsts) add_sequels(problem, {each, {first}, first == firsts.front()}, all);
   }
   return all;
 }
@@ -122,6 +130,13 @@ Shape shape_after(const Problem& problem, const Decomposition& decomposition, st
       shape[axis] = spectrum[axis];
   }
   return shape;
+}
+
+Bytes largest_share(const Problem& problem, const Decomposition& decomposition) {
+  Index largest = 0;
+  for (std::size_t stage = 0; stage < decomposition.stages.size(); ++stage)
+    largest = std::max(largest, decomposition.box(output_shape(problem.transform), stage, 0).size());
+  return largest * bytes_of(output_element(problem.transform));
 }
 
 Box input_box(const Problem& problem, const Decomposition& decomposition, int rank) {

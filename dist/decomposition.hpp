@@ -6,7 +6,7 @@
 #include <weftfft/plan.hpp>
 
 #include "dist/problem.hpp"
-#include "transpose/exchange.hpp"
+#include "graph/pipeline.hpp"
 
 namespace weft {
 
@@ -22,32 +22,28 @@ struct Pencils {
 struct Decomposition {
   Grid grid{};
   std::vector<Pencils> stages{};
+  /// The input is cut as it is when the caller names the grid.
+  bool is_conventional = true;
+  /// By the cost model.
+  double seconds = 0;
 
   [[nodiscard]] Box box(const Shape& shape, std::size_t stage, int rank) const;
   /// The axes that are first whole in this stage.
   [[nodiscard]] std::vector<int> axes_of(std::size_t stage, int axis_count) const;
-  friend bool operator==(const Decomposition&, const Decomposition&) = default;
+  /// The transpose between two neighbouring stages, in either order.
+  [[nodiscard]] AxisSwap axis_swap(std::size_t from, std::size_t to, int rank) const;
 };
-
-/// The transpose between two stages, in either order.
-struct AxisSwap {
-  ProcessGroup group;
-  /// The axis that it makes whole, and the one that it cuts.
-  int joined;
-  int cut;
-};
-AxisSwap axis_swap_between(Grid grid, Pencils before, Pencils after, int rank);
-
-/// Throws UsageError unless the grid has as many ranks as the job.
-void check_grid(Grid grid, int ranks);
 
 /// All that the planner chooses among, the conventional ones first. With a grid and no boxes of the caller's,
-/// the input is cut along the first axes that are not the r2c axis. Two axes allow slabs only, so PxQ becomes
-/// PQx1.
+/// the input is cut along the first axes that are not the r2c axis. Two axes that may be cut allow slabs
+/// only, so PxQ becomes PQx1. Throws UsageError unless the grid has as many ranks as the job.
 std::vector<Decomposition> decompositions(const Problem& problem, int ranks, std::optional<Grid> grid);
 
 /// Of the whole array, once the passes of this stage are done.
 Shape shape_after(const Problem& problem, const Decomposition& decomposition, std::size_t stage);
+
+/// The largest pencil that any rank holds on the way.
+Bytes largest_share(const Problem& problem, const Decomposition& decomposition);
 
 /// The boxes that the caller holds, and whether they differ from those of the first and the last stage.
 Box input_box(const Problem& problem, const Decomposition& decomposition, int rank);

@@ -1,104 +1,169 @@
 #include "dist/estimate.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <bit>
 #include <map>
 
-#include "core/element.hpp"
-#include "dist/estimator.hpp"
+#include "core/box.hpp"
+#include "dist/chooser.hpp"
 
 namespace weft {
 namespace {
 
-// Enough to tell whether any candidate fits: the last of each mode. For small arrays or many ranks the finest
-// rounds save less than their tables take, so some coarser ones count too.
-std::vector<Candidate> deciding_candidates(const MemoryTerms& terms) {
-  const std::vector<Candidate> all = candidates_for(terms);
-  std::vector<Candidate> candidates;
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    const bool is_coarse_stop =
-        all[i].mode == Mode::lean && std::has_single_bit(static_cast<std::uint64_t>(all[i].divisor));
-    if (is_coarse_stop || i + 1 == all.size() || all[i + 1].mode != all[i].mode) candidates.push_back(all[i]);
+// Ranks whose boxes have the same shapes, and whose neighbours' do, need the same memory and send the same.
+struct RankClass {
+  int rank = 0;
+  int count = 0;
+};
+
+Shape traits_of_rank(const Shape& extents, Grid grid, const Cluster& cluster, int rank) {
+  const int node = rank / cluster.ranks_per_node * cluster.ranks_per_node;
+  const int node_end = std::min(node + cluster.ranks_per_node, cluster.ranks);
+  Shape traits{rank == 0 ? 1 : 0};
+  traits.reserve(1 + 6 * extents.size());
+  for (const Index extent : extents) {
+    const Partition rows{extent, grid.p};
+    const Partition columns{extent, grid.q};
+    traits.insert(traits.end(), {rows.size(rank / grid.q), columns.size(rank % grid.q), 0, 0, 0, 0});
+    const std::span near = std::span(traits).last(4);
+    for (int other = node; other < node_end; ++other) {
+      if (other % grid.q == rank % grid.q) {
+        near[0] += 1;
+        near[1] += rows.size(other / grid.q);
+      }
+      if (other / grid.q == rank / grid.q) {
+        near[2] += 1;
+        near[3] += columns.size(other % grid.q);
+      }
+    }
   }
-  return candidates;
+  return traits;
 }
+
+// Rank 0 comes first, and is alone in its class.
+std::vector<RankClass> rank_classes(const Problem& problem, Grid grid, const Cluster& cluster,
+                                    bool each_alone) {
+  Shape extents = output_shape(problem.transform);
+  if (problem.filter)
+    extents.insert(extents.end(), problem.input_shape().begin(), problem.input_shape().end());
+  std::ranges::sort(extents);
+  extents.erase(std::unique(extents.begin(), extents.end()), extents.end());
+  std::vector<RankClass> classes;
+  std::map<Shape, std::size_t> positions;
+  for (int rank = 0; rank < cluster.ranks; ++rank) {
+    const auto [found, is_new] = positions.try_emplace(
+        each_alone ? Shape{rank} : traits_of_rank(extents, grid, cluster, rank), classes.size());
+    if (is_new) classes.push_back({rank, 0});
+    ++classes[found->second].count;
+  }
+  return classes;
+}
+
+Topology topology_of(const Cluster& cluster) {
+  Topology topology = uniform_topology(cluster.ranks, cluster.ranks_per_node, cluster.peer_within_nodes,
+                                       cluster.message_transport);
+  if (!topology.has_messages()) topology.message_transport = Transport::mpi;
+  topology.least_chunk = cluster.limits.least_chunk;
+  return topology;
+}
+
+void add_ranks(Estimate& estimate, const Graph& graph, const RankClass& ranks) {
+  if (ranks.rank == 0 || graph.memory.device_total() > estimate.memory.device_total()) {
+    estimate.memory = graph.memory;
+    estimate.forward_steps = graph.call(Direction::forward).phases;
+    estimate.inverse_steps = graph.call(Direction::inverse).phases;
+  }
+  estimate.host_bytes = std::max(estimate.host_bytes, graph.memory.host_total());
+  const std::vector<int>& node_of = estimate.topology.node_of;
+  for (const PlacedExchange& placed : exchanges_of(graph.call(Direction::forward))) {
+    for (const Segment& segment : graph.exchanges[placed.exchange].sends) {
+      if (segment.peer == ranks.rank) continue;
+      const bool is_near = node_of[segment.peer] == node_of[ranks.rank];
+      (is_near ? estimate.bytes_within_nodes : estimate.bytes_between_nodes) +=
+          ranks.count * segment.range.bytes;
+    }
+  }
+}
+
+// Judges candidates for all ranks, by one graph for each class of them.
+class DryRun {
+ public:
+  DryRun(const Request& request, const Cluster& cluster)
+      : problem_(request.problem),
+        cluster_(cluster),
+        chooser_(request, topology_of(cluster), cluster.limits, 0),
+        judge_{budget_of(request.terms, cluster.device_memory, cluster.host_memory, cluster.limits),
+               [this](const Candidate& candidate) { return neediest(candidate, false); }} {
+    judge_.budget.device_sharers = 1;
+    judge_.budget.terms.workspace.reset();
+    judge_.budget.terms.arrays_allocated = false;
+  }
+  DryRun(const DryRun&) = delete;
+  DryRun& operator=(const DryRun&) = delete;
+
+  std::optional<Candidate> choice() { return choose(chooser_.candidates(), judge_); }
+
+  Estimate estimate(const Advice& advice) {
+    if (const std::optional<Candidate> chosen = choice()) {
+      if (copies_boxes(*chosen)) neediest(*chosen, true);
+      return last_;
+    }
+    std::optional<Estimate> nearest;
+    const std::string refusal = chooser_.refusal(judge_, [&](const Candidate& candidate) {
+      const std::string shortage = judge_.budget.shortage(neediest(candidate, true));
+      if (!nearest) nearest = last_;
+      return refusal_text(title_, cluster_.ranks, shortage) + (advice ? advice(candidate.residence()) : "");
+    });
+    last_ = nearest.value_or(last_);
+    last_.refusal = refusal;
+    return last_;
+  }
+
+ private:
+  // What a copy of boxes sends depends on where the rank's box lies, and not on its shape alone.
+  [[nodiscard]] bool copies_boxes(const Candidate& candidate) const {
+    return candidate.mode == Mode::fast && reshapes_output(problem_, chooser_.decomposition(candidate));
+  }
+
+  // Those of the rank that is furthest past the budget. Unless `is_thorough`, the first that is past it will
+  // do.
+  Needs neediest(const Candidate& candidate, bool is_thorough) {
+    const Grid grid = chooser_.decomposition(candidate).grid;
+    last_ = {{}, candidate.mode, candidate.placement, grid, chooser_.topology(candidate), candidate.seconds};
+    const auto needs_in = [&](const RankClass& ranks) {
+      const Graph graph = chooser_.lower(candidate, ranks.rank);
+      title_ = graph.title;
+      add_ranks(last_, graph, ranks);
+      return needs_of(graph);
+    };
+    const auto excess = [&](const Needs& needs) { return judge_.budget.excess(needs); };
+    Needs worst = needs_in({0, 1});
+    if (!is_thorough && excess(worst) > 0) return worst;
+    const std::vector<RankClass> classes =
+        rank_classes(problem_, grid, cluster_, is_thorough && copies_boxes(candidate));
+    for (const RankClass& ranks : std::span(classes).subspan(1)) {
+      worst = std::ranges::max({worst, needs_in(ranks)}, {}, excess);
+      if (!is_thorough && excess(worst) > 0) break;
+    }
+    return worst;
+  }
+
+  const Problem& problem_;
+  const Cluster& cluster_;
+  Chooser chooser_;
+  Judge judge_;
+  /// Of the candidate that was judged last.
+  std::string title_;
+  Estimate last_;
+};
 
 }  // namespace
 
-Estimate estimate(const Transform& transform, const Options& options, const Cluster& cluster) {
-  return Estimator(transform, options, cluster).estimate();
+Estimate estimate(const Request& request, const Cluster& cluster, const Advice& advice) {
+  return DryRun(request, cluster).estimate(advice);
 }
 
-std::optional<int> fewest_ranks(const Transform& transform, const Options& options, Cluster cluster) {
-  Options any_grid = options;
-  any_grid.grid.reset();
-  const std::vector<Candidate> candidates = deciding_candidates(terms_of(options));
-  const auto estimator_for = [&](int ranks) {
-    cluster.ranks = ranks;
-    return Estimator(transform, any_grid, cluster);
-  };
-
-  const Transform complete = checked(transform);
-  const Budget budget = estimator_for(1).budget();
-  const bool on_host = options.residence == Residence::host;
-  const Bytes room = on_host ? budget.host_bytes({}) : budget.device_bytes({});
-  const Bytes input = product(complete.shape) * bytes_of(complete.element);
-  const Bytes output = product(output_shape(complete)) * bytes_of(output_element(complete));
-  const Bytes arrays = options.placement == Placement::in_place ? output : input + output;
-  if (room <= 0 || arrays / room >= kMostRanks) return std::nullopt;
-  const auto least = static_cast<int>(ceil_div(arrays, room));
-
-  int enough = static_cast<int>(std::bit_ceil(static_cast<unsigned>(least)));
-  for (Bytes last_share = 0;; enough *= 2) {
-    if (enough > kMostRanks) return std::nullopt;
-    Estimator estimator = estimator_for(enough);
-    if (estimator.share() == last_share) return std::nullopt;
-    if (estimator.attempt(candidates).shortage.empty()) break;
-    last_share = estimator.share();
-  }
-
-  // More ranks do not always need less: a prime number allows only slabs. So the counts are tried in turn,
-  // but for those whose boxes are too large, going by an earlier count with as many transposes.
-  constexpr int kTriedInAnOctave = 512;
-  std::map<std::size_t, Bytes> too_large;
-  for (int ranks = least; ranks < enough;) {
-    Estimator estimator = estimator_for(ranks);
-    const auto known = too_large.find(estimator.stages());
-    if (estimator.share() <= room && (known == too_large.end() || estimator.share() < known->second)) {
-      const Outcome outcome = estimator.attempt(candidates);
-      if (outcome.shortage.empty()) return ranks;
-      const MemoryUse& use = outcome.needs.memory;
-      const Bytes reserve = on_host ? 0 : use.reserve;
-      const Bytes need = (on_host ? use.host_total() : use.device_total()) - reserve;
-      constexpr double kLeeway = 1.02;
-      const double fraction =
-          kLeeway * static_cast<double>(room - reserve) / static_cast<double>(std::max<Bytes>(need, 1));
-      too_large[estimator.stages()] =
-          static_cast<Bytes>(static_cast<double>(estimator.share()) * std::min(1.0, fraction));
-    }
-    const int step =
-        std::max(1, static_cast<int>(std::bit_floor(static_cast<unsigned>(ranks))) / kTriedInAnOctave);
-    ranks = (ranks / step + 1) * step;
-  }
-  return enough;
-}
-
-std::string where_it_fits(const Transform& transform, const Options& options, const Cluster& cluster) {
-  const std::optional<int> ranks = fewest_ranks(transform, options, cluster);
-  // Fewer ranks, or as many, fit only with another grid, other boxes or a workspace of the plan's own.
-  const std::string more =
-      !ranks ? fmt::format(" It fits on no number of such ranks up to {}", kMostRanks)
-             : fmt::format(" It fits on {} {}{}", *ranks, *ranks == 1 ? "rank" : "ranks",
-                           *ranks <= cluster.ranks ? " with the planner's own choices" : "");
-  Options streamed = options;
-  streamed.residence = Residence::host;
-  streamed.mode.reset();
-  if (options.residence == Residence::host || !estimate(transform, streamed, cluster).refusal.empty())
-    return more + '.';
-  return fmt::format("{}, {} on {} with the arrays in host memory.", more, ranks ? "or" : "but",
-                     cluster.ranks == 1 ? "this one" : fmt::format("these {}", cluster.ranks));
+bool fits(const Request& request, const Cluster& cluster) {
+  return DryRun(request, cluster).choice().has_value();
 }
 
 }  // namespace weft

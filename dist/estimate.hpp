@@ -1,15 +1,12 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
-#include <weftfft/plan.hpp>
 
-#include "device/limits.hpp"
-#include "dist/report.hpp"
+#include "dist/request.hpp"
 #include "transpose/topology.hpp"
 
-// What a Plan would do and need on machines that are only described. Nothing here touches MPI or a device.
+// What a job would do and need on machines that are only described. Nothing here touches MPI or a device.
 namespace weft {
 
 /// Equal nodes, filled with ranks in order.
@@ -19,17 +16,20 @@ struct Cluster {
   Limits limits{};
   bool peer_within_nodes = false;
   Transport message_transport = Transport::mpi;
-  /// What each rank has. The options' budgets can lower these.
+  /// What each rank has. The request's budgets can lower these.
   Bytes device_memory = 0;
   Bytes host_memory = 0;
 };
 
 struct Estimate {
-  /// Why the job does not fit; empty if it does. The rest then describes the candidate that needs least.
+  /// Why the job does not fit; empty if it does. The rest then describes the candidate that comes nearest.
   std::string refusal{};
   Mode mode = Mode::fast;
+  Placement placement = Placement::out_of_place;
   Grid grid{};
   Topology topology{};
+  /// By the cost model.
+  double seconds = 0;
   /// Of the rank that needs most on its device.
   MemoryUse memory{};
   std::vector<Phase> forward_steps{};
@@ -41,17 +41,11 @@ struct Estimate {
   Bytes bytes_between_nodes = 0;
 };
 
-/// The estimate reads neither the options' boxes, nor their transport, workspace and tuning. Throws
-/// UsageError for what cannot be done on any machine.
-Estimate estimate(const Transform& transform, const Options& options, const Cluster& cluster);
+/// What a refusal adds for arrays in that place.
+using Advice = std::function<std::string(Residence)>;
 
-inline constexpr int kMostRanks = 1 << 16;
-
-/// The fewest such ranks, up to kMostRanks, on which the job fits, whatever the options' grid. Above 1,024
-/// ranks the answer may be 0.2% too high.
-std::optional<int> fewest_ranks(const Transform& transform, const Options& options, Cluster cluster);
-
-/// For a refusal: " It fits on 15 ranks, or on these 4 with the arrays in host memory."
-std::string where_it_fits(const Transform& transform, const Options& options, const Cluster& cluster);
+/// The request has no boxes of the caller's. These throw UsageError for what cannot be done on any machine.
+Estimate estimate(const Request& request, const Cluster& cluster, const Advice& advice = {});
+bool fits(const Request& request, const Cluster& cluster);
 
 }  // namespace weft

@@ -6,14 +6,16 @@
 
 #include "core/fail.hpp"
 #include "core/host_memory.hpp"
-#include "core/process_memory.hpp"
 #include "core/text.hpp"
 #include "device/device_state.hpp"
 #include "device/workspace_state.hpp"
+#include "dist/chooser.hpp"
+#include "dist/job_size.hpp"
 #include "dist/overflow_split.hpp"
 #include "dist/retirement.hpp"
 #include "transpose/agreement.hpp"
 #include "transpose/names.hpp"
+#include "transpose/node_compiler.hpp"
 #include "transpose/timed_wait.hpp"
 
 namespace weft::detail {
@@ -24,7 +26,7 @@ std::string fresh_name() {
   return fmt::format("{:08x}{:08x}{:08x}", entropy(), entropy(), entropy());
 }
 
-std::optional<Transport> transport_for(const JobRequest& request) {
+std::optional<Transport> transport_for(const Request& request) {
   if (request.terms.residence == Residence::device) return request.transport;
   if (request.transport.value_or(Transport::mpi) != Transport::mpi) {
     fail<UsageError>("The transport {} is not available: host arrays travel by mpi.",
@@ -38,68 +40,120 @@ Bytes share_of(const Communicator& ranks, Bytes seen) {
   return std::ranges::min(ranks.gather(seen)) / ranks.size();
 }
 
+// For advice: nodes like this job's first, and ranks with this one's memory.
+Cluster cluster_like(const Topology& topology, const Limits& limits, const Budget& budget,
+                     const MemoryUse& use) {
+  return {.ranks = topology.ranks(),
+          .ranks_per_node = static_cast<int>(std::ranges::count(topology.node_of, 0)),
+          .limits = limits,
+          .peer_within_nodes = topology.has_peer_groups(),
+          .message_transport = topology.message_transport,
+          .device_memory = budget.device_bytes(use),
+          .host_memory = budget.host_bytes(use)};
+}
+
 }  // namespace
 
 Job::Job(Device device, const Communicator& world)
     : device_(std::move(device)), world_(world.handle()), name_(world_.broadcast(fresh_name(), 0)) {}
 
-JobHandle Job::start(const Device& device, const Communicator& world, const JobRequest& request) {
+JobHandle Job::start(const Device& device, const Communicator& world, const Request& request) {
   for (RuledOut ruled_out;;) {
     free_retired_jobs(world);
     JobHandle job(new Job(device, world));
     job->network_ = std::make_unique<Network>(job->world_, device, transport_for(request), ruled_out);
     job->workspace_ = request.terms.workspace;
-    job->plan(request);
-    job->executor_ = std::make_unique<Executor>(device, job->world_, *job->network_, job->schedule_,
-                                                request.terms.workspace);
-    // If a transport fails after all, planning starts again without it.
-    const auto works = [&](Transport transport, const std::function<void()>& set_up) {
-      const std::string reason = obstacle(job->world_, set_up);
-      if (!reason.empty()) ruled_out[transport] = reason;
-      return reason.empty();
-    };
-    if (!works(Transport::peer, [&] { job->executor_->map_peers(); })) continue;
-    job->executor_->equip();
-    const auto hire = [&] { job->executor_->open_transport(); };
-    if (job->topology().message_transport != Transport::nccl) {
-      hire();
-    } else if (!works(Transport::nccl, hire)) {
-      continue;
+    if (job->choose_graph(request).is_staged) {
+      for (const Transport better : {Transport::peer, Transport::nccl, Transport::mpi_device})
+        ruled_out.try_emplace(better, "the job fits its budget only by way of the host");
+    } else if (job->set_up(ruled_out)) {
+      return job;
     }
-    return job;
   }
 }
 
 Driver& Job::driver() const { return driver_of(device_); }
 
-void Job::plan(const JobRequest& request) {
+Budget Job::budget_for(const MemoryTerms& terms, const HostAllowance& host) const {
   const Locality& locality = network_->locality;
-  const Limits& limits = limits_of(device_);
-  const std::vector<Candidate> candidates = together(world_, [&] { return candidates_for(request.terms); });
   const Bytes device_free =
       share_of(locality.device_mates, together(world_, [&] { return driver().free_memory(); }));
-  const Bytes host_share = share_of(locality.machine, together(world_, available_host_memory));
-  const HostAllowance host = together(world_, [&] { return host_allowance(host_share); });
-  Budget budget = budget_of(request.terms, device_free, host.bytes, limits);
+  Budget budget = budget_of(terms, device_free, host.bytes, limits_of(device_));
   budget.device_sharers = locality.device_mates.size();
   budget.host_sharers = locality.machine.size();
-  const auto plan_one = [&](const Candidate& candidate) {
-    together(world_, [&] { schedule_ = request.plan(topology(), world_.rank(), limits, candidate); });
-    return needs_of(schedule_.signature, schedule_.resources, schedule_.memory);
+  return budget;
+}
+
+Candidate Job::choose_graph(const Request& request) {
+  const Limits& limits = limits_of(device_);
+  const Chooser chooser =
+      together(world_, [&] { return Chooser(request, topology(), limits, world_.rank()); });
+  const Bytes host_share = share_of(network_->locality.machine, together(world_, available_host_memory));
+  const HostAllowance host = together(world_, [&] { return host_allowance(host_share); });
+  const Judge judge{budget_for(request.terms, host),
+                    [&](const Candidate& candidate) {
+                      together(world_, [&] { graph_ = chooser.lower(candidate, world_.rank()); });
+                      return needs_of(graph_);
+                    },
+                    [&](std::span<Bytes> figures) { world_.maximize(figures); }};
+  if (const std::optional<Candidate> chosen = choose(chooser.candidates(), judge)) {
+    decomposition_ = chooser.decomposition(*chosen);
+    return *chosen;
+  }
+  throw MemoryError(chooser.refusal(judge, [&](const Candidate& nearest) {
+    const std::string shortage = judge.budget.shortage(judge.needs(nearest));
+    // Only the first rank that falls short works out the advice, since only its message is passed on.
+    const std::vector<char> falls_short = world_.gather(static_cast<char>(!shortage.empty()));
+    return obstacle(world_, [&] {
+      if (std::ranges::find(falls_short, 1) - falls_short.begin() != world_.rank()) return;
+      const Cluster cluster = cluster_like(topology(), limits, judge.budget, graph_.memory);
+      fail<MemoryError>(
+          "{}{}{}", refusal_text(graph_.title, ranks(), shortage), host.advice,
+          request.problem.is_redistribution ? "" : where_it_fits(request, nearest.residence(), cluster));
+    });
+  }));
+}
+
+bool Job::set_up(RuledOut& ruled_out) {
+  cut_messages_at_splits(world_, graph_);
+  const KernelTexts texts = together(world_, [&] { return kernels_of(device_, graph_); });
+  const std::vector<Binary> binaries =
+      compile_together(world_, network_->locality.machine, driver(), texts.programs);
+  // Where the host waits for other ranks, one that fails tells them at their next checkpoint.
+  const Checkpoint checkpoint = [this](Event& event) {
+    all_know_ = true;
+    wait_together(world_, [&](std::chrono::milliseconds time) { return reached_within(event, time); });
+    all_know_ = false;
   };
-  const std::string shortage =
-      plan_within(budget, candidates, plan_one, [&](bool mine) { return world_.all(mine); }).shortage;
-  // Only the first rank that falls short works out the advice, since only its message is passed on.
-  const std::vector<char> falls_short = world_.gather(static_cast<char>(!shortage.empty()));
   together(world_, [&] {
-    if (std::ranges::find(falls_short, 1) - falls_short.begin() == world_.rank()) {
-      fail<MemoryError>("{}{}{}", refusal_text(schedule_.title, ranks(), shortage), host.advice,
-                        request.advise ? request.advise(topology(), budget, schedule_.memory) : "");
-    }
-    for (const Direction direction : kDirections)
-      phases_.at(index_of(direction)) = phases_of(schedule_, direction);
+    runner_ = std::make_unique<Runner>(device_, graph_.resources, texts, binaries, workspace_);
+    links_ = std::make_unique<Links>(device_, world_, *network_, graph_, *runner_, checkpoint);
   });
-  cut_messages_at_splits(world_, schedule_);
+  const auto works = [&](Transport transport, const std::function<void()>& step) {
+    const std::string reason = obstacle(world_, step);
+    if (!reason.empty()) ruled_out[transport] = reason;
+    return reason.empty();
+  };
+  if (!works(Transport::peer, [&] { links_->map_peers(); })) return false;
+  together(world_, [&] {
+    executor_ = std::make_unique<Executor>(device_, graph_, *runner_, links_.get());
+    // The first call finds the peers as the end of a call leaves them.
+    links_->end_call({});
+    driver().finish({});
+  });
+  if (topology().message_transport == Transport::nccl)
+    return works(Transport::nccl, [&] { links_->open_message_transport(); });
+  links_->open_message_transport();
+  return true;
+}
+
+std::string Job::report() const {
+  std::string setting = fmt::format("ranks: {}\n", ranks());
+  if (!decomposition_.stages.empty())
+    setting += fmt::format("grid, and the axes that it cuts in turn: {}\n", describe(decomposition_));
+  setting += fmt::format("transport: {}\n", describe(topology()));
+  for (const std::string& reason : topology().reasons) setting += fmt::format("  {}\n", reason);
+  return describe(graph_, setting) + note_;
 }
 
 WorkspaceState* Job::shared_workspace() const {
@@ -115,24 +169,14 @@ void Job::run(Direction direction, const std::function<Call()>& check, std::stri
     if (WorkspaceState* const workspace = shared_workspace()) workspace_claim = workspace->claim_for_ranks();
     call = check();
   };
-  agreement().run({schedule_.calls.at(index_of(direction)), parameters}, check_all,
-                  [&] { execute(call, marks); });
+  agreement().run({graph_.call(direction).name, parameters}, check_all, [&] { execute(call, marks); });
 }
 
 void Job::execute(const Call& call, std::span<const std::unique_ptr<Event>> marks) {
-  // Where the host waits for other ranks, one that fails tells them at their next checkpoint.
-  bool all_know = !topology().has_messages() || !traits_of(topology().message_transport).blocks_host;
-  const Checkpoint checkpoint = [this, &all_know](Event& event) {
-    all_know = true;
-    wait_together(world_, [&](std::chrono::milliseconds time) { return reached_within(event, time); });
-    all_know = false;
-  };
-  const std::exception_ptr local_failure = failure_of([&] {
-    Timeline timeline(phases_.at(index_of(call.direction)), call.stream, marks);
-    executor_->run(call, timeline, checkpoint);
-  });
+  all_know_ = !topology().has_messages() || !traits_of(topology().message_transport).blocks_host;
+  const std::exception_ptr local_failure = failure_of([&] { executor_->run(call, marks); });
   const std::exception_ptr failure =
-      all_know ? local_failure : failure_of([&] { share_failure(world_, local_failure); });
+      all_know_ ? local_failure : failure_of([&] { share_failure(world_, local_failure); });
   if (!failure) return;
   has_failed_ = true;
   if (WorkspaceState* const workspace = shared_workspace()) workspace->is_spoiled = true;
@@ -140,13 +184,13 @@ void Job::execute(const Call& call, std::span<const std::unique_ptr<Event>> mark
 }
 
 std::vector<Phase> Job::profile(Direction direction, const View& source, const View& target) {
-  std::vector<Phase> phases = phases_.at(index_of(direction));
+  std::vector<Phase> phases = graph_.call(direction).phases;
   std::vector<std::unique_ptr<Event>> marks(phases.size() + 1);
   run(
       direction,
       [&] {
         for (auto& mark : marks) mark = driver().make_event(Timing::on);
-        return check_call(driver(), schedule_.signature, direction, source, target, {});
+        return check_call(driver(), graph_.signature, direction, source, target, {});
       },
       {}, marks);
   // No agreement on a fault here: the other ranks' devices may be waiting for the one that failed.
@@ -165,7 +209,7 @@ bool Job::settles() {
   // A call that is stuck costs this wait only once.
   constexpr std::chrono::seconds kPatience{10};
   if (!std::exchange(has_been_awaited_, true)) failure_of([&] { synchronize(kPatience); });
-  return executor_->runner().is_idle();
+  return runner_->is_idle();
 }
 
 void Job::unmap_peers() const {

@@ -6,44 +6,38 @@
 #include <string>
 #include <weftfft/plan.hpp>
 
+#include "core/process_memory.hpp"
 #include "dist/call_agreement.hpp"
-#include "dist/executor.hpp"
-#include "dist/report.hpp"
+#include "dist/decomposition.hpp"
+#include "dist/links.hpp"
+#include "dist/request.hpp"
+#include "graph/candidate.hpp"
 
 namespace weft {
 
 class Filter;
 class Redistribute;
 
-struct JobRequest {
-  MemoryTerms terms{};
-  std::optional<Transport> transport{};
-  std::function<Schedule(const Topology& topology, int rank, const Limits& limits,
-                         const Candidate& candidate)>
-      plan{};
-  /// What to add to a refusal: a sentence on where the job would fit.
-  std::function<std::string(const Topology& topology, const Budget& budget, const MemoryUse& use)> advise{};
-};
-
-/// What stands behind a Plan or a Redistribute: a schedule that all ranks have agreed on, ready to run.
+/// What stands behind a Plan, a Filter or a Redistribute: a graph that all ranks have agreed on, ready to
+/// run.
 class detail::Job {
  public:
   /// Collective.
-  static JobHandle start(const Device& device, const Communicator& world, const JobRequest& request);
+  static JobHandle start(const Device& device, const Communicator& world, const Request& request);
   static Job& of(const Plan& plan) { return *plan.job_; }
   static Job& of(const Redistribute& redistribute);
   /// The filter has a communicator.
   static Job& of(const Filter& filter);
 
   /// Collective, and before the first call. `comm` is the caller's, whose plans' calls have one order.
-  void accept_calls(MPI_Comm comm) { agreement_.emplace(comm, world_, schedule_.title); }
+  void accept_calls(MPI_Comm comm) { agreement_.emplace(comm, world_, graph_.title); }
   [[nodiscard]] CallAgreement& agreement() { return agreement_.value(); }
 
   /// Collective. `arrays` is a source and a target, or the one array of a call in place.
   template <class... Arrays>
   void call(Direction direction, Stream stream, const Arrays&... arrays) {
     call_with(direction,
-              [&] { return check_call(driver(), schedule_.signature, direction, arrays..., stream); });
+              [&] { return check_call(driver(), graph_.signature, direction, arrays..., stream); });
   }
   /// Collective. `check` gives the call, or throws. A filter's `parameters` must be equal on all ranks.
   void call_with(Direction direction, const std::function<Call()>& check, std::string_view parameters = {}) {
@@ -51,11 +45,12 @@ class detail::Job {
   }
   /// Collective. The same, waiting for the end: the phases with this rank's times.
   std::vector<Phase> profile(Direction direction, const View& source, const View& target);
-  void synchronize(Timeout timeout) const { executor_->runner().synchronize(timeout); }
+  void synchronize(Timeout timeout) const { runner_->synchronize(timeout); }
 
-  [[nodiscard]] const Schedule& schedule() const { return schedule_; }
+  [[nodiscard]] const Graph& graph() const { return graph_; }
   [[nodiscard]] const Topology& topology() const { return network_->topology; }
-  [[nodiscard]] std::string report() const { return describe(schedule_, topology()) + note_; }
+  [[nodiscard]] const Decomposition& decomposition() const { return decomposition_; }
+  [[nodiscard]] std::string report() const;
   void add_to_report(const std::string& line) { note_ += line + '\n'; }
 
   /// The same on all its ranks, and no other job's.
@@ -71,7 +66,11 @@ class detail::Job {
   Job(Device device, const Communicator& world);
 
   [[nodiscard]] Driver& driver() const;
-  void plan(const JobRequest& request);
+  [[nodiscard]] Budget budget_for(const MemoryTerms& terms, const HostAllowance& host) const;
+  /// Collective. Throws MemoryError if no candidate fits.
+  Candidate choose_graph(const Request& request);
+  /// Collective. Compiles and allocates. False if a transport fails after all, which it then rules out.
+  bool set_up(RuledOut& ruled_out);
   void run(Direction direction, const std::function<Call()>& check, std::string_view parameters,
            std::span<const std::unique_ptr<Event>> marks);
   /// Null unless the job has several ranks and a caller's Workspace.
@@ -82,12 +81,16 @@ class detail::Job {
   Communicator world_;
   std::string name_;
   std::unique_ptr<Network> network_;
-  Schedule schedule_;
-  std::array<std::vector<Phase>, 2> phases_;
+  Decomposition decomposition_;
+  Graph graph_;
+  std::unique_ptr<Runner> runner_;
+  std::unique_ptr<Links> links_;
   std::unique_ptr<Executor> executor_;
   std::optional<Workspace> workspace_;
   std::optional<CallAgreement> agreement_;
   std::string note_;
+  /// During a call: whether a failure here needs no telling, since no other host will wait for this one.
+  bool all_know_ = true;
   bool has_failed_ = false;
   bool has_been_awaited_ = false;
 };

@@ -12,9 +12,10 @@ struct SplitOffset {
   Bytes offset = 0;
 };
 
-SplitOffset split_offset_in(const Exchange& exchange, const Transpose& transpose, const Overflow& overflow) {
-  const bool is_sent = transpose.send == BufferId::target;
-  if (overflow.bytes == 0 || (!is_sent && transpose.receive != BufferId::target)) return {};
+SplitOffset split_offset_in(const Exchange& exchange, const PlacedExchange& placed,
+                            const Overflow& overflow) {
+  const bool is_sent = placed.send == BufferId::target;
+  if (overflow.bytes == 0 || (!is_sent && placed.receive != BufferId::target)) return {};
   const Bytes end = overflow.room / exchange.element_bytes * exchange.element_bytes;
   for (const Segment& segment : is_sent ? exchange.sends : exchange.receives) {
     const Bytes offset = end - segment.range.offset;
@@ -39,16 +40,15 @@ void cut_messages(Exchange& exchange, const std::vector<SplitOffset>& split_offs
 
 }  // namespace
 
-void cut_messages_at_splits(const Communicator& world, Schedule& schedule) {
-  if (schedule.mode != Mode::fast) return;
+void cut_messages_at_splits(const Communicator& world, Graph& graph) {
+  if (graph.mode != Mode::fast) return;
   for (const Direction direction : kDirections) {
-    const std::size_t index = index_of(direction);
-    for_each_step<Transpose>(std::span(schedule.steps).subspan(index, 1), [&](const Transpose& transpose) {
-      Exchange& exchange = schedule.exchanges[transpose.exchange];
+    const Overflow& overflow = graph.resources.overflows.at(index_of(direction));
+    for (const PlacedExchange& placed : exchanges_of(graph.call(direction))) {
+      Exchange& exchange = graph.exchanges[placed.exchange];
       if (exchange.needs_messages)
-        cut_messages(exchange, world.gather(split_offset_in(exchange, transpose,
-                                                            schedule.resources.overflows.at(index))));
-    });
+        cut_messages(exchange, world.gather(split_offset_in(exchange, placed, overflow)));
+    }
   }
 }
 

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "core/arithmetic.hpp"
 #include "core/box.hpp"
 #include "core/fail.hpp"
@@ -10,6 +12,16 @@
 #include "core/transform.hpp"
 
 namespace weft {
+
+std::vector<int> checked_axes(std::vector<int> whole_axes, const Shape& shape) {
+  for (const int axis : whole_axes) {
+    if (axis < 0 || axis >= std::ssize(shape))
+      fail<UsageError>("Axis {} is to stay whole, and the array's axes are 0 to {}.", axis, shape.size() - 1);
+  }
+  std::ranges::sort(whole_axes);
+  whole_axes.erase(std::unique(whole_axes.begin(), whole_axes.end()), whole_axes.end());
+  return whole_axes;
+}
 
 void check_inside(const Box& box, const Shape& shape, std::string_view name) {
   bool fits = box.start.size() == shape.size() && box.shape.size() == shape.size();

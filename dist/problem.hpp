@@ -4,6 +4,8 @@
 #include <vector>
 #include <weftfft/types.hpp>
 
+#include "local/filter/design.hpp"
+
 namespace weft {
 
 /// What the ranks of a job have asked for. It is the same on all of them.
@@ -15,11 +17,20 @@ struct Problem {
   std::vector<Box> input_boxes{};
   std::vector<Box> output_boxes{};
   bool output_like_input = false;
-  /// A filter's data, which the passes pad to the transform's shape.
-  Shape unpadded{};
+  /// No decomposition cuts these.
+  std::vector<int> whole_axes{};
+  /// For a filter, whose padded array the transform is of.
+  std::optional<FilterDesign> filter{};
+  /// The array only moves from the input boxes to the output boxes.
+  bool is_redistribution = false;
 
-  [[nodiscard]] const Shape& input_shape() const { return unpadded.empty() ? transform.shape : unpadded; }
+  [[nodiscard]] const Shape& input_shape() const {
+    return filter ? filter->filtering.shape : transform.shape;
+  }
 };
+
+/// Sorted, and each once. Throws UsageError for an axis that the array does not have.
+std::vector<int> checked_axes(std::vector<int> whole_axes, const Shape& shape);
 
 /// Throws UsageError unless the box has the array's axes and lies within it. `name` says which box it is.
 void check_inside(const Box& box, const Shape& shape, std::string_view name);

@@ -4,9 +4,8 @@
 
 #include "core/text.hpp"
 #include "dist/boxes.hpp"
-#include "dist/job.hpp"
+#include "dist/tuning.hpp"
 #include "transpose/agreement.hpp"
-#include "transpose/names.hpp"
 
 namespace weft {
 
@@ -14,25 +13,21 @@ Redistribute::Redistribute(const Device& device, MPI_Comm comm, const Redistribu
                            const RedistributeOptions& options) {
   const Communicator world(comm);
   const Shape& shape = redistribution.shape;
-  Problem problem{together(world, [&] { return checked({shape, {Kind::none}, redistribution.element}); })};
+  Request request{
+      .problem = {.transform =
+                      together(world, [&] { return checked({shape, {Kind::none}, redistribution.element}); }),
+                  .is_redistribution = true},
+      .terms = {options.memory_budget, options.arrays_allocated, options.host_budget, Residence::device,
+                options.mode, options.workspace},
+      .transport = options.transport};
   require_same(
       world,
-      fmt::format("{} of {}, transport {}, mode {}", format_shape(shape), name_of(redistribution.element),
-                  options.transport ? name_of(*options.transport) : "any",
-                  options.mode ? name_of(*options.mode) : "any"),
+      fmt::format("{} of {}, {}", format_shape(shape), name_of(redistribution.element), summary_of(request)),
       "array and options");
+  Problem& problem = request.problem;
   problem.input_boxes = gather_boxes(world, redistribution.source_box, shape, Coverage::tiling, "source");
   problem.output_boxes = gather_boxes(world, redistribution.target_box, shape, Coverage::any, "target");
-  const auto plan = [&](const Topology& topology, int rank, const Limits& limits,
-                        const Candidate& candidate) {
-    return make_redistribution_schedule(problem, topology, rank, limits, candidate);
-  };
-  const JobRequest request{{options.memory_budget, options.arrays_allocated, options.host_budget,
-                            Residence::device, options.mode, options.workspace},
-                           options.transport,
-                           plan};
-  job_ = detail::Job::start(device, world, request);
-  job_->accept_calls(comm);
+  job_ = start_job(device, comm, world, request);
 }
 
 detail::Job& detail::Job::of(const Redistribute& redistribute) { return *redistribute.job_; }
@@ -47,8 +42,8 @@ void Redistribute::run(View source, View target, Stream stream) {
 void Redistribute::synchronize(Timeout timeout) { job_->synchronize(timeout); }
 
 Transport Redistribute::transport() const { return job_->topology().transport(); }
-Mode Redistribute::mode() const { return job_->schedule().mode; }
-MemoryUse Redistribute::memory() const { return job_->schedule().memory; }
+Mode Redistribute::mode() const { return job_->graph().mode; }
+MemoryUse Redistribute::memory() const { return job_->graph().memory; }
 std::string Redistribute::report() const { return job_->report(); }
 
 }  // namespace weft

@@ -12,8 +12,8 @@
 #include "device/digest.hpp"
 #include "device/kernel_cache.hpp"
 #include "dist/cost.hpp"
-#include "dist/transform_job.hpp"
 #include "dist/tuning_file.hpp"
+#include "local/filter/settings.hpp"
 #include "transpose/agreement.hpp"
 #include "transpose/names.hpp"
 
@@ -26,19 +26,21 @@ constexpr int kRounds = 3;
 constexpr std::chrono::minutes kPatience{2};
 constexpr double kNever = std::numeric_limits<double>::infinity();
 
-std::string subject_of(const Device& device, const Problem& problem, const Options& options,
-                       const Topology& topology) {
+std::string subject_of(const Device& device, const Request& request, const Topology& topology) {
+  const Problem& problem = request.problem;
   std::string layout = fmt::format("{} {}", fmt::join(topology.node_of, ","), problem.output_like_input);
   for (const auto* boxes : {&problem.input_boxes, &problem.output_boxes}) {
     for (const Box& box : *boxes)
       layout += fmt::format(" {}+{}", format_shape(box.start), format_shape(box.shape));
     layout += ';';
   }
+  if (!problem.whole_axes.empty()) layout += fmt::format(" whole {}", fmt::join(problem.whole_axes, ","));
   return fmt::format("{} {} {}; {} ranks; {} {}; grid {}; transport {}; nodes and boxes {}",
-                     describe(problem.transform), name_of(problem.transform.element),
-                     name_of(problem.placement), topology.ranks(), name_of(device.info().backend),
-                     device.info().name, options.grid ? format_grid(*options.grid) : "any",
-                     options.transport ? name_of(*options.transport) : "any", digest(layout));
+                     problem.filter ? describe(*problem.filter) : describe(problem.transform),
+                     name_of(problem.transform.element), name_of(problem.placement), topology.ranks(),
+                     name_of(device.info().backend), device.info().name,
+                     request.grid ? format_grid(*request.grid) : "any",
+                     request.transport ? name_of(*request.transport) : "any", digest(layout));
 }
 
 // False if `work` does not fit, or its transport is not there. Planning throws these on all ranks alike.
@@ -53,50 +55,71 @@ bool is_possible(const std::function<void()>& work) {
   }
 }
 
+AnyArray zeros(const Device& device, Element element, Index size) {
+  AnyArray array(device, element, size);
+  const std::vector<std::byte> some(std::min(16_MiB, size * bytes_of(element)));
+  for (Index done = 0; done < size; done += std::ssize(some) / bytes_of(element))
+    array.upload_bytes(std::span(some).first(std::min(std::ssize(some), (size - done) * bytes_of(element))),
+                       done);
+  return array;
+}
+
 // The arrays are the tuner's own, so that the caller's stay as they are.
-double best_round_trip(const Device& device, const Communicator& world, detail::Job& job) {
-  const Signature& signature = job.schedule().signature;
+double best_round_trip(const Device& device, const Communicator& world, const Problem& problem,
+                       detail::Job& job) {
+  const Signature& signature = job.graph().signature;
   const bool in_place = signature.placement == Placement::in_place;
-  const auto array_for = [&](const Operand& operand) {
-    const Element element = operand.form.element;
-    AnyArray array(device, element, (in_place ? signature.capacity() : operand.bytes()) / bytes_of(element));
-    const std::vector<std::byte> zeros(std::min(16_MiB, array.size() * bytes_of(element)));
-    for (Index done = 0; done < array.size(); done += std::ssize(zeros) / bytes_of(element)) {
-      array.upload_bytes(
-          std::span(zeros).first(std::min(std::ssize(zeros), (array.size() - done) * bytes_of(element))),
-          done);
-    }
-    return array;
+  const auto array_of = [&](Element element, Bytes bytes) {
+    return together(world, [&] { return zeros(device, element, bytes / bytes_of(element)); });
   };
-  AnyArray first = together(world, [&] { return array_for(signature.input); });
-  AnyArray second =
-      together(world, [&] { return in_place ? AnyArray(device, f32, 0) : array_for(signature.output); });
+  AnyArray first =
+      array_of(signature.input.form.element, in_place ? signature.capacity() : signature.input.bytes());
+  AnyArray second = array_of(signature.output.form.element, in_place ? 0 : signature.output.bytes());
   const View output = in_place ? first.view().as(signature.output.form.element) : second.view();
+  std::optional<FilterSettings> settings;
+  std::optional<AnyArray> multiplier;
+  if (const auto& design = problem.filter) {
+    settings.emplace(driver_of(device), *design, job.graph().output_box);
+    multiplier = array_of(design->multiplier_element(), design->multiplier_bytes(job.graph().output_box));
+    if (design->response.formula.empty()) settings->set_array(multiplier->view());
+  }
+  const auto call = [&](Direction direction, const View& source, const View& target) {
+    if (!settings) return job.call(direction, {}, source, target);
+    job.call_with(direction, [&] { return settings->check_call(signature, direction, {}, source, target); });
+  };
 
   job.accept_calls(world.handle());
   double best = kNever;
   for (int round = 0; round < kRounds; ++round) {
     world.barrier();
     const double start = MPI_Wtime();
-    job.call(Direction::forward, {}, first.view(), output);
-    job.call(Direction::inverse, {}, output, first.view());
+    call(Direction::forward, first.view(), output);
+    call(Direction::inverse, output, first.view());
     together(world, [&] { job.synchronize(kPatience); });
     best = std::min(best, std::ranges::max(world.gather(MPI_Wtime() - start)));
   }
   return best;
 }
 
+Request narrowed(Request request, const Choice& choice) {
+  request.transport = choice.transport;
+  request.decomposition = choice.decomposition;
+  return request;
+}
+
 // First the decompositions on the default transport, then the other transports on the best of those.
-std::optional<Choice> time_candidates(const Device& device, const Communicator& world, const Problem& problem,
-                                      Options options, const Topology& topology, Bytes arrays) {
-  if (options.arrays_allocated && options.memory_budget) *options.memory_budget -= arrays;
-  options.arrays_allocated = false;
+std::optional<Choice> time_candidates(const Device& device, const Communicator& world, Request request,
+                                      const Topology& topology, Bytes arrays) {
+  MemoryTerms& terms = request.terms;
+  if (terms.arrays_allocated && terms.memory_budget) *terms.memory_budget -= arrays;
+  terms.arrays_allocated = false;
   std::optional<Choice> winner;
   double shortest = kNever;
   const auto consider = [&](const Choice& choice) {
     double seconds = kNever;
     is_possible([&] {
-      seconds = best_round_trip(device, world, *start_transform(device, world, problem, options, choice));
+      seconds = best_round_trip(device, world, request.problem,
+                                *detail::Job::start(device, world, narrowed(request, choice)));
     });
     if (seconds < shortest) {
       shortest = seconds;
@@ -105,15 +128,15 @@ std::optional<Choice> time_candidates(const Device& device, const Communicator& 
   };
   // Grids differ more than orders of axes do, so without a given grid only each one's best order is tried.
   std::vector<Decomposition> tried;
-  for (const Decomposition& each : rank_decompositions(problem, topology, options.grid)) {
+  for (const Decomposition& each : rank_decompositions(request.problem, topology, request.grid)) {
     const bool repeats_slabs = each.grid.p == 1 && each.grid.q > 1;
     const bool is_new =
-        options.grid ||
+        request.grid ||
         (!repeats_slabs && std::ranges::find(tried, each.grid, &Decomposition::grid) == tried.end());
     if (is_new && tried.size() < kDecompositionsTried) tried.push_back(each);
   }
-  for (const Decomposition& each : tried) consider({options.transport, describe(each)});
-  if (!winner || options.transport) return winner;
+  for (const Decomposition& each : tried) consider({request.transport, describe(each)});
+  if (!winner || request.transport) return winner;
   const std::string decomposition = winner->decomposition;
   for (const Transport other : {Transport::nccl, Transport::mpi_device, Transport::mpi}) {
     if (other != topology.transport()) consider({other, decomposition});
@@ -121,18 +144,18 @@ std::optional<Choice> time_candidates(const Device& device, const Communicator& 
   return winner;
 }
 
-}  // namespace
-
-detail::JobHandle start_tuned_transform(const Device& device, const Communicator& world,
-                                        const Problem& problem, const Options& options) {
-  const Choice untuned{options.transport};
-  detail::JobHandle job = start_transform(device, world, problem, options, untuned);
+// `job` is the one that the cost model chose.
+detail::JobHandle tuned(const Device& device, const Communicator& world, Request request,
+                        detail::JobHandle job) {
   const Topology topology = job->topology();
-  const Bytes arrays = job->schedule().memory.arrays;
+  const Bytes arrays = job->graph().memory.arrays;
+  request.problem.placement = job->graph().signature.placement;
+  request.preferred_placements.clear();
+  request.terms.may_stream = false;
   job.reset();
-  const std::string subject = subject_of(device, problem, options, topology);
+  const std::string subject = subject_of(device, request, topology);
   const auto start = [&](const Choice& choice, const std::string& note) {
-    detail::JobHandle started = start_transform(device, world, problem, options, choice);
+    detail::JobHandle started = detail::Job::start(device, world, narrowed(request, choice));
     started->add_to_report("tuning: " + note);
     return started;
   };
@@ -143,10 +166,21 @@ detail::JobHandle start_tuned_transform(const Device& device, const Communicator
   // What won once may not fit, or not be there, today.
   if (!known.decomposition.empty() && is_possible([&] { job = start(known, "remembered"); })) return job;
 
-  const std::optional<Choice> winner = time_candidates(device, world, problem, options, topology, arrays);
-  if (!winner) return start(untuned, "none, since there is no memory for arrays to time with");
+  const std::optional<Choice> winner = time_candidates(device, world, request, topology, arrays);
+  if (!winner) return start({request.transport}, "none, since there is no memory for arrays to time with");
   if (world.rank() == 0) remember_tuning(cache_folder(), subject, *winner);
   return start(*winner, "timed now");
+}
+
+}  // namespace
+
+detail::JobHandle start_job(const Device& device, MPI_Comm comm, const Communicator& world,
+                            const Request& request) {
+  detail::JobHandle job = detail::Job::start(device, world, request);
+  if (request.tune && job->graph().mode != Mode::streamed)
+    job = tuned(device, world, request, std::move(job));
+  job->accept_calls(comm);
+  return job;
 }
 
 }  // namespace weft

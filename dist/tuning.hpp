@@ -4,8 +4,9 @@
 
 namespace weft {
 
-/// Collective. Starts the job that was fastest when the candidates were timed, now or by an earlier run.
-detail::JobHandle start_tuned_transform(const Device& device, const Communicator& world,
-                                        const Problem& problem, const Options& options);
+/// Collective. Starts a job whose calls are ordered with those of the caller's other jobs on `comm`. With
+/// `tune`, it is the one that was fastest when the candidates were timed, now or by an earlier run.
+detail::JobHandle start_job(const Device& device, MPI_Comm comm, const Communicator& world,
+                            const Request& request);
 
 }  // namespace weft

@@ -3,12 +3,17 @@
 #include <filesystem>
 #include <optional>
 #include <string>
-
-#include "dist/transform_job.hpp"
+#include <weftfft/plan.hpp>
 
 // The winners of tuning, one small text file each. docs/layouts-and-memory.md has the format. Trouble with a
 // file is never an error: it only costs another round of timing.
 namespace weft {
+
+/// What tuning fixes of a Request.
+struct Choice {
+  std::optional<Transport> transport{};
+  std::string decomposition{};
+};
 
 /// `subject` is one line that tells problems and machines apart. An empty folder remembers nothing.
 std::optional<Choice> recall_tuning(const std::filesystem::path& folder, const std::string& subject);

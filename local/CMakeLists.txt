@@ -1,15 +1,14 @@
 weft_library(weft_local
   SOURCES
-    call.cpp local_plan.cpp pass.cpp runner.cpp
+    call.cpp pass.cpp runner.cpp
     codegen/arrays.cpp codegen/block.cpp codegen/butterfly.cpp codegen/code.cpp codegen/convolution.cpp
     codegen/frame.cpp codegen/integer.cpp codegen/kernel.cpp codegen/long_line.cpp codegen/memory.cpp
     codegen/number.cpp codegen/line_formulas.cpp codegen/stages.cpp codegen/whole_line.cpp
     codegen/formula.cpp codegen/fused.cpp codegen/response.cpp codegen/window.cpp
     filter/design.cpp filter/expression.cpp filter/fast_length.cpp filter/formula_text.cpp
-    filter/local_filter.cpp filter/passes.cpp filter/settings.cpp
-    planner/budget.cpp planner/resources.cpp planner/layout.cpp planner/lines.cpp planner/local_schedule.cpp
+    filter/passes.cpp filter/settings.cpp
+    planner/resources.cpp planner/layout.cpp planner/lines.cpp
     planner/method.cpp planner/pass_plan.cpp planner/pass_tables.cpp planner/reduction.cpp
     planner/buffer_plan.cpp planner/cache_hints.cpp planner/fusion.cpp planner/shared_block.cpp planner/tile.cpp
-    piecewise/cuts.cpp piecewise/planner.cpp piecewise/runner.cpp
     tables/table.cpp tables/unit_root.cpp
   LINK weft_device)

@@ -9,6 +9,7 @@
 #include "device/device_state.hpp"
 #include "device/workspace_state.hpp"
 #include "local/codegen/kernel.hpp"
+#include "local/filter/response.hpp"
 
 namespace weft {
 namespace {
@@ -39,11 +40,6 @@ KernelTexts generate_kernels(const Device& device, const Resources& resources,
       names.push_back(add(codegen::generate(passes[i].plan, kernel)));
   }
   std::ranges::for_each(others, add);
-  for (const PiecewisePass& piecewise : resources.piecewise_passes) {
-    if (resources.residence == Residence::host) break;
-    add(box_copy_kernel(piecewise.gathered_element, limits_of(device)));
-    add(box_copy_kernel(piecewise.scattered_element, limits_of(device)));
-  }
   // Plans with the same kernels in another order then share a program in the cache.
   std::ranges::sort(sources, {}, &KernelSource::name);
   texts.programs = bundle(driver_of(device), std::move(sources));
@@ -80,11 +76,6 @@ Runner::Runner(const Device& device, const Resources& resources, const KernelTex
   }
 }
 
-Runner runner_for(const Device& device, const Resources& resources, std::optional<Workspace> workspace) {
-  const KernelTexts texts = generate_kernels(device, resources);
-  return {device, resources, texts, obtain_binaries(driver_of(device), texts.programs), std::move(workspace)};
-}
-
 void Runner::allocate_buffers() {
   const auto place = [&](std::size_t buffer) {
     if (shared_)
@@ -94,6 +85,7 @@ void Runner::allocate_buffers() {
   };
   workspace_ = {place(0), place(1)};
   scratch_ = place(2);
+  host_workspace_.resize(resources_.host_workspace);
   if (resources_.residence == Residence::host) {
     pageable_overflow_.resize(resources_.host_overflow_bytes());
     host_overflow_ = {pageable_overflow_.data()};
@@ -110,6 +102,7 @@ void Runner::settle() const noexcept {
 Address Runner::address(BufferId buffer_id, const Call& call) const {
   if (buffer_id == BufferId::source) return call.source;
   if (buffer_id == BufferId::target) return call.target;
+  if (buffer_id == BufferId::host_workspace) return {host_workspace_.data()};
   return workspace_.at(workspace_number(buffer_id));
 }
 
@@ -139,48 +132,63 @@ void Runner::call(Stream stream, const std::function<void()>& queue_work) const 
   then_always(queue_work, end);
 }
 
-void Runner::run(std::size_t pass, const Call& call, std::optional<LineRange> range, Address offsets) const {
+void Runner::run(const Launch& launch, const Operands& operands, const Call& call) const {
+  const std::size_t pass = launch.pass;
   const PassStep& step = resources_.passes[pass];
-  const auto [first, count] = range.value_or(LineRange{0, step.plan.lines.count()});
+  const auto [first, count] = launch.lines.value_or(LineRange{0, step.plan.lines.count()});
   arguments_.clear();
   if (step.fusion) {
-    add_arguments(pass - 1, 0, call, {}, {});
-    add_arguments(pass, 0, call, {}, offsets);
+    add_arguments(pass - 1, 0, {operands.from, address(resources_.passes[pass - 1].placed.to, call)}, {},
+                  call);
+    add_arguments(pass, 0, {address(step.placed.from, call), operands.to, operands.offsets}, {}, call);
     arguments_.emplace_back(counters_->address());
-    return launch(*launchers_[pass].front().kernel, call.stream, step.fusion->blocks());
+    return launch_blocks(*launchers_[pass].front().kernel, call.stream, step.fusion->blocks());
   }
   for (Index done = 0; done < count; done += step.plan.lines_per_round) {
     const LineRange round{first + done, std::min(step.plan.lines_per_round, count - done)};
     for (std::size_t i = 0; i < step.plan.kernels.size(); ++i) {
       const KernelPlan& plan = step.plan.kernels[i];
       arguments_.clear();
-      add_arguments(pass, i, call, round, offsets);
-      launch(*launchers_[pass][i].kernel, call.stream, ceil_div(round.count * plan.pieces, plan.tile.lines));
+      add_arguments(pass, i, operands, round, call);
+      if (step.plan.multiplies(plan)) add_response_arguments(*step.placed.pass.response, launch.origin, call);
+      launch_blocks(*launchers_[pass][i].kernel, call.stream,
+                    ceil_div(round.count * plan.pieces, plan.tile.lines));
     }
   }
 }
 
-void Runner::add_arguments(std::size_t pass, std::size_t kernel, const Call& call, LineRange lines,
-                           Address offsets) const {
+void Runner::add_arguments(std::size_t pass, std::size_t kernel, const Operands& operands, LineRange lines,
+                           const Call& call) const {
   const PassStep& step = resources_.passes[pass];
   const KernelPlan& plan = step.plan.kernels[kernel];
-  const auto at = [&](End end, BufferId buffer_id) {
-    if (end == End::array) return address(buffer_id, call);
+  const auto at = [&](End end, Address array) {
+    if (end == End::array) return array;
     return scratch_ + (end == End::second_scratch ? step.plan.second_scratch_offset : 0);
   };
   const bool forward = step.placed.pass.direction == Direction::forward;
   arguments_.insert(arguments_.end(),
-                    {at(plan.from, step.placed.from), at(plan.to, step.placed.to), lines.first, lines.count,
+                    {at(plan.from, operands.from), at(plan.to, operands.to), lines.first, lines.count,
                      Index{0}, real_argument(step.placed.pass.scale, resources_.precision),
-                     real_argument(forward ? 1 : -1, resources_.precision), offsets});
+                     real_argument(forward ? 1 : -1, resources_.precision), operands.offsets});
   const std::vector<Address>& tables = launchers_[pass][kernel].tables;
   arguments_.insert(arguments_.end(), tables.begin(), tables.end());
   if (step.plan.lines.overflows()) arguments_.emplace_back(store(BufferId::target, call).in_overflow(0));
-  if (step.plan.multiplies(plan))
-    arguments_.insert(arguments_.end(), call.response.begin(), call.response.end());
 }
 
-void Runner::launch(Kernel& kernel, Stream stream, Index blocks) const {
+void Runner::add_response_arguments(const Response& response, const Shape& origin, const Call& call) const {
+  const auto first = arguments_.insert(arguments_.end(), call.response.begin(), call.response.end());
+  const std::span<KernelArgument> arguments(first, arguments_.end());
+  const Bytes element_bytes = bytes_of(resources_.precision) * (response.is_complex ? 2 : 1);
+  for (std::size_t axis = 0; axis < origin.size(); ++axis) {
+    if (response.transform.kinds[axis] == Kind::none) continue;
+    std::get<Index>(arguments[kFirstStart + axis]) += origin[axis];
+    if (response.formula.empty())
+      std::get<Address>(arguments[kMultiplierArray]).offset +=
+          origin[axis] * response.strides[axis] * element_bytes;
+  }
+}
+
+void Runner::launch_blocks(Kernel& kernel, Stream stream, Index blocks) const {
   const Index most = limits_of(device_).blocks_per_launch;
   for (Index done = 0; done < blocks; done += most) {
     arguments_[kFirstBlock] = done;

@@ -28,12 +28,6 @@ struct KernelTexts {
 KernelTexts generate_kernels(const Device& device, const Resources& resources,
                              std::span<const KernelSource> others = {});
 
-/// Some consecutive lines of a pass.
-struct LineRange {
-  Index first = 0;
-  Index count = 0;
-};
-
 /// Allocates a plan's resources, and launches its passes. Their list must outlive the runner.
 class Runner {
  public:
@@ -50,9 +44,14 @@ class Runner {
   /// Its kernel must be among those that were generated.
   [[nodiscard]] BoxCopy box_copy(Bytes element_bytes, const std::vector<BoxPiece>& pieces) const;
 
-  /// `offsets` is the table of a pass that stores to scattered segments.
-  void run(std::size_t pass, const Call& call, std::optional<LineRange> range = {},
-           Address offsets = {}) const;
+  /// Where the buffers of a launch are.
+  struct Operands {
+    Address from;
+    Address to;
+    /// The table of a pass that stores to scattered segments.
+    Address offsets{};
+  };
+  void run(const Launch& launch, const Operands& operands, const Call& call) const;
 
   /// Queues a call's work after the call before, which may be using the workspace on another stream.
   /// Threads take turns, and run() is for use within it.
@@ -70,9 +69,10 @@ class Runner {
   };
 
   void allocate_buffers();
-  void add_arguments(std::size_t pass, std::size_t kernel, const Call& call, LineRange lines,
-                     Address offsets) const;
-  void launch(Kernel& kernel, Stream stream, Index blocks) const;
+  void add_arguments(std::size_t pass, std::size_t kernel, const Operands& operands, LineRange lines,
+                     const Call& call) const;
+  void add_response_arguments(const Response& response, const Shape& origin, const Call& call) const;
+  void launch_blocks(Kernel& kernel, Stream stream, Index blocks) const;
 
   Device device_;
   const Resources& resources_;
@@ -86,6 +86,7 @@ class Runner {
   Address host_overflow_;
   /// For host arrays, which no kernel touches.
   std::vector<std::byte> pageable_overflow_;
+  mutable std::vector<std::byte> host_workspace_;
   std::unique_ptr<Buffer> counters_;
   std::vector<std::vector<Launcher>> launchers_;
   std::unique_ptr<Event> last_call_;
@@ -94,8 +95,5 @@ class Runner {
   /// Of the next launch. It is kept so that calls need not allocate.
   mutable std::vector<KernelArgument> arguments_;
 };
-
-/// Generates and compiles the kernels too, with no other rank.
-Runner runner_for(const Device& device, const Resources& resources, std::optional<Workspace> workspace = {});
 
 }  // namespace weft

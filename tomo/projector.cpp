@@ -4,7 +4,7 @@
 
 #include "core/arithmetic.hpp"
 #include "device/device_state.hpp"
-#include "local/planner/local_schedule.hpp"
+#include "graph/local_graph.hpp"
 #include "tomo/checks.hpp"
 #include "tomo/gridding.hpp"
 #include "tomo/sources.hpp"
@@ -39,7 +39,7 @@ struct Batch {
     limits.largest_allocation = kAnyBytes;
     Bytes sum = gridding.table_bytes();
     for (const Transform& transform : {lines(), grids()}) {
-      const MemoryUse use = make_local_schedule(transform, kInPlace, limits, kAnyBytes).memory;
+      const MemoryUse use = transform_graph(transform, kInPlace, limits, kAnyBytes).memory;
       sum += use.device_total() - use.reserve;
     }
     return sum;

@@ -1,7 +1,10 @@
+# Graphs for one device hold exchanges too, and must not link MPI.
+weft_library(weft_exchange SOURCES exchange.cpp LINK weft_device)
+
 weft_library(weft_transpose
-  SOURCES agreement.cpp communicator.cpp exchange.cpp peer_group.cpp mpi_device_transport.cpp names.cpp
+  SOURCES agreement.cpp communicator.cpp peer_group.cpp direct_transport.cpp names.cpp
           network.cpp node_compiler.cpp requests.cpp staged_transport.cpp locality.cpp timed_wait.cpp topology.cpp
-  LINK weft_device MPI::MPI_CXX)
+  LINK weft_exchange MPI::MPI_CXX)
 
 if(WEFTFFT_NCCL AND WEFTFFT_WITH_CUDA)
   find_path(WEFTFFT_NCCL_INCLUDE_DIR nccl.h HINTS ${WEFTFFT_CUDA_INCLUDE_DIR} ENV NCCL_HOME ENV NCCL_ROOT

@@ -95,6 +95,12 @@ bool Communicator::all(bool mine) const {
   return value != 0;
 }
 
+void Communicator::maximize(std::span<Bytes> values) const {
+  check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T, MPI_MAX,
+                          comm_),
+            "MPI_Allreduce");
+}
+
 void Communicator::broadcast(std::span<std::byte> bytes, int root) const {
   constexpr std::size_t kLargestCount = std::size_t{1} << 30U;
   for (std::size_t done = 0; done < bytes.size(); done += kLargestCount) {

@@ -40,6 +40,8 @@ class Communicator {
 
   void barrier() const;
   [[nodiscard]] bool all(bool mine) const;
+  /// Each value becomes the largest that any rank has in its place.
+  void maximize(std::span<Bytes> values) const;
   void broadcast(std::span<std::byte> bytes, int root) const;
   [[nodiscard]] std::string broadcast(std::string text, int root) const;
   [[nodiscard]] std::vector<std::byte> broadcast(std::vector<std::byte> bytes, int root) const;

@@ -14,7 +14,9 @@ void lay_out_segments(Exchange& exchange) {
     exchange.receive_bytes += segment.range.bytes;
   }
   for (Segment& segment : exchange.sends) {
-    if (segment.is_direct && exchange.stores) continue;
+    if (exchange.stores && segment.peer == exchange.rank)
+      segment.range.offset = segment_of(exchange.receives, exchange.rank)->range.offset;
+    if (exchange.stores && (segment.is_direct || segment.peer == exchange.rank)) continue;
     segment.range.offset = (exchange.stores ? exchange.receive_bytes : 0) + exchange.send_bytes;
     exchange.send_bytes += segment.range.bytes;
   }
@@ -33,8 +35,8 @@ const Segment* segment_of(const std::vector<Segment>& segments, int peer) {
   return found != segments.end() && found->peer == peer ? &*found : nullptr;
 }
 
-Bytes Exchange::direct_receive_bytes() const {
-  return std::max(receive_bytes + (stores ? send_bytes : 0), kLeastSharedBuffer);
+Bytes Exchange::receive_buffer_bytes() const {
+  return std::max(receive_bytes + (stores ? send_bytes : 0), has_direct_segments ? kLeastSharedBuffer : 0);
 }
 
 ByteRange Segment::chunk(int number, int chunks) const {
@@ -97,8 +99,9 @@ std::vector<Exchange> in_rounds(const Exchange& exchange, Index rounds,
                                   .chunks = static_cast<int>(std::max<Index>(1, exchange.chunks / rounds)),
                                   .needs_messages = exchange.needs_messages,
                                   .has_direct_segments = exchange.has_direct_segments,
-                                  .stores = exchange.has_direct_segments});
+                                  .stores = true});
     for (const auto side : {&Exchange::sends, &Exchange::receives}) {
+      (one.*side).reserve((exchange.*side).size());
       for (const Segment& segment : exchange.*side) {
         Box box = part(segment.box, round);
         const Index size = box.size();

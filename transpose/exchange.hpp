@@ -52,7 +52,8 @@ struct Exchange {
   int rank = 0;
   ProcessGroup group{};
   Bytes element_bytes = 4;
-  /// These two are the same on all ranks.
+  /// These three are the same on all ranks. A call's exchanges are numbered from 1.
+  int number = 0;
   int chunks = 1;
   bool needs_messages = false;
   /// In the process group's order.
@@ -60,14 +61,15 @@ struct Exchange {
   std::vector<Segment> receives{};
   /// Some segments are direct, so peers write into the receive buffer.
   bool has_direct_segments = false;
-  /// The step before stores them there itself. One buffer then holds all that arrives and, after it, any
-  /// messages to send, as a round has. Otherwise they are copied out of the send buffer.
+  /// The task before the exchange stores the direct segments and this rank's own in their places. One buffer
+  /// then holds all that arrives and, after it, the messages to send. Otherwise those segments are copied.
   bool stores = false;
   Bytes send_bytes = 0;
   Bytes receive_bytes = 0;
 
-  /// The size of the buffer that peers write into.
-  [[nodiscard]] Bytes direct_receive_bytes() const;
+  [[nodiscard]] bool stores_into_peers() const { return has_direct_segments && stores; }
+  [[nodiscard]] bool copies_to_peers() const { return has_direct_segments && !stores; }
+  [[nodiscard]] Bytes receive_buffer_bytes() const;
 
   /// Calls `visit(peer, range)` for one chunk of each message among `sends` or `receives`. Ranks start at
   /// different peers, so that they do not all call on the same one at once.

@@ -40,8 +40,9 @@ class MessageTransport {
 
   /// The stream's work so far has filled this chunk of every message.
   virtual void post(const ExchangeBuffers& buffers, int chunk) = 0;
-  /// After the last post. The stream's later work finds all that this rank receives.
-  virtual void complete(const ExchangeBuffers& buffers) = 0;
+  /// After the last post, for each chunk in turn. The stream's later work finds what this rank receives of
+  /// it.
+  virtual void complete(const ExchangeBuffers& buffers, int chunk) = 0;
 };
 
 /// What the planner must know of a message transport.
@@ -59,7 +60,8 @@ struct TransportTraits {
 /// The makers are collective, and `world` must outlive what they make.
 std::unique_ptr<MessageTransport> make_staged_transport(const Communicator& world, Driver& driver,
                                                         std::span<const Exchange> exchanges);
-std::unique_ptr<MessageTransport> make_mpi_device_transport(const Communicator& world, Driver& driver);
+/// MPI takes the buffers as they are: host memory, or device memory after check_mpi_takes().
+std::unique_ptr<MessageTransport> make_direct_transport(const Communicator& world, Driver& driver);
 std::unique_ptr<MessageTransport> make_nccl_transport(const Communicator& world, const Device& device,
                                                       std::span<const Exchange> exchanges);
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <vector>
 
@@ -24,8 +25,9 @@ class NcclTransport final : public MessageTransport {
   explicit NcclTransport(const Device& device)
       : device_(device),
         side_(driver_of(device).make_side_stream()),
-        filled_(driver_of(device).make_event(Timing::off)),
-        arrived_(driver_of(device).make_event(Timing::off)) {}
+        filled_(driver_of(device).make_event(Timing::off)) {
+    for (auto& event : arrived_) event = driver_of(device).make_event(Timing::off);
+  }
 
   // All ranks join their rows and their columns in the same order.
   void join(const Communicator& world, const TimedWait& timed_wait, const Exchange& exchange) {
@@ -53,11 +55,11 @@ class NcclTransport final : public MessageTransport {
         buffers.exchange, chunk,
         [&](int, ByteRange range) { return Message{buffers.outgoing(range), range.bytes}; },
         [&](int, ByteRange range) { return Message{buffers.incoming(range), range.bytes}; });
+    arrived_.at(chunk)->record(side_->stream());
   }
 
-  void complete(const ExchangeBuffers& buffers) override {
-    arrived_->record(side_->stream());
-    arrived_->hold(buffers.stream);
+  void complete(const ExchangeBuffers& buffers, int chunk) override {
+    arrived_.at(chunk)->hold(buffers.stream);
     channel_of(buffers).check_transfers();
   }
 
@@ -80,17 +82,17 @@ class NcclTransport final : public MessageTransport {
   void warm_up(const Communicator& world, const TimedWait& timed_wait, const Channel& channel,
                const Exchange& exchange) {
     timed_wait.run([channel, exchange] { channel->warm_up(exchange); });
-    together(world, [&] { arrived_->record(side_->stream()); });
+    together(world, [&] { arrived_.front()->record(side_->stream()); });
     timed_wait.wait([&](std::chrono::milliseconds time) {
       channel->check_transfers();
-      return reached_within(*arrived_, time);
+      return reached_within(*arrived_.front(), time);
     });
   }
 
   Device device_;
   std::shared_ptr<SideStream> side_;
   std::unique_ptr<Event> filled_;
-  std::unique_ptr<Event> arrived_;
+  std::array<std::unique_ptr<Event>, kMostChunks> arrived_;
   std::vector<Channel> channels_;
 };
 

@@ -100,12 +100,17 @@ Network::Network(const Communicator& world, const Device& device, std::optional<
 
 std::unique_ptr<MessageTransport> Network::make_message_transport(const Communicator& world,
                                                                   const Device& device,
-                                                                  std::span<const Exchange> exchanges) const {
+                                                                  std::span<const Exchange> exchanges,
+                                                                  Residence residence) const {
   if (std::ranges::none_of(exchanges, &Exchange::needs_messages)) return nullptr;
   if (topology.message_transport == Transport::nccl) return make_nccl_transport(world, device, exchanges);
   Driver& driver = driver_of(device);
-  if (topology.message_transport == Transport::mpi_device) return make_mpi_device_transport(world, driver);
-  return make_staged_transport(world, driver, exchanges);
+  if (residence == Residence::host) return make_direct_transport(world, driver);
+  if (topology.message_transport == Transport::mpi) return make_staged_transport(world, driver, exchanges);
+  // Once it has seen a device pointer, Open MPI looks for the context at its next message of any kind to
+  // each rank, and gives up direct copies to that rank if there is none. MPI_Finalize needs it too.
+  together(world, [&] { driver.stay_current(); });
+  return make_direct_transport(world, driver);
 }
 
 }  // namespace weft

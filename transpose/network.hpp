@@ -21,8 +21,10 @@ struct Network {
           const RuledOut& ruled_out);
 
   /// Collective. Null when the job sends no messages.
-  [[nodiscard]] std::unique_ptr<MessageTransport> make_message_transport(
-      const Communicator& world, const Device& device, std::span<const Exchange> exchanges) const;
+  [[nodiscard]] std::unique_ptr<MessageTransport> make_message_transport(const Communicator& world,
+                                                                         const Device& device,
+                                                                         std::span<const Exchange> exchanges,
+                                                                         Residence residence) const;
 
   Locality locality;
   Topology topology;

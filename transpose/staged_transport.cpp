@@ -45,20 +45,20 @@ class StagedTransport final : public MessageTransport {
 
   void post(const ExchangeBuffers& buffers, int chunk) override { filled_.at(chunk)->record(buffers.stream); }
 
-  void complete(const ExchangeBuffers& buffers) override {
+  void complete(const ExchangeBuffers& buffers, int chunk) override {
     const int chunks = buffers.exchange.chunks;
-    // The pass may read from the receive buffer until its end.
-    filled_.at(chunks - 1)->hold(up_->stream());
-    // A copy from an overflow buffer on the host blocks until its turn. From here on, that turn waits for no
-    // other rank.
-    buffers.checkpoint(*filled_.front());
-    download(buffers, 0);
-    for (int chunk = 0; chunk < chunks; ++chunk) {
-      if (chunk + 1 < chunks) download(buffers, chunk + 1);
-      send(buffers, chunk);
-      upload(buffers, chunk);
+    if (chunk == 0) {
+      // The pass may read from the receive buffer until its end.
+      filled_.at(chunks - 1)->hold(up_->stream());
+      // A copy from an overflow buffer on the host blocks until its turn. From here on, that turn waits for
+      // no other rank.
+      buffers.checkpoint(*filled_.front());
+      download(buffers, 0);
     }
-    slot(chunks - 1).uploaded->hold(buffers.stream);
+    if (chunk + 1 < chunks) download(buffers, chunk + 1);
+    send(buffers, chunk);
+    upload(buffers, chunk);
+    slot(chunk).uploaded->hold(buffers.stream);
   }
 
  private:

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "transpose/names.hpp"
 
@@ -16,6 +17,12 @@ bool Topology::has_peer_groups() const {
 }
 
 bool Topology::has_messages() const { return std::ranges::max(peer_group_of) > 0; }
+
+Topology Topology::staged() const {
+  Topology topology{.node_of = node_of, .peer_group_of = node_of, .least_chunk = least_chunk};
+  std::iota(topology.peer_group_of.begin(), topology.peer_group_of.end(), 0);
+  return topology;
+}
 
 Topology uniform_topology(int ranks, int ranks_per_node, bool peer_within_nodes,
                           Transport message_transport) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 #include <weftfft/plan.hpp>
@@ -20,12 +21,19 @@ struct Topology {
   std::vector<std::string> reasons{};
 
   [[nodiscard]] int ranks() const { return static_cast<int>(node_of.size()); }
+  [[nodiscard]] Index peer_group_size(int rank) const {
+    return std::ranges::count(peer_group_of, peer_group_of[rank]);
+  }
   [[nodiscard]] bool has_peer_groups() const;
   [[nodiscard]] bool has_messages() const;
   /// `peer` if any ranks use it, else the message transport.
   [[nodiscard]] Transport transport() const {
     return has_peer_groups() ? Transport::peer : message_transport;
   }
+  /// Whether all that ranks exchange goes through host memory, by the transport `mpi`.
+  [[nodiscard]] bool is_staged() const { return transport() == Transport::mpi; }
+  /// The same nodes with that transport alone.
+  [[nodiscard]] Topology staged() const;
 };
 
 /// Equal nodes, for planning without a job.

@@ -14,7 +14,7 @@ weft_library(weft_verify
     worker.cpp
     # Results
     json_lines.cpp plot.cpp record.cpp report.cpp results_file.cpp run_log.cpp
-  LINK weft_reference weft_dist weft_local weft_transpose)
+  LINK weft_reference weft_dist)
 target_link_libraries(weft_verify PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 weft_program(weftfft-verify SOURCES main.cpp LINK weft_verify)

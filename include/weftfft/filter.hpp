@@ -22,6 +22,13 @@ struct FilterOptions {
   std::optional<Transport> transport{};
   /// This rank's own part of the input and the output. Those of all ranks must tile the array.
   std::optional<Box> box{};
+  /// The rest are as in Options. A multiplier array is on the device, wherever the data is.
+  Residence residence = Residence::device;
+  std::optional<Bytes> host_budget{};
+  std::optional<Mode> mode{};
+  std::optional<Workspace> workspace{};
+  bool tune = false;
+  std::vector<int> whole_axes{};
 };
 
 /// Pads, transforms, multiplies, transforms back and crops, with no spectrum in memory. Making it checks the
@@ -36,7 +43,8 @@ class WEFTFFT_API Filter {
   Filter& operator=(Filter&& other) noexcept;
   ~Filter();
 
-  /// These queue their work on the stream, and may return before it is done. The arrays are dense over box().
+  /// These queue their work on the stream, and may return before it is done. With host arrays they wait.
+  /// The arrays are dense over box().
   void apply(View input, View output, Stream stream = {});
   /// The conjugate transpose of apply().
   void adjoint(View input, View output, Stream stream = {});
@@ -57,6 +65,7 @@ class WEFTFFT_API Filter {
   [[nodiscard]] const Box& spectrum_box() const;
   /// Of the input and the output.
   [[nodiscard]] Element element() const;
+  [[nodiscard]] Mode mode() const;
   [[nodiscard]] MemoryUse memory() const;
   /// This rank's steps and memory, for people to read. The wording may change.
   [[nodiscard]] std::string report() const;

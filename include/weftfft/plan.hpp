@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 #include <weftfft/array.hpp>
 #include <weftfft/device.hpp>
 #include <weftfft/error.hpp>
@@ -67,6 +68,8 @@ struct Options {
   bool output_like_input = false;
   /// Times the best grids and transports on this problem, and remembers the winner on disk.
   bool tune = false;
+  /// The planner never cuts these axes. For a vector field, name the axis of its components.
+  std::vector<int> whole_axes{};
 };
 
 /// A transform of an array that is spread over the ranks of a communicator, each holding a dense row-major

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "core/box.hpp"
 #include "local/codegen/formula.hpp"
 #include "local/filter/response.hpp"
 
@@ -43,9 +42,9 @@ std::vector<Int> position_of(Frame& frame, const Int& line_in_launch, const Int&
 }
 
 Complex from_array(Code& code, const Response& response, const std::vector<Int>& position) {
-  const Shape strides = dense_strides(response.shape);
   Int index = 0;
-  for (std::size_t axis = 0; axis < position.size(); ++axis) index = index + position[axis] * strides[axis];
+  for (std::size_t axis = 0; axis < position.size(); ++axis)
+    index = index + position[axis] * response.strides[axis];
   const std::string pointer = fmt::format("AT({}, multiplier)", element_type(code, response.is_complex));
   return Memory(code, pointer, response.is_complex, Memory::Access::read_only).load(index);
 }

@@ -7,7 +7,7 @@
 
 namespace weft {
 
-/// Where a schedule has two directions, a filter has these.
+/// Where a transform has two directions, a filter has these.
 inline constexpr Direction kApply = Direction::forward;
 inline constexpr Direction kAdjoint = Direction::inverse;
 inline constexpr std::array<std::string_view, 2> kFilterCalls{"apply", "adjoint"};

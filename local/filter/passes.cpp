@@ -23,8 +23,8 @@ Pass pass_between(const Form& source, const Form& target, Kind kind, int axis, D
 
 }  // namespace
 
-FilterPasses::FilterPasses(const FilterDesign& design, Direction direction, const Limits& limits)
-    : design_(design), is_adjoint_(direction == kAdjoint), limits_(limits) {}
+FilterPasses::FilterPasses(const FilterDesign& design, Direction direction, const Limits& limits, Mode mode)
+    : design_(design), is_adjoint_(direction == kAdjoint), limits_(limits), mode_(mode) {}
 
 // The transpose of cropping is zero padding, and that of padding folds. A dct1, dct3 or dst3 counts its ends
 // half, by a diagonal matrix D, so the transpose of inverse * M * forward is D * inverse * M * forward / D.
@@ -91,6 +91,7 @@ std::vector<Pass> FilterPasses::back(const std::vector<Pass>& forth) const {
 Pass FilterPasses::multiplying(Pass pass) const {
   Response response = design_.response;
   response.shape = without_batches(design_, whole(pass.target.shape)).shape;
+  response.strides = dense_strides(response.shape);
   pass.response = std::make_shared<const Response>(std::move(response));
   pass.scale = scale_of(design_.padded(), Direction::inverse);
   return pass;
@@ -109,8 +110,11 @@ std::vector<Pass> FilterPasses::around(const std::vector<int>& axes, const Form&
   const std::vector<Pass> way_back = back({passes.begin(), passes.end() - (turns ? 1 : 0)});
   if (turns) {
     passes.back() = fused_filter;
-  } else if (design_.response.is_complex && is_real_to_real(fused_filter.kind)) {
-    // The store of a DCT or DST has only one part of a complex element at hand.
+  } else if (fused_filter.kind == Kind::r2c
+                 ? mode_ != Mode::fast
+                 : design_.response.is_complex && is_real_to_real(fused_filter.kind)) {
+    // An r2c pass in pieces may merge its batch axes, which hides their frequencies. The store of a DCT or
+    // DST has only one part of a complex element at hand.
     passes.push_back(multiplying(copy_pass(passes.back().target)));
   } else {
     passes.back() = multiplying(passes.back());

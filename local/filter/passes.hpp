@@ -13,7 +13,7 @@ namespace weft {
 /// transformed, and cropped as it comes back, so no line is all padding. The arguments must outlive it.
 class FilterPasses {
  public:
-  FilterPasses(const FilterDesign& design, Direction direction, const Limits& limits);
+  FilterPasses(const FilterDesign& design, Direction direction, const Limits& limits, Mode mode);
 
   /// Towards the spectrum along `axes`, on a box that holds `form`. `last_axis` comes as late as it can.
   [[nodiscard]] std::vector<Pass> forth(std::vector<int> axes, Form form,
@@ -31,6 +31,7 @@ class FilterPasses {
   const FilterDesign& design_;
   bool is_adjoint_;
   const Limits& limits_;
+  Mode mode_;
 };
 
 }  // namespace weft

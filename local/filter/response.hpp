@@ -11,15 +11,18 @@ namespace weft {
 struct Response {
   /// Of the padded array. It gives the frequencies.
   Transform transform{};
-  /// The extents of the rank's part; 1 along a batch axis.
+  /// The extents of what one launch multiplies: the rank's part, or a piece of that. 1 along a batch axis.
   Shape shape{};
-  /// Empty for an array, which is dense over `shape`.
+  /// Of an array, which is dense over the rank's part.
+  Shape strides{};
+  /// Empty for an array.
   Expression formula{};
   std::size_t parameters = 0;
   bool is_complex = false;
 };
 
-// A kernel that multiplies takes the array, 1 or -1 for the conjugate, the start of the rank's part along
-// each axis, and the formula's parameters.
+/// The arguments of a kernel that multiplies: the array, 1 or -1 for the conjugate, where its part of the
+/// spectrum starts along each axis, and after those the formula's parameters.
+enum ResponseArgument : std::size_t { kMultiplierArray, kConjugation, kFirstStart };
 
 }  // namespace weft

@@ -11,12 +11,6 @@
 #include "local/filter/formula_text.hpp"
 
 namespace weft {
-namespace {
-
-constexpr std::size_t kArray = 0;
-constexpr std::size_t kConjugation = 1;
-
-}  // namespace
 
 FilterSettings::FilterSettings(const Driver& driver, const FilterDesign& design, const Box& spectrum_box)
     : driver_(driver),
@@ -47,7 +41,7 @@ void FilterSettings::set_array(const View& array) {
   if (!takes_array_) fail<UsageError>("The filter's multiplier is a formula, so it takes no array.");
   array_region_ = check_read_array(driver_, array, {{array_size_}, element_}, "multiplier");
   // An empty view goes unchecked, so its handle must reach no driver.
-  arguments_[kArray] = array_size_ > 0 ? address_of(array) : Address{};
+  arguments_[kMultiplierArray] = array_size_ > 0 ? address_of(array) : Address{};
 }
 
 std::string FilterSettings::parameters() const {
@@ -71,7 +65,7 @@ Call FilterSettings::complete(Call call, const Signature& signature, Direction d
       fail<UsageError>("The multiplier overlaps an array that the call writes to.");
     }
   };
-  if (takes_array_ && array_size_ > 0 && bytes > 0) {
+  if (takes_array_ && array_size_ > 0 && bytes > 0 && signature.residence == Residence::device) {
     keep_apart(call.target);
     if (signature.placement == Placement::overwrite_input) keep_apart(call.source);
   }

@@ -10,8 +10,9 @@
 
 namespace weft {
 
-/// Where data can rest between steps. In place, the one array is the target.
-enum class BufferId { source, target, workspace, second_workspace };
+/// Where data can rest between steps. In place, the one array is the target. Exchanges between host arrays go
+/// through the host workspace.
+enum class BufferId { source, target, workspace, second_workspace, host_workspace };
 
 constexpr int workspace_number(BufferId buffer_id) { return buffer_id == BufferId::second_workspace ? 1 : 0; }
 

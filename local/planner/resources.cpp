@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "device/box_copy.hpp"
-
 namespace weft {
 namespace {
 
@@ -34,12 +32,17 @@ Bytes end_of(std::span<const Overflow> overflows, bool on_host) {
   return end;
 }
 
-}  // namespace
-
 std::string describe(const PassStep& step) {
   const auto& [pass, from, to] = step.placed;
   return fmt::format("{}{} ({} to {})", pass.kind == Kind::none ? "" : fmt::format("axis {}: ", pass.axis),
                      describe(step.plan), name_of(from), name_of(to));
+}
+
+}  // namespace
+
+std::string describe(std::span<const PassStep> fused) {
+  if (fused.size() == 1 || fused.front().plan.method.is_long()) return describe(fused.front());
+  return describe(fused.front()) + "; in the same trip, " + describe(fused.back());
 }
 
 std::size_t Resources::add_pass(const PlacedPass& placed, const Limits& limits) {
@@ -78,13 +81,6 @@ Bytes Resources::counter_bytes() const {
   return bytes;
 }
 
-std::size_t Resources::add_piecewise(PiecewisePass piecewise) {
-  const auto for_all_slots = [&](Bytes bytes) { return (piecewise.slots - 1) * aligned(bytes) + bytes; };
-  make_room_for(std::array{for_all_slots(piecewise.buffers[0]), for_all_slots(piecewise.buffers[1])});
-  piecewise_passes.push_back(std::move(piecewise));
-  return piecewise_passes.size() - 1;
-}
-
 void Resources::make_room_for(const std::array<Bytes, 2>& bytes) {
   std::ranges::transform(workspace, bytes, workspace.begin(), std::ranges::max);
 }
@@ -109,31 +105,12 @@ Bytes Resources::largest_buffer() const {
 }
 
 MemoryUse Resources::memory(const Limits& limits) const {
-  MemoryUse use{.tables = counter_bytes(), .reserve = limits.is_gpu ? kDriverReserve : 0};
+  MemoryUse use{.tables = counter_bytes(), .reserve = driver_reserve(limits)};
   for (const Bytes bytes : buffers()) use.workspace += bytes;
   for (const Table& table : tables) use.tables += table_bytes(table, precision);
-  if (residence == Residence::host) {
-    use.host_workspace = host_overflow_bytes();
-    return use;
-  }
-  use.pinned_host = host_overflow_bytes();
-  for (const PiecewisePass& piecewise : piecewise_passes) {
-    for (const PiecewisePass::Pattern& pattern : piecewise.patterns)
-      use.tables += box_copy_table_bytes(pattern.gather.size() + pattern.scatter.size());
-  }
+  use.host_workspace = host_workspace;
+  (residence == Residence::host ? use.host_workspace : use.pinned_host) += host_overflow_bytes();
   return use;
-}
-
-std::string describe(const Resources& resources, const LocalStep& step) {
-  if (const auto* run = std::get_if<RunPass>(&step)) {
-    const std::span<const PassStep> both = resources.run_with(run->pass);
-    if (both.size() == 1 || both.front().plan.method.is_long()) return describe(both.front());
-    return describe(both.front()) + "; in the same trip, " + describe(both.back());
-  }
-  const PiecewisePass& piecewise = resources.piecewise_passes[std::get<RunPiecewise>(step).piecewise];
-  return fmt::format(
-      "in {} {} {}: {}", piecewise.rounds.size(), piecewise.rounds.size() == 1 ? "piece" : "pieces",
-      resources.residence == Residence::host ? "from the host" : "through the workspace", piecewise.purpose);
 }
 
 }  // namespace weft

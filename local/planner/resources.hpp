@@ -4,11 +4,9 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "core/arithmetic.hpp"
-#include "local/piecewise/pass.hpp"
 #include "local/planner/buffer_plan.hpp"
 #include "local/planner/fusion.hpp"
 
@@ -21,20 +19,30 @@ struct PassStep {
   std::optional<Fusion> fusion{};
 };
 
-/// "axis 2: r2c of length 512, ... (source to target)"
-std::string describe(const PassStep& step);
+/// Of one pass, or of two that are fused: "axis 2: r2c of length 512, ... (source to target)"
+std::string describe(std::span<const PassStep> fused);
 
-/// These run the pass or the piecewise pass at this position among the resources.
-struct RunPass {
-  std::size_t pass;
+/// Some consecutive lines of a pass.
+struct LineRange {
+  Index first = 0;
+  Index count = 0;
 };
-struct RunPiecewise {
-  std::size_t piecewise;
+
+/// Runs a pass's kernels.
+struct Launch {
+  /// A position in Resources::passes.
+  std::size_t pass = 0;
+  /// By default, all.
+  std::optional<LineRange> lines{};
+  /// The pass stores this exchange's segments into peers.
+  std::optional<std::size_t> exchange{};
+  /// For a pass that multiplies a piece of the rank's spectrum: where the piece starts in it.
+  Shape origin{};
 };
-using LocalStep = std::variant<RunPass, RunPiecewise>;
 
 /// A GPU's driver takes memory for code, and rounds each large allocation up to 2 MiB.
 inline constexpr Bytes kDriverReserve = 32_MiB;
+constexpr Bytes driver_reserve(const Limits& limits) { return limits.is_gpu ? kDriverReserve : 0; }
 
 /// Buffers that lie one after another take this much each, so that all start well for any access.
 constexpr Bytes aligned(Bytes bytes) { return round_up(bytes, 256); }
@@ -51,7 +59,7 @@ struct Resources {
 
   /// Of the caller's arrays.
   Residence residence = Residence::device;
-  std::vector<PiecewisePass> piecewise_passes{};
+  Bytes host_workspace = 0;
   /// For each direction.
   std::array<Overflow, 2> overflows{};
 
@@ -59,8 +67,6 @@ struct Resources {
   std::size_t add_pass(const PlacedPass& placed, const Limits& limits);
   /// The same for consecutive passes, some of which it may fuse. Returns the positions of those to run.
   std::vector<std::size_t> add_passes(std::span<const PlacedPass> placed, const Limits& limits);
-  std::size_t add_piecewise(PiecewisePass piecewise);
-  void make_room_for(const BufferPlan& buffer_plan) { make_room_for(buffer_plan.workspace); }
   void make_room_for(const std::array<Bytes, 2>& bytes);
 
   /// What running the pass at this position does: that pass, after the one that is fused into it, if any.
@@ -79,7 +85,5 @@ struct Resources {
   /// Without the caller's arrays.
   [[nodiscard]] MemoryUse memory(const Limits& limits) const;
 };
-
-std::string describe(const Resources& resources, const LocalStep& step);
 
 }  // namespace weft

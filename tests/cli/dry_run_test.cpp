@@ -41,6 +41,56 @@ TEST(DryRun, FindsTheFewestRanksThatHoldTheVolume) {
   EXPECT_EQ(plan("2048x2048x2048", {"--gpu", "v100", "--grid", "3x4"}).run.setup.ranks, 12);
 }
 
+TEST(DryRun, TakesAnotherGridBeforeItStreams) {
+  const cli::Setup setup =
+      plan("1030x1030x1030", {"--gpu", "h100", "--ranks", "48", "--memory-budget", "1000MiB"}).run.setup;
+  EXPECT_EQ(setup.mode, Mode::fast);
+  EXPECT_EQ(setup.grid, (Grid{48, 1}));
+  EXPECT_EQ(setup.transport_between_nodes, Transport::nccl);
+}
+
+PlanResult in_f64_on_nodes_of_8(const std::string& shape, std::vector<std::string> flags) {
+  flags.insert(flags.end(), {"--precision", "f64", "--gpu", "h100", "--ranks-per-node", "8"});
+  return plan(shape, flags);
+}
+
+TEST(DryRun, SpreadsAVectorFieldOverAllItsGpus) {
+  const auto field = [](std::vector<std::string> flags) {
+    flags.insert(flags.end(), {"--kind", "none,c2c,c2c,r2c"});
+    return in_f64_on_nodes_of_8("3x4096x4096x4096", flags).run;
+  };
+  // The field has 1.5 TiB, so a 128th of it has 12 GiB.
+  for (const DryRun& run : {field({"--ranks", "128"}), field({"--ranks", "128", "--mode", "fast"}),
+                            field({"--ranks", "128", "--whole-axes", "0"})}) {
+    EXPECT_EQ(run.setup.mode, Mode::fast);
+    EXPECT_EQ(run.setup.placement, Placement::out_of_place);
+    EXPECT_LT(run.setup.memory.arrays, 2 * 13_GiB);
+  }
+  EXPECT_EQ(field({"--mode", "fast"}).setup.ranks, 40);
+}
+
+TEST(DryRun, KeepsRowsWithinNodes) {
+  const auto between_nodes = [](std::vector<std::string> flags) {
+    flags.insert(flags.end(), {"--kind", "r2c", "--ranks", "56"});
+    return in_f64_on_nodes_of_8("8192x8192x8192", flags).run.bytes_between_nodes;
+  };
+  EXPECT_LE(between_nodes({}), between_nodes({"--grid", "7x8"}) * 101 / 100);
+  EXPECT_GT(between_nodes({"--grid", "8x7"}), between_nodes({"--grid", "7x8"}) * 5 / 4);
+}
+
+TEST(DryRun, SuggestsWholeNodesThatFitAndThatRunFast) {
+  const PlanResult result = plan("4096x4096x4096", {"--gpu", "h100"});
+  EXPECT_EQ(result.run.setup.ranks, 8);
+  EXPECT_THAT(as_text(result), HasSubstr("fits on 8 ranks, and runs in the fast mode on 16"));
+  for (const char* shape : {"10000x10000x10000", "21000x21000x21000"}) {
+    const JobSizes sizes =
+        plan(shape, {"--gpu", "h100", "--ranks-per-node", "8"}).run.sizes.value_or(JobSizes{});
+    EXPECT_EQ(sizes.fitting % 8, 0);
+    EXPECT_EQ(sizes.fast.value_or(1) % 8, 0);
+    EXPECT_GT(sizes.fast, sizes.fitting);
+  }
+}
+
 TEST(DryRun, SizesAJobScript) {
   const PlanResult result =
       plan("2048x2048x2048", {"--gpu", "v100", "--ranks", "3", "--ranks-per-node", "2", "--mode", "streamed",
@@ -58,7 +108,7 @@ TEST(DryRun, BuffersShrinkToTheRoomThatIsLeft) {
   EXPECT_EQ(buffers_within(1_GiB, work, 4).total, 3 * 64_MiB + 5_MiB);
   EXPECT_EQ(buffers_within(1_GiB, work, 1).total, 2 * 64_MiB + 5_MiB);
   EXPECT_EQ(buffers_within(8_MiB, work, 4).piece, 1_MiB);
-  expect_error<MemoryError>("buffers alone", [&] { candidate_options(work, {}, {.host = 5_MiB}, 4); });
+  expect_error<MemoryError>("buffers alone", [&] { options_for(work, {}, {.host = 5_MiB}, 4); });
 }
 
 TEST(DryRun, MistakesAreNamed) {
@@ -70,6 +120,8 @@ TEST(DryRun, MistakesAreNamed) {
   expect_refusal({"--gpu", "h100", "--inverse"}, "go with a file");
   expect_refusal({"--gpu", "h100", "--ranks", "1000000"}, "the most is 65536");
   expect_refusal({"--gpu", "h100", "--ranks", "5", "--grid", "2x2"}, "2x2");
+  expect_refusal({"--gpu", "h100", "--whole-axes", "2"}, "axes are 0 to 1");
+  expect_refusal({"--gpu", "h100", "--whole-axes", "x"}, "as axes");
   expect_refusal({"--gpu", "h100", "--host-budget", "50%"}, "as a size");
   expect_refusal({"--backend", "opencl", "--ranks", "2", "--transport", "mpi-device"}, "not available");
   expect_error<MemoryError>("no number of", [] { plan("100000x100000x100000", {"--gpu", "h100"}); });

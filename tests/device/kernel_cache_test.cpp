@@ -269,10 +269,10 @@ TEST(CacheCapacity, FollowsTheEnvironment) {
 }
 
 TEST(CacheFolder, FollowsTheEnvironment) {
-  const auto folder_with = [](const char* own, const char* caches, const char* buffer_id) {
+  const auto folder_with = [](const char* own, const char* caches, const char* home) {
     const ScratchVariable first("WEFTFFT_CACHE_DIR", own);
     const ScratchVariable second("XDG_CACHE_HOME", caches);
-    const ScratchVariable third("HOME", buffer_id);
+    const ScratchVariable third("HOME", home);
     return cache_folder().string();
   };
   EXPECT_EQ(folder_with("/own", "/caches", "/home"), "/own");

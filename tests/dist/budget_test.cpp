@@ -3,8 +3,8 @@
 
 #include "core/box.hpp"
 #include "core/element.hpp"
-#include "dist/estimate.hpp"
 #include "dist/job.hpp"
+#include "dist/job_size.hpp"
 #include "tests/dist/team.hpp"
 #include "tests/support/counting_driver.hpp"
 #include "tests/support/expect_error.hpp"
@@ -65,7 +65,7 @@ struct Trial {
   Limits limits = limits_of(rank_device());
 
   [[nodiscard]] Estimate dry_run() const {
-    return estimate(transform, options, cluster_for(limits, ranks_per_node));
+    return estimate(request_for(transform, options), cluster_for(limits, ranks_per_node));
   }
 
   // Compares what the job allocates with its own figures, the dry run's and the budget.
@@ -97,6 +97,9 @@ struct Trial {
 
   Savings try_each_mode(Dice& dice) {
     const DeclaredNodes nodes(ranks_per_node);
+    // With these left open, another grid or transport could stand in for a leaner mode.
+    options.grid = dry_run().grid;
+    options.transport = options.transport.value_or(can_use_peers() ? Transport::peer : Transport::mpi);
     const auto needs_within = [&](Bytes budget, std::optional<Mode> mode = {}) {
       Trial asked = *this;
       asked.options.memory_budget = budget;
@@ -198,9 +201,9 @@ TEST(Budget, ARefusalAllocatesNothingAndSaysWhereTheJobFits) {
   const Options options{
       .placement = Placement::in_place, .memory_budget = 100_MiB, .transport = Transport::mpi};
   const Transform transform{{512, 512, 256}};
-  const int enough =
-      fewest_ranks(transform, options, {1, 4, limits_of(rank_device()), false, Transport::mpi, 1_GiB, 1_GiB})
-          .value_or(0);
+  const int enough = fewest_ranks(request_for(transform, options),
+                                  {1, 4, limits_of(rank_device()), false, Transport::mpi, 1_GiB, 1_GiB})
+                         .value_or(0);
   EXPECT_GE(enough, 6);
   expect_error<MemoryError>(
       fmt::format("the budget is 100 MiB. It fits on {} ranks, or on these 4 with the arrays in host memory.",
@@ -226,7 +229,7 @@ TEST(Budget, PlansTakeTurnsInOneWorkspace) {
   for (Plan* plan : {&fast, &lean, &fast, &lean})
     expect_right(*plan, device, transform, Placement::out_of_place);
   // A peer that is ahead must not store into it for the next call, while the other plan is using it.
-  EXPECT_EQ(detail::Job::of(fast).schedule().cleared_at_end, 0);
+  EXPECT_EQ(detail::Job::of(fast).graph().cleared_at_end, 0);
 
   options.workspace = Workspace(device, 100);
   expect_error<MemoryError>("the one given has 100",

@@ -183,8 +183,8 @@ TEST(Faults, APeerFallsSilentWhileOthersSendMessages) {
   const DeclaredNodes nodes(2);
   const auto driver = std::make_shared<FaultyDriver>(Fault::signal, 1);
   Plan plan(device_on(driver), MPI_COMM_WORLD, kCube, {.grid = Grid{2, 2}});
-  const Schedule& schedule = detail::Job::of(plan).schedule();
-  const std::vector<Exchange>& exchanges = schedule.exchanges;
+  const Graph& graph = detail::Job::of(plan).graph();
+  const std::vector<Exchange>& exchanges = graph.exchanges;
   ASSERT_TRUE(world().all(exchanges[0].stores && !exchanges[0].needs_messages && exchanges[1].needs_messages))
       << plan.report();
   if (!rank_device().info().is_gpu) GTEST_SKIP() << "Only a GPU's streams wait for flags.";
@@ -193,9 +193,9 @@ TEST(Faults, APeerFallsSilentWhileOthersSendMessages) {
   Array<std::complex<float>> a(rank_device(), plan.input_box());
   Array<std::complex<float>> b(rank_device(), plan.output_box());
   // The signal after the first clear-to-send flags tells rank 0 of the stores that its messages wait for.
-  const auto is_clearance = [](const Step& step) { return std::holds_alternative<ClearToSend>(step); };
-  const std::vector<Step>& steps = schedule.steps[0];
-  driver->signals_until_fault = std::ranges::find_if_not(steps, is_clearance) - steps.begin();
+  const auto is_clearance = [](const Task& task) { return std::holds_alternative<ClearToSend>(task.action); };
+  const std::vector<Task>& tasks = graph.calls[0].tasks;
+  driver->signals_until_fault = std::ranges::find_if_not(tasks, is_clearance) - tasks.begin();
   expect_error<DeviceError>("On rank 1: planted", [&] { plan.forward(a, b); });
   if (is_rank(0)) {
     expect_error<DeviceError>("did not finish", [&] { plan.synchronize(std::chrono::milliseconds(200)); });

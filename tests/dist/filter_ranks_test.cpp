@@ -17,7 +17,7 @@ using enum Kind;
 
 std::string expect_right(const FilterCase& trial, FilterOptions options, const Communicator& team = world(),
                          Limits limits = limits_of(rank_device())) {
-  if (!options.transport) options.transport = test_transport();
+  if (!options.transport && options.residence == Residence::device) options.transport = test_transport();
   limits.least_chunk = 128;
   const Device device = with_limits(rank_device(), limits);
   Filter filter(device, team.handle(), trial.filtering, options);
@@ -60,6 +60,13 @@ TEST(DistributedFilter, AnOverflowStandsInForASecondWorkspace) {
   expect_right(filter, rank_device(), trial, Placement::out_of_place, &world());
 }
 
+TEST(DistributedFilter, SharesAWorkspaceAndTunes) {
+  const FilterCase trial = with_sample({{4, 4}, {r2c}}, Sample::real_array);
+  const std::string report = expect_right(
+      trial, {.transport = Transport::mpi, .workspace = Workspace(rank_device(), 1_MiB), .tune = true});
+  EXPECT_THAT(report, testing::ContainsRegex("tuning: (timed now|remembered)"));
+}
+
 class RandomDistributedFilter : public testing::TestWithParam<int> {};
 
 TEST_P(RandomDistributedFilter, IsRight) {
@@ -79,10 +86,12 @@ TEST_P(RandomDistributedFilter, IsRight) {
   if (dice.one_in(2)) options.grid = Grid{ranks / q, q};
   if (dice.one_in(4)) options.box = random_tiling(dice, trial.filtering.shape, ranks)[team.rank()];
   if (dice.one_in(4)) limits.shared_bytes = 1_KiB;
+  options.mode = static_cast<Mode>(seed % 3);
+  if (options.mode == Mode::streamed) options.residence = Residence::host;
   expect_right(trial, options, team, limits);
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, RandomDistributedFilter, testing::Range(0, seed_count(1)));
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomDistributedFilter, testing::Range(0, seed_count(3)));
 
 TEST(DistributedFilter, OneRanksFaultThrowsOnAll) {
   const bool is_odd_one = world().rank() == 2;

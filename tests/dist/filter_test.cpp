@@ -3,6 +3,7 @@
 
 #include <numbers>
 
+#include "graph/local_graph.hpp"
 #include "tests/dist/filter_trial.hpp"
 #include "tests/local/trial.hpp"
 #include "tests/support/counting_driver.hpp"
@@ -40,6 +41,69 @@ TEST(FilterPasses, ShareATripWhereTheDeviceAllowsIt) {
   EXPECT_THAT(expect_right({{11, 9, 10}, {r2c}, f32, {}, {16, 12, 16}, edge}, real_formula, limits),
               HasSubstr("in the same trip"));
 }
+
+// The filter in the smallest pieces that a workspace of some bytes asks for.
+std::string expect_right_in_pieces(const FilterCase& trial, Placement placement, Mode mode, Bytes workspace) {
+  Limits limits = modest_limits();
+  limits.least_chunk = 256;
+  const Device device = with_limits(test_device(), limits);
+  Filter filter(device, trial.filtering,
+                {.placement = placement,
+                 .residence = mode == Mode::streamed ? Residence::host : Residence::device,
+                 .mode = mode,
+                 .workspace = Workspace(device, workspace)});
+  EXPECT_LE(filter.memory().workspace, workspace);
+  expect_right(filter, device, trial, placement);
+  return filter.report();
+}
+
+// The pieces are uneven, and each must find its own frequencies and its own part of the multiplier.
+TEST(FilterModes, PiecesGiveTheSameValues) {
+  const Filtering volume{{7, 9, 10}, {r2c}, f32, {}, {10, 11, 12}, edge};
+  EXPECT_THAT(expect_right_in_pieces(with_sample(volume, complex_array), in_place, Mode::lean, 3_KiB),
+              ContainsRegex("pieces through the workspace: [^\n]*multiplied"));
+  EXPECT_THAT(expect_right_in_pieces(with_sample(volume, real_formula), out_of_place, Mode::streamed, 16_KiB),
+              ContainsRegex("pieces from the host: [^\n]*multiplied"));
+}
+
+TEST(FilterModes, ABatchMakesOneRoundTripFromTheHost) {
+  const std::string report =
+      expect_right_in_pieces(with_sample({{17, 6, 6}, {none, dct2, r2c}, f32, {}, {17, 8, 8}}, real_array),
+                             in_place, Mode::streamed, 1_MiB);
+  EXPECT_THAT(report, ContainsRegex("apply:\n[^\n]*from the host[^\n]*\nadjoint:"));
+}
+
+TEST(FilterModes, ATightBudgetTakesTheLeanMode) {
+  const Filtering filtering{{60, 60, 60}, {r2c}, f32, {}, {128, 128, 128}};
+  const Limits limits = limits_of(test_device());
+  const auto within = [&](Bytes bytes) {
+    return filter_graph(design_of(filtering), in_place, budget_of({}, bytes, 1_GiB, limits), limits);
+  };
+  const Graph fast = within(1_GiB);
+  const Bytes tight = fast.memory.device_total() - fast.memory.workspace / 2;
+  EXPECT_EQ(fast.mode, Mode::fast);
+  EXPECT_EQ(within(tight).mode, Mode::lean);
+  EXPECT_LE(within(tight).memory.device_total(), tight);
+}
+
+class RandomFilterInPieces : public testing::TestWithParam<int> {};
+
+TEST_P(RandomFilterInPieces, IsRight) {
+  Dice dice(GetParam());
+  const FilterCase trial = random_filter(dice, dice.between(2, 4), 400);
+  const Placement placement = random_placement(dice);
+  const Mode mode = GetParam() % 2 == 0 ? Mode::lean : Mode::streamed;
+  Limits limits = dice.one_in(3) ? tiny_limits() : modest_limits();
+  limits.least_chunk = 256;
+  const Device device = with_limits(test_device(), limits);
+  Filter filter(device, trial.filtering,
+                {.placement = placement,
+                 .residence = mode == Mode::lean ? Residence::device : Residence::host,
+                 .mode = mode});
+  expect_right(filter, device, trial, placement);
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomFilterInPieces, testing::Range(0, seed_count(2)));
 
 class EveryKind : public testing::TestWithParam<int> {
  protected:

@@ -103,12 +103,17 @@ Values run(Filter& filter, const Device& device, Placement placement, Direction 
   std::vector<std::byte> before = blank;
   std::ranges::copy(encode(input, element), before.begin() + guard);
 
-  AnyArray source(device, element, size + 2 * kGuard);
-  AnyArray target(device, element, size + 2 * kGuard);
-  source.upload_bytes(before);
-  target.upload_bytes(blank);
-  const View from = source.view().part(kGuard, size);
-  const View to = target.view().part(kGuard, size);
+  std::array on_host{before, blank};
+  std::array on_device{AnyArray(device, element, size + 2 * kGuard),
+                       AnyArray(device, element, size + 2 * kGuard)};
+  const bool is_streamed = filter.mode() == Mode::streamed;
+  const auto view_of = [&](std::size_t i) {
+    on_device.at(i).upload_bytes(on_host.at(i));
+    const View floats = View::host(reinterpret_cast<float*>(on_host.at(i).data()), std::ssize(blank) / 4);
+    return (is_streamed ? floats.as(element) : on_device.at(i).view()).part(kGuard, size);
+  };
+  const View from = view_of(0);
+  const View to = view_of(1);
   if (placement == Placement::in_place) {
     direction == kApply ? filter.apply(from) : filter.adjoint(from);
   } else {
@@ -116,10 +121,11 @@ Values run(Filter& filter, const Device& device, Placement placement, Direction 
   }
   filter.synchronize(std::chrono::minutes(5));
 
-  std::vector<std::byte> after = blank;
-  source.download_bytes(after);
-  EXPECT_TRUE(placement != Placement::out_of_place || after == before) << "The source array was changed.";
-  if (placement != Placement::in_place) target.download_bytes(after);
+  for (std::size_t i = 0; i < on_host.size() && !is_streamed; ++i)
+    on_device.at(i).download_bytes(on_host.at(i));
+  EXPECT_TRUE(placement != Placement::out_of_place || on_host[0] == before)
+      << "The source array was changed.";
+  std::vector<std::byte>& after = on_host.at(placement == Placement::in_place ? 0 : 1);
   const std::span result = std::span(after).subspan(guard, size * bytes_of(element));
   Values output = decode(result, element);
   std::ranges::fill(result, std::byte{0xff});

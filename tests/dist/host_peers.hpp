@@ -7,7 +7,7 @@
 namespace weft {
 
 /// A CPU's OpenCL driver with peer access through the host's shared memory, so that the `peer` transport's
-/// schedules, offsets and flags run where there is no GPU. The real driver must outlive it.
+/// graphs, offsets and flags run where there is no GPU. The real driver must outlive it.
 std::shared_ptr<Driver> with_host_peers(Driver& real);
 
 }  // namespace weft

@@ -10,8 +10,8 @@
 #include "core/shell.hpp"
 #include "core/text.hpp"
 #include "dist/tuning_file.hpp"
+#include "graph/local_graph.hpp"
 #include "local/codegen/kernel.hpp"
-#include "local/filter/local_filter.hpp"
 #include "tests/device/scratch.hpp"
 #include "tests/dist/filter_trial.hpp"
 #include "tests/local/trial.hpp"
@@ -57,10 +57,9 @@ std::vector<KernelSource> sample_kernels() {
   std::vector<KernelSource> kernels;
   for (const Element precision : {f32, f64}) {
     const Formula formula{"1.5e-1 + exp(-1234.5 * a * f^2)", {{"a", 0.25}}};
-    const FilterSchedule schedule =
-        make_filter_schedule(design_of({{10}, {Kind::c2c}, precision, formula}), Placement::in_place,
-                             budget_of({.mode = Mode::fast}, 1_GiB, 1_GiB, {}), {});
-    const PassPlan& plan = schedule.resources.passes.front().plan;
+    const Graph graph = filter_graph(design_of({{10}, {Kind::c2c}, precision, formula}), Placement::in_place,
+                                     budget_of({.mode = Mode::fast}, 1_GiB, 1_GiB, {}), {});
+    const PassPlan& plan = graph.resources.passes.front().plan;
     kernels.push_back(codegen::generate(plan, plan.kernels.front()));
   }
   return kernels;

@@ -7,9 +7,8 @@
 
 #include "core/fail.hpp"
 #include "core/transform.hpp"
-#include "dist/cost.hpp"
-#include "dist/schedule.hpp"
 #include "tests/dist/nccl_stand_in.hpp"
+#include "tests/dist/paper_job.hpp"
 #include "tests/dist/team.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/forwarding_driver.hpp"
@@ -36,8 +35,7 @@ class Nccl : public testing::Test {
   static std::vector<Exchange> pencil_exchanges() {
     const Problem problem{checked({{8, 8, 8}})};
     const Topology topology = uniform_topology(4, 1, false, Transport::nccl);
-    const Decomposition pencils = rank_decompositions(problem, topology, Grid{2, 2}).front();
-    return make_schedule(problem, pencils, topology, world().rank(), {}).exchanges;
+    return graph_of(problem, topology, Grid{2, 2}, world().rank()).exchanges;
   }
 
   Calls take_calls() {
@@ -87,7 +85,7 @@ TEST_F(Nccl, OpensAndConnectsEachGroupWhilePlanning) {
   const Checkpoint checkpoint;
   const ExchangeBuffers buffers{exchanges[1], buffer->address(), buffer->address(), {}, checkpoint};
   message_transport->post(buffers, 0);
-  message_transport->complete(buffers);
+  message_transport->complete(buffers, 0);
   driver_of(rank_device()).finish({});
   message_transport.reset();
   EXPECT_THAT(take_calls(), ElementsAre(fmt::format("2: send 512 to {}", 1 - row),

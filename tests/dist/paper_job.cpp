@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <map>
 #include <stdexcept>
+#include <utility>
 
+#include "core/box.hpp"
 #include "core/element.hpp"
 
 namespace weft {
@@ -11,160 +13,294 @@ namespace {
 
 using Memory = std::vector<std::byte>;
 
+// As floats, these bytes are NaN.
+constexpr std::byte kGarbage{0xff};
+
 void require(bool holds, const char* what) {
   if (!holds) throw std::logic_error(what);
 }
 
-bool holds(const Memory& memory, const std::byte* first, Bytes bytes) {
-  return memory.data() <= first && first + bytes <= memory.data() + memory.size();
+template <class Visit>
+void for_each_point(const Box& box, const Visit& visit) {
+  Shape point(box.shape.size());
+  for (Index flat = 0; flat < box.size(); ++flat) {
+    Index rest = flat;
+    for (std::size_t axis = point.size(); axis-- > 0; rest /= box.shape[axis])
+      point[axis] = box.start[axis] + rest % box.shape[axis];
+    visit(point);
+  }
 }
 
-void run_pass(const Pass& pass, const Memory& from, Memory& to) {
-  require(pass.source.bytes() <= std::ssize(from) && pass.target.bytes() <= std::ssize(to),
-          "A pass overruns.");
-  const Form& input = pass.direction == Direction::forward ? pass.source : pass.target;
-  Transform transform{input.shape, std::vector(input.shape.size(), Kind::none), input.element, Norm::none};
-  transform.kinds[pass.axis] = pass.kind;
-  const Values values = decode(std::span(from).first(pass.source.bytes()), pass.source.element);
-  std::ranges::copy(encode(reference_transform(transform, pass.direction, values), pass.target.element),
-                    to.begin());
+// The segment that holds a point, and the point's place in elements: within it, if the segments are
+// scattered.
+std::pair<int, Index> locate(const Addressing& addressing, const Shape& shape, Shape point) {
+  Index place = addressing.offset;
+  Shape strides = addressing.strides;
+  int segment = 0;
+  if (const auto& segments = addressing.segments) {
+    const Partition parts{shape[segments->axis], segments->parts};
+    while (point[segments->axis] >= parts.start(segment) + parts.size(segment)) ++segment;
+    point[segments->axis] -= parts.start(segment);
+    if (!segments->scattered) place += parts.start(segment) * product(shape) / shape[segments->axis];
+    for (std::size_t axis = 0; axis < shape.size(); ++axis)
+      strides[axis] += segments->growth[axis] * parts.size(segment);
+  }
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) place += point[axis] * strides[axis];
+  return {segment, place};
 }
 
 class PaperRank {
  public:
-  PaperRank(const Schedule& schedule, Direction direction, const Values& values)
-      : schedule_(schedule),
-        resources_(schedule.resources),
-        result_(schedule.signature.target(direction).form),
-        source_(encode(values, schedule.signature.source(direction).form.element)),
-        excess_(resources_.overflows.at(index_of(direction))),
-        overflow_(excess_.bytes > 0 ? excess_.end() - excess_.after : 0) {
-    const bool in_place = schedule.signature.placement == Placement::in_place;
-    if (in_place) std::swap(source_, target_);
-    target_.resize(in_place ? schedule.signature.capacity() : result_.bytes());
-    for (const Step& step : schedule.steps.at(index_of(direction))) steps_.push_back(&step);
+  PaperRank(const Graph& graph, Direction direction, const Values& values, std::vector<PaperRank>& all,
+            bool receives_early)
+      : graph_(graph),
+        call_(graph.call(direction)),
+        exchanges_(exchanges_of(call_)),
+        overflow_(graph.resources.overflows.at(index_of(direction))),
+        result_(graph.signature.target(direction).form),
+        all_(all),
+        receives_early_(receives_early),
+        cleared_(graph.cleared_at_end) {
+    const Resources& resources = graph.resources;
+    const bool in_place = graph.signature.placement == Placement::in_place;
+    buffer(in_place ? BufferId::target : BufferId::source) =
+        encode(values, graph.signature.source(direction).form.element);
+    buffer(BufferId::target).resize(in_place ? graph.signature.capacity() : result_.bytes(), kGarbage);
+    buffer(BufferId::workspace).resize(resources.buffers()[0], kGarbage);
+    buffer(BufferId::second_workspace).resize(resources.buffers()[1], kGarbage);
+    buffer(BufferId::host_workspace).resize(resources.host_workspace, kGarbage);
+    host_overflow_.resize(resources.host_overflow_bytes(), kGarbage);
   }
 
-  /// Null at the end.
-  const ExchangeInRounds* run_to_next_rounds() {
-    while (next_ < steps_.size()) {
-      const Step& step = *steps_[next_++];
-      if (const auto* in_rounds = std::get_if<ExchangeInRounds>(&step)) return in_rounds;
-      if (const auto* run = std::get_if<RunPass>(&step)) {
-        const PlacedPass& placed = resources_.passes[run->pass].placed;
-        run_pass(placed.pass, placed.from == BufferId::source ? source_ : target_, target_);
-      } else {
-        piecewise(resources_.piecewise_passes[std::get<RunPiecewise>(step).piecewise]);
-      }
-    }
-    return nullptr;
+  [[nodiscard]] bool is_done() const { return next_ == call_.tasks.size(); }
+
+  /// Whether any task could run.
+  bool run_until_blocked() {
+    const std::size_t first = next_;
+    while (!is_done() && std::visit([&](const auto& action) { return run(action, call_.tasks[next_]); },
+                                    call_.tasks[next_].action))
+      ++next_;
+    return next_ > first;
   }
 
-  /// By peer.
-  std::map<int, Memory> pack(const ExchangeInRounds::Round& round) {
-    const Exchange& exchange = schedule_.exchanges[round.transpose.exchange];
-    const Pack& pack = std::get<Pack>(round.transpose.producer);
-    std::map<int, Memory> messages;
-    for (std::size_t i = 0; i < exchange.sends.size(); ++i) {
-      const Segment& segment = exchange.sends[i];
-      Memory& message = messages[segment.peer] = Memory(segment.range.bytes);
-      copy(store(pack.from), {pack.holders[i], {segment.box}}, exchange.element_bytes, message, true);
-    }
-    return messages;
-  }
-
-  void unpack(const ExchangeInRounds::Round& round, std::vector<std::map<int, Memory>>& sent) {
-    const Exchange& exchange = schedule_.exchanges[round.unpack.exchange];
-    for (std::size_t i = 0; i < exchange.receives.size(); ++i) {
-      const Segment& segment = exchange.receives[i];
-      Memory message = std::move(sent[segment.peer].at(exchange.rank));
-      sent[segment.peer].erase(exchange.rank);
-      require(std::ssize(message) == segment.range.bytes, "A message has the wrong size.");
-      copy(store(BufferId::target), {round.unpack.holders[i], {segment.box}}, exchange.element_bytes, message,
-           false);
-    }
-  }
-
-  [[nodiscard]] Values result() const {
-    return decode(std::span(target_).first(result_.bytes()), result_.element);
+  Values result() {
+    require(inbox_.empty(), "A message is not received.");
+    return decode(std::span(buffer(BufferId::target)).first(result_.bytes()), result_.element);
   }
 
  private:
-  Store store(BufferId buffer_id) {
-    if (buffer_id == BufferId::source) return Address{source_.data()};
-    if (overflow_.empty()) return Address{target_.data()};
-    return {{target_.data()}, excess_.room, {overflow_.data(), excess_.start() - excess_.after}};
+  // By exchange, chunk and the other rank.
+  using Messages = std::map<std::tuple<int, int, int>, Memory>;
+
+  Memory& buffer(BufferId id) { return buffers_.at(static_cast<std::size_t>(id)); }
+
+  std::span<std::byte> element_at(Place place, Bytes offset, Bytes bytes) {
+    Memory* memory = &buffer(place.buffer);
+    offset += place.offset;
+    if (place.buffer == BufferId::target && overflow_.bytes > 0 && offset + bytes > overflow_.room) {
+      memory = overflow_.is_on_host ? &host_overflow_ : &buffer(BufferId::workspace);
+      offset += overflow_.start() - overflow_.room;
+    }
+    require(offset >= 0 && offset + bytes <= std::ssize(*memory), "An access leaves its buffer.");
+    return std::span(*memory).subspan(offset, bytes);
   }
 
-  void copy(const Store& array, const BoxPiece& piece, Bytes element_bytes, Memory& buffer,
-            bool into_buffer) {
-    for_each_rows(array, piece, element_bytes, [&](std::byte* host, Bytes place, const Rows& rows) {
-      require(rows.bytes <= std::min(rows.host_pitch, rows.device_pitch), "Rows overlap.");
-      for (Index row = 0; row < rows.count; ++row) {
-        std::byte* in_array = host + row * rows.host_pitch;
-        std::byte* in_buffer = buffer.data() + place + row * rows.device_pitch;
-        require(holds(buffer, in_buffer, rows.bytes), "A copy leaves the workspace.");
-        require(holds(target_, in_array, rows.bytes) || holds(overflow_, in_array, rows.bytes) ||
-                    (into_buffer && holds(source_, in_array, rows.bytes)),
-                "A copy leaves the arrays.");
-        std::copy_n(into_buffer ? in_array : in_buffer, rows.bytes, into_buffer ? in_buffer : in_array);
-      }
-    });
+  // An element of a direct segment, in its receiver's memory.
+  std::span<std::byte> element_in(int peer, const Exchange& exchange, Bytes offset) {
+    PaperRank& other = all_[peer];
+    const PlacedExchange& theirs = other.exchanges_.at(exchange.number - 1);
+    const Segment* segment = segment_of(other.graph_.exchanges[theirs.exchange].receives, exchange.rank);
+    require(segment != nullptr && offset < segment->range.bytes, "A store leaves its segment.");
+    return other.element_at({theirs.receive}, segment->range.offset + offset, exchange.element_bytes);
   }
 
-  void piecewise(const PiecewisePass& piecewise) {
-    std::array buffers{Memory(piecewise.buffers[0]), Memory(piecewise.buffers[1])};
-    const auto buffer = [&](BufferId buffer_id) -> Memory& {
-      return buffers.at(buffer_id == BufferId::source ? 0 : 1);
+  Memory read(Place place, ByteRange range, Bytes unit) {
+    Memory bytes;
+    for (Bytes done = 0; done < range.bytes; done += unit)
+      std::ranges::copy(element_at(place, range.offset + done, unit), std::back_inserter(bytes));
+    return bytes;
+  }
+
+  void write(Place place, ByteRange range, Bytes unit, std::span<const std::byte> bytes) {
+    require(std::ssize(bytes) == range.bytes, "A message has the wrong size.");
+    for (Bytes done = 0; done < range.bytes; done += unit)
+      std::ranges::copy(bytes.subspan(done, unit), element_at(place, range.offset + done, unit).begin());
+  }
+
+  bool all_near(const Exchange& exchange, int PaperRank::* flag) {
+    const auto has_raised = [&](const Segment& segment) {
+      return !segment.is_direct || segment.peer == exchange.rank ||
+             all_[segment.peer].*flag >= exchange.number;
     };
-    for (const PiecewisePass::Round& round : piecewise.rounds) {
-      for (const BoxPiece& piece : piecewise.patterns[round.pattern].gather)
-        copy(store(piecewise.from) + round.gather_offset, piece, piecewise.gathered_element, buffers[0],
-             true);
-      for (const std::size_t pass : piecewise.passes) {
-        const PlacedPass& placed = resources_.passes[pass].placed;
-        run_pass(placed.pass, buffer(placed.from), buffer(placed.to));
-      }
-      for (const BoxPiece& piece : piecewise.patterns[round.pattern].scatter) {
-        copy(store(BufferId::target) + round.scatter_offset, piece.flipped(), piecewise.scattered_element,
-             buffer(piecewise.result), false);
+    return std::ranges::all_of(flag == &PaperRank::cleared_ ? exchange.sends : exchange.receives, has_raised);
+  }
+
+  bool run(const Launch& launch, const Task& task) {
+    const PassStep& step = graph_.resources.passes[launch.pass];
+    const Pass& pass = step.placed.pass;
+    const auto part_of = [&](const Form& form) {
+      Box part = whole(form.shape);
+      if (!launch.lines) return part;
+      const int axis = slowest_batch_axis(pass);
+      const Index lines = step.plan.lines.count() / form.shape[axis];
+      part.start[axis] = launch.lines->first / lines;
+      part.shape[axis] = launch.lines->count / lines;
+      return part;
+    };
+    if (part_of(pass.source).size() == 0) return true;
+    Memory bytes;
+    Bytes unit = bytes_of(pass.source.element);
+    for_each_point(part_of(pass.source), [&](const Shape& point) {
+      const Index place = locate(pass.load, pass.source.shape, point).second;
+      std::ranges::copy(element_at(task.from, place * unit, unit), std::back_inserter(bytes));
+    });
+    const Form& input = pass.direction == Direction::forward ? pass.source : pass.target;
+    Transform transform{part_of(input).shape, std::vector(input.shape.size(), Kind::none), input.element,
+                        Norm::none};
+    transform.kinds[pass.axis] = pass.kind;
+    bytes = encode(reference_transform(transform, pass.direction, decode(bytes, pass.source.element)),
+                   pass.target.element);
+    unit = bytes_of(pass.target.element);
+    auto next = bytes.begin();
+    for_each_point(part_of(pass.target), [&](const Shape& point) {
+      const auto [segment, place] = locate(pass.store, pass.target.shape, point);
+      const Exchange* exchange = launch.exchange ? &graph_.exchanges[*launch.exchange] : nullptr;
+      const std::span to = exchange != nullptr
+                               ? element_in(exchange->group.rank(segment), *exchange, place * unit)
+                               : element_at(task.to, place * unit, unit);
+      next = std::ranges::copy_n(next, unit, to.begin()).in;
+    });
+    return true;
+  }
+
+  bool run(const Copy& copy, const Task& task) {
+    const BoxCopies& copies = graph_.copies[copy.boxes];
+    const std::optional<std::size_t> stored = graph_.stored_by(copies);
+    const Exchange* exchange = stored ? &graph_.exchanges[*stored] : nullptr;
+    const std::vector<BoxPiece> pieces = graph_.pieces_of(copies);
+    const Bytes unit = copies.element_bytes;
+    for (std::size_t i = 0; i < pieces.size(); ++i) {
+      const Loops loops = loops_of(pieces[i], unit);
+      const Segment* direct =
+          exchange != nullptr && exchange->sends[i].is_direct ? &exchange->sends[i] : nullptr;
+      for (Index flat = 0; flat < loops.count; ++flat) {
+        Bytes from = loops.from;
+        Bytes to = loops.to;
+        for (Index axis = 0, rest = flat; axis < loops.axis_count; rest /= loops.axes.at(axis++).extent) {
+          from += rest % loops.axes.at(axis).extent * loops.axes.at(axis).from;
+          to += rest % loops.axes.at(axis).extent * loops.axes.at(axis).to;
+        }
+        const std::span target = direct != nullptr
+                                     ? element_in(direct->peer, *exchange, to - direct->range.offset)
+                                     : element_at(task.to, to, unit);
+        std::ranges::copy(element_at(task.from, from, unit), target.begin());
       }
     }
+    return true;
   }
 
-  const Schedule& schedule_;
-  const Resources& resources_;
+  bool run(const Send& send, const Task& task) {
+    const Exchange& exchange = graph_.exchanges[send.exchange];
+    exchange.for_each_message(exchange.sends, send.chunk, [&](int peer, ByteRange range) {
+      all_[peer].inbox_[{exchange.number, send.chunk, exchange.rank}] =
+          outbox_[{exchange.number, send.chunk, peer}] = read(task.from, range, exchange.element_bytes);
+    });
+    exchange.for_each_message(exchange.receives, send.chunk, [&](int, ByteRange range) {
+      if (receives_early_) write(task.to, range, exchange.element_bytes, Memory(range.bytes, kGarbage));
+    });
+    return true;
+  }
+
+  bool run(const Deliver& delivery, const Task& task) {
+    const Exchange& exchange = graph_.exchanges[delivery.exchange];
+    const Bytes unit = exchange.element_bytes;
+    for (const Segment& segment : exchange.sends) {
+      if (exchange.stores || (!segment.is_direct && segment.peer != exchange.rank)) continue;
+      for (Bytes done = 0; done < segment.range.bytes; done += unit) {
+        std::ranges::copy(element_at(task.from, segment.range.offset + done, unit),
+                          element_in(segment.peer, exchange, done).begin());
+      }
+    }
+    delivered_ = exchange.number;
+    return true;
+  }
+
+  bool run(const Receive& receive, const Task& task) {
+    const Exchange& exchange = graph_.exchanges[receive.exchange];
+    bool has_arrived = all_near(exchange, &PaperRank::delivered_);
+    exchange.for_each_message(exchange.receives, receive.chunk, [&](int peer, ByteRange) {
+      has_arrived = has_arrived && inbox_.contains({exchange.number, receive.chunk, peer});
+    });
+    if (!has_arrived) return false;
+    exchange.for_each_message(exchange.receives, receive.chunk, [&](int peer, ByteRange range) {
+      write(task.to, range, exchange.element_bytes,
+            inbox_.extract({exchange.number, receive.chunk, peer}).mapped());
+    });
+    exchange.for_each_message(exchange.sends, receive.chunk, [&](int peer, ByteRange range) {
+      require(outbox_.at({exchange.number, receive.chunk, peer}) ==
+                  read(task.from, range, exchange.element_bytes),
+              "A message has changed while it was under way.");
+    });
+    return true;
+  }
+
+  bool run(const ClearToSend& clear, const Task& /*task*/) {
+    require(clear.through > std::exchange(cleared_, clear.through), "A flag goes backwards.");
+    return true;
+  }
+
+  bool run(const AwaitClearToSend& await, const Task& /*task*/) {
+    return all_near(graph_.exchanges[await.exchange], &PaperRank::cleared_);
+  }
+
+  const Graph& graph_;
+  const CallGraph& call_;
+  std::vector<PlacedExchange> exchanges_;
+  Overflow overflow_;
   Form result_;
-  Memory source_;
-  Memory target_;
-  Overflow excess_;
-  Memory overflow_;
-  std::vector<const Step*> steps_;
+  std::vector<PaperRank>& all_;
+  bool receives_early_;
+  std::array<Memory, 5> buffers_;
+  Memory host_overflow_;
+  Messages inbox_;
+  Messages outbox_;
+  /// The flags of the peer protocol.
+  int cleared_;
+  int delivered_ = 0;
   std::size_t next_ = 0;
 };
 
 }  // namespace
 
-std::vector<Values> run_on_paper(const std::vector<Schedule>& schedules, Direction direction,
-                                 const std::vector<Values>& sources) {
+Graph graph_of(const Problem& problem, const Topology& topology, std::optional<Grid> grid, int rank,
+               Candidate candidate) {
+  const Request request{.problem = problem, .grid = grid};
+  candidate.placement = problem.placement;
+  return Chooser(request, topology, {}, rank).lower(candidate, rank);
+}
+
+std::vector<Graph> all_graphs(const Problem& problem, const Topology& topology, std::optional<Grid> grid,
+                              const Candidate& candidate) {
+  std::vector<Graph> graphs;
+  graphs.reserve(topology.ranks());
+  for (int rank = 0; rank < topology.ranks(); ++rank)
+    graphs.push_back(graph_of(problem, topology, grid, rank, candidate));
+  return graphs;
+}
+
+std::vector<Values> run_on_paper(const std::vector<Graph>& graphs, const Topology& topology,
+                                 Direction direction, const std::vector<Values>& sources, Dice& dice) {
   std::vector<PaperRank> ranks;
-  ranks.reserve(schedules.size());
-  for (std::size_t i = 0; i < schedules.size(); ++i) ranks.emplace_back(schedules[i], direction, sources[i]);
-  std::vector<const ExchangeInRounds*> exchanges(ranks.size());
-  const auto rounds_of = [](const ExchangeInRounds* in_rounds) {
-    return in_rounds == nullptr ? 0 : in_rounds->rounds.size();
-  };
-  do {
-    std::ranges::transform(ranks, exchanges.begin(), &PaperRank::run_to_next_rounds);
-    for (const ExchangeInRounds* in_rounds : exchanges)
-      require(rounds_of(in_rounds) == rounds_of(exchanges[0]), "The ranks' rounds differ.");
-    for (std::size_t round = 0; round < rounds_of(exchanges[0]); ++round) {
-      std::vector<std::map<int, Memory>> sent(ranks.size());
-      for (std::size_t i = 0; i < ranks.size(); ++i) sent[i] = ranks[i].pack(exchanges[i]->rounds[round]);
-      for (std::size_t i = 0; i < ranks.size(); ++i) ranks[i].unpack(exchanges[i]->rounds[round], sent);
-      for (const auto& left : sent) require(left.empty(), "A message is not received.");
-    }
-  } while (exchanges[0] != nullptr);
+  ranks.reserve(graphs.size());
+  for (std::size_t i = 0; i < graphs.size(); ++i)
+    ranks.emplace_back(graphs[i], direction, sources[i], ranks,
+                       traits_of(topology.message_transport).receives_early);
+  while (!std::ranges::all_of(ranks, &PaperRank::is_done)) {
+    const Index first = dice.between(0, std::ssize(ranks) - 1);
+    Index blocked = 0;
+    while (!ranks[(first + blocked) % std::ssize(ranks)].run_until_blocked())
+      require(++blocked < std::ssize(ranks), "The ranks wait for each other.");
+  }
   std::vector<Values> results(ranks.size());
   std::ranges::transform(ranks, results.begin(), &PaperRank::result);
   return results;

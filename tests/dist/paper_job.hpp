@@ -2,15 +2,23 @@
 
 #include <vector>
 
-#include "dist/schedule.hpp"
+#include "dist/chooser.hpp"
+#include "tests/support/dice.hpp"
 #include "verify/reference.hpp"
 
 namespace weft {
 
-/// Carries out all ranks' lean or streamed schedules in this process, with the reference for passes. It needs
-/// no compiler, so it can try thousands. Any access outside a buffer that the schedule counts is a failure.
-/// Takes each rank's source values, and returns each rank's target values. The norm must be `none`.
-std::vector<Values> run_on_paper(const std::vector<Schedule>& schedules, Direction direction,
-                                 const std::vector<Values>& sources);
+/// One rank's graph on the cost model's best decomposition, or every rank's. The problem gives the placement.
+Graph graph_of(const Problem& problem, const Topology& topology, std::optional<Grid> grid = {}, int rank = 0,
+               Candidate candidate = {});
+std::vector<Graph> all_graphs(const Problem& problem, const Topology& topology, std::optional<Grid> grid,
+                              const Candidate& candidate);
+
+/// Carries out all ranks' graphs in this process, with the reference for passes. It needs no compiler, so it
+/// can try thousands. A rank picked by the dice runs as far ahead as its waits allow. A deadlock, or an
+/// access outside the buffers that a graph counts, throws. Takes each rank's source values, and returns each
+/// rank's target values. The norm must be `none`.
+std::vector<Values> run_on_paper(const std::vector<Graph>& graphs, const Topology& topology,
+                                 Direction direction, const std::vector<Values>& sources, Dice& dice);
 
 }  // namespace weft

@@ -4,6 +4,7 @@
 #include "core/box.hpp"
 #include "core/element.hpp"
 #include "device/device_state.hpp"
+#include "dist/cost.hpp"
 #include "dist/job.hpp"
 #include "tests/dist/team.hpp"
 #include "tests/support/test_device.hpp"
@@ -26,13 +27,15 @@ class RandomJob : public testing::TestWithParam<int> {
 
   // Small chunks, and at times blocks so small that lines are long.
   Device random_device() {
-    Limits limits = limits_of(rank_device());
+    Limits limits = limits_of(device_);
     limits.least_chunk = dice_.one_in(4) ? 16_MiB : 512;
     if (dice_.one_in(4)) limits.shared_bytes = 1_KiB;
     if (GetParam() % 2 == 1 && can_fuse(rank_device())) limits.fusion_bytes = 2_KiB;
     return with_limits(rank_device(), limits);
   }
 
+  /// Opening it is collective, so that comes before any rank leaves.
+  Device device_ = rank_device();
   Dice dice_;
   int ranks_;
   Communicator team_;
@@ -110,12 +113,12 @@ bool on_some_rank(bool mine) { return !world().all(!mine); }
 
 bool has_overflow(const Plan& plan, bool on_host) {
   return std::ranges::any_of(
-      detail::Job::of(plan).schedule().resources.overflows,
+      detail::Job::of(plan).graph().resources.overflows,
       [&](const Overflow& overflow) { return overflow.bytes > 0 && overflow.is_on_host == on_host; });
 }
 
 bool cuts_a_message(const Plan& plan) {
-  return std::ranges::any_of(detail::Job::of(plan).schedule().exchanges, [](const Exchange& exchange) {
+  return std::ranges::any_of(detail::Job::of(plan).graph().exchanges, [](const Exchange& exchange) {
     return std::ranges::any_of(exchange.sends, [&](const Segment& segment) {
       return segment.peer != exchange.rank && segment.split_offsets.back() > 0;
     });
@@ -123,7 +126,7 @@ bool cuts_a_message(const Plan& plan) {
 }
 
 // In each case some stage's box is larger than the target array. In the last, some targets are empty.
-TEST(Overflows, GoToTheHostPastOneShare) {
+TEST(Overflows, GoToTheHostOnlyWhereTheDeviceHasNoRoom) {
   Limits limits = limits_of(rank_device());
   limits.least_chunk = 4_KiB;
   const Device device = with_limits(rank_device(), limits);
@@ -133,9 +136,15 @@ TEST(Overflows, GoToTheHostPastOneShare) {
        {std::pair(Transform{{40, 48, 33}, {Kind::r2c}}, Grid{ranks, 1}),
         {{{45, 39, 35}, {Kind::dct2, Kind::c2c, Kind::c2c}, cf64}, Grid{ranks / 2, 2}},
         {{{3, 3, 50}, {Kind::r2c}}, Grid{ranks / 2, 2}}}) {
-    Plan plan(device, MPI_COMM_WORLD, transform, {.grid = grid, .transport = test_transport()});
-    const Bytes share = largest_share({checked(transform)}, detail::Job::of(plan).schedule().decomposition);
-    EXPECT_LE(plan.memory().workspace, share);
+    Options options{.mode = Mode::fast, .grid = grid, .transport = test_transport()};
+    const Bytes share = largest_share(
+        {checked(transform)},
+        rank_decompositions({checked(transform)}, uniform_topology(ranks, 1, false, Transport::mpi), grid)
+            .front());
+    EXPECT_FALSE(has_overflow(Plan(device, MPI_COMM_WORLD, transform, options), true));
+    options.workspace = Workspace(device, aligned(share));
+    Plan plan(device, MPI_COMM_WORLD, transform, options);
+    EXPECT_LE(plan.memory().workspace, aligned(share));
     EXPECT_TRUE(on_some_rank(has_overflow(plan, true)));
     EXPECT_TRUE(on_some_rank(cuts_a_message(plan)));
     expect_right(plan, device, transform, Placement::out_of_place);

@@ -1,14 +1,14 @@
-weft_library(weft_local_trial SOURCES trial.cpp LINK weft_local weft_reference GTest::gtest)
+weft_library(weft_local_trial SOURCES order_checker.cpp trial.cpp LINK weft_graph weft_reference GTest::gtest)
 
 weft_test(planner_test
-  SOURCES cache_test.cpp codegen_test.cpp cuts_test.cpp filter_design_test.cpp schedule_test.cpp sweep_test.cpp
-  LINK weft_local)
+  SOURCES cache_test.cpp codegen_test.cpp cuts_test.cpp filter_design_test.cpp graph_test.cpp sweep_test.cpp
+  LINK weft_graph)
 if(WEFTFFT_WITH_CUDA)
   target_sources(planner_test PRIVATE filter_cuda_test.cpp)
 endif()
 weft_test(paths_test SOURCES paths_test.cpp LINK weft_local_trial)
 weft_test(local_plan_test
-  SOURCES fusion_test.cpp local_plan_test.cpp modes_test.cpp order_checker.cpp order_test.cpp process_test.cpp
+  SOURCES fusion_test.cpp local_plan_test.cpp modes_test.cpp order_test.cpp process_test.cpp
           random_test.cpp threads_test.cpp
   LINK weft_local_trial)
 

@@ -2,9 +2,8 @@
 
 #include "core/element.hpp"
 #include "device/nvidia.hpp"
+#include "graph/local_graph.hpp"
 #include "local/codegen/kernel.hpp"
-#include "local/filter/local_filter.hpp"
-#include "local/planner/local_schedule.hpp"
 #include "tests/support/dice.hpp"
 
 #if WEFTFFT_WITH_CUDA
@@ -20,11 +19,11 @@ Limits h100() {
   return with_nvidia_cache({.shared_bytes = 227_KiB, .shared_bytes_per_unit = 228_KiB}, 90, 50_MiB);
 }
 
-LocalSchedule plan(const Transform& transform) {
-  return make_local_schedule(transform, {.placement = Placement::in_place}, h100(), 100000_GiB);
+Graph plan(const Transform& transform) {
+  return transform_graph(transform, {.placement = Placement::in_place}, h100(), 100000_GiB);
 }
 
-std::size_t trips(const Transform& transform) { return plan(transform).steps[0].size(); }
+std::size_t trips(const Transform& transform) { return plan(transform).calls[0].tasks.size(); }
 
 PassPlan column_plan(const Shape& shape, Kind kind = c2c) {
   return plan({shape, {kind, none}}).resources.passes.front().plan;
@@ -46,8 +45,8 @@ TEST(Cache, LightPassesShareATripAndHeavyOnesDoNot) {
 
 TEST(Cache, AColumnTooLongForWideTilesStillTakesOneTrip) {
   for (const Index length : {4096, 8192, 16384}) {
-    const LocalSchedule schedule = plan({{length, 4096}, {c2c, none}});
-    const std::span both = schedule.resources.run_with(std::get<RunPass>(schedule.steps[0].at(0)).pass);
+    const Graph graph = plan({{length, 4096}, {c2c, none}});
+    const std::span both = graph.resources.run_with(std::get<Launch>(graph.calls[0].tasks.at(0).action).pass);
     EXPECT_EQ(both.size(), length > 4096 ? 2 : 1);
     for (const PassStep& step : both) EXPECT_EQ(step.plan.kernels.size(), 1);
   }
@@ -71,7 +70,7 @@ TEST(Cache, LookingForASharedBlockRefusesNoFilter) {
   for (Index length = 4901; length < 5003; length += 2) {
     const FilterDesign design = design_of({{64, 64, 4096}, {r2c}, f32, {}, {64, 64, length}, Padding::edge});
     EXPECT_NO_THROW(
-        make_filter_schedule(design, Placement::out_of_place, budget_of({}, 80_GiB, 80_GiB, limits), limits))
+        filter_graph(design, Placement::out_of_place, budget_of({}, 80_GiB, 80_GiB, limits), limits))
         << length;
   }
 }
@@ -84,11 +83,11 @@ TEST(Cache, AFusedBlockWaitsOnlyForEarlierTickets) {
     Dice dice(seed);
     const auto length = [&] { return dice.between(4, 31) * dice.between(4, 31) * (dice.one_in(4) ? 64 : 1); };
     const Kind kind = std::array{c2c, r2c, dct2, dst4}.at(seed % 4);
-    const LocalSchedule schedule = plan({{dice.between(1, 300), length(), length()},
-                                         {none, kind == r2c ? c2c : kind, kind},
-                                         dice.one_in(2) ? f32 : f64});
-    SCOPED_TRACE(describe(schedule));
-    for (const PassStep& step : schedule.resources.passes) {
+    const Graph graph = plan({{dice.between(1, 300), length(), length()},
+                              {none, kind == r2c ? c2c : kind, kind},
+                              dice.one_in(2) ? f32 : f64});
+    SCOPED_TRACE(describe(graph));
+    for (const PassStep& step : graph.resources.passes) {
       EXPECT_LE(step.plan.kernels.front().tile.threads, h100().threads_per_block);
       if (!step.fusion) continue;
       const Fusion& fusion = *step.fusion;

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "graph/local_graph.hpp"
 #include "local/codegen/butterfly.hpp"
 #include "local/codegen/kernel.hpp"
-#include "local/planner/local_schedule.hpp"
 #include "local/tables/unit_root.hpp"
 
 namespace weft::codegen {
@@ -61,8 +61,9 @@ TEST(Butterfly, EveryRadixIsADft) {
 }
 
 std::string last_forward_kernel(const Shape& shape) {
-  const LocalSchedule schedule = make_local_schedule({shape}, {}, {}, 1024_GiB);
-  const PassPlan& pass = schedule.resources.passes[std::get<RunPass>(schedule.steps[0].back()).pass].plan;
+  const Graph graph = transform_graph({shape}, {}, {}, 1024_GiB);
+  const PassPlan& pass =
+      graph.resources.passes[std::get<Launch>(graph.calls[0].tasks.back().action).pass].plan;
   return generate(pass, pass.kernels.front()).text;
 }
 

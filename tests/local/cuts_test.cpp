@@ -1,4 +1,4 @@
-#include "local/piecewise/cuts.hpp"
+#include "graph/cuts.hpp"
 
 #include <gtest/gtest.h>
 

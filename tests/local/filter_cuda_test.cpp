@@ -3,8 +3,8 @@
 #include <weftfft/error.hpp>
 
 #include "device/cuda/compiler.hpp"
+#include "graph/local_graph.hpp"
 #include "local/codegen/kernel.hpp"
-#include "local/filter/local_filter.hpp"
 
 namespace weft {
 namespace {
@@ -24,9 +24,9 @@ TEST(FilterKernels, CompileForCuda) {
   std::vector<KernelSource> kernels;
   for (const Element precision : {f32, f64}) {
     const FilterDesign design = design_of({{2}, {Kind::r2c}, precision, formula, {4}, Padding::reflect});
-    const FilterSchedule schedule = make_filter_schedule(
-        design, Placement::in_place, budget_of({.mode = Mode::fast}, 1_GiB, 1_GiB, {}), {});
-    for (const PassStep& step : schedule.resources.passes)
+    const Graph graph =
+        filter_graph(design, Placement::in_place, budget_of({.mode = Mode::fast}, 1_GiB, 1_GiB, {}), {});
+    for (const PassStep& step : graph.resources.passes)
       kernels.push_back(codegen::generate(step.plan, step.plan.kernels.front()));
   }
   ASSERT_EQ(kernels.size(), 4);

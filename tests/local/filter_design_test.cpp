@@ -3,12 +3,12 @@
 
 #include "core/arithmetic.hpp"
 #include "core/element.hpp"
+#include "graph/local_graph.hpp"
 #include "local/codegen/kernel.hpp"
-#include "local/filter/local_filter.hpp"
 #include "tests/support/dice.hpp"
 #include "tests/support/expect_error.hpp"
 
-// What needs no device: formulas, checks and schedules.
+// What needs no device: formulas, checks and graphs.
 namespace weft {
 namespace {
 
@@ -19,9 +19,9 @@ using testing::Not;
 
 constexpr Limits kGpu{.shared_bytes = 227_KiB, .shared_bytes_per_unit = 228_KiB};
 
-FilterSchedule plan(const Filtering& filtering, const Limits& limits = kGpu) {
-  return make_filter_schedule(design_of(filtering), Placement::in_place,
-                              budget_of({.mode = Mode::fast}, kMaxElements, kMaxElements, limits), limits);
+Graph plan(const Filtering& filtering, const Limits& limits = kGpu) {
+  return filter_graph(design_of(filtering), Placement::in_place,
+                      budget_of({.mode = Mode::fast}, kMaxElements, kMaxElements, limits), limits);
 }
 
 void expect_refusal(const std::string& words, const Filtering& filtering) {
@@ -112,14 +112,14 @@ TEST(FilterDesign, TheDataIsCentredByDefault) {
   EXPECT_THAT(design_of({.shape = {4, 4}, .padded_shape = {9, 10}}).filtering.data_start, ElementsAre(2, 3));
 }
 
-TEST(FilterSchedule, ThreeAxesTakeFiveKernelsAndNoLineIsAllPadding) {
+TEST(FilterGraph, ThreeAxesTakeFiveKernelsAndNoLineIsAllPadding) {
   for (const Kind kind : {c2c, r2c, dct2}) {
-    const FilterSchedule schedule = plan({{256, 256, 256}, {kind}, f32, {}, {512, 512, 512}, Padding::edge});
+    const Graph graph = plan({{256, 256, 256}, {kind}, f32, {}, {512, 512, 512}, Padding::edge});
     const Index width = kind == r2c ? 257 : 512;
-    for (const std::vector<std::size_t>& steps : schedule.steps) {
+    for (const CallGraph& call : graph.calls) {
       Shape lines;
-      for (const std::size_t step : steps) {
-        const PassPlan& pass = schedule.resources.passes[step].plan;
+      for (const Task& task : call.tasks) {
+        const PassPlan& pass = graph.resources.passes[std::get<Launch>(task.action).pass].plan;
         lines.insert(lines.end(), pass.kernels.size(), pass.lines.count());
       }
       EXPECT_THAT(lines, ElementsAre(256 * 256, 256 * width, 512 * width, 256 * width, 256 * 256));
@@ -127,7 +127,7 @@ TEST(FilterSchedule, ThreeAxesTakeFiveKernelsAndNoLineIsAllPadding) {
   }
 }
 
-TEST(FilterSchedule, AnySizeStaysWithinTheLimits) {
+TEST(FilterGraph, AnySizeStaysWithinTheLimits) {
   for (int seed = 0; seed < seed_count(60); ++seed) {
     Dice dice(seed);
     Transform transform = random_transform(dice, dice.between(1, 3), 1 << 20);

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "graph/local_graph.hpp"
 #include "local/codegen/kernel.hpp"
-#include "local/planner/local_schedule.hpp"
 #include "tests/local/trial.hpp"
 #include "tests/support/test_device.hpp"
 
@@ -69,10 +69,9 @@ TEST(Fusion, CompilesForCuda) {
     GTEST_SKIP() << error.what();
   }
   for (const Transform& transform : {Transform{{64, 8, 6}}, Transform{{64, 120}, {none, c2c}}}) {
-    const LocalSchedule schedule =
-        make_local_schedule(transform, {}, {.shared_bytes = 1_KiB, .fusion_bytes = 1_KiB}, 1_GiB);
+    const Graph graph = transform_graph(transform, {}, {.shared_bytes = 1_KiB, .fusion_bytes = 1_KiB}, 1_GiB);
     const std::span<const PassStep> both =
-        schedule.resources.run_with(std::get<RunPass>(schedule.steps[0][0]).pass);
+        graph.resources.run_with(std::get<Launch>(graph.calls[0].tasks[0].action).pass);
     const KernelSource kernel =
         codegen::generate(both.front().plan, both.back().plan, both.back().fusion.value_or(Fusion{}));
     EXPECT_EQ(both.size(), 2);
@@ -84,10 +83,10 @@ TEST(Fusion, CompilesForCuda) {
 TEST(Fusion, SavesATripWhereAPlaneFitsTheCache) {
   const auto trips = [](const Transform& transform,
                         const LocalOptions& options = {.placement = Placement::in_place}) {
-    const LocalSchedule schedule = make_local_schedule(
+    const Graph graph = transform_graph(
         transform, options,
         {.shared_bytes = 227_KiB, .shared_bytes_per_unit = 228_KiB, .fusion_bytes = 8_MiB}, 80_GiB);
-    return std::pair<int, int>(schedule.steps[0].size(), schedule.steps[1].size());
+    return std::pair<int, int>(graph.calls[0].tasks.size(), graph.calls[1].tasks.size());
   };
   EXPECT_EQ(trips({{512, 512, 512}}), std::pair(2, 2));
   EXPECT_EQ(trips({{512, 512, 512}, {r2c}}), std::pair(2, 2));

@@ -94,6 +94,20 @@ void OrderChecker::copy_rows(Stream stream, const std::byte* host, Address devic
   }
 }
 
+void OrderChecker::upload(Stream stream, Address to, const void* from, Bytes bytes) {
+  copy_rows(stream, static_cast<const std::byte*>(from), to, {1, bytes}, true);
+}
+
+void OrderChecker::download(Stream stream, void* to, Address from, Bytes bytes) {
+  copy_rows(stream, static_cast<const std::byte*>(to), from, {1, bytes}, false);
+}
+
+void OrderChecker::copy(Stream stream, Address to, Address from, Bytes bytes) {
+  const Clock& now = step(stream);
+  touch(now, from, bytes, false);
+  touch(now, to, bytes, true);
+}
+
 void OrderChecker::upload_rows(Stream stream, Address to, const std::byte* from, const Rows& rows) {
   copy_rows(stream, from, to, rows, true);
 }

@@ -14,6 +14,9 @@ class OrderChecker final : public ForwardingDriver {
  public:
   using ForwardingDriver::ForwardingDriver;
 
+  void upload(Stream stream, Address to, const void* from, Bytes bytes) override;
+  void download(Stream stream, void* to, Address from, Bytes bytes) override;
+  void copy(Stream stream, Address to, Address from, Bytes bytes) override;
   void upload_rows(Stream stream, Address to, const std::byte* from, const Rows& rows) override;
   void download_rows(Stream stream, std::byte* to, Address from, const Rows& rows) override;
   void finish(Stream stream) override;

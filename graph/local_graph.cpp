@@ -1,0 +1,132 @@
+#include "graph/local_graph.hpp"
+
+#include "core/box.hpp"
+#include "core/element.hpp"
+#include "core/fail.hpp"
+#include "core/text.hpp"
+#include "device/device_state.hpp"
+#include "graph/choose.hpp"
+#include "graph/lower.hpp"
+#include "local/filter/passes.hpp"
+
+namespace weft {
+namespace {
+
+Signature signature_of(const Transform& transform, const LocalOptions& options) {
+  const Form input{transform.shape, transform.element};
+  const Form output{output_shape(transform), output_element(transform)};
+  const bool in_place = options.placement == Placement::in_place;
+  Layout input_layout = options.input_layout;
+  Layout output_layout = options.output_layout;
+  if (in_place && input == output) {
+    if (output_layout == Layout{}) output_layout = input_layout;
+    if (input_layout == Layout{}) input_layout = output_layout;
+  } else if (in_place && transform.kinds.back() == Kind::r2c && input_layout.strides.empty()) {
+    Shape padded = output.shape;
+    padded.back() *= 2;
+    input_layout.strides = dense_strides(padded);
+  }
+  return {.placement = options.placement,
+          .input = operand_of(input, input_layout, "input"),
+          .output = operand_of(output, output_layout, "output"),
+          .needs_complex_alignment = in_place && is_complex(output.element)};
+}
+
+Workload workload_of(std::string title, const Signature& signature) {
+  return {.title = std::move(title),
+          .signature = signature,
+          .input_box = whole(signature.input.form.shape),
+          .output_box = whole(signature.output.form.shape),
+          .share = signature.capacity()};
+}
+
+void add_pipeline(Workload& workload, Direction direction, std::vector<Pass> passes) {
+  const Operand& source = workload.signature.source(direction);
+  const Addressing end = workload.signature.target(direction).addressing();
+  workload.pipelines.push_back({{Stage{source.form, source.addressing(), end, std::move(passes)}}});
+}
+
+Graph fastest_graph(const std::function<Workload(Mode)>& workload_for, std::vector<Candidate> candidates,
+                    const Budget& budget, const Limits& limits, std::string_view advice = {}) {
+  const Workload plain = workload_for(Mode::fast);
+  const bool has_passes = !plain.pipelines.front().stages.front().passes.empty();
+  const Outline outline{.input = plain.signature.input.bytes(),
+                        .output = plain.signature.output.bytes(),
+                        .smallest_box = has_passes ? plain.signature.input.form.bytes() : 0,
+                        .reserve = driver_reserve(limits)};
+  for (Candidate& candidate : candidates) {
+    candidate.placement = plain.signature.placement;
+    candidate.least = least_needs(candidate, outline);
+  }
+  Graph graph;
+  const Judge judge{budget, [&](const Candidate& candidate) {
+                      graph = lower(workload_for(candidate.mode), limits, candidate);
+                      return needs_of(graph);
+                    }};
+  if (choose(candidates, judge)) return graph;
+  fail<MemoryError>("A {} {}.{}", plain.title,
+                    budget.shortage(judge.needs(nearest_to_fitting(candidates, judge))), advice);
+}
+
+Runner runner_for(const Device& device, const Graph& graph, const std::optional<Workspace>& workspace) {
+  const KernelTexts texts = kernels_of(device, graph);
+  return {device, graph.resources, texts, obtain_binaries(driver_of(device), texts.programs), workspace};
+}
+
+// Pieces keep data anywhere in the target array, so that must have no gaps.
+std::vector<Candidate> candidates_with_layouts(const LocalOptions& options, const Signature& signature) {
+  std::vector<Candidate> candidates = candidates_for(terms_of(options));
+  const bool is_dense = signature.input.is_dense() && signature.output.is_dense();
+  const bool is_default = options.input_layout == Layout{} && options.output_layout == Layout{};
+  if (is_dense || (is_default && options.residence == Residence::host)) return candidates;
+  std::erase_if(candidates, [](const Candidate& candidate) { return candidate.mode != Mode::fast; });
+  if (candidates.empty()) {
+    fail<UsageError>("The {} mode takes dense row-major arrays, and these have strides or an offset.",
+                     options.residence == Residence::host ? "streamed" : "lean");
+  }
+  return candidates;
+}
+
+}  // namespace
+
+Graph transform_graph(const Transform& transform, const LocalOptions& options, const Limits& limits,
+                      Bytes device_free, Bytes host_free) {
+  const Transform complete = checked(transform);
+  Workload workload = workload_of(describe(complete) + " transform", signature_of(complete, options));
+  const std::vector<int> axes = axes_between(0, static_cast<int>(complete.shape.size()));
+  for (const Direction direction : kDirections) {
+    std::vector<Pass> passes =
+        passes_along(complete, direction, axes, workload.signature.source(direction).form);
+    if (!passes.empty()) passes.back().scale = scale_of(complete, direction);
+    add_pipeline(workload, direction, std::move(passes));
+  }
+  return fastest_graph([&](Mode) { return workload; }, candidates_with_layouts(options, workload.signature),
+                       budget_of(terms_of(options), device_free, host_free, limits), limits,
+                       options.residence == Residence::device
+                           ? " Spread it over more ranks, or stream it from host arrays."
+                           : " Spread it over more ranks.");
+}
+
+Graph filter_graph(const FilterDesign& design, Placement placement, const Budget& budget,
+                   const Limits& limits) {
+  const Form form{design.filtering.shape, design.filtering.element};
+  const Operand operand = operand_of(form, {}, "input");
+  const std::vector<int> axes = axes_between(0, static_cast<int>(form.shape.size()));
+  const auto workload_for = [&](Mode mode) {
+    Workload workload = workload_of(describe(design), {placement, operand, operand});
+    workload.calls = kFilterCalls;
+    workload.output_box = whole(design.response.shape);
+    workload.multiplier_bytes = design.multiplier_bytes(workload.output_box);
+    for (const Direction direction : {kApply, kAdjoint})
+      add_pipeline(workload, direction, FilterPasses(design, direction, limits, mode).around(axes, form));
+    return workload;
+  };
+  return fastest_graph(workload_for, candidates_for(budget.terms), budget, limits);
+}
+
+LocalJob::LocalJob(const Device& device, Graph chosen, const std::optional<Workspace>& workspace)
+    : graph(std::move(chosen)),
+      runner(runner_for(device, graph, workspace)),
+      executor(device, graph, runner) {}
+
+}  // namespace weft

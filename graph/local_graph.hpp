@@ -1,0 +1,28 @@
+#pragma once
+
+#include <weftfft/local_plan.hpp>
+
+#include "graph/budget.hpp"
+#include "graph/executor.hpp"
+#include "local/filter/design.hpp"
+
+// Transforms and filters on one device.
+namespace weft {
+
+/// These return the fastest graph that fits the budget. They throw UsageError for what cannot be done, and
+/// MemoryError for what does not fit.
+Graph transform_graph(const Transform& transform, const LocalOptions& options, const Limits& limits,
+                      Bytes device_free, Bytes host_free = kMaxElements);
+Graph filter_graph(const FilterDesign& design, Placement placement, const Budget& budget,
+                   const Limits& limits);
+
+/// A graph with no exchanges, compiled and allocated.
+struct LocalJob {
+  LocalJob(const Device& device, Graph chosen, const std::optional<Workspace>& workspace);
+
+  Graph graph;
+  Runner runner;
+  Executor executor;
+};
+
+}  // namespace weft

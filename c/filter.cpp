@@ -18,7 +18,10 @@ struct weftfft_filter {
     multiplier_element = is_complex ? complex_of(filter.element()) : real_of(filter.element());
   }
 
-  [[nodiscard]] View view(weftfft_view array) const { return view_from(array, filter.element(), backend); }
+  [[nodiscard]] View view(weftfft_view array) const {
+    return view_from(array, filter.element(),
+                     filter.mode() == Mode::streamed ? std::nullopt : std::optional(backend));
+  }
 
   Filter filter;
   std::string report;
@@ -101,8 +104,11 @@ weftfft_status weftfft_filter_create_local(const weftfft_device* device, const w
 weftfft_status weftfft_filter_describe(const weftfft_filter* filter, weftfft_filter_info* info) {
   return guarded([&] {
     const Filter& made = given(filter, "filter").filter;
-    given(info, "info") = {box_of(made.box()), box_of(made.spectrum_box()),
-                           made.box().size() * bytes_of(made.element()), static_cast<int>(made.element()),
+    given(info, "info") = {box_of(made.box()),
+                           box_of(made.spectrum_box()),
+                           made.box().size() * bytes_of(made.element()),
+                           static_cast<int>(made.element()),
+                           choice_of(made.mode()),
                            summary_of(made.memory(), filter->report)};
   });
 }

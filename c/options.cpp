@@ -1,5 +1,8 @@
 #include "c/options.hpp"
 
+#include <limits>
+
+#include "c/device.hpp"
 #include "c/values.hpp"
 
 namespace weft::c {
@@ -11,6 +14,14 @@ std::optional<Bytes> budget_from(std::int64_t bytes) {
 
 std::optional<Box> optional_box(const weftfft_box* box, int axes) {
   return box != nullptr ? std::optional(box_from(*box, axes)) : std::nullopt;
+}
+
+std::vector<int> axes_in(int mask) {
+  std::vector<int> axes;
+  for (int axis = 0; axis < std::numeric_limits<unsigned>::digits; ++axis) {
+    if ((static_cast<unsigned>(mask) >> axis & 1) != 0) axes.push_back(axis);
+  }
+  return axes;
 }
 
 struct Member {
@@ -25,9 +36,7 @@ void refuse(std::string_view subject, std::initializer_list<Member> members) {
 }
 
 void refuse_plan_options(std::string_view subject, const Options& all) {
-  refuse(subject, {{"output_box", all.output_box.has_value()},
-                   {"output_like_input", all.output_like_input},
-                   {"tune", all.tune}});
+  refuse(subject, {{"output_box", all.output_box.has_value()}, {"output_like_input", all.output_like_input}});
 }
 
 }  // namespace
@@ -42,12 +51,15 @@ Options plan_options(const weftfft_options* options, int axes) {
           .host_budget = budget_from(options->host_budget),
           .arrays_allocated = options->arrays_allocated != 0,
           .mode = choice_from(options->mode, Mode::streamed, "weftfft_mode"),
+          .workspace =
+              options->workspace != nullptr ? std::optional(options->workspace->workspace) : std::nullopt,
           .grid = grid != Grid{0, 0} ? std::optional(grid) : std::nullopt,
           .transport = choice_from(options->transport, Transport::mpi, "weftfft_transport"),
           .input_box = optional_box(options->input_box, axes),
           .output_box = optional_box(options->output_box, axes),
           .output_like_input = options->output_like_input != 0,
-          .tune = options->tune != 0};
+          .tune = options->tune != 0,
+          .whole_axes = axes_in(options->whole_axes)};
 }
 
 LocalOptions local_options(const weftfft_options* options, int axes) {
@@ -56,23 +68,24 @@ LocalOptions local_options(const weftfft_options* options, int axes) {
   refuse_plan_options(kSubject, all);
   refuse(kSubject, {{"grid", all.grid.has_value()},
                     {"transport", all.transport.has_value()},
-                    {"input_box", all.input_box.has_value()}});
+                    {"input_box", all.input_box.has_value()},
+                    {"tune", all.tune},
+                    {"whole_axes", !all.whole_axes.empty()}});
   return {.placement = all.placement,
           .residence = all.residence,
           .memory_budget = all.memory_budget,
           .host_budget = all.host_budget,
           .arrays_allocated = all.arrays_allocated,
-          .mode = all.mode};
+          .mode = all.mode,
+          .workspace = all.workspace};
 }
 
 FilterOptions filter_options(const weftfft_options* options, int axes) {
   const Options all = plan_options(options, axes);
-  constexpr std::string_view kSubject = "a filter";
-  refuse_plan_options(kSubject, all);
-  refuse(kSubject, {{"residence", all.residence != Residence::device},
-                    {"host_budget", all.host_budget.has_value()},
-                    {"mode", all.mode.has_value()}});
-  return {all.placement, all.memory_budget, all.arrays_allocated, all.grid, all.transport, all.input_box};
+  refuse_plan_options("a filter", all);
+  return {all.placement, all.memory_budget, all.arrays_allocated, all.grid, all.transport,
+          all.input_box, all.residence,     all.host_budget,      all.mode, all.workspace,
+          all.tune,      all.whole_axes};
 }
 
 RedistributeOptions redistribute_options(const weftfft_options* options, int axes) {
@@ -82,11 +95,14 @@ RedistributeOptions redistribute_options(const weftfft_options* options, int axe
   refuse(kSubject, {{"placement", all.placement != Placement::out_of_place},
                     {"residence", all.residence != Residence::device},
                     {"grid", all.grid.has_value()},
-                    {"input_box", all.input_box.has_value()}});
+                    {"input_box", all.input_box.has_value()},
+                    {"tune", all.tune},
+                    {"whole_axes", !all.whole_axes.empty()}});
   return {.memory_budget = all.memory_budget,
           .host_budget = all.host_budget,
           .arrays_allocated = all.arrays_allocated,
           .mode = all.mode,
+          .workspace = all.workspace,
           .transport = all.transport};
 }
 

@@ -103,6 +103,8 @@ typedef void* weftfft_stream;
 /// A timeout with no limit, as is any other below 0.
 #define WEFTFFT_FOREVER (-1.0)
 
+typedef struct weftfft_workspace weftfft_workspace;
+
 /// For plans, filters and redistributions. Setting a member that does not apply is an error.
 typedef struct weftfft_options {
   /// In bytes.
@@ -119,7 +121,11 @@ typedef struct weftfft_options {
   int arrays_allocated;
   int output_like_input;
   int tune;
-  int reserved[17];
+  /// The planner never cuts axis a if the bit `1 << a` is set.
+  int whole_axes;
+  /// In place of one of the plan's own.
+  const weftfft_workspace* workspace;
+  int reserved[14];
 } weftfft_options;
 
 /// What one rank needs, the caller's arrays included, and how the planner chose to work.
@@ -153,6 +159,11 @@ WEFTFFT_API weftfft_status weftfft_device_for_rank_f(MPI_Fint comm, weftfft_back
 WEFTFFT_API weftfft_status weftfft_device_from_opencl_queue(void* queue, weftfft_device** device);
 WEFTFFT_API weftfft_status weftfft_device_describe(const weftfft_device* device, weftfft_device_info* info);
 WEFTFFT_API void weftfft_device_destroy(weftfft_device* device);
+
+/// Device memory that several plans use in turn. It lives as long as one of them does.
+WEFTFFT_API weftfft_status weftfft_workspace_create(const weftfft_device* device, int64_t bytes,
+                                                    weftfft_workspace** workspace);
+WEFTFFT_API void weftfft_workspace_destroy(weftfft_workspace* workspace);
 
 // Device memory, for programs that call neither CUDA nor OpenCL. Sizes and offsets are multiples of 4 bytes.
 
@@ -250,6 +261,7 @@ typedef struct weftfft_filter_info {
   /// Of this rank's input, and of its output.
   int64_t bytes;
   weftfft_element element;
+  weftfft_mode mode;
   weftfft_summary summary;
 } weftfft_filter_info;
 

@@ -56,6 +56,8 @@ void bind_descriptions(nb::module_& module) {
           "shape"_a, "kinds"_a, "element"_a, "multiplier"_a, "parameters"_a.none(), "padded_shape"_a,
           "padding"_a, "data_start"_a);
 
+  nb::class_<Workspace>(module, "Workspace").def(nb::init<Device, Bytes>()).def("bytes", &Workspace::bytes);
+
   // Each class takes those of the options that it has.
   nb::class_<Options>(module, "Options")
       .def(
@@ -64,25 +66,28 @@ void bind_descriptions(nb::module_& module) {
              std::optional<Bytes> memory_budget, std::optional<Bytes> host_budget, bool arrays_allocated,
              Name mode, std::optional<std::pair<int, int>> grid, Name transport,
              const std::optional<Corners>& input_box, const std::optional<Corners>& output_box,
-             bool output_like_input, bool tune) {
+             bool output_like_input, bool tune, const std::optional<Workspace>& workspace,
+             const std::vector<int>& whole_axes) {
             new (self) Options{.placement = kPlacements.parse(placement),
                                .residence = kResidences.parse(residence),
                                .memory_budget = memory_budget,
                                .host_budget = host_budget,
                                .arrays_allocated = arrays_allocated,
                                .mode = kModes.parse_optional(mode),
+                               .workspace = workspace,
                                .grid = grid ? std::optional(Grid{grid->first, grid->second}) : std::nullopt,
                                .transport = kTransports.parse_optional(transport),
                                .input_box = box_of(input_box),
                                .output_box = box_of(output_box),
                                .output_like_input = output_like_input,
-                               .tune = tune};
+                               .tune = tune,
+                               .whole_axes = whole_axes};
           },
           nb::kw_only(), "placement"_a = "out_of_place", "residence"_a = "device",
           "memory_budget"_a = nb::none(), "host_budget"_a = nb::none(), "arrays_allocated"_a = false,
           "mode"_a = nb::none(), "grid"_a = nb::none(), "transport"_a = nb::none(),
           "input_box"_a = nb::none(), "output_box"_a = nb::none(), "output_like_input"_a = false,
-          "tune"_a = false);
+          "tune"_a = false, "workspace"_a = nb::none(), "whole_axes"_a = std::vector<int>());
 }
 
 // Lets the package's own checks take part in the one agreement of a call, where there are several ranks.
@@ -114,6 +119,7 @@ nb::class_<Held<T>> bind_job(nb::module_& module, const char* name) {
           "synchronize",
           [](Held<T>& job, std::optional<double> seconds) { job->synchronize(timeout_of(seconds)); },
           "timeout"_a.none(), WithoutGil())
+      .def("mode", [](Held<T>& job) { return kModes.of(job->mode()); })
       .def("report", [](Held<T>& job) { return job->report(); })
       .def("memory", [](Held<T>& job) {
         const MemoryUse use = job->memory();
@@ -137,8 +143,7 @@ nb::class_<Held<T>> bind_plan(nb::module_& module, const char* name) {
       .def("output_box", [](Held<T>& plan) { return corners_of(plan->output_box()); })
       .def("input_element", [](Held<T>& plan) { return kElements.of(plan->input_element()); })
       .def("output_element", [](Held<T>& plan) { return kElements.of(plan->output_element()); })
-      .def("capacity_bytes", [](Held<T>& plan) { return plan->capacity_bytes(); })
-      .def("mode", [](Held<T>& plan) { return kModes.of(plan->mode()); });
+      .def("capacity_bytes", [](Held<T>& plan) { return plan->capacity_bytes(); });
 }
 
 void bind_transforms(nb::module_& module) {
@@ -152,6 +157,7 @@ void bind_transforms(nb::module_& module) {
                                                 .host_budget = options.host_budget,
                                                 .arrays_allocated = options.arrays_allocated,
                                                 .mode = options.mode,
+                                                .workspace = options.workspace,
                                                 .input_layout = input,
                                                 .output_layout = output});
       });
@@ -179,7 +185,13 @@ void bind_filter(nb::module_& module) {
                                     .arrays_allocated = options.arrays_allocated,
                                     .grid = options.grid,
                                     .transport = options.transport,
-                                    .box = options.input_box};
+                                    .box = options.input_box,
+                                    .residence = options.residence,
+                                    .host_budget = options.host_budget,
+                                    .mode = options.mode,
+                                    .workspace = options.workspace,
+                                    .tune = options.tune,
+                                    .whole_axes = options.whole_axes};
             comm ? new (self) Self(device, MPI_Comm_f2c(*comm), filtering, own)
                  : new (self) Self(device, filtering, own);
           },
@@ -215,13 +227,13 @@ void bind_redistribute(nb::module_& module) {
                                                  .host_budget = options.host_budget,
                                                  .arrays_allocated = options.arrays_allocated,
                                                  .mode = options.mode,
+                                                 .workspace = options.workspace,
                                                  .transport = options.transport});
            })
       .def(
           "run", [](Self& move, View from, View to, Stream stream) { move->run(from, to, stream); },
           WithoutGil())
       .def("agreement", agreement_of<Redistribute>, nb::rv_policy::reference_internal)
-      .def("mode", [](Self& move) { return kModes.of(move->mode()); })
       .def("transport", [](Self& move) { return kTransports.of(move->transport()); });
 }
 

@@ -37,6 +37,7 @@ from ._plan import Plan
 from ._plan_cache import plan_cache
 from ._redistribute import Redistribute
 from ._scipy_backend import scipy_backend
+from ._workspace import Workspace
 
 __version__ = _native.version()
 
@@ -47,6 +48,7 @@ __all__ = [
     "MemoryUse",
     "Plan",
     "Redistribute",
+    "Workspace",
     "box_shape",
     "dct",
     "dctn",

@@ -16,6 +16,7 @@ from ._device import Device
 from ._forms import NAMES, Element, ShapeLike, bytes_of, complex_of, element_of, real_of, shape_of
 from ._libraries import admit
 from ._operator import Job
+from ._workspace import Workspace, core_of
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Comm
@@ -62,11 +63,17 @@ class Filter(Job):
         comm: Comm | None = None,
         device: Device | None = None,
         placement: str = "out_of_place",
+        residence: str = "device",
         memory_budget: int | None = None,
+        host_budget: int | None = None,
         arrays_allocated: bool = False,
+        mode: str | None = None,
+        workspace: Workspace | None = None,
         grid: tuple[int, int] | None = None,
         transport: str | None = None,
         box: Box | None = None,
+        tune: bool = False,
+        whole_axes: Sequence[int] = (),
     ) -> None:
         super().__init__(comm, device)
 
@@ -97,20 +104,26 @@ class Filter(Job):
             )
             return filtering, _native.Options(
                 placement=placement,
+                residence=residence,
                 memory_budget=bytes_of(memory_budget),
+                host_budget=bytes_of(host_budget),
                 arrays_allocated=bool(arrays_allocated),
+                mode=mode,
+                workspace=core_of(workspace),
                 grid=grid,
                 transport=transport,
                 input_box=None if box is None else corners_of(box, extents),
+                tune=bool(tune),
+                whole_axes=whole_axes,
             )
 
         self._core = _native.Filter(self.device._core, self._ranks.handle, *self._ranks.together(describe))
         if self._ranks.are_several:
             self._agreement = self._core.agreement()
-        self._placement = placement
+        self._placement, self._on_host = placement, residence == "host"
         self._box, self._spectrum_box = box_at(*self._core.box()), box_at(*self._core.spectrum_box())
         element = np.dtype(self._core.element())
-        in_pairs = comm is not None and "r2c" in self._kinds
+        in_pairs = (comm is not None or self.mode == "lean") and "r2c" in self._kinds
         self._form = Form(
             box_shape(self._box), element, (complex_of(element) if in_pairs else element).itemsize
         )

@@ -119,6 +119,11 @@ class Job(Collective):
         self._core.synchronize(timeout)
 
     @property
+    def mode(self) -> str:
+        """How it keeps to its budget: "fast", "lean" or "streamed"."""
+        return self._core.mode()
+
+    @property
     def memory(self) -> MemoryUse:
         """The bytes that it takes on this rank."""
         return MemoryUse(*self._core.memory())

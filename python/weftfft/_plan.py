@@ -14,6 +14,7 @@ from ._call import Form
 from ._device import Device
 from ._forms import NAMES, Element, ShapeLike, bytes_of, dense_strides, element_of, shape_of
 from ._operator import Job
+from ._workspace import Workspace, core_of
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Comm
@@ -39,12 +40,14 @@ class Plan(Job):
         host_budget: The same on its host.
         arrays_allocated: The arrays exist already, so the default budget is what is free plus their size.
         mode: "fast", "lean" or "streamed". By default the fastest that fits.
+        workspace: Memory that the plan shares with others, in place of a workspace of its own.
         grid: The ranks as P x Q pencils. This and the rest need `comm`.
         transport: "peer", "nccl", "mpi_device" or "mpi". By default the best that works.
         input_box: This rank's own part of the input, as a tuple of slices, in place of the planner's.
         output_box: The same for the output.
         output_like_input: Split the output as the input is split, at the cost of a transpose.
         tune: Time the best grids and transports, and remember the winner on disk.
+        whole_axes: Axes that the planner never cuts, such as that of a vector field's components.
     """
 
     _core: _native.Plan | _native.LocalPlan
@@ -64,12 +67,14 @@ class Plan(Job):
         host_budget: int | None = None,
         arrays_allocated: bool = False,
         mode: str | None = None,
+        workspace: Workspace | None = None,
         grid: tuple[int, int] | None = None,
         transport: str | None = None,
         input_box: Box | None = None,
         output_box: Box | None = None,
         output_like_input: bool = False,
         tune: bool = False,
+        whole_axes: Sequence[int] = (),
     ) -> None:
         super().__init__(comm, device)
 
@@ -86,12 +91,14 @@ class Plan(Job):
                 host_budget=bytes_of(host_budget),
                 arrays_allocated=bool(arrays_allocated),
                 mode=mode,
+                workspace=core_of(workspace),
                 grid=grid,
                 transport=transport,
                 input_box=None if input_box is None else corners_of(input_box, self._shape),
                 output_box=None if output_box is None else corners_of(output_box, spectrum),
                 output_like_input=bool(output_like_input),
                 tune=bool(tune),
+                whole_axes=whole_axes,
             )
 
         transform, options = self._ranks.together(describe)
@@ -159,11 +166,6 @@ class Plan(Job):
     def capacity_bytes(self) -> int:
         """The size of an array that can hold this rank's input or output."""
         return self._capacity
-
-    @property
-    def mode(self) -> str:
-        """How it keeps to its budget: "fast", "lean" or "streamed"."""
-        return self._core.mode()
 
     @property
     def grid(self) -> tuple[int, int]:

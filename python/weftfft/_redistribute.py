@@ -12,6 +12,7 @@ from ._call import Form
 from ._device import Device
 from ._forms import NAMES, ShapeLike, bytes_of, element_of, shape_of
 from ._operator import Job
+from ._workspace import Workspace, core_of
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Comm
@@ -43,6 +44,7 @@ class Redistribute(Job):
         host_budget: int | None = None,
         arrays_allocated: bool = False,
         mode: str | None = None,
+        workspace: Workspace | None = None,
         transport: str | None = None,
     ) -> None:
         super().__init__(comm, device)
@@ -56,6 +58,7 @@ class Redistribute(Job):
                 host_budget=bytes_of(host_budget),
                 arrays_allocated=bool(arrays_allocated),
                 mode=mode,
+                workspace=core_of(workspace),
                 transport=transport,
                 input_box=source,
                 output_box=target,
@@ -70,11 +73,6 @@ class Redistribute(Job):
     def run(self, x: Any, out: Any = None) -> Any:
         """Returns the target box, in `out` or a new array of the library of `x`, which holds the source."""
         return self._map("run", x, out, self._source, self._target)
-
-    @property
-    def mode(self) -> str:
-        """How it keeps to its budget: "fast" or "lean"."""
-        return self._core.mode()
 
     @property
     def transport(self) -> str:

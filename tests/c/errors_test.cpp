@@ -110,10 +110,11 @@ TEST(Errors, ComeFromOptionsThatDoNotApply) {
   OwnedRedistribute move;
   expect_refusal(weftfft_redistribute_create(device(), MPI_COMM_WORLD, &redistribution, &with_grid, &move),
                  "'grid' does not apply");
-  const weftfft_options tuned{.tune = 1};
+  const weftfft_options like_input{.output_like_input = 1};
   const weftfft_filtering filtering{.shape = {2}, .formula = "1", .axes = 1};
   OwnedFilter filter;
-  expect_refusal(weftfft_filter_create_local(device(), &filtering, &tuned, &filter), "'tune' does not apply");
+  expect_refusal(weftfft_filter_create_local(device(), &filtering, &like_input, &filter),
+                 "'output_like_input' does not apply");
 }
 
 TEST(Errors, ComeFromMultipliersThatMakeNoSense) {

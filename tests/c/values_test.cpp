@@ -156,6 +156,41 @@ TEST(Filter, ShiftsByAComplexArrayAndHasAnAdjoint) {
   output.expect({3, 4, 0});
 }
 
+TEST(Filter, StreamsHostArraysThroughASharedWorkspace) {
+  const weftfft_filtering filtering{
+      .shape = {2, 3}, .formula = "2", .kinds = {WEFTFFT_R2C}, .axes = 2, .element = WEFTFFT_F64};
+  weftfft_workspace* workspace = nullptr;
+  ok(weftfft_workspace_create(device(), 4096, &workspace));
+  const weftfft_options options{
+      .placement = WEFTFFT_IN_PLACE, .residence = WEFTFFT_ON_HOST, .workspace = workspace};
+  OwnedFilter filter;
+  ok(weftfft_filter_create_local(device(), &filtering, &options, &filter));
+  weftfft_workspace_destroy(workspace);
+  weftfft_filter_info info;
+  ok(weftfft_filter_describe(filter, &info));
+  EXPECT_EQ(info.mode, WEFTFFT_MODE_STREAMED);
+  std::vector<double> data{1, 2, 3, 4, 5, 6};
+  const weftfft_view view{data.data(), info.bytes};
+  ok(weftfft_filter_apply(filter, view, view, nullptr));
+  EXPECT_THAT(data, testing::Pointwise(testing::DoubleNear(1e-14), {2, 4, 6, 8, 10, 12}));
+
+  ok(weftfft_workspace_create(device(), 8, &workspace));
+  const weftfft_options too_small{.workspace = workspace};
+  OwnedFilter refused;
+  EXPECT_EQ(weftfft_filter_create_local(device(), &filtering, &too_small, &refused), WEFTFFT_MEMORY_ERROR);
+  weftfft_workspace_destroy(workspace);
+}
+
+TEST(Plan, KeepsAnAxisWhole) {
+  const weftfft_transform field{.shape = {2, 2, 2}, .kinds = {WEFTFFT_BATCH}, .axes = 3};
+  const weftfft_options options{.whole_axes = 1 << 0 | 1 << 1};
+  OwnedPlan plan;
+  ok(weftfft_plan_create(device(), MPI_COMM_WORLD, &field, &options, &plan));
+  weftfft_plan_info info;
+  ok(weftfft_plan_describe(plan, &info));
+  EXPECT_THAT(std::span(info.input_box.shape).first(3), testing::ElementsAre(2, 2, 1));
+}
+
 TEST(NextFastLength, IsThatOfCpp) {
   std::int64_t length = 0;
   ok(weftfft_next_fast_length(1021, WEFTFFT_DST1, &length));

@@ -171,6 +171,21 @@ def test_a_filter_with_an_array(device):
         Filter(SHAPE, multiplier=f)
 
 
+def test_a_filter_is_the_same_in_every_mode(device):
+    x = noise((12, 20), "float64")
+    blur = {"multiplier": "exp(-9 * f^2)", "padded_shape": (16, 24), "device": device}
+    workspace = weftfft.Workspace(2048, device)
+    fast = Filter(x.shape, "r2c", x.dtype, **blur)
+    lean = Filter(x.shape, "r2c", x.dtype, **blur, workspace=workspace)
+    streamed = Filter(x.shape, "r2c", x.dtype, **blur, residence="host")
+    assert [each.mode for each in (fast, lean, streamed)] == ["fast", "lean", "streamed"]
+    assert lean.memory.workspace <= workspace.nbytes < fast.memory.workspace
+    assert_same(lean.apply(x), fast.apply(x))
+    assert_same(streamed.apply(x), fast.apply(x))
+    with pytest.raises(TypeError, match="Workspace"):
+        Plan(8, workspace=2048)
+
+
 def test_from_counts_to_slices():
     geometry = tomo.Geometry(np.linspace(0, np.pi, 96, endpoint=False), rows=2, columns=64, center=30.5)
     # A Gaussian at x = 9, y = 5, whose projections are Gaussians too.

@@ -3,7 +3,7 @@ find_package(OpenCL 1.2 REQUIRED)
 weft_library(weft_device
   SOURCES array.cpp box_copy.cpp box_piece.cpp device.cpp digest.cpp kernel_cache.cpp nvidia.cpp
           programs.cpp shared_library.cpp workspace.cpp
-          opencl/api.cpp opencl/context.cpp opencl/devices.cpp opencl/driver.cpp opencl/event.cpp
+          opencl/api.cpp opencl/devices.cpp opencl/driver.cpp opencl/event.cpp
           opencl/memory.cpp opencl/program.cpp
   LINK weft_core OpenCL::OpenCL Threads::Threads ${CMAKE_DL_LIBS})
 weft_embed(weft_device box_copy.cl)
@@ -21,7 +21,7 @@ endif()
 if(WEFTFFT_CUDA AND EXISTS "${WEFTFFT_CUDA_INCLUDE_DIR}/cuda.h")
   set(WEFTFFT_WITH_CUDA 1 CACHE INTERNAL "")
   message(STATUS "CUDA back end: on, with the headers in ${WEFTFFT_CUDA_INCLUDE_DIR}")
-  target_sources(weft_device PRIVATE cuda/api.cpp cuda/compiler.cpp cuda/context.cpp cuda/devices.cpp
+  target_sources(weft_device PRIVATE cuda/api.cpp cuda/compiler.cpp cuda/devices.cpp
                  cuda/driver.cpp cuda/event.cpp cuda/memory.cpp cuda/module.cpp cuda/peers.cpp cuda/toolkit.cpp)
   target_include_directories(weft_device SYSTEM PUBLIC ${WEFTFFT_CUDA_INCLUDE_DIR})
   cmake_path(GET WEFTFFT_CUDA_INCLUDE_DIR PARENT_PATH cuda_root)

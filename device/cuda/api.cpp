@@ -24,4 +24,14 @@ void check(CUresult status, std::string_view action) {
   throw DeviceError(message);
 }
 
+Current::Current(CUcontext context) {
+  refuse_forked_child();
+  check(api().cuCtxPushCurrent(context), "enter the GPU's context");
+}
+
+Current::~Current() {
+  CUcontext popped = nullptr;
+  api().cuCtxPopCurrent(&popped);
+}
+
 }  // namespace weft::cuda

@@ -2,8 +2,11 @@
 
 #include <cuda.h>
 
+#include <memory>
 #include <string_view>
+#include <type_traits>
 
+#include "core/fork_guard.hpp"
 #include "device/shared_library.hpp"
 
 namespace weft::cuda {
@@ -76,5 +79,31 @@ const Api& api();
 
 /// Throws MemoryError or DeviceError unless the status is success. `action` completes "CUDA could not ...".
 void check(CUresult status, std::string_view action);
+
+/// Makes a context the thread's current one for a scope.
+class Current {
+ public:
+  explicit Current(CUcontext context);
+  Current(const Current&) = delete;
+  Current& operator=(const Current&) = delete;
+  ~Current();
+};
+
+/// Releases a handle within its context. After a fault or at exit that can fail, and nothing is left to do.
+template <class Handle>
+struct Release {
+  CUcontext context = nullptr;
+  CUresult (*release)(Handle) = nullptr;
+
+  void operator()(Handle handle) const {
+    if (is_forked_child() || api().cuCtxPushCurrent(context) != CUDA_SUCCESS) return;
+    release(handle);
+    CUcontext popped = nullptr;
+    api().cuCtxPopCurrent(&popped);
+  }
+};
+
+template <class Handle>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Release<Handle>>;
 
 }  // namespace weft::cuda

@@ -129,44 +129,15 @@ Toolchain toolchain_for(Target target) {
       target.sm, target.cuda_major, problems);
 }
 
-class Compilation {
- public:
-  Compilation(const Nvrtc& nvrtc, const std::string& source) : nvrtc_(nvrtc) {
-    nvrtc_.check(nvrtc_.nvrtcCreateProgram(&program_, source.c_str(), "weftfft.cu", 0, nullptr, nullptr),
-                 "read a program");
-  }
-  Compilation(const Compilation&) = delete;
-  Compilation& operator=(const Compilation&) = delete;
-  ~Compilation() { nvrtc_.nvrtcDestroyProgram(&program_); }
-
-  void run(const std::string& option) {
-    // These only save time: our kernels use few of CUDA's built-ins, and we have a cache of our own.
-    std::vector<const char*> options{option.c_str(), "--disable-warnings"};
-    if (nvrtc_.release() >= std::pair(12, 4)) options.push_back("--minimal");
-    if (nvrtc_.release() >= std::pair(12, 9)) options.push_back("--no-cache");
-    const nvrtcResult status =
-        nvrtc_.nvrtcCompileProgram(program_, static_cast<int>(options.size()), options.data());
-    if (status == NVRTC_SUCCESS) return;
-    const Binary log = fetch(nvrtc_.nvrtcGetProgramLogSize, nvrtc_.nvrtcGetProgramLog);
-    fail<DeviceError>("NVRTC could not compile a kernel ({}):\n{}", nvrtc_.nvrtcGetErrorString(status),
-                      log.empty() ? "" : reinterpret_cast<const char*>(log.data()));
-  }
-
-  [[nodiscard]] Binary cubin() const { return fetch(nvrtc_.nvrtcGetCUBINSize, nvrtc_.nvrtcGetCUBIN); }
-  [[nodiscard]] Binary ptx() const { return fetch(nvrtc_.nvrtcGetPTXSize, nvrtc_.nvrtcGetPTX); }
-
- private:
-  [[nodiscard]] Binary fetch(decltype(::nvrtcGetPTXSize)* get_size, decltype(::nvrtcGetPTX)* get) const {
-    std::size_t size = 0;
-    nvrtc_.check(get_size(program_, &size), "give out its result");
-    Binary bytes(size);
-    nvrtc_.check(get(program_, reinterpret_cast<char*>(bytes.data())), "give out its result");
-    return bytes;
-  }
-
-  const Nvrtc& nvrtc_;
-  nvrtcProgram program_ = nullptr;
-};
+// A program's log, cubin or PTX.
+Binary fetch(const Nvrtc& nvrtc, nvrtcProgram program, decltype(::nvrtcGetPTXSize)* get_size,
+             decltype(::nvrtcGetPTX)* get) {
+  std::size_t size = 0;
+  nvrtc.check(get_size(program, &size), "give out its result");
+  Binary bytes(size);
+  nvrtc.check(get(program, reinterpret_cast<char*>(bytes.data())), "give out its result");
+  return bytes;
+}
 
 }  // namespace
 
@@ -181,9 +152,26 @@ Binary compile(std::span<const KernelSource> kernels, Target target) {
   const Toolchain toolchain = toolchain_for(target);
   std::string source = prelude();
   for (const KernelSource& kernel : kernels) source += kernel.text + '\n';
-  Compilation compilation(*toolchain.nvrtc, source);
-  compilation.run(toolchain.architecture_option);
-  return toolchain.emits_cubin ? compilation.cubin() : compilation.ptx();
+  const Nvrtc& nvrtc = *toolchain.nvrtc;
+  nvrtcProgram program = nullptr;
+  nvrtc.check(nvrtc.nvrtcCreateProgram(&program, source.c_str(), "weftfft.cu", 0, nullptr, nullptr),
+              "read a program");
+  const std::unique_ptr<nvrtcProgram, decltype(nvrtc.nvrtcDestroyProgram)> owner(&program,
+                                                                                 nvrtc.nvrtcDestroyProgram);
+
+  // These only save time: our kernels use few of CUDA's built-ins, and we have a cache of our own.
+  std::vector<const char*> options{toolchain.architecture_option.c_str(), "--disable-warnings"};
+  if (nvrtc.release() >= std::pair(12, 4)) options.push_back("--minimal");
+  if (nvrtc.release() >= std::pair(12, 9)) options.push_back("--no-cache");
+  const nvrtcResult status =
+      nvrtc.nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data());
+  if (status != NVRTC_SUCCESS) {
+    const Binary log = fetch(nvrtc, program, nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog);
+    fail<DeviceError>("NVRTC could not compile a kernel ({}):\n{}", nvrtc.nvrtcGetErrorString(status),
+                      log.empty() ? "" : reinterpret_cast<const char*>(log.data()));
+  }
+  return toolchain.emits_cubin ? fetch(nvrtc, program, nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN)
+                               : fetch(nvrtc, program, nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX);
 }
 
 }  // namespace weft::cuda

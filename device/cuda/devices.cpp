@@ -1,5 +1,3 @@
-#include "device/cuda/devices.hpp"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -8,6 +6,7 @@
 
 #include "core/fail.hpp"
 #include "device/backends.hpp"
+#include "device/cuda/driver.hpp"
 #include "device/nvidia.hpp"
 
 namespace weft::cuda {
@@ -90,21 +89,20 @@ std::vector<DeviceInfo> list_devices() {
   return devices;
 }
 
-Limits limits_of(const Gpu& gpu) {
+Limits CudaDriver::limits() const {
   const Limits plain{
-      .shared_bytes = attribute(gpu.handle, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
-      .threads_per_block = attribute(gpu.handle, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
-      .blocks_per_launch = attribute(gpu.handle, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
-      .largest_allocation = gpu.info.memory,
-      .shared_bytes_per_unit =
-          attribute(gpu.handle, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
-      .registers_per_unit = attribute(gpu.handle, CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR)};
-  return with_nvidia_cache(plain, gpu.target.sm, attribute(gpu.handle, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE));
+      .shared_bytes = attribute(device(), CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+      .threads_per_block = attribute(device(), CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+      .blocks_per_launch = attribute(device(), CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
+      .largest_allocation = info().memory,
+      .shared_bytes_per_unit = attribute(device(), CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
+      .registers_per_unit = attribute(device(), CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR)};
+  return with_nvidia_cache(plain, gpu_.target.sm, attribute(device(), CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE));
 }
 
-std::string identity_of(const Gpu& gpu) {
+std::string CudaDriver::identity() const {
   CUuuid uuid{};
-  check(api().cuDeviceGetUuid(&uuid, gpu.handle), kDescribing);
+  check(api().cuDeviceGetUuid(&uuid, device()), kDescribing);
   const auto bytes = std::bit_cast<std::array<unsigned char, sizeof(uuid)>>(uuid);
   return fmt::format("{:02x}", fmt::join(bytes, ""));
 }

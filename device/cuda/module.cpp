@@ -1,5 +1,3 @@
-#include "device/cuda/module.hpp"
-
 #include <array>
 #include <cstdint>
 #include <cstring>
@@ -7,7 +5,7 @@
 
 #include "core/fail.hpp"
 #include "core/overloaded.hpp"
-#include "device/cuda/memory.hpp"
+#include "device/cuda/driver.hpp"
 
 namespace weft::cuda {
 namespace {
@@ -19,17 +17,17 @@ using SharedModule = std::shared_ptr<std::remove_pointer_t<CUmodule>>;
 
 class LoadedKernel final : public Kernel {
  public:
-  LoadedKernel(const Context& context, SharedModule module, const KernelSource& source)
-      : context_(context),
+  LoadedKernel(const CudaDriver& driver, SharedModule module, const KernelSource& source)
+      : driver_(driver),
         module_(std::move(module)),
         threads_(source.threads),
         shared_bytes_(static_cast<int>(source.shared_bytes)),
         launching_("launch the kernel " + source.name) {
     const std::string loading = "load the kernel " + source.name;
-    context.call(loading, api().cuModuleGetFunction, &function_, module_.get(), source.name.c_str());
+    driver.call(loading, api().cuModuleGetFunction, &function_, module_.get(), source.name.c_str());
     if (source.shared_bytes > 48_KiB) {
-      context.call(loading, api().cuFuncSetAttribute, function_,
-                   CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_bytes_);
+      driver.call(loading, api().cuFuncSetAttribute, function_,
+                  CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_bytes_);
     }
   }
 
@@ -47,12 +45,12 @@ class LoadedKernel final : public Kernel {
                             [&](auto number) { std::memcpy(&values[i], &number, sizeof(number)); }},
                  arguments[i]);
     }
-    context_.call(launching_, api().cuLaunchKernel, function_, blocks, 1, 1, threads_, 1, 1, shared_bytes_,
-                  context_.stream_of(stream), pointers.data(), nullptr);
+    driver_.call(launching_, api().cuLaunchKernel, function_, blocks, 1, 1, threads_, 1, 1, shared_bytes_,
+                 driver_.stream_of(stream), pointers.data(), nullptr);
   }
 
  private:
-  const Context& context_;
+  const CudaDriver& driver_;
   SharedModule module_;
   CUfunction function_ = nullptr;
   int threads_;
@@ -68,15 +66,19 @@ bool is_cubin_or_text(const Binary& binary) {
 
 }  // namespace
 
-std::vector<std::unique_ptr<Kernel>> load(const Context& context, const Binary& binary,
-                                          std::span<const KernelSource> kernels) {
+std::string CudaDriver::compiler_identity() const {
+  refuse_forked_child();
+  return cuda::compiler_identity(gpu_.target);
+}
+
+std::vector<std::unique_ptr<Kernel>> CudaDriver::load(const Binary& binary,
+                                                      std::span<const KernelSource> kernels) {
   if (!is_cubin_or_text(binary)) fail<DeviceError>("A compiled program is neither a cubin nor PTX.");
-  CUmodule handle = nullptr;
-  context.call("load a compiled program", api().cuModuleLoadData, &handle, binary.data());
-  const SharedModule module = context.own(handle, api().cuModuleUnload);
+  const SharedModule module =
+      make("load a compiled program", api().cuModuleLoadData, api().cuModuleUnload, binary.data());
   std::vector<std::unique_ptr<Kernel>> loaded;
   for (const KernelSource& kernel : kernels)
-    loaded.push_back(std::make_unique<LoadedKernel>(context, module, kernel));
+    loaded.push_back(std::make_unique<LoadedKernel>(*this, module, kernel));
   return loaded;
 }
 

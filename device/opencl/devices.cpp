@@ -23,8 +23,7 @@ Value property(cl_device_id device, cl_device_info name) {
 }
 
 std::string platform_name(cl_device_id device) {
-  return query<std::string>(clGetPlatformInfo, property<cl_platform_id>(device, CL_DEVICE_PLATFORM),
-                            CL_PLATFORM_NAME);
+  return query<std::string>(clGetPlatformInfo, platform_of(device), CL_PLATFORM_NAME);
 }
 
 bool has_extension(cl_device_id device, std::string_view name) {
@@ -94,6 +93,10 @@ std::vector<DeviceInfo> list_devices() {
   std::vector<DeviceInfo> devices;
   std::ranges::transform(find_devices(), std::back_inserter(devices), describe);
   return devices;
+}
+
+cl_platform_id platform_of(cl_device_id device) {
+  return property<cl_platform_id>(device, CL_DEVICE_PLATFORM);
 }
 
 DeviceInfo describe(cl_device_id device) {

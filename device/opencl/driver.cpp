@@ -1,141 +1,51 @@
-#include "device/driver.hpp"
+#include "device/opencl/driver.hpp"
 
 #include <array>
 #include <cstdlib>
-#include <mutex>
 #include <new>
 #include <utility>
 
+#include "core/fail.hpp"
 #include "device/backends.hpp"
-#include "device/opencl/context.hpp"
-#include "device/opencl/devices.hpp"
-#include "device/opencl/event.hpp"
-#include "device/opencl/memory.hpp"
-#include "device/opencl/program.hpp"
 
 namespace weft::opencl {
 namespace {
 
+cl_device_id device_of(cl_command_queue queue) {
+  if (queue == nullptr) fail<UsageError>("The OpenCL queue is null.");
+  return query<cl_device_id>(clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
+}
+
+cl_context context_of(cl_command_queue queue) {
+  return query<cl_context>(clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
+}
+
+OwnedContext make_context(cl_device_id device) {
+  const std::array<cl_context_properties, 3> properties{
+      CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform_of(device)), 0};
+  return OwnedContext(
+      create("open the device", clCreateContext, properties.data(), 1, &device, nullptr, nullptr));
+}
+
+template <class Handle>
+Handle retained(cl_int (*retain)(Handle), Handle handle) {
+  check(retain(handle), "share the caller's queue");
+  return handle;
+}
+
 class SideQueue final : public SideStream {
  public:
-  explicit SideQueue(const Context& context) : queue_(context.make_queue()) {}
+  explicit SideQueue(OwnedQueue queue) : queue_(std::move(queue)) {}
   [[nodiscard]] Stream stream() const override { return Stream::opencl(queue_.get()); }
 
  private:
   OwnedQueue queue_;
 };
 
-// Rows, as OpenCL's copies of rectangles take them.
-struct Rectangle {
-  using Triple = std::array<std::size_t, 3>;
-
-  Rectangle(Address address, const Rows& rows)
-      : device_origin{static_cast<std::size_t>(address.offset), 0, 0},
-        extents{static_cast<std::size_t>(rows.bytes), static_cast<std::size_t>(rows.count), 1} {}
-
-  Triple device_origin;
-  Triple host_origin{};
-  Triple extents;
-};
-
-class OpenClDriver final : public Driver {
- public:
-  explicit OpenClDriver(Context context)
-      : context_(std::move(context)),
-        info_(describe(context_.device())),
-        limits_(limits_of(context_.device())),
-        allocator_(context_, info_.memory, limits_.largest_allocation) {}
-
-  [[nodiscard]] const DeviceInfo& info() const override { return info_; }
-  [[nodiscard]] Limits limits() const override { return limits_; }
-  [[nodiscard]] std::string identity() const override { return identity_of(context_.device()); }
-  [[nodiscard]] Bytes free_memory() const override { return allocator_.free_bytes(); }
-  [[nodiscard]] Stream own_stream() const override { return Stream::opencl(context_.queue_of({})); }
-  void check_stream(Stream stream) const override { context_.check_stream(stream); }
-  [[nodiscard]] Region locate(Address address, Bytes bytes) const override {
-    return opencl::locate(context_, address, bytes);
-  }
-  void while_current(const std::function<void()>& work) const override { work(); }
-
-  std::unique_ptr<Buffer> allocate(Bytes bytes) override { return allocator_.allocate(bytes); }
-  std::unique_ptr<PinnedBuffer> allocate_pinned(Bytes bytes) override {
-    return allocator_.allocate_pinned(bytes);
-  }
-  std::unique_ptr<Buffer> allocate_on_host(Bytes bytes) override {
-    return allocator_.allocate_on_host(bytes);
-  }
-
-  std::unique_ptr<Pin> pin(std::span<std::byte>) override { return nullptr; }
-
-  void upload(Stream stream, Address to, const void* from, Bytes bytes) override {
-    if (bytes == 0) return;
-    check(clEnqueueWriteBuffer(context_.queue_of(stream), memory_at(to), CL_FALSE, to.offset, bytes, from, 0,
-                               nullptr, nullptr),
-          "copy to the device");
-  }
-
-  void download(Stream stream, void* to, Address from, Bytes bytes) override {
-    if (bytes == 0) return;
-    check(clEnqueueReadBuffer(context_.queue_of(stream), memory_at(from), CL_FALSE, from.offset, bytes, to, 0,
-                              nullptr, nullptr),
-          "copy from the device");
-  }
-
-  void upload_rows(Stream stream, Address to, const std::byte* from, const Rows& rows) override {
-    if (rows.count <= 1) return upload(stream, to, from, rows.count * rows.bytes);
-    const Rectangle area(to, rows);
-    check(clEnqueueWriteBufferRect(context_.queue_of(stream), memory_at(to), CL_FALSE,
-                                   area.device_origin.data(), area.host_origin.data(), area.extents.data(),
-                                   rows.device_pitch, 0, rows.host_pitch, 0, from, 0, nullptr, nullptr),
-          "copy rows to the device");
-  }
-
-  void download_rows(Stream stream, std::byte* to, Address from, const Rows& rows) override {
-    if (rows.count <= 1) return download(stream, to, from, rows.count * rows.bytes);
-    const Rectangle area(from, rows);
-    check(clEnqueueReadBufferRect(context_.queue_of(stream), memory_at(from), CL_FALSE,
-                                  area.device_origin.data(), area.host_origin.data(), area.extents.data(),
-                                  rows.device_pitch, 0, rows.host_pitch, 0, to, 0, nullptr, nullptr),
-          "copy rows from the device");
-  }
-
-  void copy(Stream stream, Address to, Address from, Bytes bytes) override {
-    if (bytes == 0) return;
-    check(clEnqueueCopyBuffer(context_.queue_of(stream), memory_at(from), memory_at(to), from.offset,
-                              to.offset, bytes, 0, nullptr, nullptr),
-          "copy within the device");
-  }
-
-  void finish(Stream stream) override {
-    check(clFinish(context_.queue_of(stream)), "finish the queue's work");
-  }
-  std::unique_ptr<Event> make_event(Timing timing) override { return opencl::make_event(context_, timing); }
-  std::unique_ptr<SideStream> make_side_stream() override { return std::make_unique<SideQueue>(context_); }
-  PeerAccess* peer_access() override { return nullptr; }
-
-  [[nodiscard]] std::string compiler_identity() const override { return opencl::compiler_identity(context_); }
-  [[nodiscard]] bool prefers_one_program() const override { return is_pocl(context_.device()); }
-
-  Binary compile(std::span<const KernelSource> kernels) override {
-    const std::scoped_lock lock(compiler_mutex);
-    return opencl::compile(context_, kernels);
-  }
-
-  std::vector<std::unique_ptr<Kernel>> load(const Binary& binary,
-                                            std::span<const KernelSource> kernels) override {
-    const std::scoped_lock lock(compiler_mutex);
-    return opencl::load(context_, binary, kernels);
-  }
-
- private:
-  Context context_;
-  DeviceInfo info_;
-  Limits limits_;
-  Allocator allocator_;
-  // Two builds at once in one context corrupt some implementations, Oclgrind among them, and the drivers of
-  // a caller's queues may share a context.
-  static inline std::mutex compiler_mutex;
-};
+// A corner or the extents of a rectangle, in bytes, rows and slices.
+std::array<std::size_t, 3> triple(std::size_t bytes, std::size_t rows = 0, std::size_t slices = 0) {
+  return {bytes, rows, slices};
+}
 
 // A PoCL binary holds finished code, yet each process compiles a variant of every kernel at its first launch,
 // and another for large grids. Only this setting stops that. It covers the whole process, so the user's own
@@ -149,11 +59,87 @@ void keep_pocl_from_recompiling() {
 std::shared_ptr<Driver> open_device(int index) {
   cl_device_id device = find_devices().at(index);
   if (is_pocl(device)) keep_pocl_from_recompiling();
-  return std::make_shared<OpenClDriver>(Context(device));
+  return std::make_shared<OpenClDriver>(device);
 }
 
 std::shared_ptr<Driver> open_queue(void* queue) {
-  return std::make_shared<OpenClDriver>(Context(static_cast<cl_command_queue>(queue)));
+  auto* const callers = static_cast<cl_command_queue>(queue);
+  auto driver = std::make_shared<OpenClDriver>(device_of(callers), callers);
+  driver->check_stream(Stream::opencl(callers));
+  return driver;
+}
+
+bool has_property(cl_command_queue queue, cl_command_queue_properties property) {
+  return (query<cl_command_queue_properties>(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES) & property) !=
+         0;
+}
+
+OpenClDriver::OpenClDriver(cl_device_id device, cl_command_queue queue)
+    : device_(device),
+      context_(queue == nullptr ? make_context(device)
+                                : OwnedContext(retained(clRetainContext, context_of(queue)))),
+      queue_(queue == nullptr ? make_queue() : OwnedQueue(retained(clRetainCommandQueue, queue))) {}
+
+cl_command_queue OpenClDriver::queue_of(Stream stream) const {
+  refuse_forked_child();
+  return stream.backend() ? static_cast<cl_command_queue>(stream.handle()) : queue_.get();
+}
+
+OwnedQueue OpenClDriver::make_queue() const {
+  return OwnedQueue(
+      create("make a queue", clCreateCommandQueue, context(), device_, CL_QUEUE_PROFILING_ENABLE));
+}
+
+void OpenClDriver::check_stream(Stream stream) const {
+  refuse_forked_child();
+  if (!stream.backend()) return;
+  if (stream.backend() != Backend::opencl)
+    fail<UsageError>("The stream is CUDA's, and the device is OpenCL's.");
+  cl_command_queue queue = queue_of(stream);
+  if (device_of(queue) != device_ || context_of(queue) != context()) {
+    fail<UsageError>(
+        "The queue belongs to another OpenCL context or device. Open the device with "
+        "Device::from_opencl_queue.");
+  }
+  if (has_property(queue, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)) {
+    fail<UsageError>("The queue runs its commands out of order; weftfft needs an in-order queue.");
+  }
+}
+
+std::unique_ptr<SideStream> OpenClDriver::make_side_stream() {
+  return std::make_unique<SideQueue>(make_queue());
+}
+
+void OpenClDriver::upload(Stream stream, Address to, const void* from, Bytes bytes) {
+  if (bytes == 0) return;
+  enqueue("copy to the device", clEnqueueWriteBuffer, stream, memory_at(to), CL_FALSE, to.offset, bytes,
+          from);
+}
+
+void OpenClDriver::download(Stream stream, void* to, Address from, Bytes bytes) {
+  if (bytes == 0) return;
+  enqueue("copy from the device", clEnqueueReadBuffer, stream, memory_at(from), CL_FALSE, from.offset, bytes,
+          to);
+}
+
+void OpenClDriver::upload_rows(Stream stream, Address to, const std::byte* from, const Rows& rows) {
+  if (rows.count <= 1) return upload(stream, to, from, rows.count * rows.bytes);
+  enqueue("copy rows to the device", clEnqueueWriteBufferRect, stream, memory_at(to), CL_FALSE,
+          triple(to.offset).data(), triple(0).data(), triple(rows.bytes, rows.count, 1).data(),
+          rows.device_pitch, 0, rows.host_pitch, 0, from);
+}
+
+void OpenClDriver::download_rows(Stream stream, std::byte* to, Address from, const Rows& rows) {
+  if (rows.count <= 1) return download(stream, to, from, rows.count * rows.bytes);
+  enqueue("copy rows from the device", clEnqueueReadBufferRect, stream, memory_at(from), CL_FALSE,
+          triple(from.offset).data(), triple(0).data(), triple(rows.bytes, rows.count, 1).data(),
+          rows.device_pitch, 0, rows.host_pitch, 0, to);
+}
+
+void OpenClDriver::copy(Stream stream, Address to, Address from, Bytes bytes) {
+  if (bytes == 0) return;
+  enqueue("copy within the device", clEnqueueCopyBuffer, stream, memory_at(from), memory_at(to), from.offset,
+          to.offset, bytes);
 }
 
 }  // namespace weft::opencl

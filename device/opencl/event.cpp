@@ -1,8 +1,7 @@
-#include "device/opencl/event.hpp"
-
 #include <mutex>
 
 #include "core/fail.hpp"
+#include "device/opencl/driver.hpp"
 
 namespace weft::opencl {
 namespace {
@@ -11,10 +10,10 @@ using SharedEvent = std::shared_ptr<std::remove_pointer_t<cl_event>>;
 
 class Marker final : public Event {
  public:
-  Marker(const Context& context, Timing timing) : context_(context), timing_(timing) {}
+  Marker(const OpenClDriver& driver, Timing timing) : driver_(driver), timing_(timing) {}
 
   void record(Stream stream) override {
-    cl_command_queue queue = context_.queue_of(stream);
+    cl_command_queue queue = driver_.queue_of(stream);
     if (timing_ == Timing::on && !has_property(queue, CL_QUEUE_PROFILING_ENABLE)) {
       fail<UsageError>("Timing needs a queue that was made with CL_QUEUE_PROFILING_ENABLE.");
     }
@@ -28,7 +27,7 @@ class Marker final : public Event {
   void hold(Stream stream) override {
     const SharedEvent point = latest();
     if (cl_event event = point.get()) {
-      check(clEnqueueBarrierWithWaitList(context_.queue_of(stream), 1, &event, nullptr), "order two queues");
+      check(clEnqueueBarrierWithWaitList(driver_.queue_of(stream), 1, &event, nullptr), "order two queues");
     }
   }
 
@@ -67,7 +66,7 @@ class Marker final : public Event {
         query<cl_ulong>(clGetEventProfilingInfo, latest().get(), CL_PROFILING_COMMAND_END));
   }
 
-  const Context& context_;
+  const OpenClDriver& driver_;
   Timing timing_;
   mutable std::mutex mutex_;
   SharedEvent event_;
@@ -75,8 +74,8 @@ class Marker final : public Event {
 
 }  // namespace
 
-std::unique_ptr<Event> make_event(const Context& context, Timing timing) {
-  return std::make_unique<Marker>(context, timing);
+std::unique_ptr<Event> OpenClDriver::make_event(Timing timing) {
+  return std::make_unique<Marker>(*this, timing);
 }
 
 }  // namespace weft::opencl

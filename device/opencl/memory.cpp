@@ -1,10 +1,10 @@
-#include "device/opencl/memory.hpp"
-
+#include <cstring>
 #include <utility>
 
 #include "core/fail.hpp"
 #include "core/process_memory.hpp"
 #include "core/text.hpp"
+#include "device/opencl/driver.hpp"
 
 namespace weft::opencl {
 namespace {
@@ -56,101 +56,99 @@ void check_allocation(cl_int status, Bytes bytes, std::string_view what) {
         fmt::format("allocate {} of {}", format_bytes(bytes), what));
 }
 
-bool is_cpu(cl_device_id device) {
-  return (query<cl_device_type>(clGetDeviceInfo, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) == 0;
+// Drivers put off allocating until the first use.
+void touch(cl_command_queue queue, cl_mem memory, Bytes bytes, std::string_view what) {
+  if (memory == nullptr) return;
+  const std::byte zero{};
+  check_allocation(clEnqueueWriteBuffer(queue, memory, CL_TRUE, 0, 1, &zero, 0, nullptr, nullptr), bytes,
+                   what);
+  check_allocation(clFinish(queue), bytes, what);
+}
+
+const void* first_word_of(const void* object) {
+  const void* word = nullptr;
+  std::memcpy(static_cast<void*>(&word), object, sizeof word);
+  return word;
 }
 
 // From the extension cl_nv_create_buffer, which Khronos's headers lack.
 using CreateBufferNv = cl_mem (*)(cl_context, cl_mem_flags, cl_bitfield, std::size_t, void*, cl_int*);
 constexpr cl_bitfield kLocationHostNv = 1;
 
-// Null on other platforms.
-CreateBufferNv nvidia_create_buffer(cl_device_id device) {
-  auto* const platform = query<cl_platform_id>(clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
-  return reinterpret_cast<CreateBufferNv>(
-      clGetExtensionFunctionAddressForPlatform(platform, "clCreateBufferNV"));
-}
-
 }  // namespace
 
-Allocator::Allocator(const Context& context, Bytes capacity, Bytes largest_allocation)
-    : context_(context),
-      queue_(context.make_queue()),
-      capacity_(capacity),
-      largest_allocation_(largest_allocation) {}
-
-std::unique_ptr<Buffer> Allocator::allocate(Bytes bytes) {
+std::unique_ptr<Buffer> OpenClDriver::allocate(Bytes bytes) {
   // A driver may grant more than the device has, and then swap buffers out or fail at a launch.
-  if (const Bytes left = free_bytes(); bytes > left) {
+  if (const Bytes left = free_memory(); bytes > left) {
     fail<MemoryError>("Cannot allocate {} of {}: {} is free.", format_bytes(bytes), kDeviceMemory,
                       format_bytes(left));
   }
   OwnedMemory memory = make_memory(CL_MEM_READ_WRITE, bytes, kDeviceMemory);
-  touch(memory.get(), bytes, kDeviceMemory);
+  touch(allocating_.get(), memory.get(), bytes, kDeviceMemory);
   return std::make_unique<CountedBuffer>(std::move(memory), bytes, used_);
 }
 
-std::unique_ptr<PinnedBuffer> Allocator::allocate_pinned(Bytes bytes) {
+std::unique_ptr<PinnedBuffer> OpenClDriver::allocate_pinned(Bytes bytes) {
   OwnedMemory memory = make_host_memory(bytes);
   void* data = nullptr;
   if (memory) {
     cl_int status = CL_SUCCESS;
-    data = clEnqueueMapBuffer(queue_.get(), memory.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0,
-                              nullptr, nullptr, &status);
+    data = clEnqueueMapBuffer(allocating_.get(), memory.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes,
+                              0, nullptr, nullptr, &status);
     check_allocation(status, bytes, kPinnedMemory);
   }
-  return std::make_unique<MappedBuffer>(std::move(memory), data, queue_.get());
+  return std::make_unique<MappedBuffer>(std::move(memory), data, allocating_.get());
 }
 
-std::unique_ptr<Buffer> Allocator::allocate_on_host(Bytes bytes) {
+std::unique_ptr<Buffer> OpenClDriver::allocate_on_host(Bytes bytes) {
   OwnedMemory memory = make_host_memory(bytes);
-  touch(memory.get(), bytes, kPinnedMemory);
+  touch(allocating_.get(), memory.get(), bytes, kPinnedMemory);
   return std::make_unique<CountedBuffer>(std::move(memory), 0, used_);
 }
 
 // NVIDIA's driver would keep a copy of a CL_MEM_ALLOC_HOST_PTR buffer on the device.
-OwnedMemory Allocator::make_host_memory(Bytes bytes) const {
-  const CreateBufferNv create_buffer = nvidia_create_buffer(context_.device());
+OwnedMemory OpenClDriver::make_host_memory(Bytes bytes) const {
+  // Null on other platforms.
+  const auto create_buffer = reinterpret_cast<CreateBufferNv>(
+      clGetExtensionFunctionAddressForPlatform(platform_of(device_), "clCreateBufferNV"));
   if (create_buffer == nullptr || bytes == 0)
     return make_memory(CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, kPinnedMemory);
   cl_int status = CL_SUCCESS;
-  OwnedMemory memory(
-      create_buffer(context_.handle(), CL_MEM_READ_WRITE, kLocationHostNv, bytes, nullptr, &status));
+  OwnedMemory memory(create_buffer(context(), CL_MEM_READ_WRITE, kLocationHostNv, bytes, nullptr, &status));
   check_allocation(status, bytes, kPinnedMemory);
   return memory;
 }
 
-// Drivers put off allocating until the first use.
-void Allocator::touch(cl_mem memory, Bytes bytes, std::string_view what) const {
-  if (memory == nullptr) return;
-  const std::byte zero{};
-  check_allocation(clEnqueueWriteBuffer(queue_.get(), memory, CL_TRUE, 0, 1, &zero, 0, nullptr, nullptr),
-                   bytes, what);
-  check_allocation(clFinish(queue_.get()), bytes, what);
-}
-
-OwnedMemory Allocator::make_memory(cl_mem_flags flags, Bytes bytes, std::string_view what) const {
+OwnedMemory OpenClDriver::make_memory(cl_mem_flags flags, Bytes bytes, std::string_view what) const {
   refuse_forked_child();
   if (bytes == 0) return nullptr;
-  if (bytes > largest_allocation_) {
+  if (bytes > limits_.largest_allocation) {
     fail<MemoryError>("Cannot allocate {} of {}: the device's largest allocation is {}.", format_bytes(bytes),
-                      what, format_bytes(largest_allocation_));
+                      what, format_bytes(limits_.largest_allocation));
   }
   // PoCL aborts the process if the system refuses it memory.
-  if (const HostAllowance host = host_allowance(bytes, 16_MiB);
-      host.bytes < bytes && is_cpu(context_.device()))
+  if (const HostAllowance host = host_allowance(bytes, 16_MiB); host.bytes < bytes && !info_.is_gpu)
     fail<MemoryError>("Cannot allocate {} of {}.{}", format_bytes(bytes), what, host.advice);
   cl_int status = CL_SUCCESS;
-  OwnedMemory memory(clCreateBuffer(context_.handle(), flags, bytes, nullptr, &status));
+  OwnedMemory memory(clCreateBuffer(context(), flags, bytes, nullptr, &status));
   check_allocation(status, bytes, what);
   return memory;
 }
 
-Region locate(const Context& context, Address address, Bytes bytes) {
+// Under cl_khr_icd, an object begins with a pointer to its platform's table of functions. The loader jumps
+// through that pointer unchecked, so no call of OpenCL can test a handle.
+const void* OpenClDriver::find_buffer_dispatch() const {
+  const auto extensions = query<std::string>(clGetPlatformInfo, platform_of(device_), CL_PLATFORM_EXTENSIONS);
+  if (extensions.find("cl_khr_icd") == std::string::npos) return nullptr;
+  const OwnedMemory sample(create("make a buffer", clCreateBuffer, context(), CL_MEM_READ_WRITE, 1, nullptr));
+  return first_word_of(sample.get());
+}
+
+Region OpenClDriver::locate(Address address, Bytes bytes) const {
   cl_mem memory = memory_at(address);
   if (bytes == 0) return {memory, address.offset};
   if (memory == nullptr) fail<UsageError>("The array's cl_mem is null.");
-  if (!context.may_be_buffer(memory)) {
+  if (buffer_dispatch_ != nullptr && first_word_of(memory) != buffer_dispatch_) {
     fail<UsageError>(
         "The array is no cl_mem of the device's OpenCL platform: it may be a host pointer. Copy the data to "
         "the device, or make a plan for host arrays (the option `residence`).");
@@ -158,7 +156,7 @@ Region locate(const Context& context, Address address, Bytes bytes) {
   if (query<cl_mem_object_type>(clGetMemObjectInfo, memory, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER) {
     fail<UsageError>("The array's cl_mem is no buffer.");
   }
-  if (query<cl_context>(clGetMemObjectInfo, memory, CL_MEM_CONTEXT) != context.handle()) {
+  if (query<cl_context>(clGetMemObjectInfo, memory, CL_MEM_CONTEXT) != context()) {
     fail<UsageError>(
         "The array belongs to another OpenCL context. Open the device with Device::from_opencl_queue.");
   }

@@ -1,13 +1,10 @@
-#include "device/opencl/program.hpp"
-
 #include <algorithm>
 #include <mutex>
 
 #include "core/fail.hpp"
 #include "core/overloaded.hpp"
 #include "device/nvidia.hpp"
-#include "device/opencl/devices.hpp"
-#include "device/opencl/memory.hpp"
+#include "device/opencl/driver.hpp"
 
 namespace weft::opencl {
 namespace {
@@ -65,16 +62,19 @@ __attribute__((noinline, returns_twice)) void forbid_inlining(void) { __asm__ vo
 #define BLOCK (forbid_inlining(), (i32)get_group_id(0))
 )";
 
-std::string prelude(const Context& context) {
-  cl_device_id device = context.device();
+// Two builds at once in one context corrupt some implementations, Oclgrind among them, and the drivers of
+// a caller's queues may share a context.
+std::mutex compiler_mutex;
+
+std::string prelude(cl_device_id device) {
   return fmt::format("{}{}{}", kPlainPrelude, nvidia_sm(device) ? kPtxPrelude : kInPlaceOfPtx,
                      is_pocl(device) && !describe(device).is_gpu ? kAgainstInlining : "");
 }
 
 class LoadedKernel final : public Kernel {
  public:
-  LoadedKernel(const Context& context, cl_program program, const KernelSource& source)
-      : context_(context),
+  LoadedKernel(const OpenClDriver& driver, cl_program program, const KernelSource& source)
+      : driver_(driver),
         kernel_(create("load the kernel " + source.name, clCreateKernel, program, source.name.c_str())),
         threads_(source.threads),
         launching_("launch the kernel " + source.name) {}
@@ -93,13 +93,12 @@ class LoadedKernel final : public Kernel {
     };
     for (const KernelArgument& argument : arguments) std::visit(Overloaded{pass, pass_buffer}, argument);
     const std::size_t work_items = blocks * threads_;
-    check(clEnqueueNDRangeKernel(context_.queue_of(stream), kernel_.get(), 1, nullptr, &work_items, &threads_,
-                                 0, nullptr, nullptr),
-          launching_);
+    driver_.enqueue(launching_, clEnqueueNDRangeKernel, stream, kernel_.get(), 1, nullptr, &work_items,
+                    &threads_);
   }
 
  private:
-  const Context& context_;
+  const OpenClDriver& driver_;
   OwnedKernel kernel_;
   std::size_t threads_;
   std::string launching_;
@@ -107,8 +106,7 @@ class LoadedKernel final : public Kernel {
   std::mutex arguments_mutex_;
 };
 
-void build(const Context& context, cl_program program) {
-  cl_device_id device = context.device();
+void build(cl_device_id device, cl_program program) {
   const cl_int status = clBuildProgram(program, 1, &device, kOptions, nullptr, nullptr);
   if (status == CL_BUILD_PROGRAM_FAILURE) {
     fail<DeviceError>("OpenCL could not compile a kernel:\n{}",
@@ -118,10 +116,10 @@ void build(const Context& context, cl_program program) {
 }
 
 // A program has a binary for each device of its context, and a caller's context may have several.
-Binary binary_of(const Context& context, cl_program program) {
+Binary binary_of(cl_device_id device, cl_program program) {
   const auto devices = query<std::vector<cl_device_id>>(clGetProgramInfo, program, CL_PROGRAM_DEVICES);
   const auto sizes = query<std::vector<std::size_t>>(clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES);
-  const auto ours = static_cast<std::size_t>(std::ranges::find(devices, context.device()) - devices.begin());
+  const auto ours = static_cast<std::size_t>(std::ranges::find(devices, device) - devices.begin());
   Binary binary(sizes.at(ours));
   std::vector<std::byte*> targets(sizes.size());
   targets[ours] = binary.data();
@@ -133,34 +131,34 @@ Binary binary_of(const Context& context, cl_program program) {
 
 }  // namespace
 
-std::string compiler_identity(const Context& context) {
-  const DeviceInfo info = describe(context.device());
-  return fmt::format("{}\n{}\n{}\n{}\n{}", info.driver, info.name,
-                     query<std::string>(clGetDeviceInfo, context.device(), CL_DEVICE_VERSION), kOptions,
-                     prelude(context));
+std::string OpenClDriver::compiler_identity() const {
+  return fmt::format("{}\n{}\n{}\n{}\n{}", info_.driver, info_.name,
+                     query<std::string>(clGetDeviceInfo, device_, CL_DEVICE_VERSION), kOptions,
+                     prelude(device_));
 }
 
-Binary compile(const Context& context, std::span<const KernelSource> kernels) {
-  std::string source = prelude(context);
+Binary OpenClDriver::compile(std::span<const KernelSource> kernels) {
+  const std::scoped_lock lock(compiler_mutex);
+  std::string source = prelude(device_);
   for (const KernelSource& kernel : kernels) source += kernel.text + '\n';
   const char* text = source.c_str();
   const OwnedProgram program(
-      create("read a program", clCreateProgramWithSource, context.handle(), 1, &text, nullptr));
-  build(context, program.get());
-  return binary_of(context, program.get());
+      create("read a program", clCreateProgramWithSource, context(), 1, &text, nullptr));
+  build(device_, program.get());
+  return binary_of(device_, program.get());
 }
 
-std::vector<std::unique_ptr<Kernel>> load(const Context& context, const Binary& binary,
-                                          std::span<const KernelSource> kernels) {
-  cl_device_id device = context.device();
+std::vector<std::unique_ptr<Kernel>> OpenClDriver::load(const Binary& binary,
+                                                        std::span<const KernelSource> kernels) {
+  const std::scoped_lock lock(compiler_mutex);
   const std::size_t size = binary.size();
   const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
-  const OwnedProgram program(create("load a compiled program", clCreateProgramWithBinary, context.handle(), 1,
-                                    &device, &size, &bytes, nullptr));
-  build(context, program.get());
+  const OwnedProgram program(create("load a compiled program", clCreateProgramWithBinary, context(), 1,
+                                    &device_, &size, &bytes, nullptr));
+  build(device_, program.get());
   std::vector<std::unique_ptr<Kernel>> loaded;
   for (const KernelSource& kernel : kernels)
-    loaded.push_back(std::make_unique<LoadedKernel>(context, program.get(), kernel));
+    loaded.push_back(std::make_unique<LoadedKernel>(*this, program.get(), kernel));
   return loaded;
 }
 

@@ -6,8 +6,7 @@
 #include <thread>
 #include <weftfft/error.hpp>
 
-#include "device/cuda/context.hpp"
-#include "device/cuda/devices.hpp"
+#include "device/cuda/driver.hpp"
 #include "device/device_state.hpp"
 #include "tests/support/expect_error.hpp"
 
@@ -39,11 +38,11 @@ class CudaCaller : public testing::Test {
     const BackendStatus status = list_backends().front();
     if (status.devices.empty()) GTEST_SKIP() << status.problem;
     device_ = std::make_unique<Device>(Backend::cuda);
-    context_ = std::make_unique<Context>(find_gpus().front().handle);
+    callers_ = std::make_unique<CudaDriver>(find_gpus().front());
   }
 
   [[nodiscard]] const Device& device() const { return *device_; }
-  [[nodiscard]] const Context& context() const { return *context_; }
+  [[nodiscard]] const CudaDriver& callers() const { return *callers_; }
 
   void expect_located(CUdeviceptr pointer, Bytes bytes) const {
     const Region region = driver_of(device()).locate({std::bit_cast<void*>(pointer), 16}, bytes - 16);
@@ -53,26 +52,26 @@ class CudaCaller : public testing::Test {
 
  private:
   std::unique_ptr<Device> device_;
-  std::unique_ptr<Context> context_;
+  std::unique_ptr<CudaDriver> callers_;
 };
 
 TEST_F(CudaCaller, KeepsItsCurrentContext) {
   Array<float>(device(), 1).upload(std::vector<float>{1});
   EXPECT_EQ(current(), nullptr);
-  driver_of(device()).while_current([&] { EXPECT_EQ(current(), context().handle()); });
+  driver_of(device()).while_current([&] { EXPECT_EQ(current(), callers().context()); });
   EXPECT_EQ(current(), nullptr);
 }
 
 TEST_F(CudaCaller, WithNoContextCanBeLeftInOurs) {
   std::thread([&] {
     driver_of(Device(Backend::cuda)).stay_current();
-    EXPECT_EQ(current(), context().handle());
+    EXPECT_EQ(current(), callers().context());
   }).join();
 }
 
 TEST_F(CudaCaller, MayUseItsOwnStreamAndTheDefaultOne) {
   Array<float> array(device(), 1);
-  array.upload(std::vector<float>{3}, 0, Stream::cuda(context().stream_of({})));
+  array.upload(std::vector<float>{3}, 0, Stream::cuda(callers().stream_of({})));
   EXPECT_THAT(array.download(Stream::cuda(nullptr)), testing::ElementsAre(3));
 }
 
@@ -86,17 +85,17 @@ TEST_F(CudaCaller, CannotPassHostMemory) {
 
 TEST_F(CudaCaller, MayPassManagedMemory) {
   CUdeviceptr pointer = 0;
-  context().call("allocate", CallersApi().cuMemAllocManaged, &pointer, 1_MiB, CU_MEM_ATTACH_GLOBAL);
+  callers().call("allocate", CallersApi().cuMemAllocManaged, &pointer, 1_MiB, CU_MEM_ATTACH_GLOBAL);
   expect_located(pointer, 1_MiB);
-  context().call("free", api().cuMemFree, pointer);
+  callers().call("free", api().cuMemFree, pointer);
 }
 
 TEST_F(CudaCaller, MayPassMemoryFromAPool) {
   CUdeviceptr pointer = 0;
-  context().call("allocate", CallersApi().cuMemAllocAsync, &pointer, 1_MiB, nullptr);
+  callers().call("allocate", CallersApi().cuMemAllocAsync, &pointer, 1_MiB, nullptr);
   expect_located(pointer, 1_MiB);
-  context().call("wait", api().cuStreamSynchronize, nullptr);
-  context().call("free", api().cuMemFree, pointer);
+  callers().call("wait", api().cuStreamSynchronize, nullptr);
+  callers().call("free", api().cuMemFree, pointer);
 }
 
 TEST_F(CudaCaller, MayPassAnArrayThatSpansTwoMappings) {
@@ -105,19 +104,19 @@ TEST_F(CudaCaller, MayPassAnArrayThatSpansTwoMappings) {
   CUmemAllocationProp properties{};
   properties.type = CU_MEM_ALLOCATION_TYPE_PINNED;
   properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
-  properties.location.id = context().device();
+  properties.location.id = callers().device();
   CUdeviceptr range = 0;
-  context().call("reserve addresses", caller.cuMemAddressReserve, &range, 2 * kPiece, 0, 0, 0);
+  callers().call("reserve addresses", caller.cuMemAddressReserve, &range, 2 * kPiece, 0, 0, 0);
   for (const CUdeviceptr place : {range, range + kPiece}) {
     CUmemGenericAllocationHandle piece = 0;
-    context().call("allocate", caller.cuMemCreate, &piece, kPiece, &properties, 0);
-    context().call("map", caller.cuMemMap, place, kPiece, 0, piece, 0);
-    context().call("release", caller.cuMemRelease, piece);
+    callers().call("allocate", caller.cuMemCreate, &piece, kPiece, &properties, 0);
+    callers().call("map", caller.cuMemMap, place, kPiece, 0, piece, 0);
+    callers().call("release", caller.cuMemRelease, piece);
   }
   expect_located(range, 2 * kPiece);
   for (const CUdeviceptr place : {range, range + kPiece})
-    context().call("unmap", caller.cuMemUnmap, place, kPiece);
-  context().call("free addresses", caller.cuMemAddressFree, range, 2 * kPiece);
+    callers().call("unmap", caller.cuMemUnmap, place, kPiece);
+  callers().call("free addresses", caller.cuMemAddressFree, range, 2 * kPiece);
 }
 
 }  // namespace

@@ -4,8 +4,7 @@
 #include <weftfft/error.hpp>
 
 #include "device/device_state.hpp"
-#include "device/opencl/context.hpp"
-#include "device/opencl/devices.hpp"
+#include "device/opencl/driver.hpp"
 #include "tests/support/expect_error.hpp"
 
 // A caller who brings a context, queues and buffers of their own.
@@ -18,15 +17,15 @@ class OpenClCaller : public testing::Test {
  protected:
   [[nodiscard]] OwnedQueue make_queue(cl_command_queue_properties properties) const {
     return OwnedQueue(
-        create("make a queue", clCreateCommandQueue, callers.handle(), callers.device(), properties));
+        create("make a queue", clCreateCommandQueue, callers.context(), callers.device(), properties));
   }
 
   [[nodiscard]] OwnedMemory make_buffer(std::size_t bytes) const {
     return OwnedMemory(
-        create("make a buffer", clCreateBuffer, callers.handle(), CL_MEM_READ_WRITE, bytes, nullptr));
+        create("make a buffer", clCreateBuffer, callers.context(), CL_MEM_READ_WRITE, bytes, nullptr));
   }
 
-  const Context callers{find_devices().front()};
+  const OpenClDriver callers{find_devices().front()};
   // The device keeps the queue alive.
   const Device device = Device::from_opencl_queue(make_queue(0).get());
   Driver& driver = driver_of(device);
@@ -85,7 +84,7 @@ TEST_F(OpenClCaller, SeesItsArraysCountedAgainstTheFreeMemory) {
 
 TEST_F(OpenClCaller, CanBoundTheWaitForAQueueThatAnotherHolds) {
   const OwnedQueue stalled = make_queue(0);
-  const OwnedEvent gate(create("make an event", clCreateUserEvent, callers.handle()));
+  const OwnedEvent gate(create("make an event", clCreateUserEvent, callers.context()));
   cl_event closed = gate.get();
   check(clEnqueueBarrierWithWaitList(stalled.get(), 1, &closed, nullptr), "stall a queue");
   const auto behind_gate = driver.make_event(Timing::off);

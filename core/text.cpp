@@ -43,6 +43,17 @@ std::vector<std::string> split(std::string_view text, std::string_view separator
   return fields;
 }
 
+template <class Number>
+std::vector<Number> parse_list(std::string_view text, std::string_view separators, std::string_view what) {
+  std::vector<Number> numbers;
+  for (const std::string& field : split(text, separators)) {
+    const std::optional<Number> number = read_number<Number>(field);
+    if (!number) fail<UsageError>("Cannot read '{}' as {}.", text, what);
+    numbers.push_back(*number);
+  }
+  return numbers;
+}
+
 // 0 for an unknown unit.
 double bytes_in_unit(std::string_view unit) {
   if (unit.empty() || unit == "b") return 1;
@@ -117,28 +128,11 @@ Element parse_precision(std::string_view text) {
 }
 
 Shape parse_shape(std::string_view text) {
-  Shape shape;
-  for (const std::string& field : split(text, "xX,")) {
-    const std::optional<Index> extent = read_number<Index>(field);
-    if (!extent) {
-      fail<UsageError>("Cannot read '{}' as extents. Write whole numbers with x between them, as in 4x2.",
-                       text);
-    }
-    shape.push_back(*extent);
-  }
-  return shape;
+  return parse_list<Index>(text, "xX,", "extents. Write whole numbers with x between them, as in 4x2");
 }
 
 std::vector<int> parse_axes(std::string_view text) {
-  std::vector<int> axes;
-  for (const std::string& field : split(text, ",")) {
-    const std::optional<int> axis = read_number<int>(field);
-    if (!axis)
-      fail<UsageError>("Cannot read '{}' as axes. Write their numbers with commas between them, as in 0,1.",
-                       text);
-    axes.push_back(*axis);
-  }
-  return axes;
+  return parse_list<int>(text, ",", "axes. Write their numbers with commas between them, as in 0,1");
 }
 
 Bytes parse_bytes(std::string_view text) {

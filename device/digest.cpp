@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cstdint>
-
 namespace weft {
 
 std::string digest(std::span<const std::byte> bytes) {
@@ -12,8 +10,7 @@ std::string digest(std::span<const std::byte> bytes) {
   constexpr Wide kPrime = Wide{1} << 88U | 0x13b;
   Wide hash = kOffsetBasis;
   for (const std::byte byte : bytes) hash = (hash ^ std::to_integer<unsigned>(byte)) * kPrime;
-  return fmt::format("{:016x}{:016x}", static_cast<std::uint64_t>(hash >> 64U),
-                     static_cast<std::uint64_t>(hash));
+  return fmt::format("{:032x}", hash);
 }
 
 }  // namespace weft

@@ -4,8 +4,8 @@ weft_library(weft_local
     codegen/arrays.cpp codegen/block.cpp codegen/butterfly.cpp codegen/code.cpp codegen/convolution.cpp
     codegen/frame.cpp codegen/integer.cpp codegen/kernel.cpp codegen/long_line.cpp codegen/memory.cpp
     codegen/number.cpp codegen/line_formulas.cpp codegen/stages.cpp codegen/whole_line.cpp
-    codegen/formula.cpp codegen/fused.cpp codegen/response.cpp codegen/window.cpp
-    filter/design.cpp filter/expression.cpp filter/fast_length.cpp filter/formula_text.cpp
+    codegen/formula.cpp codegen/response.cpp codegen/window.cpp
+    filter/design.cpp filter/expression.cpp filter/formula_text.cpp
     filter/passes.cpp filter/settings.cpp
     planner/resources.cpp planner/layout.cpp planner/lines.cpp
     planner/method.cpp planner/pass_plan.cpp planner/pass_tables.cpp planner/reduction.cpp

@@ -33,7 +33,7 @@ struct Location {
 };
 
 Location locate(Frame& frame, const LineAccess& access, const Int& line_in_launch, const Int& index) {
-  const Lines& lines = frame.pass().lines;
+  const Lines& lines = frame.pass.lines;
   Int fixed = access.offset;
   Int growing = 0;
   Segment segment;
@@ -43,7 +43,7 @@ Location locate(Frame& frame, const LineAccess& access, const Int& line_in_launc
     growing = growing + coordinate * stride.growth;
   };
   add(index, access.along);
-  Int rest = (frame.first_line() + line_in_launch).within({0, lines.count() - 1});
+  Int rest = (frame.first_line + line_in_launch).within({0, lines.count() - 1});
   for (std::size_t d = lines.batch.size(); d > 0; --d) {
     add(rest % lines.batch[d - 1], access.across[d - 1]);
     rest = rest / lines.batch[d - 1];
@@ -56,43 +56,43 @@ Location locate(Frame& frame, const LineAccess& access, const Int& line_in_launc
 }  // namespace
 
 Source array_source(Frame& frame, const LineMap& line_in_launch) {
-  const LineAccess& access = frame.pass().lines.load;
+  const LineAccess& access = frame.pass.lines.load;
   return [=, &frame, &access](const Int& line, const Int& index) {
     const Location location = locate(frame, access, line_in_launch(line), index);
     const Complex value = frame.source(is_complex(access.element), location.is_within).load(location.index);
-    return Complex{value.re, value.im * frame.sign()};
+    return Complex{value.re, value.im * frame.sign};
   };
 }
 
 Sink array_sink(Frame& frame, const LineMap& line_in_launch) {
-  const LineAccess& access = frame.pass().lines.store;
+  const LineAccess& access = frame.pass.lines.store;
   return [=, &frame, &access](const Int& line, const Int& index, const Complex& value) {
     const Location location = locate(frame, access, line_in_launch(line), index);
     const bool complex = is_complex(access.element);
     const Memory target = access.cut && access.cut->scattered
                               ? frame.target_segment(location.segment, complex)
                               : frame.target(complex, location.is_within);
-    target.store(location.index, {value.re * frame.scale(), value.im * (frame.scale() * frame.sign())});
+    target.store(location.index, {value.re * frame.scale, value.im * (frame.scale * frame.sign)});
   };
 }
 
 void prefetch_ahead(const Block& block) {
   constexpr Bytes kCacheLine = 128;
-  Frame& frame = block.frame();
-  const Lines& lines = frame.pass().lines;
+  Frame& frame = block.frame;
+  const Lines& lines = frame.pass.lines;
   const LineAccess& access = lines.load;
-  const Tile& tile = frame.tile();
+  const Tile& tile = frame.tile;
   // Each fetch takes a cache line: across the tile's columns, or along one of its rows.
   const Index step = kCacheLine / bytes_of(access.element);
   const bool has_columns = access.neighbours > 1;
   const Index in_run = ceil_div(has_columns ? tile.lines : access.length, step);
   const Index fetches = in_run * (has_columns ? access.length : tile.lines);
-  const Int first = frame.block() * tile.lines + frame.kernel().hints.lines_ahead;
+  const Int first = frame.block * tile.lines + frame.kernel.hints.lines_ahead;
   for (Index done = 0; done < fetches; done += tile.threads) {
-    const Int fetch = min(frame.thread() + done, fetches - 1);
+    const Int fetch = min(frame.thread + done, fetches - 1);
     const Int within = fetch % in_run * step;
     const Int run = fetch / in_run;
-    const Int line = min(first + (has_columns ? within : run), lines.count() - 1 - frame.first_line());
+    const Int line = min(first + (has_columns ? within : run), lines.count() - 1 - frame.first_line);
     const Location location = locate(frame, access, line, has_columns ? run : within);
     frame.source(is_complex(access.element), location.is_within).prefetch(location.index);
   }

@@ -27,9 +27,10 @@ class Block {
   using Read = std::function<Points(const Int& line, const Int& item)>;
   using Write = std::function<void(const Int& line, const Int& item, const Points& points)>;
 
-  explicit Block(Frame& frame);
+  explicit Block(Frame& kernel_frame);
 
-  [[nodiscard]] Frame& frame() const { return frame_; }
+  Frame& frame;
+
   /// The number within the launch of one of the tile's lines. Those past the end repeat the last, so that it
   /// is safe to load from them.
   [[nodiscard]] Int number_of(const Int& line) const;
@@ -41,8 +42,9 @@ class Block {
   void run(const WorkItems& items, const Work& work) const;
   /// Starts many reads before the first write, so that they wait for global memory together.
   void run_ahead(const WorkItems& items, const Read& read, const Write& write) const;
-  /// Ends all the block's reads before its first write, so that the two may share memory.
-  void run_across_barrier(const WorkItems& items, const Read& read, const Write& write) const;
+  /// Does all of a thread's reads before its first write. With a barrier between them, the two may share
+  /// memory. `read` may be empty.
+  void read_then_write(const WorkItems& items, const Read& read, const Write& write, bool with_barrier) const;
 
  private:
   struct Assignment {
@@ -54,12 +56,7 @@ class Block {
   [[nodiscard]] Index rounds(const WorkItems& items) const;
   [[nodiscard]] bool unrolls(const WorkItems& items) const;
   [[nodiscard]] Assignment assignment(const WorkItems& items, const Int& round) const;
-  [[nodiscard]] std::vector<Assignment> assignments(const WorkItems& items) const;
-  static void for_real_assignments(const std::vector<Assignment>& assignments,
-                                   const std::function<void(std::size_t)>& body);
-  void read_then_write(const WorkItems& items, const Read& read, const Write& write, bool with_barrier) const;
 
-  Frame& frame_;
   Int first_;
   /// The last of the tile's lines that exists.
   Int last_;

@@ -35,6 +35,9 @@ class Code {
   /// The dialect's name for the real or complex type of this precision.
   [[nodiscard]] std::string_view real_type() const;
   [[nodiscard]] std::string_view complex_type() const;
+  [[nodiscard]] std::string_view type_of(bool is_complex) const {
+    return is_complex ? complex_type() : real_type();
+  }
   [[nodiscard]] Index largest_narrow_index() const { return largest_narrow_index_; }
   [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] const std::string& functions() const { return functions_; }

@@ -5,7 +5,7 @@
 namespace weft::codegen {
 
 Source chirped(Frame& frame, const Source& source) {
-  const Index length = frame.pass().reduction.length;
+  const Index length = frame.pass.reduction.length;
   return [=, &frame](const Int& line, const Int& n) {
     const Bool is_inside = n < length;
     if (is_inside.is_never()) return Complex{};
@@ -16,15 +16,15 @@ Source chirped(Frame& frame, const Source& source) {
 }
 
 Sink chirped(Frame& frame, const Sink& sink) {
-  const Index length = frame.pass().reduction.length;
+  const Index length = frame.pass.reduction.length;
   return [=, &frame](const Int& line, const Int& k, const Complex& value) {
     when(k < length, [&] { sink(line, k, value * frame.entry(Chirp{length}, k)); });
   };
 }
 
 void bluestein(const Block& block, const Stages& stages, const Source& source, const Sink& sink) {
-  Frame& frame = block.frame();
-  const Table spectrum = kernel_spectrum(frame.pass());
+  Frame& frame = block.frame;
+  const Table spectrum = kernel_spectrum(frame.pass);
   stages.convolve(
       chirped(frame, source),
       [&](const Int&, const Int& k, const Complex& z) { return z * frame.entry(spectrum, k); },
@@ -34,10 +34,10 @@ void bluestein(const Block& block, const Stages& stages, const Source& source, c
 // With g a primitive root, X[g^-q] = x[0] + the convolution of x[g^p] with w^(g^-p), and X[0] is the sum of
 // all x.
 void rader(const Block& block, const Stages& stages, const Source& source, const Sink& sink) {
-  Frame& frame = block.frame();
-  const Tile& tile = frame.tile();
-  const RaderOrder order{frame.pass().reduction.length};
-  const Table spectrum = kernel_spectrum(frame.pass());
+  Frame& frame = block.frame;
+  const Tile& tile = frame.tile;
+  const RaderOrder order{frame.pass.reduction.length};
+  const Table spectrum = kernel_spectrum(frame.pass);
   const Memory shared = frame.shared(true);
   const auto first_input = [&](const Int& line) { return line + tile.spare_start; };
   const auto first_output = [&](const Int& line) { return line + (tile.spare_start + tile.lines); };

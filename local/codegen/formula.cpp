@@ -21,23 +21,12 @@ class Evaluation {
   }
 
  private:
-  [[nodiscard]] Real call(std::string_view function, const Real& x) const {
-    return Real::define(code_, fmt::format("{}({})", function, x.text(code_)));
-  }
-
-  [[nodiscard]] Real call(std::string_view function, const Real& x, const Real& y) const {
-    return Real::define(code_, fmt::format("{}({}, {})", function, x.text(code_), y.text(code_)));
+  [[nodiscard]] Real call(std::string_view function, const auto&... arguments) const {
+    return Real::define(code_, fmt::format("{}({})", function, fmt::join({arguments.text(code_)...}, ", ")));
   }
 
   [[nodiscard]] Bool compare(const Real& x, std::string_view symbol, const Real& y) const {
     return {code_, fmt::format("({} {} {})", x.text(code_), symbol, y.text(code_))};
-  }
-
-  [[nodiscard]] Bool holds(const Node& comparison) const {
-    const Operation operation = comparison.operation;
-    return compare(values_[comparison.operands[0]].re,
-                   operation == Operation::equal ? "==" : (operation == Operation::less ? "<" : "<="),
-                   values_[comparison.operands[1]].re);
   }
 
   [[nodiscard]] Real squared_radius() const {
@@ -107,11 +96,7 @@ class Evaluation {
       case Operation::divide: return divide(a, b);
       case Operation::whole_power: return whole_power(node);
       case Operation::power: return {call("pow", a.re, b.re)};
-      // The choice records its comparison.
-      case Operation::less:
-      case Operation::less_or_equal:
-      case Operation::equal: break;
-      case Operation::choose: return select(holds(formula_[node.operands[0]]), b, operand(2));
+      case Operation::choose: return select(compare(a.re, node.comparison, b.re), operand(2), operand(3));
       case Operation::abs: return {a.im.known() == 0 ? call("fabs", a.re) : call("hypot", a.re, a.im)};
       case Operation::conj: return conj(a);
       case Operation::re: return {a.re};
@@ -150,6 +135,7 @@ int size_of(const Node& node) {
     case Operation::whole_power:
     case Operation::abs:
     case Operation::sqrt: return 4;
+    case Operation::choose: return 2;
     default: return 1;
   }
 }

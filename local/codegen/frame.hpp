@@ -2,7 +2,6 @@
 
 #include <vector>
 
-#include "device/driver.hpp"
 #include "local/codegen/memory.hpp"
 #include "local/planner/pass_plan.hpp"
 
@@ -14,35 +13,34 @@ namespace weft::codegen {
 /// multiplies has more, which filter/response.hpp lists.
 class Frame {
  public:
-  Frame(const PassPlan& pass, const KernelPlan& kernel);
-  /// The prefix goes before each parameter's name, so that two frames can share a kernel. Any launch covers a
-  /// number of lines in `line_counts`.
-  Frame(const PassPlan& pass, const KernelPlan& kernel, std::string prefix, Range line_counts);
+  /// Any launch covers a number of lines in `line_counts`.
+  Frame(const PassPlan& pass_plan, const KernelPlan& kernel_plan, std::string name_prefix, Range line_counts);
 
-  [[nodiscard]] const PassPlan& pass() const { return pass_; }
-  [[nodiscard]] const KernelPlan& kernel() const { return kernel_; }
-  [[nodiscard]] const Tile& tile() const { return kernel_.tile; }
-  [[nodiscard]] Code& code() { return code_; }
+  const PassPlan& pass;
+  const KernelPlan& kernel;
+  const Tile& tile;
+  /// Goes before each parameter's name, so that two frames can share a kernel.
+  const std::string prefix;
+  Code code;
+  /// A launch covers `line_count` lines of the pass from `first_line` on.
+  const Int first_line;
+  const Int line_count;
+  const Int block;
+  const Int thread;
+  const Real scale;
+  /// -1 conjugates on the way in and out, which turns a c2c into its inverse.
+  const Real sign;
 
-  /// What the lines go through: the pass's own kind, and after turn() its way back.
+  /// What the lines go through: the pass's own kind, and after go_back() its way back.
   [[nodiscard]] LineKind kind() const {
-    return is_going_back_ ? pass_.lines.way_back.value() : pass_.lines.kind;
+    return is_going_back_ ? pass.lines.way_back.value() : pass.lines.kind;
   }
   [[nodiscard]] const Reduction& reduction() const {
-    return is_going_back_ ? pass_.reduction_back.value() : pass_.reduction;
+    return is_going_back_ ? pass.reduction_back.value() : pass.reduction;
   }
   void go_back() { is_going_back_ = true; }
 
-  /// A launch covers `line_count` lines of the pass from `first_line` on.
-  [[nodiscard]] const Int& first_line() const { return first_line_; }
-  [[nodiscard]] const Int& line_count() const { return line_count_; }
-  [[nodiscard]] const Int& block() const { return block_; }
-  [[nodiscard]] const Int& thread() const { return thread_; }
-  [[nodiscard]] const Real& scale() const { return scale_; }
-  /// -1 conjugates on the way in and out, which turns a c2c into its inverse.
-  [[nodiscard]] const Real& sign() const { return sign_; }
-
-  /// The overflow buffer takes their place where `is_within` does not hold.
+  /// The buffers at the two ends, or the overflow buffer where `is_within` does not hold.
   [[nodiscard]] Memory source(bool is_complex, const Bool& is_within = true);
   [[nodiscard]] Memory target(bool is_complex, const Bool& is_within = true);
   /// Where the table of offsets puts one of the target's scattered segments.
@@ -55,8 +53,6 @@ class Frame {
   [[nodiscard]] Complex root(const Roots& roots, const Int& index);
 
   [[nodiscard]] std::string parameters() const;
-  /// The whole kernel, named after its text.
-  [[nodiscard]] KernelSource finish() const;
 
  private:
   [[nodiscard]] std::string table_name(const Table& table) const;
@@ -64,21 +60,7 @@ class Frame {
   [[nodiscard]] Memory global(const std::string& pointer, bool is_complex, Memory::Access access);
   [[nodiscard]] Memory::Access target_access() const;
 
-  const PassPlan& pass_;
-  const KernelPlan& kernel_;
-  std::string prefix_;
-  Code code_;
-  Int first_line_;
-  Int line_count_;
-  Int block_;
-  Int thread_;
-  Real scale_;
-  Real sign_;
   bool is_going_back_ = false;
 };
-
-/// `text` is the parameters and the body. The name is the stem and a hash of all that.
-KernelSource named_kernel(const std::string& stem, const Tile& tile, Bytes shared_bytes,
-                          const std::string& text);
 
 }  // namespace weft::codegen

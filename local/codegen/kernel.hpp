@@ -12,8 +12,7 @@ KernelSource generate(const PassPlan& pass, const KernelPlan& kernel);
 /// Two passes in one kernel. It has the first's parameters, the second's, and then the counters.
 KernelSource generate(const PassPlan& first, const PassPlan& second, const Fusion& fusion);
 
-/// The body for any role: for Role::whole, or for the others.
-void record_body(const Block& block);
+/// A kernel's body: for Role::whole, and for the other roles.
 void record_whole_line(const Block& block);
 void record_long_line(const Block& block);
 

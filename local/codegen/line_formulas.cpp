@@ -8,7 +8,7 @@ namespace {
 
 constexpr long double kRootTwo = std::numbers::sqrt2_v<long double>;
 
-Index length(const Frame& frame) { return frame.pass().lines.length; }
+Index length(const Frame& frame) { return frame.pass.lines.length; }
 
 Complex root(Frame& frame, const std::optional<Roots>& roots, const Int& k) {
   return frame.root(roots.value(), k);
@@ -16,7 +16,7 @@ Complex root(Frame& frame, const std::optional<Roots>& roots, const Int& k) {
 
 // SciPy's `ortho` weights the end points of some types.
 Real end_weight(const Frame& frame, const Bool& at_end, long double weight) {
-  return frame.pass().lines.ortho ? select(at_end, Real(weight), Real(1)) : Real(1);
+  return frame.pass.lines.ortho ? select(at_end, Real(weight), Real(1)) : Real(1);
 }
 
 // The Hermitian half of the DFT of a real line.

@@ -17,20 +17,20 @@ class LongLine {
  public:
   explicit LongLine(const Block& block)
       : block_(block),
-        frame_(block.frame()),
-        pass_(frame_.pass()),
-        kernel_(frame_.kernel()),
+        frame_(block.frame),
+        pass_(frame_.pass),
+        kernel_(frame_.kernel),
         lengths_(pass_.method.level_lengths()),
         below_(dense_strides(lengths_)[kernel_.level]),
         stages_(block, pass_.method.levels[kernel_.level]),
         load_(array_source(frame_, line_map())),
         store_(multiplied(frame_, line_map(), array_sink(frame_, line_map()))),
-        recipe_(formulas_for(frame_, padded(frame_, load_), cropped(frame_, store_))) {}
+        formulas_(formulas_for(frame_, padded(frame_, load_), cropped(frame_, store_))) {}
 
   void split() const {
     Source source = scratch_source();
     if (kernel_.from == End::array) {
-      source = pass_.method.is_convolution() ? chirped(frame_, recipe_.source) : recipe_.source;
+      source = pass_.method.is_convolution() ? chirped(frame_, formulas_.source) : formulas_.source;
     }
     stages_.forward([&](const Int& line, const Int& i) { return source(line, position(line, i)); },
                     [&](const Int& line, const Int& k, const Complex& z) {
@@ -87,7 +87,7 @@ class LongLine {
           return Points{scratch_source()(line, k), scratch_source()(line, (m - k) % m)};
         },
         [&](const Int& line, const Int&, const Points& z) {
-          recipe_.pair_sink(line, piece(line), z[0], z[1]);
+          formulas_.pair_sink(line, piece(line), z[0], z[1]);
         });
   }
 
@@ -106,12 +106,12 @@ class LongLine {
 
   [[nodiscard]] Int long_line(const Int& line) const {
     const Int number = block_.number_of(line);
-    return pass_.interleaved_scratch ? number % frame_.line_count() : number / kernel_.pieces;
+    return pass_.interleaved_scratch ? number % frame_.line_count : number / kernel_.pieces;
   }
 
   [[nodiscard]] Int piece(const Int& line) const {
     const Int number = block_.number_of(line);
-    return pass_.interleaved_scratch ? (number / frame_.line_count()).within({0, kernel_.pieces - 1})
+    return pass_.interleaved_scratch ? (number / frame_.line_count).within({0, kernel_.pieces - 1})
                                      : number % kernel_.pieces;
   }
 
@@ -131,7 +131,7 @@ class LongLine {
   [[nodiscard]] Int scratch_index(const Int& line, const Int& at) const {
     const Index lines = pass_.lines_per_round;
     const Index length = pass_.method.fft_length();
-    const Int slot = pass_.scratch_slots > 1 ? frame_.first_line() / lines % pass_.scratch_slots : Int(0);
+    const Int slot = pass_.scratch_slots > 1 ? frame_.first_line / lines % pass_.scratch_slots : Int(0);
     return slot * (lines * length) +
            (pass_.interleaved_scratch ? at * lines + long_line(line) : long_line(line) * length + at);
   }
@@ -151,7 +151,7 @@ class LongLine {
   }
 
   /// Takes the core's outputs.
-  [[nodiscard]] Sink core_sink() const { return kernel_.to == End::array ? recipe_.sink : scratch_sink(); }
+  [[nodiscard]] Sink core_sink() const { return kernel_.to == End::array ? formulas_.sink : scratch_sink(); }
 
   const Block& block_;
   Frame& frame_;
@@ -163,14 +163,14 @@ class LongLine {
   Stages stages_;
   Source load_;
   Sink store_;
-  LineFormulas recipe_;
+  LineFormulas formulas_;
 };
 
 }  // namespace
 
 void record_long_line(const Block& block) {
   const LongLine line(block);
-  switch (block.frame().kernel().role) {
+  switch (block.frame.kernel.role) {
     case Role::split: line.split(); break;
     case Role::finish: line.finish(); break;
     case Role::convolve: line.convolve(); break;

@@ -4,15 +4,11 @@
 
 namespace weft::codegen {
 
-std::string_view element_type(const Code& code, bool is_complex) {
-  return is_complex ? code.complex_type() : code.real_type();
-}
-
 Memory::Memory(Code& code, std::string pointer, bool holds_complex, Access access)
     : code_(&code), pointer_(std::move(pointer)), holds_complex_(holds_complex), access_(access) {}
 
 Complex Memory::load(const Int& index) const {
-  const std::string_view type = element_type(*code_, holds_complex_);
+  const std::string_view type = code_->type_of(holds_complex_);
   const std::string address = fmt::format("{} + {}", pointer_, index.text());
   const std::string value =
       Code::name(access_ == Access::read_only
@@ -30,7 +26,7 @@ void Memory::store(const Int& index, const Complex& value) const {
       holds_complex_ ? fmt::format("make_{}({}, {})", code_->complex_type(), re, value.im.text(*code_)) : re;
   code_->statement(access_ == Access::stores_past
                        ? fmt::format("STORE_PAST({} + {}, ({})({}));", pointer_, index.text(),
-                                     element_type(*code_, holds_complex_), element)
+                                     code_->type_of(holds_complex_), element)
                        : fmt::format("{}[{}] = {};", pointer_, index.text(), element));
 }
 

@@ -27,7 +27,4 @@ class Memory {
   Access access_;
 };
 
-/// The dialect's name for elements of the code's precision.
-std::string_view element_type(const Code& code, bool is_complex);
-
 }  // namespace weft::codegen

@@ -31,8 +31,8 @@ Real frequency(Code& code, Kind kind, Index n, const Int& k) {
 
 // Within the rank's part of the spectrum, and 0 along a batch axis.
 std::vector<Int> position_of(Frame& frame, const Int& line_in_launch, const Int& k) {
-  const Lines& lines = frame.pass().lines;
-  const Int line = (frame.first_line() + line_in_launch).within({0, lines.count() - 1});
+  const Lines& lines = frame.pass.lines;
+  const Int line = (frame.first_line + line_in_launch).within({0, lines.count() - 1});
   std::vector<Int> position;
   for (const std::optional<Coordinate>& coordinate : lines.coordinates) {
     const bool is_batch = lines.response->transform.kinds[position.size()] == Kind::none;
@@ -45,7 +45,7 @@ Complex from_array(Code& code, const Response& response, const std::vector<Int>&
   Int index = 0;
   for (std::size_t axis = 0; axis < position.size(); ++axis)
     index = index + position[axis] * response.strides[axis];
-  const std::string pointer = fmt::format("AT({}, multiplier)", element_type(code, response.is_complex));
+  const std::string pointer = fmt::format("AT({}, multiplier)", code.type_of(response.is_complex));
   return Memory(code, pointer, response.is_complex, Memory::Access::read_only).load(index);
 }
 
@@ -77,8 +77,8 @@ std::string response_parameters(const Response& response, const Code& code) {
 
 Multiplier response_of(Frame& frame, const LineMap& line_in_launch) {
   return [=, &frame](const Int& line, const Int& k, const Complex& z) {
-    Code& code = frame.code();
-    const Response& response = *frame.pass().lines.response;
+    Code& code = frame.code;
+    const Response& response = *frame.pass.lines.response;
     const std::vector<Int> position = position_of(frame, line_in_launch(line), k);
     const Complex factor = response.formula.empty() ? from_array(code, response, position)
                                                     : from_formula(code, response, position);
@@ -87,7 +87,7 @@ Multiplier response_of(Frame& frame, const LineMap& line_in_launch) {
 }
 
 Sink multiplied(Frame& frame, const LineMap& line_in_launch, const Sink& store) {
-  const Lines& lines = frame.pass().lines;
+  const Lines& lines = frame.pass.lines;
   if (!lines.response || lines.way_back) return store;
   return [=, multiply = response_of(frame, line_in_launch)](const Int& line, const Int& k, const Complex& z) {
     store(line, k, multiply(line, k, z));

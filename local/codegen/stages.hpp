@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "local/codegen/block.hpp"
 
 namespace weft::codegen {
@@ -12,29 +14,21 @@ using Multiplier = std::function<Complex(const Int& line, const Int& k, const Co
 /// barrier.
 class Stages {
  public:
-  Stages(const Block& block, Shape radices);
+  Stages(const Block& block, Shape radices) : block_(block), radices_(std::move(radices)) {}
 
-  void forward(const Source& source, const Sink& sink) const;
+  void forward(const Source& source, const Sink& sink) const { run(Order::forward, source, {}, sink); }
   /// The same FFT with its stages mirrored: it asks `source` for the indices that forward() gives to its
   /// sink.
-  void mirrored(const Source& source, const Sink& sink) const;
+  void mirrored(const Source& source, const Sink& sink) const { run(Order::mirrored, source, {}, sink); }
   /// The forward FFT, the multiplier, and the unscaled inverse FFT. The spectrum stays in registers.
   void convolve(const Source& source, const Multiplier& multiply, const Sink& sink) const;
 
  private:
-  /// What the butterflies of one stage do between reading their points and writing them.
-  struct Step {
-    int stage;
-    std::function<Points(const Int& line, const Int& j, const Points& points)> compute;
-  };
+  enum class Order { forward, mirrored, both };
 
-  [[nodiscard]] int last() const { return static_cast<int>(radices_.size()) - 1; }
-  [[nodiscard]] Index butterflies(int stage) const;
   [[nodiscard]] Int slot(int stage, const Int& line, const Int& j, Index r) const;
   [[nodiscard]] Points twiddled(int stage, const Int& j, Points points) const;
-  [[nodiscard]] Step forth(int stage) const;
-  [[nodiscard]] Step back(int stage) const;
-  void run(const Source& source, const std::vector<Step>& steps, const Sink& sink) const;
+  void run(Order order, const Source& source, const Multiplier& multiply, const Sink& sink) const;
 
   const Block& block_;
   Shape radices_;

@@ -24,7 +24,7 @@ Staged staged(Frame& frame, const StagingArea& area, bool holds_complex) {
 }
 
 void transform_core(const Block& block, const Source& source, const Sink& sink) {
-  const Method& method = block.frame().pass().method;
+  const Method& method = block.frame.pass.method;
   const Stages stages(block, method.levels.front());
   switch (method.algorithm) {
     case Algorithm::direct: stages.forward(source, sink); break;
@@ -34,9 +34,9 @@ void transform_core(const Block& block, const Source& source, const Sink& sink) 
 }
 
 Source start_pairs(const Block& block, const PairSource& source) {
-  const Index m = block.frame().pass().reduction.length;
-  const Tile& tile = block.frame().tile();
-  const Staged core = staged(block.frame(), tile.pairs, true);
+  const Index m = block.frame.pass.reduction.length;
+  const Tile& tile = block.frame.tile;
+  const Staged core = staged(block.frame, tile.pairs, true);
   block.run_ahead({m / 2 + 1, tile.load_lanes}, source, [&](const Int& line, const Int& k, const Points& z) {
     const Bool has_partner = Int(0) < k;
     when(has_partner, [&] { core.sink(line, m - k, z[1]); });
@@ -48,37 +48,37 @@ Source start_pairs(const Block& block, const PairSource& source) {
 
 // The middle point of an even length is its own partner. Leaving it for last keeps the others' count round.
 void finish_pairs(const Block& block, const Source& core, const PairSink& sink) {
-  const Index m = block.frame().pass().reduction.length;
+  const Index m = block.frame.pass.reduction.length;
   const auto finish = [&](const Int& line, const Int& k) {
     const Complex z = core(line, k);
     sink(line, k, z, core(line, k.range().low > 0 ? m - k : (m - k) % m));
   };
-  block.run({(m + 1) / 2, block.frame().tile().store_lanes, 2}, finish);
+  block.run({(m + 1) / 2, block.frame.tile.store_lanes, 2}, finish);
   if (m % 2 == 0) block.run({}, [&](const Int& line, const Int&) { finish(line, m / 2); });
 }
 
 void transform(const Block& block, const Source& source, const Sink& sink) {
-  Frame& frame = block.frame();
+  Frame& frame = block.frame;
   const LineFormulas formulas = formulas_for(frame, source, sink);
-  if (frame.reduction().starts_paired && frame.tile().pairs)
+  if (frame.reduction().starts_paired && frame.tile.pairs)
     return transform_core(block, start_pairs(block, formulas.pair_source), formulas.sink);
   if (!frame.reduction().is_paired) return transform_core(block, formulas.source, formulas.sink);
-  const Staged core = staged(frame, frame.tile().output, true);
+  const Staged core = staged(frame, frame.tile.output, true);
   transform_core(block, formulas.source, core.sink);
   block.barrier();
   finish_pairs(block, core.source, formulas.pair_sink);
 }
 
 void go_back(const Block& block, const Source& source, const Multiplier& multiply, const Sink& sink) {
-  Frame& frame = block.frame();
-  const PassPlan& pass = frame.pass();
+  Frame& frame = block.frame;
+  const PassPlan& pass = frame.pass;
   if (pass.filters_in_registers())
     return Stages(block, pass.method.levels.front()).convolve(source, multiply, sink);
 
   // A c2c goes back as the conjugate of the conjugate's transform.
   const bool is_c2c = pass.lines.kind == LineKind::c2c;
   const auto conjugated = [=](const Complex& z) { return is_c2c ? conj(z) : z; };
-  const Staged spectrum = staged(frame, frame.tile().spectrum, is_c2c || pass.lines.kind == LineKind::r2c);
+  const Staged spectrum = staged(frame, frame.tile.spectrum, is_c2c || pass.lines.kind == LineKind::r2c);
   const Sink multiplying = [&](const Int& line, const Int& k, const Complex& z) {
     spectrum.sink(line, k, conjugated(multiply(line, k, z)));
   };
@@ -97,13 +97,13 @@ void go_back(const Block& block, const Source& source, const Multiplier& multipl
 }  // namespace
 
 void record_whole_line(const Block& block) {
-  Frame& frame = block.frame();
-  const Tile& tile = frame.tile();
-  const Lines& lines = frame.pass().lines;
+  Frame& frame = block.frame;
+  const Tile& tile = frame.tile;
+  const Lines& lines = frame.pass.lines;
   const LineMap line_in_launch = [&](const Int& line) { return block.number_of(line); };
   Source load = array_source(frame, line_in_launch);
   const Sink store = multiplied(frame, line_in_launch, array_sink(frame, line_in_launch));
-  if (frame.kernel().hints.lines_ahead > 0) block.before_next_barrier([&block] { prefetch_ahead(block); });
+  if (frame.kernel.hints.lines_ahead > 0) block.before_next_barrier([&block] { prefetch_ahead(block); });
 
   if (tile.input) {
     const Staged input = staged(frame, tile.input, is_complex(lines.load.element));

@@ -66,7 +66,7 @@ Complex sum_if(Code& code, const Bool& condition, Index count, const Term& term)
 }  // namespace
 
 Source padded(Frame& frame, const Source& data) {
-  const Lines& lines = frame.pass().lines;
+  const Lines& lines = frame.pass.lines;
   if (!lines.pad) return data;
   return [=, window = *lines.pad, n = lines.load.length](const Int& line, const Int& j) {
     const Int i = j - window.start;
@@ -83,7 +83,7 @@ Source padded(Frame& frame, const Source& data) {
 }
 
 Sink cropped(Frame& frame, const Sink& data) {
-  const Lines& lines = frame.pass().lines;
+  const Lines& lines = frame.pass.lines;
   if (!lines.crop) return data;
   return
       [=, window = *lines.crop, n = lines.store.length](const Int& line, const Int& j, const Complex& value) {
@@ -93,10 +93,10 @@ Sink cropped(Frame& frame, const Sink& data) {
 }
 
 Source folded(Frame& frame, const Source& padded_line) {
-  const Lines& lines = frame.pass().lines;
+  const Lines& lines = frame.pass.lines;
   if (!lines.crop) return padded_line;
-  return [=, &code = frame.code(), window = *lines.crop, n = lines.store.length](const Int& line,
-                                                                                 const Int& i) {
+  return [=, &code = frame.code, window = *lines.crop, n = lines.store.length](const Int& line,
+                                                                               const Int& i) {
     const Term point = [&](const Int& j) { return weighted(window, j, padded_line(line, j)); };
     if (window.padding == Padding::zero) return point(window.start + i);
 

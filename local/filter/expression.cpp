@@ -42,22 +42,8 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"tanh", Operation::tanh, 1, Function::Domain::real},
 });
 
-struct Comparison {
-  std::string_view symbol;
-  Operation operation;
-  bool swaps_sides;
-  bool swaps_outcomes;
-};
-
 // A symbol comes before those that it starts with.
-constexpr auto kComparisons = std::to_array<Comparison>({
-    {"<=", Operation::less_or_equal, false, false},
-    {">=", Operation::less_or_equal, true, false},
-    {"<", Operation::less, false, false},
-    {">", Operation::less, true, false},
-    {"==", Operation::equal, false, false},
-    {"!=", Operation::equal, false, true},
-});
+constexpr auto kComparisons = std::to_array<std::string_view>({"<=", ">=", "<", ">", "==", "!="});
 
 const Function* function_named(std::string_view name) {
   const auto* const found = std::ranges::find(kFunctions, name, &Function::name);
@@ -220,21 +206,21 @@ class Parser {
   std::size_t choice() {
     text_.expect("(");
     std::size_t left = real_sum("a comparison");
-    const auto* const comparison =
-        std::ranges::find_if(kComparisons, [&](const Comparison& each) { return text_.take(each.symbol); });
-    if (comparison == kComparisons.end()) text_.refuse(text_.place(), "expected one of < <= > >= == !=");
+    const auto* const symbol =
+        std::ranges::find_if(kComparisons, [&](std::string_view each) { return text_.take(each); });
+    if (symbol == kComparisons.end()) text_.refuse(text_.place(), "expected one of < <= > >= == !=");
     std::size_t right = real_sum("a comparison");
-    if (comparison->swaps_sides) std::swap(left, right);
-    const std::size_t condition = combine(comparison->operation, left, right);
-
     text_.expect(",");
     std::size_t yes = sum();
     text_.expect(",");
     std::size_t no = sum();
     text_.expect(")");
-    if (comparison->swaps_outcomes) std::swap(yes, no);
+    if (symbol->starts_with('>')) std::swap(left, right);
+    if (*symbol == "!=") std::swap(yes, no);
+    const bool is_equality = *symbol == "==" || *symbol == "!=";
     return add({.operation = Operation::choose,
-                .operands = {condition, yes, no},
+                .operands = {left, right, yes, no},
+                .comparison = is_equality ? "==" : (symbol->ends_with('=') ? "<=" : "<"),
                 .is_complex = nodes_[yes].is_complex || nodes_[no].is_complex});
   }
 

@@ -29,10 +29,7 @@ enum class Operation {
   /// To an exponent that is written as a small whole number.
   whole_power,
   power,
-  less,
-  less_or_equal,
-  equal,
-  /// The operands are a comparison, the value where it holds, and the value elsewhere.
+  /// The operands are the two sides of a comparison, the value where it holds, and the value elsewhere.
   choose,
   abs,
   conj,
@@ -52,7 +49,9 @@ enum class Operation {
 struct Node {
   Operation operation = Operation::number;
   /// Positions of earlier nodes.
-  std::array<std::size_t, 3> operands{};
+  std::array<std::size_t, 4> operands{};
+  /// For a choice: "<", "<=" or "==".
+  std::string_view comparison{};
   long double number = 0;
   /// A frequency's axis, a parameter's position in the order of their names, or a whole power's exponent.
   int index = 0;

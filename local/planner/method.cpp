@@ -7,9 +7,12 @@
 #include <bit>
 #include <limits>
 #include <ranges>
+#include <weftfft/filtering.hpp>
 
 #include "core/arithmetic.hpp"
 #include "core/element.hpp"
+#include "core/fail.hpp"
+#include "core/transform.hpp"
 
 namespace weft {
 namespace {
@@ -82,20 +85,25 @@ double cost_of(const Method& method) {
   return per_point * static_cast<double>(method.fft_length());
 }
 
-// The 7-smooth lengths from `least` to a little above it, and the next power of two.
-std::vector<Index> padded_lengths(Index least) {
-  const Index most = least + least / 5;
-  std::vector<Index> lengths{static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(least)))};
-  for (Index sevens = 1; sevens <= std::min<Index>(most, 49); sevens *= 7) {
+Index next_power_of_two(Index least) {
+  return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(least)));
+}
+
+// The next power of two, and the lengths from `least` to `most` that have no prime factor above 7.
+std::vector<Index> smooth_lengths(Index least, Index most) {
+  std::vector<Index> lengths{next_power_of_two(least)};
+  for (Index sevens = 1; sevens <= most; sevens *= 7) {
     for (Index fives = sevens; fives <= most; fives *= 5) {
       for (Index odd = fives; odd <= most; odd *= 3) {
-        const auto twos = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(ceil_div(least, odd))));
-        if (odd * twos <= most) lengths.push_back(odd * twos);
+        const Index length = odd * next_power_of_two(ceil_div(least, odd));
+        if (length <= most) lengths.push_back(length);
       }
     }
   }
   return lengths;
 }
+
+Index next_smooth(Index least) { return std::ranges::min(smooth_lengths(least, 2 * least)); }
 
 }  // namespace
 
@@ -105,11 +113,7 @@ Shape Method::level_lengths() const {
   return lengths;
 }
 
-Index Method::fft_length() const {
-  Index length = 1;
-  for (const Shape& level : levels) length *= product(level);
-  return length;
-}
+Index Method::fft_length() const { return product(level_lengths()); }
 
 Index block_capacity(Element precision, const Limits& limits) {
   constexpr Index kPointsPerThread = 64;
@@ -138,7 +142,11 @@ Method choose_method(Index length, Element precision, const Limits& limits) {
     }
   };
   // The chirp is even, so its two ends can share a point.
-  for (const Index padded : padded_lengths(2 * length - 2)) consider(Algorithm::bluestein, padded);
+  const Index least = 2 * length - 2;
+  for (const Index padded : smooth_lengths(least, least + least / 5)) {
+    // Radix 7 costs the most, so a padded length has it twice at most.
+    if (padded % 343 != 0) consider(Algorithm::bluestein, padded);
+  }
   if (length <= capacity && is_smooth(length - 1, kLargestDirectPrime) && prime_factors(length).size() == 1) {
     consider(Algorithm::rader, length - 1);
   }
@@ -147,6 +155,19 @@ Method choose_method(Index length, Element precision, const Limits& limits) {
 
 Method split_method(Index length, Element precision, const Limits& limits) {
   return {Algorithm::direct, levels_for(length, length - 1, precision, limits)};
+}
+
+// The complex DFT at the core of the line gets a smooth length, and half the line's where it can.
+Index next_fast_length(Index least, Kind kind) {
+  if (least < 1 || least > kMaxElements)
+    fail<UsageError>("There is no fast length for {}: lengths go from 1 to 2^52.", least);
+  switch (kind) {
+    case Kind::none: return least;
+    case Kind::c2c: return next_smooth(least);
+    case Kind::dct1: return next_smooth(std::max<Index>(least - 1, 1)) + 1;
+    case Kind::dst1: return next_smooth(least + 1) - 1;
+    default: return 2 * next_smooth(ceil_div(least, 2));
+  }
 }
 
 std::string describe(const Method& method) {

@@ -7,8 +7,8 @@
 
 namespace weft {
 
-/// How a line of any kind comes down to one forward complex DFT, its core. codegen/recipe.cpp has the
-/// formulas.
+/// How a line of any kind comes down to one forward complex DFT, its core. codegen/line_formulas.cpp
+/// has the formulas.
 struct Reduction {
   /// The points of the core.
   Index length = 1;

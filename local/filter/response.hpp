@@ -23,6 +23,8 @@ struct Response {
 
 /// The arguments of a kernel that multiplies: the array, 1 or -1 for the conjugate, where its part of the
 /// spectrum starts along each axis, and after those the formula's parameters.
-enum ResponseArgument : std::size_t { kMultiplierArray, kConjugation, kFirstStart };
+inline constexpr std::size_t kMultiplierArray = 0;
+inline constexpr std::size_t kConjugation = 1;
+inline constexpr std::size_t kFirstStart = 2;
 
 }  // namespace weft

@@ -16,20 +16,19 @@ using hdf5::check;
 using hdf5::Handle;
 
 Handle utf8_string_type() {
-  Handle type(H5Tcopy(H5T_C_S1), "H5Tcopy");
-  check(H5Tset_size(type.id(), H5T_VARIABLE), "H5Tset_size");
-  check(H5Tset_cset(type.id(), H5T_CSET_UTF8), "H5Tset_cset");
+  Handle type(H5Tcopy(H5T_C_S1));
+  check(H5Tset_size(type.id(), H5T_VARIABLE));
+  check(H5Tset_cset(type.id(), H5T_CSET_UTF8));
   return type;
 }
 
 void write_attribute(const Handle& object, const std::string& name, const Attribute& value) {
   const auto write = [&](hid_t type, const Handle& space, const void* data) {
-    Handle attribute(H5Acreate2(object.id(), name.c_str(), type, space.id(), H5P_DEFAULT, H5P_DEFAULT),
-                     "H5Acreate2");
-    check(H5Awrite(attribute.id(), type, data), "H5Awrite");
+    Handle attribute(H5Acreate2(object.id(), name.c_str(), type, space.id(), H5P_DEFAULT, H5P_DEFAULT));
+    check(H5Awrite(attribute.id(), type, data));
     attribute.close();
   };
-  const Handle scalar(H5Screate(H5S_SCALAR), "H5Screate");
+  const Handle scalar(H5Screate(H5S_SCALAR));
   std::visit(Overloaded{[&](const Index& number) { write(H5T_NATIVE_INT64, scalar, &number); },
                         [&](const double& number) { write(H5T_NATIVE_DOUBLE, scalar, &number); },
                         [&](const Shape& list) {
@@ -44,9 +43,9 @@ void write_attribute(const Handle& object, const std::string& name, const Attrib
 
 std::vector<std::string> read_strings(const Handle& attribute, const Handle& type, Index count) {
   std::vector<std::string> texts;
-  if (check(H5Tis_variable_str(type.id()), "H5Tis_variable_str") > 0) {
+  if (check(H5Tis_variable_str(type.id())) > 0) {
     std::vector<char*> pointers(count);
-    check(H5Aread(attribute.id(), type.id(), static_cast<void*>(pointers.data())), "H5Aread");
+    check(H5Aread(attribute.id(), type.id(), static_cast<void*>(pointers.data())));
     for (char* letters : pointers) {
       const std::unique_ptr<char, decltype(&H5free_memory)> owner(letters, H5free_memory);
       texts.emplace_back(owner ? owner.get() : "");
@@ -55,7 +54,7 @@ std::vector<std::string> read_strings(const Handle& attribute, const Handle& typ
   }
   const std::size_t length = H5Tget_size(type.id());
   std::string padded(length * count, '\0');
-  check(H5Aread(attribute.id(), type.id(), padded.data()), "H5Aread");
+  check(H5Aread(attribute.id(), type.id(), padded.data()));
   for (Index i = 0; i < count; ++i) {
     std::string& text = texts.emplace_back(padded, i * length, length);
     text.resize(std::min(length, text.find('\0')));
@@ -65,22 +64,22 @@ std::vector<std::string> read_strings(const Handle& attribute, const Handle& typ
 }
 
 std::optional<Attribute> read_attribute(const Handle& object, const std::string& name) {
-  const Handle attribute(H5Aopen(object.id(), name.c_str(), H5P_DEFAULT), "H5Aopen");
-  const Handle type(H5Aget_type(attribute.id()), "H5Aget_type");
-  const Handle space(H5Aget_space(attribute.id()), "H5Aget_space");
-  const Index count = check(H5Sget_simple_extent_npoints(space.id()), "H5Sget_simple_extent_npoints");
+  const Handle attribute(H5Aopen(object.id(), name.c_str(), H5P_DEFAULT));
+  const Handle type(H5Aget_type(attribute.id()));
+  const Handle space(H5Aget_space(attribute.id()));
+  const Index count = check(H5Sget_simple_extent_npoints(space.id()));
   const H5T_class_t type_class = H5Tget_class(type.id());
 
   if (type_class == H5T_STRING && count > 0)
     return fmt::format("{}", fmt::join(read_strings(attribute, type, count), ":"));
   if (type_class == H5T_FLOAT && count == 1) {
     double number = 0;
-    check(H5Aread(attribute.id(), H5T_NATIVE_DOUBLE, &number), "H5Aread");
+    check(H5Aread(attribute.id(), H5T_NATIVE_DOUBLE, &number));
     return number;
   }
   if (type_class != H5T_INTEGER || count == 0) return {};
   Shape numbers(count);
-  check(H5Aread(attribute.id(), H5T_NATIVE_INT64, numbers.data()), "H5Aread");
+  check(H5Aread(attribute.id(), H5T_NATIVE_INT64, numbers.data()));
   if (hdf5::shape_of(space).empty()) return numbers.front();
   return numbers;
 }
@@ -91,7 +90,7 @@ std::vector<std::string> attribute_names(const Handle& object) {
     return 0;
   };
   std::vector<std::string> names;
-  check(H5Aiterate2(object.id(), H5_INDEX_NAME, H5_ITER_INC, nullptr, collect, &names), "H5Aiterate2");
+  check(H5Aiterate2(object.id(), H5_INDEX_NAME, H5_ITER_INC, nullptr, collect, &names));
   return names;
 }
 

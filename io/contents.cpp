@@ -34,8 +34,8 @@ std::vector<std::string> examine(const Handle& file, const fs::path& path, std::
     contents.groups.push_back(path);
     return hdf5::members_of(object);
   }
-  if (H5Iget_type(id) == H5I_DATASET && number_type_of({H5Dget_type(id), "H5Dget_type"})) {
-    const Shape shape = hdf5::shape_of(hdf5::space_of(object));
+  if (H5Iget_type(id) == H5I_DATASET && number_type_of(Handle(H5Dget_type(id)))) {
+    const Shape shape = hdf5::shape_of(object);
     if (!shape.empty())
       (std::ranges::min(shape) > 0 ? contents.arrays : contents.empty_arrays).push_back({path, shape});
   }
@@ -81,16 +81,15 @@ std::string describe(const Contents& contents) {
 
 std::string link_target(const Handle& file, const fs::path& link) {
   H5L_info_t info{};
-  check(H5Lget_info(file.id(), link.c_str(), &info, H5P_DEFAULT), "H5Lget_info");
+  check(H5Lget_info(file.id(), link.c_str(), &info, H5P_DEFAULT));
   if (info.type != H5L_TYPE_SOFT && info.type != H5L_TYPE_EXTERNAL) return {};
   std::vector<char> value(info.u.val_size);
-  check(H5Lget_val(file.id(), link.c_str(), value.data(), value.size(), H5P_DEFAULT), "H5Lget_val");
+  check(H5Lget_val(file.id(), link.c_str(), value.data(), value.size(), H5P_DEFAULT));
   if (info.type == H5L_TYPE_SOFT) return value.data();
 
   const char* target_file = nullptr;
   const char* target_path = nullptr;
-  check(H5Lunpack_elink_val(value.data(), value.size(), nullptr, &target_file, &target_path),
-        "H5Lunpack_elink_val");
+  check(H5Lunpack_elink_val(value.data(), value.size(), nullptr, &target_file, &target_path));
   return format_location({target_file, target_path});
 }
 

@@ -15,15 +15,15 @@ using hdf5::Handle;
 
 bool has_attributes(const Handle& object) {
   H5O_info_t info{};
-  check(H5Oget_info2(object.id(), &info, H5O_INFO_NUM_ATTRS), "H5Oget_info2");
+  check(H5Oget_info2(object.id(), &info, H5O_INFO_NUM_ATTRS));
   return info.num_attrs > 0;
 }
 
 // MATLAB, for one, keeps a header before the HDF5 data.
 bool has_user_block(const Handle& file) {
-  const Handle creation(H5Fget_create_plist(file.id()), "H5Fget_create_plist");
+  const Handle creation(H5Fget_create_plist(file.id()));
   hsize_t bytes = 0;
-  check(H5Pget_userblock(creation.id(), &bytes), "H5Pget_userblock");
+  check(H5Pget_userblock(creation.id(), &bytes));
   return bytes > 0;
 }
 
@@ -34,7 +34,7 @@ bool examine_path(const Handle& file, const Location& output) {
                      path.string(), reason);
   };
   bool holds_more = has_user_block(file);
-  Handle object(H5Oopen(file.id(), "/", H5P_DEFAULT), "H5Oopen");
+  Handle object(H5Oopen(file.id(), "/", H5P_DEFAULT));
   for (const fs::path& name : fs::path(output.dataset).relative_path()) {
     if (H5Iget_type(object.id()) != H5I_GROUP) refuse("is not a group");
     const std::vector<std::string> members = hdf5::members_of(object);
@@ -48,7 +48,7 @@ bool examine_path(const Handle& file, const Location& output) {
       if (path == output.dataset) return holds_more;
       refuse("is a link to " + target);
     }
-    object = {H5Oopen(file.id(), path.c_str(), H5P_DEFAULT), "H5Oopen"};
+    object = Handle(H5Oopen(file.id(), path.c_str(), H5P_DEFAULT));
   }
   if (H5Iget_type(object.id()) != H5I_DATASET) refuse("is not a dataset, and only a dataset is replaced");
   if (hdf5::has_attribute(object, "REFERENCE_LIST") || hdf5::has_attribute(object, "DIMENSION_LIST"))

@@ -3,6 +3,9 @@
 #include <array>
 #include <vector>
 
+#include "core/box.hpp"
+#include "core/text.hpp"
+
 namespace weft::hdf5 {
 namespace {
 
@@ -16,32 +19,42 @@ std::string without_particulars(const std::string& description) {
                      description.substr(start, description.find('\'', start) - start));
 }
 
-}  // namespace
+struct Failure {
+  std::string cause = "HDF5 gives no reason";
+  std::string call = "an unknown call";
+};
 
-void silence() { check(H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr), "H5Eset_auto2"); }
-
-std::string last_cause() {
-  const auto keep_deepest = [](unsigned depth, const H5E_error2_t* error, void* cause) -> herr_t {
-    if (depth == 0 && error->desc != nullptr) *static_cast<std::string*>(cause) = error->desc;
+// The error stack runs from the root cause up to the call that was made.
+Failure last_failure() {
+  const auto note = [](unsigned depth, const H5E_error2_t* error, void* noted) -> herr_t {
+    auto& failure = *static_cast<Failure*>(noted);
+    if (depth == 0 && error->desc != nullptr) failure.cause = without_particulars(error->desc);
+    failure.call = error->func_name;
     return 0;
   };
-  std::string cause;
-  if (H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_deepest, &cause) < 0 || cause.empty()) {
-    return "HDF5 gives no reason";
-  }
-  return without_particulars(cause);
+  Failure failure;
+  return H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, note, &failure) < 0 ? Failure() : failure;
+}
+
+}  // namespace
+
+void silence() { check(H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr)); }
+
+std::string last_cause() { return last_failure().cause; }
+
+void fail_with_last_cause(std::string_view call) {
+  const Failure failure = last_failure();
+  fail<IoError>("{} ({})", failure.cause, call.empty() ? failure.call : call);
 }
 
 Handle try_open(const Handle& parent, const std::string& path, std::optional<H5I_type_t> object_class) {
   const hid_t id = H5Oopen(parent.id(), path.c_str(), H5P_DEFAULT);
   if (id < 0) return {};
-  Handle object(id, "H5Oopen");
+  Handle object(id);
   return !object_class || H5Iget_type(id) == *object_class ? std::move(object) : Handle();
 }
 
-std::filesystem::path file_of(const Handle& object) {
-  return text_from(H5Fget_name, "H5Fget_name", object.id());
-}
+std::filesystem::path file_of(const Handle& object) { return text_from(H5Fget_name, object.id()); }
 
 std::vector<std::string> members_of(const Handle& group) {
   const auto collect = [](hid_t, const char* name, const H5L_info_t*, void* names) -> herr_t {
@@ -49,13 +62,13 @@ std::vector<std::string> members_of(const Handle& group) {
     return 0;
   };
   std::vector<std::string> names;
-  check(H5Literate(group.id(), H5_INDEX_NAME, H5_ITER_INC, nullptr, collect, &names), "H5Literate");
+  check(H5Literate(group.id(), H5_INDEX_NAME, H5_ITER_INC, nullptr, collect, &names));
   return names;
 }
 
 Identity identity_of(const Handle& object) {
   H5O_info_t info{};
-  check(H5Oget_info2(object.id(), &info, H5O_INFO_BASIC), "H5Oget_info2");
+  check(H5Oget_info2(object.id(), &info, H5O_INFO_BASIC));
   return {std::filesystem::weakly_canonical(file_of(object)), info.addr};
 }
 
@@ -63,22 +76,20 @@ bool are_same(const Handle& a, const Handle& b) {
   return a.is_open() && b.is_open() && identity_of(a) == identity_of(b);
 }
 
-Handle property_list(hid_t list_class) { return {H5Pcreate(list_class), "H5Pcreate"}; }
+Handle property_list(hid_t list_class) { return Handle(H5Pcreate(list_class)); }
 
-Handle creation_list_of(const Handle& dataset) {
-  return {H5Dget_create_plist(dataset.id()), "H5Dget_create_plist"};
-}
+Handle creation_list_of(const Handle& dataset) { return Handle(H5Dget_create_plist(dataset.id())); }
 
 H5D_layout_t layout_in(const Handle& creation_list) {
-  return static_cast<H5D_layout_t>(check<int>(H5Pget_layout(creation_list.id()), "H5Pget_layout"));
+  return static_cast<H5D_layout_t>(check<int>(H5Pget_layout(creation_list.id())));
 }
 
 Handle space_of(const Shape& shape) {
   const std::vector<hsize_t> extents(shape.begin(), shape.end());
-  return {H5Screate_simple(static_cast<int>(extents.size()), extents.data(), nullptr), "H5Screate_simple"};
+  return Handle(H5Screate_simple(static_cast<int>(extents.size()), extents.data(), nullptr));
 }
 
-Handle space_of(const Handle& dataset) { return {H5Dget_space(dataset.id()), "H5Dget_space"}; }
+Handle space_of(const Handle& dataset) { return Handle(H5Dget_space(dataset.id())); }
 
 Handle selection_of(const Handle& dataset, const Box& box, const Shape& steps) {
   Handle space = space_of(dataset);
@@ -86,34 +97,41 @@ Handle selection_of(const Handle& dataset, const Box& box, const Shape& steps) {
   const std::vector<hsize_t> count(box.shape.begin(), box.shape.end());
   std::vector<hsize_t> stride(steps.begin(), steps.end());
   stride.resize(start.size(), 1);
-  check(H5Sselect_hyperslab(space.id(), H5S_SELECT_SET, start.data(), stride.data(), count.data(), nullptr),
-        "H5Sselect_hyperslab");
+  check(H5Sselect_hyperslab(space.id(), H5S_SELECT_SET, start.data(), stride.data(), count.data(), nullptr));
   return space;
 }
 
-Shape shape_of(const Handle& space) {
-  if (H5Sget_simple_extent_type(space.id()) == H5S_NULL) return {0};
-  std::vector<hsize_t> extents(check(H5Sget_simple_extent_ndims(space.id()), "H5Sget_simple_extent_ndims"));
-  check(H5Sget_simple_extent_dims(space.id(), extents.data(), nullptr), "H5Sget_simple_extent_dims");
+Shape shape_of(const Handle& object) {
+  if (H5Iget_type(object.id()) == H5I_DATASET) return shape_of(space_of(object));
+  if (H5Sget_simple_extent_type(object.id()) == H5S_NULL) return {0};
+  std::vector<hsize_t> extents(check(H5Sget_simple_extent_ndims(object.id())));
+  check(H5Sget_simple_extent_dims(object.id(), extents.data(), nullptr));
   return {extents.begin(), extents.end()};
+}
+
+void check_box(const Handle& dataset, const Box& box, std::string_view name) {
+  const Shape shape = shape_of(dataset);
+  const bool has_all_axes = box.start.size() == shape.size() && box.shape.size() == shape.size();
+  if (!has_all_axes || (box.size() != 0 && intersection(box, whole(shape)) != box)) {
+    fail<UsageError>("The box of {} at {} does not lie within {}, which is {}.", format_shape(box.shape),
+                     format_shape(box.start), name, format_shape(shape));
+  }
 }
 
 Shape chunk_of(const Handle& dataset) {
   const Handle creation = creation_list_of(dataset);
   if (layout_in(creation) != H5D_CHUNKED) return {};
   std::array<hsize_t, H5S_MAX_RANK> extents{};
-  const int axes = check(H5Pget_chunk(creation.id(), H5S_MAX_RANK, extents.data()), "H5Pget_chunk");
+  const int axes = check(H5Pget_chunk(creation.id(), H5S_MAX_RANK, extents.data()));
   return {extents.begin(), extents.begin() + axes};
 }
 
 Handle open_for_all(const Communicator& comm, const std::filesystem::path& path) {
   const Handle access = property_list(H5P_FILE_ACCESS);
-  check(H5Pset_fapl_mpio(access.id(), comm.handle(), MPI_INFO_NULL), "H5Pset_fapl_mpio");
-  return {H5Fopen(path.c_str(), H5F_ACC_RDWR, access.id()), "H5Fopen"};
+  check(H5Pset_fapl_mpio(access.id(), comm.handle(), MPI_INFO_NULL));
+  return Handle(H5Fopen(path.c_str(), H5F_ACC_RDWR, access.id()));
 }
 
-bool has_attribute(const Handle& object, const char* name) {
-  return check(H5Aexists(object.id(), name), "H5Aexists") > 0;
-}
+bool has_attribute(const Handle& object, const char* name) { return check(H5Aexists(object.id(), name)) > 0; }
 
 }  // namespace weft::hdf5

@@ -23,10 +23,13 @@ void silence();
 /// The root cause of the failure of the last HDF5 call. Any further call erases it.
 std::string last_cause();
 
+/// Throws IoError with that cause and the name of the call, which by default comes from HDF5's error stack.
+[[noreturn]] void fail_with_last_cause(std::string_view call = {});
+
 /// Passes a result on, or throws IoError when it is negative, which is how HDF5 reports failure.
 template <std::signed_integral Result>
-Result check(Result result, std::string_view call) {
-  if (result < 0) fail<IoError>("{} ({})", last_cause(), call);
+Result check(Result result, std::string_view call = {}) {
+  if (result < 0) fail_with_last_cause(call);
   return result;
 }
 
@@ -44,7 +47,8 @@ auto attempt(std::string_view verb, const std::string& name, const Work& work) {
 class Handle {
  public:
   Handle() = default;
-  /// Takes what `call` returned, and throws IoError if that is a failure.
+  /// Takes what a call returned, and throws IoError if that is a failure.
+  explicit Handle(hid_t id) : id_(check(id)) {}
   Handle(hid_t id, std::string_view call) : id_(check(id, call)) {}
   Handle(Handle&& other) noexcept : id_(std::exchange(other.id_, H5I_INVALID_HID)) {}
   Handle& operator=(Handle&& other) noexcept {
@@ -56,7 +60,7 @@ class Handle {
   }
 
   /// For what was written to: closing flushes, and the destructor could not report a failure.
-  void close() { check(H5Idec_ref(std::exchange(id_, H5I_INVALID_HID)), "closing"); }
+  void close() { check(H5Idec_ref(std::exchange(id_, H5I_INVALID_HID))); }
 
   [[nodiscard]] bool is_open() const { return id_ >= 0; }
   [[nodiscard]] hid_t id() const { return id_; }
@@ -65,12 +69,11 @@ class Handle {
   hid_t id_ = H5I_INVALID_HID;
 };
 
-/// The text from one of the calls that fill a buffer and return the length: `get(arguments..., buffer,
-/// size)`.
+/// The text from a call that fills a buffer and returns the length: `get(arguments..., buffer, size)`.
 template <class Get, class... Arguments>
-std::string text_from(Get get, std::string_view call, Arguments... arguments) {
-  std::string text(check(get(arguments..., nullptr, 0), call), '\0');
-  check(get(arguments..., text.data(), text.size() + 1), call);
+std::string text_from(Get get, Arguments... arguments) {
+  std::string text(check(get(arguments..., nullptr, 0)), '\0');
+  check(get(arguments..., text.data(), text.size() + 1));
   return text;
 }
 
@@ -97,8 +100,10 @@ Handle space_of(const Shape& shape);
 Handle space_of(const Handle& dataset);
 /// The dataset's space, with a box of it selected. With `steps`, its elements lie that far apart.
 Handle selection_of(const Handle& dataset, const Box& box, const Shape& steps = {});
-/// No axes for a scalar, and {0} for a null space.
-Shape shape_of(const Handle& space);
+/// Of a dataset or a dataspace. No axes for a scalar, and {0} for a null space.
+Shape shape_of(const Handle& object);
+/// Throws UsageError, with the dataset's `name`, unless the box is empty or lies within the dataset.
+void check_box(const Handle& dataset, const Box& box, std::string_view name);
 
 /// No axes unless the dataset is chunked.
 Shape chunk_of(const Handle& dataset);

@@ -19,7 +19,7 @@ FoundHoles find_unmapped(const Handle& dataset, const Box& box, const std::vecto
                          const std::string& name, Index most) {
   if (box.shape.empty()) return {};
   const Handle unmapped = hdf5::space_of(dataset);
-  const auto count = [&] { return check(H5Sget_select_npoints(unmapped.id()), "H5Sget_select_npoints"); };
+  const auto count = [&] { return check(H5Sget_select_npoints(unmapped.id())); };
   select(unmapped, H5S_SELECT_SET, hyperslab_of(box));
   for (const Hyperslab& slab : filled) {
     select(unmapped, H5S_SELECT_NOTB, slab);
@@ -48,7 +48,7 @@ FoundHoles find_unwritten(const Handle& dataset, const Box& box, const std::stri
     needed.shape.push_back(ceil_div(box.start[axis] + box.shape[axis], chunk[axis]) - needed.start[axis]);
   }
   hsize_t written = 0;
-  check(H5Dget_num_chunks(dataset.id(), space.id(), &written), "H5Dget_num_chunks");
+  check(H5Dget_num_chunks(dataset.id(), space.id(), &written));
   if (std::cmp_greater_equal(written, chunks)) return {};
 
   FoundHoles found;

@@ -53,10 +53,9 @@ Hyperslab hyperslab_of(const Box& box) {
 
 std::vector<Box> selected_boxes(const Handle& space, Index most) {
   const Index axes = std::ssize(hdf5::shape_of(space));
-  const Index count =
-      std::min<Index>(most, check(H5Sget_select_hyper_nblocks(space.id()), "H5Sget_select_hyper_nblocks"));
+  const Index count = std::min<Index>(most, check(H5Sget_select_hyper_nblocks(space.id())));
   std::vector<hsize_t> corners(2 * axes * count);
-  check(H5Sget_select_hyper_blocklist(space.id(), 0, count, corners.data()), "H5Sget_select_hyper_blocklist");
+  check(H5Sget_select_hyper_blocklist(space.id(), 0, count, corners.data()));
   std::vector<Box> boxes;
   for (auto first = corners.begin(); first != corners.end(); first += 2 * axes) {
     Box& box = boxes.emplace_back(Box{Shape(first, first + axes), Shape(first + axes, first + 2 * axes)});
@@ -66,15 +65,14 @@ std::vector<Box> selected_boxes(const Handle& space, Index most) {
 }
 
 std::vector<Hyperslab> hyperslabs_of(const Handle& space, const Shape& shape) {
-  const int type = check<int>(H5Sget_select_type(space.id()), "H5Sget_select_type");
+  const int type = check<int>(H5Sget_select_type(space.id()));
   if (type == H5S_SEL_NONE) return {};
   if (type == H5S_SEL_ALL) return {hyperslab_of(whole(shape))};
 
-  if (check(H5Sis_regular_hyperslab(space.id()), "H5Sis_regular_hyperslab") > 0) {
+  if (check(H5Sis_regular_hyperslab(space.id())) > 0) {
     Hyperslab slab = hyperslab_of(whole(hdf5::shape_of(space)));
     check(H5Sget_regular_hyperslab(space.id(), slab.start.data(), slab.stride.data(), slab.count.data(),
-                                   slab.block.data()),
-          "H5Sget_regular_hyperslab");
+                                   slab.block.data()));
     return {slab};
   }
   std::vector<Hyperslab> slabs;
@@ -85,8 +83,7 @@ std::vector<Hyperslab> hyperslabs_of(const Handle& space, const Shape& shape) {
 
 void select(const Handle& space, H5S_seloper_t operation, const Hyperslab& slab) {
   check(H5Sselect_hyperslab(space.id(), operation, slab.start.data(), slab.stride.data(), slab.count.data(),
-                            slab.block.data()),
-        "H5Sselect_hyperslab");
+                            slab.block.data()));
 }
 
 }  // namespace weft

@@ -39,11 +39,10 @@ Handle access_noting_links(std::vector<fs::path>& files, Bytes cache_bytes) {
     return 0;
   };
   Handle access = hdf5::property_list(H5P_DATASET_ACCESS);
-  check(H5Pset_elink_cb(access.id(), note, &files), "H5Pset_elink_cb");
+  check(H5Pset_elink_cb(access.id(), note, &files));
   // A chunk that does not fit the cache, of 1 MiB by default, is unpacked anew for each piece that cuts it.
   constexpr std::size_t kCacheSlots = 10007;
-  check(H5Pset_chunk_cache(access.id(), kCacheSlots, cache_bytes, H5D_CHUNK_CACHE_W0_DEFAULT),
-        "H5Pset_chunk_cache");
+  check(H5Pset_chunk_cache(access.id(), kCacheSlots, cache_bytes, H5D_CHUNK_CACHE_W0_DEFAULT));
   return access;
 }
 
@@ -60,7 +59,7 @@ Handle open_file(const fs::path& path) {
   if (H5Fis_hdf5(path.c_str()) == 0) fail<UsageError>("{} is not an HDF5 file.", path.string());
   const hid_t file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
   if (file < 0) fail<UsageError>("Cannot open {}: {}.", path.string(), hdf5::last_cause());
-  return {file, "H5Fopen"};
+  return Handle(file);
 }
 
 OpenDataset open_dataset(const Location& location, Bytes cache_bytes) {
@@ -69,7 +68,7 @@ OpenDataset open_dataset(const Location& location, Bytes cache_bytes) {
   const Handle access = access_noting_links(files, cache_bytes);
   const hid_t id = H5Dopen2(file.id(), location.dataset.c_str(), access.id());
   if (id < 0) explain_absence(file, location);
-  Handle dataset(id, "H5Dopen2");
+  Handle dataset(id);
   files.push_back(hdf5::file_of(dataset));
   return {std::move(dataset), std::move(files)};
 }

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/element.hpp"
+#include "core/text.hpp"
 
 namespace weft {
 namespace {
@@ -31,7 +32,7 @@ std::optional<Element> precision_of_real(const Handle& type) {
 std::string member_name(const Handle& type, unsigned member) {
   const std::unique_ptr<char, decltype(&H5free_memory)> name(H5Tget_member_name(type.id(), member),
                                                              H5free_memory);
-  check(name ? 0 : -1, "H5Tget_member_name");
+  if (!name) hdf5::fail_with_last_cause();
   return name.get();
 }
 
@@ -45,9 +46,9 @@ bool are_real_then_imaginary(const PartNames& names) {
 }
 
 std::optional<NumberType> complex_type_of(const Handle& compound) {
-  if (check(H5Tget_nmembers(compound.id()), "H5Tget_nmembers") != 2) return {};
-  const auto first = precision_of_real({H5Tget_member_type(compound.id(), 0), "H5Tget_member_type"});
-  const auto second = precision_of_real({H5Tget_member_type(compound.id(), 1), "H5Tget_member_type"});
+  if (check(H5Tget_nmembers(compound.id())) != 2) return {};
+  const auto first = precision_of_real(Handle(H5Tget_member_type(compound.id(), 0)));
+  const auto second = precision_of_real(Handle(H5Tget_member_type(compound.id(), 1)));
   PartNames names{member_name(compound, 0), member_name(compound, 1)};
   if (!are_real_then_imaginary(names)) std::swap(names[0], names[1]);
   if (!first || !second || !are_real_then_imaginary(names)) return {};
@@ -85,14 +86,19 @@ std::optional<NumberType> number_type_of(const Handle& type) {
 
 Handle native_type(const NumberType& numbers) {
   const hid_t real = numbers.precision == f64 ? H5T_NATIVE_DOUBLE : H5T_NATIVE_FLOAT;
-  if (!numbers.parts) return {H5Tcopy(real), "H5Tcopy"};
+  if (!numbers.parts) return Handle(H5Tcopy(real));
 
   // HDF5 matches members by name, and would leave those that it does not find as they were.
   const auto part_bytes = static_cast<std::size_t>(bytes_of(numbers.precision));
-  Handle type(H5Tcreate(H5T_COMPOUND, 2 * part_bytes), "H5Tcreate");
-  check(H5Tinsert(type.id(), numbers.parts->front().c_str(), 0, real), "H5Tinsert");
-  check(H5Tinsert(type.id(), numbers.parts->back().c_str(), part_bytes, real), "H5Tinsert");
+  Handle type(H5Tcreate(H5T_COMPOUND, 2 * part_bytes));
+  check(H5Tinsert(type.id(), numbers.parts->front().c_str(), 0, real));
+  check(H5Tinsert(type.id(), numbers.parts->back().c_str(), part_bytes, real));
   return type;
+}
+
+void check_fit(const NumberType& numbers, Element element, std::string_view name) {
+  if (numbers.is_complex() && !is_complex(element))
+    fail<UsageError>("{} holds complex numbers, which do not fit {}.", name, name_of(element));
 }
 
 std::string describe_values(const Handle& type) {
@@ -111,12 +117,13 @@ void widen_to_complex(std::span<std::byte> bytes, Element precision) {
   precision == f64 ? spread_parts<sizeof(double)>(bytes) : spread_parts<sizeof(float)>(bytes);
 }
 
-void widen_counts(std::span<float> values) {
+void widen_counts(std::span<std::byte> bytes) {
+  const std::span values(reinterpret_cast<float*>(bytes.data()), bytes.size() / sizeof(float));
   std::array<std::uint16_t, 4096> counts{};
   for (std::size_t end = values.size(); end > 0;) {
     const std::size_t size = std::min(end, counts.size());
     end -= size;
-    std::memcpy(counts.data(), &std::as_bytes(values)[end * sizeof(counts[0])], size * sizeof(counts[0]));
+    std::memcpy(counts.data(), &bytes[end * sizeof(counts[0])], size * sizeof(counts[0]));
     std::copy_n(counts.begin(), size, &values[end]);
   }
 }

@@ -32,13 +32,16 @@ std::optional<NumberType> number_type_of(const hdf5::Handle& type);
 /// The HDF5 type of such numbers in memory.
 hdf5::Handle native_type(const NumberType& numbers);
 
+/// Throws UsageError, with the dataset's `name`, if its numbers are complex and `element` is not.
+void check_fit(const NumberType& numbers, Element element, std::string_view name);
+
 /// What a type that is no number holds, in the plural: "strings".
 std::string describe_values(const hdf5::Handle& type);
 
 /// Turns the real numbers in the first half of `bytes` into complex ones that fill it.
 void widen_to_complex(std::span<std::byte> bytes, Element precision);
-/// Turns the unsigned 16-bit integers in the first half of `values` into floats that fill it.
-void widen_counts(std::span<float> values);
+/// Turns the unsigned 16-bit integers in the first half of `bytes` into floats that fill it.
+void widen_counts(std::span<std::byte> bytes);
 /// Gathers the real parts of complex numbers in the first half of `bytes`.
 void keep_real_parts(std::span<std::byte> bytes, Element precision);
 

@@ -22,16 +22,16 @@ struct NumericAttribute {
 // No values if the attribute is absent or holds no numbers. Some converters write a number as text.
 NumericAttribute read_numbers(const Handle& dataset, const char* name) {
   if (!hdf5::has_attribute(dataset, name)) return {};
-  const Handle attribute(H5Aopen(dataset.id(), name, H5P_DEFAULT), "H5Aopen");
-  const Handle type(H5Aget_type(attribute.id()), "H5Aget_type");
+  const Handle attribute(H5Aopen(dataset.id(), name, H5P_DEFAULT));
+  const Handle type(H5Aget_type(attribute.id()));
   const H5T_class_t type_class = H5Tget_class(type.id());
   if (type_class != H5T_FLOAT && type_class != H5T_INTEGER) {
     const std::optional<double> number = read_number<double>(text_attribute(dataset, name));
     return number ? NumericAttribute{{*number}, true} : NumericAttribute{};
   }
-  const Handle space(H5Aget_space(attribute.id()), "H5Aget_space");
-  std::vector<double> values(check(H5Sget_simple_extent_npoints(space.id()), "H5Sget_simple_extent_npoints"));
-  if (!values.empty()) check(H5Aread(attribute.id(), H5T_NATIVE_DOUBLE, values.data()), "H5Aread");
+  const Handle space(H5Aget_space(attribute.id()));
+  std::vector<double> values(check(H5Sget_simple_extent_npoints(space.id())));
+  if (!values.empty()) check(H5Aread(attribute.id(), H5T_NATIVE_DOUBLE, values.data()));
   return {values, H5Tget_size(type.id()) > sizeof(float)};
 }
 
@@ -40,10 +40,10 @@ std::optional<double> default_fill_of(const Handle& dataset) {
   constexpr std::array kDefaults{-32767.0, -2147483647.0, -9223372036854775806.0, 9.9692099683868690e+36};
   const Handle creation = hdf5::creation_list_of(dataset);
   H5D_fill_value_t status{};
-  check(H5Pfill_value_defined(creation.id(), &status), "H5Pfill_value_defined");
+  check(H5Pfill_value_defined(creation.id(), &status));
   if (status != H5D_FILL_VALUE_USER_DEFINED) return {};
   double fill = 0;
-  check(H5Pget_fill_value(creation.id(), H5T_NATIVE_DOUBLE, &fill), "H5Pget_fill_value");
+  check(H5Pget_fill_value(creation.id(), H5T_NATIVE_DOUBLE, &fill));
   return std::ranges::count(kDefaults, fill) > 0 ? std::optional(fill) : std::nullopt;
 }
 
@@ -103,7 +103,7 @@ Packing packing_of(const Handle& dataset, std::string_view name) {
   take("scale_factor", packing.scale);
   take("add_offset", packing.offset);
 
-  const Handle type(H5Dget_type(dataset.id()), "H5Dget_type");
+  const Handle type(H5Dget_type(dataset.id()));
   const H5T_class_t type_class = H5Tget_class(type.id());
   if (type_class != H5T_INTEGER && type_class != H5T_FLOAT) return packing;
   packing.missing_marks = missing_marks_of(dataset, type);

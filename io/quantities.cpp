@@ -24,13 +24,13 @@ std::string unit_of(const Handle& dataset) {
 }
 
 std::vector<double> values_of(const Handle& dataset, const std::string& name) {
-  const Handle type(H5Dget_type(dataset.id()), "H5Dget_type");
+  const Handle type(H5Dget_type(dataset.id()));
   const std::optional<NumberType> numbers = number_type_of(type);
   if (!numbers || numbers->is_complex()) {
     fail<UsageError>("{} holds {}, not real numbers.", name,
                      numbers ? "complex ones" : describe_values(type));
   }
-  const Shape shape = hdf5::shape_of(hdf5::space_of(dataset));
+  const Shape shape = hdf5::shape_of(dataset);
   const Index length = shape.empty() ? 1 : std::ranges::max(shape);
   const auto long_axes = std::ranges::count_if(shape, [](Index extent) { return extent != 1; });
   if (length < 1 || length > kLongestSeries || long_axes > 1) {
@@ -38,8 +38,7 @@ std::vector<double> values_of(const Handle& dataset, const std::string& name) {
                      kLongestSeries);
   }
   std::vector<double> values(length);
-  hdf5::check(H5Dread(dataset.id(), H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()),
-              "H5Dread");
+  hdf5::check(H5Dread(dataset.id(), H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()));
   packing_of(dataset, name).unpack(std::as_writable_bytes(std::span(values)), f64);
   return values;
 }

@@ -7,12 +7,13 @@
 #include <utility>
 
 #include "core/arithmetic.hpp"
+#include "core/element.hpp"
 #include "core/text.hpp"
 #include "core/transform.hpp"
 #include "io/dataset_choice.hpp"
 #include "io/file_locks.hpp"
 #include "io/lookup.hpp"
-#include "io/transfer.hpp"
+#include "io/row_team.hpp"
 #include "transpose/agreement.hpp"
 
 namespace weft {
@@ -38,14 +39,14 @@ OpenArray open_array(const Location& location, Bytes cache_bytes) {
   const std::string name = format_location(location);
   OpenArray array{.dataset = open_dataset(location, cache_bytes).handle};
 
-  const Handle type(H5Dget_type(array.dataset.id()), "H5Dget_type");
+  const Handle type(H5Dget_type(array.dataset.id()));
   const std::optional<NumberType> numbers = number_type_of(type);
   if (!numbers) fail<UsageError>("{} holds {}, not numbers.", name, describe_values(type));
   array.numbers = *numbers;
   array.packing = packing_of(array.dataset, name);
   if (array.packing.precision == f64) array.numbers.precision = f64;
 
-  const Shape& shape = array.shape = hdf5::shape_of(hdf5::space_of(array.dataset));
+  const Shape& shape = array.shape = hdf5::shape_of(array.dataset);
   if (shape.empty()) fail<UsageError>("{} is a scalar, not an array.", name);
   if (std::ranges::min(shape) < 1)
     fail<UsageError>("{} is empty: its shape is {}.", name, format_shape(shape));
@@ -109,24 +110,36 @@ Attributes DatasetReader::attributes(std::string_view prefix) const {
 }
 
 void DatasetReader::read(const Box& box, Element element, const PieceSink& sink, Bytes piece_bytes) const {
-  read_box(comm_, array_.dataset,
-           {format_location(location_), numbers(), box, element, piece_bytes, array_.packing, has_holes_},
-           sink);
+  together(comm_, [&] {
+    hdf5::check_box(array_.dataset, box, format_location(location_));
+    check_fit(numbers(), element, format_location(location_));
+  });
+  const auto read_band = [&](const Box& band, std::span<std::byte> values) {
+    if (!is_complex(element) || numbers().is_complex()) return read_values(band, {}, element, values);
+    read_values(band, {}, real_of(element), values.first(values.size() / 2));
+    widen_to_complex(values, real_of(element));
+  };
+  RowTeam(comm_, box, bytes_of(element), piece_bytes).read(read_band, sink);
 }
 
 void DatasetReader::read_alone(const Box& box, std::span<float> values, const Shape& steps) const {
+  read_values(box, steps, f32, std::as_writable_bytes(values));
+}
+
+void DatasetReader::read_values(const Box& box, const Shape& steps, Element element,
+                                std::span<std::byte> values) const {
   // HDF5 leaves the buffer as it is for a hole that has no fill value.
-  if (has_holes_) std::ranges::fill(values, 0.0F);
+  if (has_holes_) std::ranges::fill(values, std::byte{});
   hdf5::attempt("read", format_location(location_), [&] {
     // Most detectors count in 16 bits, which HDF5 is slow to convert.
-    const Handle stored(H5Dget_type(array_.dataset.id()), "H5Dget_type");
-    const bool has_counts = hdf5::check(H5Tequal(stored.id(), H5T_NATIVE_UINT16), "H5Tequal") > 0;
-    hdf5::check(H5Dread(array_.dataset.id(), has_counts ? H5T_NATIVE_UINT16 : H5T_NATIVE_FLOAT,
+    const Handle stored(H5Dget_type(array_.dataset.id()));
+    const bool has_counts = element == f32 && hdf5::check(H5Tequal(stored.id(), H5T_NATIVE_UINT16)) > 0;
+    const Handle type = native_type({real_of(element), numbers().parts});
+    hdf5::check(H5Dread(array_.dataset.id(), has_counts ? H5T_NATIVE_UINT16 : type.id(),
                         hdf5::space_of(box.shape).id(), hdf5::selection_of(array_.dataset, box, steps).id(),
-                        H5P_DEFAULT, values.data()),
-                "H5Dread");
+                        H5P_DEFAULT, values.data()));
     if (has_counts) widen_counts(values);
-    array_.packing.unpack(std::as_writable_bytes(values), f32);
+    array_.packing.unpack(values, element);
   });
 }
 

@@ -75,6 +75,8 @@ class DatasetReader {
   void read_alone(const Box& box, std::span<float> values, const Shape& steps = {}) const;
 
  private:
+  void read_values(const Box& box, const Shape& steps, Element element, std::span<std::byte> values) const;
+
   const Communicator& comm_;
   Location location_;
   /// Each rank opens the file for itself: through MPI-IO, HDF5 cannot read virtual datasets.

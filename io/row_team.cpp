@@ -5,6 +5,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/box.hpp"
+#include "transpose/agreement.hpp"
 
 namespace weft {
 namespace {
@@ -40,6 +41,17 @@ Index band_elements(const std::vector<Box>& boxes, Index piece_elements) {
   return boxes.size() == 1 ? piece_elements : piece_elements / row_room(boxes) * width_of(joined(boxes));
 }
 
+// Collective. The lowest rank of this rank's team.
+int find_leader(const Communicator& comm, const Box& box, Index piece_elements) {
+  const std::vector<Box> all = comm.gather_boxes(box);
+  const auto is_member = [&](const Box& other) { return other.size() > 0 && have_the_same_rows(other, box); };
+  std::vector<Box> members;
+  std::ranges::copy_if(all, std::back_inserter(members), is_member);
+  const bool has_rows = box.size() > width_of(box);
+  if (!has_rows || !are_side_by_side(members) || row_room(members) > piece_elements) return comm.rank();
+  return static_cast<int>(std::ranges::find_if(all, is_member) - all.begin());
+}
+
 }  // namespace
 
 /// A run of bytes for each member, one after the other. Together they are no more than a piece.
@@ -49,30 +61,18 @@ struct RowTeam::Segments {
 };
 
 RowTeam::RowTeam(const Communicator& comm, const Box& box, Bytes element_bytes, Bytes piece_bytes)
-    : RowTeam(comm, find_members(comm, box, piece_bytes / element_bytes), element_bytes, piece_bytes) {}
-
-RowTeam::RowTeam(const Communicator& comm, const Members& members, Bytes element_bytes, Bytes piece_bytes)
-    : team_(comm.split(members.leader)),
-      boxes_(members.boxes),
+    : comm_(comm),
+      team_(comm.split(find_leader(comm, box, std::min(piece_bytes, kPieceBytes) / element_bytes))),
+      boxes_(team_.gather_boxes(box)),
       joined_(joined(boxes_)),
       element_bytes_(element_bytes),
-      bands_(joined_, band_elements(boxes_, piece_bytes / element_bytes)) {}
-
-RowTeam::Members RowTeam::find_members(const Communicator& comm, const Box& box, Index piece_elements) {
-  const std::vector<Box> all = comm.gather_boxes(box);
-  Members members;
-  for (int rank = 0; rank < comm.size(); ++rank) {
-    if (all[rank].size() == 0 || !have_the_same_rows(all[rank], box)) continue;
-    if (members.boxes.empty()) members.leader = rank;
-    members.boxes.push_back(all[rank]);
-  }
-  const bool has_rows = box.size() > width_of(box);
-  if (has_rows && are_side_by_side(members.boxes) && row_room(members.boxes) <= piece_elements)
-    return members;
-  return {comm.rank(), {box}};
+      bands_(joined_, band_elements(boxes_, std::min(piece_bytes, kPieceBytes) / element_bytes)),
+      rounds_(std::ranges::max(comm.gather(ceil_div(bands_.count(), size())))) {
+  together(comm_, [&] {
+    buffer_.resize(buffer_bytes());
+    if (size() > 1) spare_.resize(buffer_.size());
+  });
 }
-
-Index RowTeam::rounds() const { return ceil_div(bands_.count(), size()); }
 
 Bytes RowTeam::buffer_bytes() const {
   const Index band = bands_.largest();
@@ -85,15 +85,41 @@ std::optional<Box> RowTeam::band(Index round) const {
   return bands_.at(index).box;
 }
 
-std::vector<Piece> RowTeam::parts(Index round) const {
-  const Box& mine = boxes_[team_.rank()];
-  std::vector<Piece> found;
-  for (Index index = round * size(); index < std::min(bands_.count(), (round + 1) * size()); ++index) {
-    const Piece band = bands_.at(index);
-    const Index first = size() == 1 ? band.first : band.first / width_of(joined_) * width_of(mine);
-    found.push_back({intersection(band.box, mine), first});
+void RowTeam::read(const BandAccess& read_band, const PieceSink& sink) {
+  for (Index round = 0; round < rounds_; ++round) {
+    with_band(round, read_band);
+    trade(round, false);
+    with_parts(round, sink);
   }
-  return found;
+}
+
+void RowTeam::write(const PieceSource& source, const BandAccess& write_band) {
+  for (Index round = 0; round < rounds_; ++round) {
+    with_parts(round, source);
+    trade(round, true);
+    with_band(round, write_band);
+  }
+}
+
+void RowTeam::with_band(Index round, const BandAccess& work) {
+  together(comm_, [&] {
+    if (const auto mine = band(round)) work(*mine, std::span(buffer_).first(mine->size() * element_bytes_));
+  });
+}
+
+// The parts are the pieces of this rank's box that lie in the round's bands.
+void RowTeam::with_parts(Index round, const PieceSource& work) {
+  together(comm_, [&] {
+    const Box& mine = boxes_[team_.rank()];
+    std::span<std::byte> rest = buffer_;
+    for (Index index = round * size(); index < std::min(bands_.count(), (round + 1) * size()); ++index) {
+      const Piece band = bands_.at(index);
+      const Index first = size() == 1 ? band.first : band.first / width_of(joined_) * width_of(mine);
+      const Piece part{intersection(band.box, mine), first};
+      work(part, rest.first(part.box.size() * element_bytes_));
+      rest = rest.subspan(part.box.size() * element_bytes_);
+    }
+  });
 }
 
 RowTeam::Segments RowTeam::segments(Index round, bool of_own_band) const {
@@ -110,41 +136,32 @@ RowTeam::Segments RowTeam::segments(Index round, bool of_own_band) const {
   return found;
 }
 
-// Calls `copy(offset in the band, offset in its segments, size)` for each member's scrap of each row.
-template <class Copy>
-void RowTeam::for_each_scrap(Index round, Copy copy) const {
-  const std::optional<Box> mine = band(round);
-  const Index rows = mine ? mine->size() / width_of(joined_) : 0;
-  Bytes in_segments = 0;
-  for (const Box& box : boxes_) {
-    const Bytes scrap = width_of(box) * element_bytes_;
-    for (Index row = 0; row < rows; ++row, in_segments += scrap) {
-      copy((row * width_of(joined_) + left_of(box) - left_of(joined_)) * element_bytes_, in_segments, scrap);
-    }
-  }
-}
-
-void RowTeam::trade(const std::byte* from, const Segments& sent, std::byte* to,
-                    const Segments& received) const {
-  check_mpi(MPI_Alltoallv(from, sent.sizes.data(), sent.starts.data(), MPI_BYTE, to, received.sizes.data(),
+// Turns the buffer's content from parts into a band, or back.
+void RowTeam::trade(Index round, bool to_band) {
+  if (size() == 1) return;
+  const Segments sent = segments(round, !to_band);
+  const Segments received = segments(round, to_band);
+  if (!to_band) copy_scraps(round, to_band);
+  check_mpi(MPI_Alltoallv((to_band ? buffer_ : spare_).data(), sent.sizes.data(), sent.starts.data(),
+                          MPI_BYTE, (to_band ? spare_ : buffer_).data(), received.sizes.data(),
                           received.starts.data(), MPI_BYTE, team_.handle()),
             "MPI_Alltoallv");
+  if (to_band) copy_scraps(round, to_band);
 }
 
-void RowTeam::parts_to_band(Index round, std::span<std::byte> buffer, std::span<std::byte> spare) const {
-  if (size() == 1) return;
-  trade(buffer.data(), segments(round, false), spare.data(), segments(round, true));
-  for_each_scrap(round, [&](Bytes in_band, Bytes in_segments, Bytes scrap) {
-    std::memcpy(&buffer[in_band], &spare[in_segments], scrap);
-  });
-}
-
-void RowTeam::band_to_parts(Index round, std::span<std::byte> buffer, std::span<std::byte> spare) const {
-  if (size() == 1) return;
-  for_each_scrap(round, [&](Bytes in_band, Bytes in_segments, Bytes scrap) {
-    std::memcpy(&spare[in_segments], &buffer[in_band], scrap);
-  });
-  trade(spare.data(), segments(round, true), buffer.data(), segments(round, false));
+// Copies each member's scrap of each row from the spare buffer into the band, or back.
+void RowTeam::copy_scraps(Index round, bool to_band) {
+  const std::optional<Box> mine = band(round);
+  const Index rows = mine ? mine->size() / width_of(joined_) : 0;
+  std::byte* in_spare = spare_.data();
+  for (const Box& box : boxes_) {
+    const Bytes scrap = width_of(box) * element_bytes_;
+    for (Index row = 0; row < rows; ++row, in_spare += scrap) {
+      std::byte* in_band =
+          &buffer_[(row * width_of(joined_) + left_of(box) - left_of(joined_)) * element_bytes_];
+      std::memcpy(to_band ? in_band : in_spare, to_band ? in_spare : in_band, scrap);
+    }
+  }
 }
 
 }  // namespace weft

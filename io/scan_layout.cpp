@@ -68,7 +68,7 @@ class Tree {
   /// Some writers make a dataset for each part of a scan, and leave it with no frames if none were taken.
   [[nodiscard]] std::optional<Location> unless_empty(const std::string& path) const {
     const Handle found = dataset(path);
-    if (found.is_open() && std::ranges::count(hdf5::shape_of(hdf5::space_of(found)), 0) > 0) return {};
+    if (found.is_open() && std::ranges::count(hdf5::shape_of(found), 0) > 0) return {};
     return first_of({path});
   }
 
@@ -148,7 +148,7 @@ std::optional<Plot> plot_of(const Tree& tree, const std::string& entry) {
     const Handle signal = tree.dataset(plot.signal);
     if (!signal.is_open()) {
       if (!dangling && tree.first_of({plot.signal})) dangling = plot;
-    } else if (hdf5::shape_of(hdf5::space_of(signal)).size() == 3) {
+    } else if (hdf5::shape_of(signal).size() == 3) {
       // The stack that the entry puts first is missing, and another must not take its place.
       if (dangling && (dangling->group == groups[0] || dangling->group == groups[1])) break;
       const std::string axes = text_attribute(group, "axes");

@@ -27,12 +27,11 @@ using hdf5::Handle;
 using Files = std::vector<fs::path>;
 
 void check_filters(const Handle& creation, const Location& location) {
-  const int count = check(H5Pget_nfilters(creation.id()), "H5Pget_nfilters");
+  const int count = check(H5Pget_nfilters(creation.id()));
   for (int i = 0; i < count; ++i) {
     std::array<char, 256> name{};
     const H5Z_filter_t filter =
-        check(H5Pget_filter2(creation.id(), i, nullptr, nullptr, nullptr, name.size(), name.data(), nullptr),
-              "H5Pget_filter2");
+        check(H5Pget_filter2(creation.id(), i, nullptr, nullptr, nullptr, name.size(), name.data(), nullptr));
     if (H5Zfilter_avail(filter) > 0) continue;
     fail<UsageError>(
         "{} needs the HDF5 filter {} ({}), whose plugin is missing or does not load. Put its folder on "
@@ -43,16 +42,16 @@ void check_filters(const Handle& creation, const Location& location) {
 
 // A dataset may keep its values in plain files beside the HDF5 file, and HDF5 pads a short one with zeros.
 void check_raw_files(const Handle& dataset, const Handle& creation, const Location& location, Files& files) {
-  const int count = check(H5Pget_external_count(creation.id()), "H5Pget_external_count");
+  const int count = check(H5Pget_external_count(creation.id()));
   if (count == 0) return;
-  const Handle access(H5Dget_access_plist(dataset.id()), "H5Dget_access_plist");
-  const fs::path prefix = hdf5::text_from(H5Pget_efile_prefix, "H5Pget_efile_prefix", access.id());
+  const Handle access(H5Dget_access_plist(dataset.id()));
+  const fs::path prefix = hdf5::text_from(H5Pget_efile_prefix, access.id());
   hsize_t unread = H5Dget_storage_size(dataset.id());
   for (int i = 0; i < count && unread > 0; ++i) {
     std::array<char, PATH_MAX> name{};
     off_t offset = 0;
     hsize_t room = 0;
-    check(H5Pget_external(creation.id(), i, name.size() - 1, name.data(), &offset, &room), "H5Pget_external");
+    check(H5Pget_external(creation.id(), i, name.size() - 1, name.data(), &offset, &room));
     const fs::path& file = files.emplace_back(prefix / name.data());
     const hsize_t used = std::min(room, unread);
     if (!fs::is_regular_file(file) || fs::file_size(file) < offset + used) {
@@ -96,7 +95,7 @@ std::string name_for_block(std::string_view pattern, Index block) {
 
 std::size_t count_mappings(const Handle& creation) {
   std::size_t count = 0;
-  check(H5Pget_virtual_count(creation.id(), &count), "H5Pget_virtual_count");
+  check(H5Pget_virtual_count(creation.id(), &count));
   return count;
 }
 
@@ -108,12 +107,10 @@ struct Mapping {
   Handle origin;
 
   Mapping(const Handle& creation, std::size_t index)
-      : file_pattern(
-            hdf5::text_from(H5Pget_virtual_filename, "H5Pget_virtual_filename", creation.id(), index)),
-        dataset_pattern(
-            hdf5::text_from(H5Pget_virtual_dsetname, "H5Pget_virtual_dsetname", creation.id(), index)),
-        target(H5Pget_virtual_vspace(creation.id(), index), "H5Pget_virtual_vspace"),
-        origin(H5Pget_virtual_srcspace(creation.id(), index), "H5Pget_virtual_srcspace") {}
+      : file_pattern(hdf5::text_from(H5Pget_virtual_filename, creation.id(), index)),
+        dataset_pattern(hdf5::text_from(H5Pget_virtual_dsetname, creation.id(), index)),
+        target(H5Pget_virtual_vspace(creation.id(), index)),
+        origin(H5Pget_virtual_srcspace(creation.id(), index)) {}
 
   [[nodiscard]] Location source(Index block) const {
     return {name_for_block(file_pattern, block), name_for_block(dataset_pattern, block)};
@@ -138,9 +135,7 @@ struct Mapped {
   std::vector<Hyperslab> filled;
 };
 
-Shape shape_of_source(const Location& source) {
-  return hdf5::shape_of(hdf5::space_of(open_dataset(source).handle));
-}
+Shape shape_of_source(const Location& source) { return hdf5::shape_of(open_dataset(source).handle); }
 
 Index values_in(const std::vector<Hyperslab>& slabs) {
   Index values = 0;
@@ -215,7 +210,7 @@ void add_mapping(Mapped& mapped, const Mapping& mapping, const Shape& shape, con
 
 Mapped follow_mappings(const OpenDataset& dataset, const Handle& creation, const Source& parent) {
   constexpr int kDeepestNesting = 16;
-  const Shape shape = hdf5::shape_of(hdf5::space_of(dataset.handle));
+  const Shape shape = hdf5::shape_of(dataset.handle);
   Mapped mapped;
   try {
     if (parent.depth > kDeepestNesting) fail<UsageError>("Its sources lead back to each other.");
@@ -252,7 +247,7 @@ Files walk_sources(const Location& location, Visit visit) {
     const Mapped mapped = is_virtual ? follow_mappings(dataset, creation, source) : Mapped();
     unchecked.insert(unchecked.end(), mapped.sources.begin(), mapped.sources.end());
 
-    const Box box = source.taken.value_or(whole(hdf5::shape_of(hdf5::space_of(dataset.handle))));
+    const Box box = source.taken.value_or(whole(hdf5::shape_of(dataset.handle)));
     if (std::ranges::count(box.shape, 0) > 0) continue;
     visit(source, [&](Index most) {
       const std::string name = format_location(source.location);

@@ -3,27 +3,29 @@
 #include <unistd.h>
 
 #include <array>
-#include <atomic>
-#include <cerrno>
-#include <climits>
 #include <csignal>
-#include <cstdint>
-#include <system_error>
 
+#include "core/descriptor.hpp"
 #include "core/fail.hpp"
 
 namespace weft {
 namespace {
 
 // A handler may run at any time on any thread, so it reads only memory that is never freed.
-struct Slot {
-  enum class State : std::uint8_t { free, filling, temporary };
-  std::atomic<State> state = State::free;
-  std::array<char, PATH_MAX> path{};
+struct Entry {
+  std::string path;
+  Entry* earlier = nullptr;
+  std::atomic<bool> is_alive = true;
 };
 
-std::array<Slot, 16> slots;
+std::atomic<Entry*> latest_entry = nullptr;
 std::array<struct sigaction, NSIG> earlier_actions;
+
+Entry& add_entry(const std::filesystem::path& path) {
+  auto* entry = new Entry{path};
+  while (!latest_entry.compare_exchange_weak(entry->earlier, entry)) continue;
+  return *entry;
+}
 
 void remove_and_pass_on(int signal) {
   const int interrupted_errno = errno;
@@ -34,33 +36,23 @@ void remove_and_pass_on(int signal) {
 
 void exchange_action(int signal, const struct sigaction* action, struct sigaction* earlier) {
   if (sigaction(signal, action, earlier) != 0) {
-    fail<Error>("Cannot handle signal {}: {}.", signal, std::generic_category().message(errno));
+    fail<Error>("Cannot handle signal {}: {}.", signal, system_message());
   }
 }
 
 }  // namespace
 
-TemporaryFile::TemporaryFile(const std::filesystem::path& path) : path_(path) {
-  if (path.native().size() >= PATH_MAX) fail<UsageError>("The path {} is too long.", path.string());
-  for (; slot_ < slots.size(); ++slot_) {
-    Slot& slot = slots[slot_];
-    auto expected = Slot::State::free;
-    if (!slot.state.compare_exchange_strong(expected, Slot::State::filling)) continue;
-    slot.path[path.native().copy(slot.path.data(), slot.path.size())] = '\0';
-    slot.state = Slot::State::temporary;
-    return;
-  }
-  fail<UsageError>("At most {} files can be written at a time.", slots.size());
-}
+TemporaryFile::TemporaryFile(const std::filesystem::path& path)
+    : path_(path), is_alive_(add_entry(path).is_alive) {}
 
 TemporaryFile::~TemporaryFile() {
   unlink(path_.c_str());
-  slots[slot_].state = Slot::State::free;
+  is_alive_ = false;
 }
 
 void remove_temporary_files() {
-  for (const Slot& slot : slots) {
-    if (slot.state == Slot::State::temporary) unlink(slot.path.data());
+  for (const Entry* entry = latest_entry; entry != nullptr; entry = entry->earlier) {
+    if (entry->is_alive) unlink(entry->path.c_str());
   }
 }
 

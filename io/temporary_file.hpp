@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstddef>
+#include <atomic>
 #include <filesystem>
 
 namespace weft {
@@ -17,7 +17,7 @@ class TemporaryFile {
 
  private:
   std::filesystem::path path_;
-  std::size_t slot_ = 0;
+  std::atomic<bool>& is_alive_;
 };
 
 /// For a process that is about to end without running destructors. Safe in a signal handler.

@@ -9,7 +9,7 @@
 #include "core/transform.hpp"
 #include "io/earlier_file.hpp"
 #include "io/numbers.hpp"
-#include "io/transfer.hpp"
+#include "io/row_team.hpp"
 #include "transpose/agreement.hpp"
 
 namespace weft {
@@ -28,35 +28,34 @@ void step(const Communicator& comm, const PendingFile& file, const std::function
 // One rank writes all but the values, without MPI-IO: parallel HDF5 cannot write strings of variable length,
 // and does not survive a failure among its metadata.
 Handle open_alone(const PendingFile& file) {
-  return {H5Fopen(file.temporary_path().c_str(), H5F_ACC_RDWR, H5P_DEFAULT), "H5Fopen"};
+  return Handle(H5Fopen(file.temporary_path().c_str(), H5F_ACC_RDWR, H5P_DEFAULT));
 }
 
 // Leaves a hole for the values.
 void add_dataset(Handle file, const NewDataset& dataset) {
   const Handle links = hdf5::property_list(H5P_LINK_CREATE);
-  check(H5Pset_create_intermediate_group(links.id(), 1), "H5Pset_create_intermediate_group");
-  check(H5Pset_char_encoding(links.id(), H5T_CSET_UTF8), "H5Pset_char_encoding");
+  check(H5Pset_create_intermediate_group(links.id(), 1));
+  check(H5Pset_char_encoding(links.id(), H5T_CSET_UTF8));
 
   const Handle creation = hdf5::property_list(H5P_DATASET_CREATE);
-  check(H5Pset_alloc_time(creation.id(), H5D_ALLOC_TIME_EARLY), "H5Pset_alloc_time");
-  check(H5Pset_fill_time(creation.id(), H5D_FILL_TIME_NEVER), "H5Pset_fill_time");
+  check(H5Pset_alloc_time(creation.id(), H5D_ALLOC_TIME_EARLY));
+  check(H5Pset_fill_time(creation.id(), H5D_FILL_TIME_NEVER));
   // Without a time stamp, equal results are equal files.
-  check(H5Pset_obj_track_times(creation.id(), false), "H5Pset_obj_track_times");
+  check(H5Pset_obj_track_times(creation.id(), false));
 
   const Handle type = native_type(number_type_of(dataset.element));
   const Handle space = hdf5::space_of(dataset.shape);
   // The new dataset takes the room of the old one, since the file stays open between the two.
   if (H5Lexists(file.id(), dataset.path.c_str(), H5P_DEFAULT) > 0)
-    check(H5Ldelete(file.id(), dataset.path.c_str(), H5P_DEFAULT), "H5Ldelete");
+    check(H5Ldelete(file.id(), dataset.path.c_str(), H5P_DEFAULT));
   Handle created(H5Dcreate2(file.id(), dataset.path.c_str(), type.id(), space.id(), links.id(), creation.id(),
-                            H5P_DEFAULT),
-                 "H5Dcreate2");
+                            H5P_DEFAULT));
   created.close();
   file.close();
 }
 
 void add_attributes(Handle file, const NewDataset& dataset) {
-  Handle opened(H5Dopen2(file.id(), dataset.path.c_str(), H5P_DEFAULT), "H5Dopen2");
+  Handle opened(H5Dopen2(file.id(), dataset.path.c_str(), H5P_DEFAULT));
   write_attributes(opened, dataset.attributes);
   opened.close();
   file.close();
@@ -78,11 +77,10 @@ void create_dataset(const Communicator& comm, PendingFile& file, const NewDatase
   file.start_over(dataset.file_bytes(), keeps_others);
   step(comm, file, [&] {
     if (comm.rank() != 0) return;
-    add_dataset(keeps_others ? open_alone(file)
-                             : Handle(H5Fcreate(file.temporary_path().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT,
-                                                H5P_DEFAULT),
-                                      "H5Fcreate"),
-                dataset);
+    const char* path = file.temporary_path().c_str();
+    add_dataset(
+        keeps_others ? open_alone(file) : Handle(H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT)),
+        dataset);
   });
   file.reserve(kMetadataBytes);
   // The file is not kept open, since a rank that fails alone in the work to come could not close it.
@@ -95,26 +93,32 @@ DatasetWriter::DatasetWriter(const Communicator& comm, const PendingFile& file, 
     : comm_(comm), file_(file), dataset_(dataset) {
   step(comm_, file_, [&] { shared_file_ = hdf5::open_for_all(comm_, file.temporary_path()); });
   step(comm_, file_,
-       [&] { shared_ = {H5Dopen2(shared_file_.id(), dataset_.path.c_str(), H5P_DEFAULT), "H5Dopen2"}; });
+       [&] { shared_ = Handle(H5Dopen2(shared_file_.id(), dataset_.path.c_str(), H5P_DEFAULT)); });
 }
 
 void DatasetWriter::write(const Share& share) {
-  write_box(comm_, shared_,
-            {file_.destination().path, number_type_of(dataset_.element), share.box, share.element,
-             share.piece_bytes},
-            share.source);
-  written_ += share.box.size();
+  together(comm_, [&] {
+    hdf5::check_box(shared_, share.box, file_.destination().path.native());
+    check_fit(number_type_of(dataset_.element), share.element, file_.destination().path.native());
+  });
+  const auto write_band = [&](const Box& band, std::span<std::byte> values) {
+    if (is_complex(share.element) && !is_complex(dataset_.element))
+      keep_real_parts(values, real_of(share.element));
+    write_values(band, share.element, values.data());
+  };
+  RowTeam(comm_, share.box, bytes_of(share.element), share.piece_bytes).write(share.source, write_band);
 }
 
 void DatasetWriter::write_alone(const Box& box, std::span<const float> values) {
   const Pieces pieces(box, kPieceBytes / bytes_of(f32));
+  for (Index i = 0; i < pieces.count(); ++i) write_values(pieces.at(i).box, f32, &values[pieces.at(i).first]);
+}
+
+void DatasetWriter::write_values(const Box& box, Element element, const void* values) {
   hdf5::attempt("write", file_.destination().path, [&] {
-    for (Index i = 0; i < pieces.count(); ++i) {
-      const Piece piece = pieces.at(i);
-      check(H5Dwrite(shared_.id(), H5T_NATIVE_FLOAT, hdf5::space_of(piece.box.shape).id(),
-                     hdf5::selection_of(shared_, piece.box).id(), H5P_DEFAULT, &values[piece.first]),
-            "H5Dwrite");
-    }
+    const Handle type = native_type({real_of(element), number_type_of(dataset_.element).parts});
+    check(H5Dwrite(shared_.id(), type.id(), hdf5::space_of(box.shape).id(),
+                   hdf5::selection_of(shared_, box).id(), H5P_DEFAULT, values));
   });
   written_ += box.size();
 }

@@ -53,6 +53,8 @@ class DatasetWriter {
   void close();
 
  private:
+  void write_values(const Box& box, Element element, const void* values);
+
   const Communicator& comm_;
   const PendingFile& file_;
   const NewDataset& dataset_;

@@ -122,16 +122,15 @@ TEST_F(DatasetChoice, AnArrayOfStringsIsOneAttribute) {
   make_file("a.h5", [](SampleFile& file) {
     const std::array names{"angle", ".", "x"};
     for (const std::size_t size : {H5T_VARIABLE, std::size_t{5}}) {
-      const Handle type(H5Tcopy(H5T_C_S1), "H5Tcopy");
-      hdf5::check(H5Tset_size(type.id(), size), "H5Tset_size");
+      const Handle type(H5Tcopy(H5T_C_S1));
+      hdf5::check(H5Tset_size(type.id(), size));
       const Handle attribute(H5Acreate2(file.id(), size == 5 ? "fixed" : "variable", type.id(),
-                                        hdf5::space_of(Shape{3}).id(), H5P_DEFAULT, H5P_DEFAULT),
-                             "H5Acreate2");
+                                        hdf5::space_of(Shape{3}).id(), H5P_DEFAULT, H5P_DEFAULT));
       const void* letters = size == 5 ? static_cast<const void*>("angle.\0\0\0\0x\0\0\0") : names.data();
-      hdf5::check(H5Awrite(attribute.id(), type.id(), letters), "H5Awrite");
-      EXPECT_EQ(text_attribute(Handle(H5Oopen(file.id(), "/", H5P_DEFAULT), "H5Oopen"),
-                               size == 5 ? "fixed" : "variable"),
-                "angle:.:x");
+      hdf5::check(H5Awrite(attribute.id(), type.id(), letters));
+      EXPECT_EQ(
+          text_attribute(Handle(H5Oopen(file.id(), "/", H5P_DEFAULT)), size == 5 ? "fixed" : "variable"),
+          "angle:.:x");
     }
   });
 }

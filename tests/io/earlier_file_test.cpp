@@ -48,7 +48,7 @@ class EarlierFile : public SharedFolderTest {
 
   [[nodiscard]] Numbers values_at(const std::string& path) const { return read_stored({out(), path}).values; }
   [[nodiscard]] Attributes attributes_at(const std::string& path) const {
-    return read_attributes({H5Oopen(open_file(out()).id(), path.c_str(), H5P_DEFAULT), "H5Oopen"}, "");
+    return read_attributes(hdf5::Handle(H5Oopen(open_file(out()).id(), path.c_str(), H5P_DEFAULT)), "");
   }
 };
 

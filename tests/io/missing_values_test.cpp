@@ -44,7 +44,7 @@ class MissingValues : public SharedFolderTest {
   void make_packed(hid_t type, const std::vector<double>& stored, const Attributes& attributes) {
     make_file("a.h5", [&](SampleFile& file) {
       file.add("/x", type, {std::ssize(stored)}, stored);
-      write_attributes({H5Dopen2(file.id(), "/x", H5P_DEFAULT), "H5Dopen2"}, attributes);
+      write_attributes(Handle(H5Dopen2(file.id(), "/x", H5P_DEFAULT)), attributes);
     });
   }
 };
@@ -58,9 +58,8 @@ struct Range {
 
 Handle selection(hsize_t length, const Range& range) {
   const hsize_t unlimited = H5S_UNLIMITED;
-  Handle space(H5Screate_simple(1, &length, &unlimited), "H5Screate_simple");
-  check(H5Sselect_hyperslab(space.id(), H5S_SELECT_SET, &range.start, &range.stride, &range.count, nullptr),
-        "H5Sselect_hyperslab");
+  Handle space(H5Screate_simple(1, &length, &unlimited));
+  check(H5Sselect_hyperslab(space.id(), H5S_SELECT_SET, &range.start, &range.stride, &range.count, nullptr));
   return space;
 }
 
@@ -75,24 +74,21 @@ void add_view(SampleFile& file, const std::string& path, hsize_t length,
   const Handle creation = hdf5::property_list(H5P_DATASET_CREATE);
   for (const Mapping& mapping : mappings) {
     check(H5Pset_virtual(creation.id(), selection(length, mapping.target).id(), ".", mapping.source.c_str(),
-                         selection(length, mapping.origin).id()),
-          "H5Pset_virtual");
+                         selection(length, mapping.origin).id()));
   }
   Handle(H5Dcreate2(file.id(), path.c_str(), H5T_IEEE_F32LE, selection(length, {0, 1}).id(), H5P_DEFAULT,
-                    creation.id(), H5P_DEFAULT),
-         "H5Dcreate2")
+                    creation.id(), H5P_DEFAULT))
       .close();
 }
 
 // Writes ones to the boxes, and leaves the other chunks with no fill value.
 void add_in_part(SampleFile& file, const Shape& shape, const Shape& chunk, const std::vector<Box>& boxes) {
   const Handle creation = chunks_of(chunk);
-  check(H5Pset_fill_time(creation.id(), H5D_FILL_TIME_NEVER), "H5Pset_fill_time");
+  check(H5Pset_fill_time(creation.id(), H5D_FILL_TIME_NEVER));
   const Handle dataset = file.declare("/x", H5T_IEEE_F32LE, shape, creation.id());
   for (const Box& box : boxes) {
     check(H5Dwrite(dataset.id(), H5T_NATIVE_FLOAT, hdf5::space_of(box.shape).id(),
-                   hdf5::selection_of(dataset, box).id(), H5P_DEFAULT, std::vector(box.size(), 1.0F).data()),
-          "H5Dwrite");
+                   hdf5::selection_of(dataset, box).id(), H5P_DEFAULT, std::vector(box.size(), 1.0F).data()));
   }
 }
 
@@ -163,7 +159,7 @@ TEST_F(MissingValues, TheDefaultFillOfNetcdfIsMissingToo) {
   make_file("a.h5", [](SampleFile& file) {
     for (const double fill : {9.9692099683868690e+36, 5.0}) {
       const Handle creation = hdf5::property_list(H5P_DATASET_CREATE);
-      check(H5Pset_fill_value(creation.id(), H5T_NATIVE_DOUBLE, &fill), "H5Pset_fill_value");
+      check(H5Pset_fill_value(creation.id(), H5T_NATIVE_DOUBLE, &fill));
       file.add(fill == 5 ? "/plain" : "/netcdf", H5T_IEEE_F32LE, {2}, {1, fill}, creation.id());
     }
   });

@@ -75,10 +75,10 @@ TEST_F(Reader, TakesUnevenNumbersOfPieces) {
 }
 
 TEST_F(Reader, ConvertsEveryTypeOfNumber) {
-  const Handle half(H5Tcopy(H5T_IEEE_F32LE), "H5Tcopy");
-  check(H5Tset_fields(half.id(), 15, 10, 5, 0, 10), "H5Tset_fields");
-  check(H5Tset_size(half.id(), 2), "H5Tset_size");
-  check(H5Tset_ebias(half.id(), 15), "H5Tset_ebias");
+  const Handle half(H5Tcopy(H5T_IEEE_F32LE));
+  check(H5Tset_fields(half.id(), 15, 10, 5, 0, 10));
+  check(H5Tset_size(half.id(), 2));
+  check(H5Tset_ebias(half.id(), 15));
   const std::vector<std::pair<hid_t, Element>> types{
       {H5T_STD_I8LE, f32},   {H5T_STD_U8BE, f32},   {H5T_STD_I16BE, f32},      {H5T_STD_U16LE, f32},
       {H5T_STD_I32BE, f64},  {H5T_STD_U32LE, f64},  {H5T_STD_I64LE, f64},      {H5T_STD_U64BE, f64},
@@ -190,7 +190,7 @@ TEST_F(Reader, NamesAMissingFilter) {
   make_file("a.h5", [](SampleFile& file) {
     constexpr H5Z_filter_t kReservedForTests = 300;
     const Handle creation = gzip_chunks({2});
-    check(H5Pset_filter(creation.id(), kReservedForTests, H5Z_FLAG_OPTIONAL, 0, nullptr), "H5Pset_filter");
+    check(H5Pset_filter(creation.id(), kReservedForTests, H5Z_FLAG_OPTIONAL, 0, nullptr));
     file.declare("/x", H5T_IEEE_F32LE, {4}, creation.id());
   });
   expect_refusal("a.h5", "needs the HDF5 filter 300");
@@ -202,7 +202,7 @@ bool has_filter(H5Z_filter_t filter) {
 }
 
 bool finds_plugin(H5Z_filter_t filter) {
-  if (fs::exists(WEFTFFT_SERIAL_PLUGINS)) check(H5PLprepend(WEFTFFT_SERIAL_PLUGINS), "H5PLprepend");
+  if (fs::exists(WEFTFFT_SERIAL_PLUGINS)) check(H5PLprepend(WEFTFFT_SERIAL_PLUGINS));
   return has_filter(filter);
 }
 
@@ -220,7 +220,7 @@ TEST_F(Reader, UnpacksWithAFilterPlugin) {
   if (!finds_plugin(kBzip2)) GTEST_SKIP() << "the bzip2 plugin is absent";
   make_file("a.h5", [&](SampleFile& file) {
     const Handle creation = chunks_of({1, 1000});
-    check(H5Pset_filter(creation.id(), kBzip2, H5Z_FLAG_MANDATORY, 0, nullptr), "H5Pset_filter");
+    check(H5Pset_filter(creation.id(), kBzip2, H5Z_FLAG_MANDATORY, 0, nullptr));
     file.add("/x", H5T_STD_U16LE, {3, 1000}, counting(3000), creation.id());
   });
   EXPECT_EQ(read_all("a.h5"), counting(3000));
@@ -304,14 +304,11 @@ TEST_F(Reader, ANumberedSeriesMayHaveNoGap) {
     const hsize_t zero = 0;
     const hsize_t two = 2;
     const hsize_t endless = H5S_UNLIMITED;
-    const Handle space(H5Screate_simple(1, &zero, &endless), "H5Screate_simple");
-    check(H5Sselect_hyperslab(space.id(), H5S_SELECT_SET, &zero, &two, &endless, &two),
-          "H5Sselect_hyperslab");
+    const Handle space(H5Screate_simple(1, &zero, &endless));
+    check(H5Sselect_hyperslab(space.id(), H5S_SELECT_SET, &zero, &two, &endless, &two));
     const Handle creation = hdf5::property_list(H5P_DATASET_CREATE);
-    check(H5Pset_virtual(creation.id(), space.id(), "%b.h5", "/x", hdf5::space_of(Shape{2}).id()),
-          "H5Pset_virtual");
-    Handle(H5Dcreate2(file.id(), "/x", H5T_IEEE_F32LE, space.id(), H5P_DEFAULT, creation.id(), H5P_DEFAULT),
-           "H5Dcreate2")
+    check(H5Pset_virtual(creation.id(), space.id(), "%b.h5", "/x", hdf5::space_of(Shape{2}).id()));
+    Handle(H5Dcreate2(file.id(), "/x", H5T_IEEE_F32LE, space.id(), H5P_DEFAULT, creation.id(), H5P_DEFAULT))
         .close();
   });
   EXPECT_THAT(read_all("a.h5"), ElementsAre(0, 1, 0, 1, 0, 1));
@@ -323,8 +320,7 @@ TEST_F(Reader, ChoosesNothingFromADamagedFile) {
   H5O_info_t scan{};
   make_file("a.h5", [&](SampleFile& file) {
     file.add("/angles", {5});
-    check(H5Oget_info2(file.declare("/scan", H5T_IEEE_F32LE, {5, 5}).id(), &scan, H5O_INFO_BASIC),
-          "H5Oget_info2");
+    check(H5Oget_info2(file.declare("/scan", H5T_IEEE_F32LE, {5, 5}).id(), &scan, H5O_INFO_BASIC));
   });
   on_first_rank(
       [&] { std::fstream(folder / "a.h5").seekp(static_cast<std::streamoff>(scan.addr)) << "damage"; });
@@ -336,7 +332,7 @@ TEST_F(Reader, ChoosesNothingFromADamagedFile) {
 TEST_F(Reader, ValuesInAPlainFileMustAllBeThere) {
   make_file("a.h5", [&](SampleFile& file) {
     const Handle creation = hdf5::property_list(H5P_DATASET_CREATE);
-    check(H5Pset_external(creation.id(), (folder / "x.raw").c_str(), 0, H5F_UNLIMITED), "H5Pset_external");
+    check(H5Pset_external(creation.id(), (folder / "x.raw").c_str(), 0, H5F_UNLIMITED));
     file.add("/x", H5T_IEEE_F32LE, {3}, counting(3), creation.id());
   });
   EXPECT_THAT(read_all("a.h5"), ElementsAre(0, 1, 2));

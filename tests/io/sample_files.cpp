@@ -20,9 +20,9 @@ using hdf5::check;
 using hdf5::Handle;
 
 Handle pair_type(const std::string& first, const std::string& second, hid_t member) {
-  Handle type(H5Tcreate(H5T_COMPOUND, 2 * H5Tget_size(member)), "H5Tcreate");
-  check(H5Tinsert(type.id(), first.c_str(), 0, member), "H5Tinsert");
-  check(H5Tinsert(type.id(), second.c_str(), H5Tget_size(member), member), "H5Tinsert");
+  Handle type(H5Tcreate(H5T_COMPOUND, 2 * H5Tget_size(member)));
+  check(H5Tinsert(type.id(), first.c_str(), 0, member));
+  check(H5Tinsert(type.id(), second.c_str(), H5Tget_size(member), member));
   return type;
 }
 
@@ -69,20 +69,20 @@ std::vector<double> counting(Index count) {
 }
 
 SampleFile::SampleFile(const fs::path& path)
-    : file_(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT), "H5Fcreate"),
+    : file_(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT)),
       links_(hdf5::property_list(H5P_LINK_CREATE)) {
-  check(H5Pset_create_intermediate_group(links_.id(), 1), "H5Pset_create_intermediate_group");
+  check(H5Pset_create_intermediate_group(links_.id(), 1));
 }
 
 Handle SampleFile::declare(const std::string& path, hid_t type, const Shape& shape, hid_t creation) {
   const Handle space = hdf5::space_of(shape);
-  return {H5Dcreate2(id(), path.c_str(), type, space.id(), links_.id(), creation, H5P_DEFAULT), "H5Dcreate2"};
+  return Handle(H5Dcreate2(id(), path.c_str(), type, space.id(), links_.id(), creation, H5P_DEFAULT));
 }
 
 void SampleFile::add(const std::string& path, hid_t type, const Shape& shape,
                      const std::vector<double>& values, hid_t creation) {
   const Handle dataset = declare(path, type, shape, creation);
-  check(H5Dwrite(dataset.id(), H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()), "H5Dwrite");
+  check(H5Dwrite(dataset.id(), H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()));
 }
 
 void SampleFile::add(const std::string& path, const Shape& shape) {
@@ -93,7 +93,7 @@ void SampleFile::add_pairs(const std::string& path, const std::string& first, co
                            hid_t member_type, const std::vector<double>& values) {
   const Handle dataset = declare(path, pair_type(first, second, member_type).id(), {std::ssize(values) / 2});
   const Handle given = pair_type(first, second, H5T_NATIVE_DOUBLE);
-  check(H5Dwrite(dataset.id(), given.id(), H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()), "H5Dwrite");
+  check(H5Dwrite(dataset.id(), given.id(), H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()));
 }
 
 void SampleFile::add_virtual(const std::string& path, const std::vector<Location>& sources, Index rows,
@@ -105,11 +105,9 @@ void SampleFile::add_virtual(const std::string& path, const std::vector<Location
   std::array<hsize_t, 2> start{};
   const std::array count{static_cast<hsize_t>(rows), static_cast<hsize_t>(columns)};
   for (const Location& source : sources) {
-    check(H5Sselect_hyperslab(target.id(), H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr),
-          "H5Sselect_hyperslab");
+    check(H5Sselect_hyperslab(target.id(), H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr));
     check(
-        H5Pset_virtual(creation.id(), target.id(), source.file.c_str(), source.dataset.c_str(), origin.id()),
-        "H5Pset_virtual");
+        H5Pset_virtual(creation.id(), target.id(), source.file.c_str(), source.dataset.c_str(), origin.id()));
     start[0] += rows;
   }
   declare(path, H5T_IEEE_F32LE, shape, creation.id());
@@ -119,15 +117,13 @@ void SampleFile::label(const std::string& path, const std::string& name, const s
                        std::optional<H5T_str_t> padding) {
   const std::string padded = text + std::string(3, padding == H5T_STR_SPACEPAD ? ' ' : '\0');
   const char* letters = padded.c_str();
-  const Handle type(H5Tcopy(H5T_C_S1), "H5Tcopy");
-  check(H5Tset_size(type.id(), padding ? padded.size() : H5T_VARIABLE), "H5Tset_size");
-  if (padding) check(H5Tset_strpad(type.id(), *padding), "H5Tset_strpad");
-  const Handle attribute(
-      H5Acreate_by_name(id(), path.c_str(), name.c_str(), type.id(), hdf5::space_of(Shape{}).id(),
-                        H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT),
-      "H5Acreate_by_name");
-  check(H5Awrite(attribute.id(), type.id(), padding ? letters : static_cast<const void*>(&letters)),
-        "H5Awrite");
+  const Handle type(H5Tcopy(H5T_C_S1));
+  check(H5Tset_size(type.id(), padding ? padded.size() : H5T_VARIABLE));
+  if (padding) check(H5Tset_strpad(type.id(), *padding));
+  const Handle attribute(H5Acreate_by_name(id(), path.c_str(), name.c_str(), type.id(),
+                                           hdf5::space_of(Shape{}).id(), H5P_DEFAULT, H5P_DEFAULT,
+                                           H5P_DEFAULT));
+  check(H5Awrite(attribute.id(), type.id(), padding ? letters : static_cast<const void*>(&letters)));
 }
 
 void SampleFile::add_series(const std::string& path, const std::vector<double>& values,
@@ -137,35 +133,34 @@ void SampleFile::add_series(const std::string& path, const std::vector<double>& 
 }
 
 void SampleFile::add_soft_link(const std::string& path, const std::string& target) {
-  check(H5Lcreate_soft(target.c_str(), id(), path.c_str(), links_.id(), H5P_DEFAULT), "H5Lcreate_soft");
+  check(H5Lcreate_soft(target.c_str(), id(), path.c_str(), links_.id(), H5P_DEFAULT));
 }
 
 void SampleFile::add_external_link(const std::string& path, const Location& target) {
   check(H5Lcreate_external(target.file.c_str(), target.dataset.c_str(), id(), path.c_str(), links_.id(),
-                           H5P_DEFAULT),
-        "H5Lcreate_external");
+                           H5P_DEFAULT));
 }
 
 Handle chunks_of(const Shape& chunk) {
   Handle creation = hdf5::property_list(H5P_DATASET_CREATE);
   const std::vector<hsize_t> extents(chunk.begin(), chunk.end());
-  check(H5Pset_chunk(creation.id(), static_cast<int>(extents.size()), extents.data()), "H5Pset_chunk");
+  check(H5Pset_chunk(creation.id(), static_cast<int>(extents.size()), extents.data()));
   return creation;
 }
 
 Handle gzip_chunks(const Shape& chunk) {
   Handle creation = chunks_of(chunk);
-  check(H5Pset_deflate(creation.id(), 4), "H5Pset_deflate");
+  check(H5Pset_deflate(creation.id(), 4));
   return creation;
 }
 
 StoredArray read_stored(const Location& location) {
-  const Handle file(H5Fopen(location.file.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT), "H5Fopen");
-  const Handle dataset(H5Dopen2(file.id(), location.dataset.c_str(), H5P_DEFAULT), "H5Dopen2");
-  const Handle type(H5Dget_type(dataset.id()), "H5Dget_type");
-  const auto is = [&](hid_t other) { return check(H5Tequal(type.id(), other), "H5Tequal") > 0; };
+  const Handle file(H5Fopen(location.file.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
+  const Handle dataset(H5Dopen2(file.id(), location.dataset.c_str(), H5P_DEFAULT));
+  const Handle type(H5Dget_type(dataset.id()));
+  const auto is = [&](hid_t other) { return check(H5Tequal(type.id(), other)) > 0; };
   const auto read = [&](hid_t as, void* values) {
-    check(H5Dread(dataset.id(), as, H5S_ALL, H5S_ALL, H5P_DEFAULT, values), "H5Dread");
+    check(H5Dread(dataset.id(), as, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
   };
 
   const Shape shape = hdf5::shape_of(hdf5::space_of(dataset));

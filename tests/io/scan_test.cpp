@@ -169,20 +169,18 @@ TEST_F(Scans, FindsFramesThatWouldReadAsZeros) {
     file.declare("/blank", H5T_STD_U16LE, {3, 2, 3});
     const hdf5::Handle stopped = file.declare("/stopped", H5T_STD_U8LE, {3, 2, 3}, chunks_of({1, 2, 3}).id());
     const std::array<hsize_t, 3> start{};
-    hdf5::check(H5Dwrite_chunk(stopped.id(), H5P_DEFAULT, 0, start.data(), 6, "frame"), "H5Dwrite_chunk");
+    hdf5::check(H5Dwrite_chunk(stopped.id(), H5P_DEFAULT, 0, start.data(), 6, "frame"));
     file.add("/one", {1, 2, 3});
     const hdf5::Handle creation = hdf5::property_list(H5P_DATASET_CREATE);
     hdf5::check(H5Pset_virtual(creation.id(), hdf5::selection_of(stopped, whole({1, 2, 3})).id(), ".", "/one",
-                               hdf5::space_of(Shape{1, 2, 3}).id()),
-                "H5Pset_virtual");
+                               hdf5::space_of(Shape{1, 2, 3}).id()));
     file.declare("/gaps", H5T_IEEE_F32LE, {3, 2, 3}, creation.id());
     file.add("/whole", {3, 2, 3});
     const hdf5::Handle mappings = hdf5::property_list(H5P_DATASET_CREATE);
     const hdf5::Handle six = file.declare("/six", H5T_STD_U8LE, {6, 2, 3});
     for (const Index first : {0, 3}) {
       hdf5::check(H5Pset_virtual(mappings.id(), hdf5::selection_of(six, {{first, 0, 0}, {3, 2, 3}}).id(), ".",
-                                 first == 0 ? "/whole" : "/stopped", hdf5::space_of(Shape{3, 2, 3}).id()),
-                  "H5Pset_virtual");
+                                 first == 0 ? "/whole" : "/stopped", hdf5::space_of(Shape{3, 2, 3}).id()));
     }
     file.declare("/stacked", H5T_IEEE_F32LE, {6, 2, 3}, mappings.id());
   });

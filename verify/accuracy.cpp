@@ -3,12 +3,9 @@
 #include <cmath>
 #include <limits>
 
-#include "core/element.hpp"
 #include "core/fail.hpp"
 
 namespace weft {
-
-double l2_aim(Element precision) { return is_double(precision) ? 8e-16 : 4e-7; }
 
 Errors ErrorSums::relative() const {
   // A maximum drops a NaN, but the sum keeps it.

@@ -8,9 +8,6 @@
 
 namespace weft {
 
-/// The relative L2 error that weftfft aims to stay within on smooth lengths.
-double l2_aim(Element precision);
-
 /// Squared magnitudes over a part of an array. Parts add up, whichever thread, block or rank took them.
 struct ErrorSums {
   double error = 0;

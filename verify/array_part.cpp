@@ -5,11 +5,6 @@
 namespace weft::verify {
 namespace {
 
-std::pair<Index, Index> extents_split_at(const Shape& shape, std::size_t axis) {
-  const auto split = shape.begin() + static_cast<std::ptrdiff_t>(axis);
-  return {product({shape.begin(), split}), product({split, shape.end()})};
-}
-
 std::vector<Index> extended(const std::vector<Index>& offsets, Index extent, Index stride) {
   std::vector<Index> result;
   result.reserve(offsets.size() * extent);
@@ -21,24 +16,18 @@ std::vector<Index> extended(const std::vector<Index>& offsets, Index extent, Ind
 
 }  // namespace
 
-std::size_t first_column_axis(const Shape& shape) {
-  const auto cost = [&](std::size_t axis) {
-    const auto [rows, columns] = extents_split_at(shape, axis);
-    return rows + columns;
-  };
-  std::size_t best = 0;
+Matrix matrix_of(const Shape& shape) {
+  Matrix best{0, 1, product(shape)};
   for (std::size_t axis = 1; axis < shape.size(); ++axis) {
-    if (cost(axis) <= cost(best)) best = axis;
+    const auto split = shape.begin() + static_cast<std::ptrdiff_t>(axis);
+    const Matrix other{axis, product({shape.begin(), split}), product({split, shape.end()})};
+    if (other.rows + other.columns <= best.rows + best.columns) best = other;
   }
   return best;
 }
 
-std::pair<Index, Index> matrix_extents(const Shape& shape) {
-  return extents_split_at(shape, first_column_axis(shape));
-}
-
 MatrixOffsets matrix_offsets(const Shape& shape, const Layout& layout) {
-  const std::size_t split = first_column_axis(shape);
+  const std::size_t split = matrix_of(shape).first_column_axis;
   MatrixOffsets offsets{{layout.offset}, {0}};
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     std::vector<Index>& side = axis < split ? offsets.rows : offsets.columns;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <utility>
 #include <vector>
 #include <weftfft/local_plan.hpp>
 
@@ -13,12 +12,15 @@ struct ArrayPart {
   Layout layout{};
 };
 
-/// Any array is handled as a matrix: the axes before this one number its rows, and the others its columns.
-/// The split makes rows + columns least.
-std::size_t first_column_axis(const Shape& shape);
+/// Any array is handled as a matrix, split so that rows + columns is least.
+struct Matrix {
+  /// The axes before this one number the rows, and the others the columns.
+  std::size_t first_column_axis = 0;
+  Index rows = 1;
+  Index columns = 1;
+};
 
-/// The rows and the columns of that matrix.
-std::pair<Index, Index> matrix_extents(const Shape& shape);
+Matrix matrix_of(const Shape& shape);
 
 /// Element (r, c) of that matrix lies at rows[r] + columns[c].
 struct MatrixOffsets {

@@ -106,7 +106,18 @@ void ChildProcess::check_for_end() {
   }
 }
 
-void ChildProcess::listen() {
+void ChildProcess::listen(const std::vector<ChildProcess*>& children) {
+  std::vector<pollfd> watched;
+  for (const ChildProcess* child : children) watched.push_back({child->output_.number(), POLLIN, 0});
+  // A child whose output has closed is about to end. If it is a rank, Slurm then kills the whole job step, so
+  // the parent has little time to record the case.
+  const int milliseconds = std::ranges::count(watched, -1, &pollfd::fd) > 0 ? 1 : 10;
+  // A failure only cuts the sleep short.
+  poll(watched.data(), watched.size(), milliseconds);
+  for (ChildProcess* child : children) child->take_output();
+}
+
+void ChildProcess::take_output() {
   // Before reading, so that all the child has printed is in hand once it is known to have ended.
   check_for_end();
   // The cap keeps a child that never stops printing from holding us here.
@@ -139,9 +150,7 @@ void ChildProcess::take_line(std::string_view line) {
 }
 
 bool ChildProcess::wait(double seconds) {
-  for (const Stopwatch stopwatch; !ending_ && stopwatch.seconds() < seconds; listen()) {
-    await_any({descriptor()});
-  }
+  for (const Stopwatch stopwatch; !ending_ && stopwatch.seconds() < seconds;) listen({this});
   return ending_.has_value();
 }
 
@@ -161,16 +170,6 @@ std::optional<std::string> ChildProcess::loss(double timeout_seconds) const {
       ending_ ? fmt::format("{} {}.", name_, *ending_)
               : fmt::format("No answer came within {:g} s: it hangs, or needs a longer --timeout.", patience);
   return remarks_.empty() ? event : remarks_ + '\n' + event;
-}
-
-void await_any(const std::vector<int>& descriptors) {
-  // A child whose output has closed is about to end. If it is a rank, Slurm then kills the whole job step, so
-  // the parent has little time to record the case.
-  const int milliseconds = std::ranges::count(descriptors, -1) > 0 ? 1 : 10;
-  std::vector<pollfd> watched;
-  for (const int descriptor : descriptors) watched.push_back({descriptor, POLLIN, 0});
-  // A failure only cuts the sleep short.
-  poll(watched.data(), watched.size(), milliseconds);
 }
 
 void start_as_child() {

@@ -31,8 +31,6 @@ class ChildProcess {
 
   /// What `loss` calls the child, as in "Rank 3".
   void set_name(std::string name) { name_ = std::move(name); }
-  /// For `await_any`.
-  [[nodiscard]] int descriptor() const { return output_.number(); }
 
   void send(const std::string& message);
   /// Lets an idle child end by itself, which a sanitizer needs for its report.
@@ -40,8 +38,9 @@ class ChildProcess {
   /// False if the child has ended.
   bool signal(int number);
 
-  /// Takes in what the child has printed, and passes all but its answers on to stderr.
-  void listen();
+  /// Sleeps until one of the children prints, or for a moment. Then takes in what they have printed, and
+  /// passes all but their answers on to stderr.
+  static void listen(const std::vector<ChildProcess*>& children);
   /// Listens until the child ends, and says whether it did within that time.
   bool wait(double seconds);
   std::optional<std::string> next_answer();
@@ -55,6 +54,7 @@ class ChildProcess {
 
  private:
   void check_for_end();
+  void take_output();
   void take_line(std::string_view line);
 
   std::string name_;
@@ -72,9 +72,6 @@ class ChildProcess {
   std::string remarks_;
   Stopwatch silence_;
 };
-
-/// Sleeps until one of the children prints, or for a moment.
-void await_any(const std::vector<int>& descriptors);
 
 /// For the child, before all else. A hung child must not outlive a parent that is killed, and thousands of
 /// crashes must not fill a disk with core files.

@@ -59,32 +59,23 @@ Values coarse_values(Index count, bool complex, int bits, std::uint64_t seed) {
   return values;
 }
 
-Values transformed_factor(const LineTransform& transform, const Values& factor, long double scale) {
-  Values result(transform.result_length() * kTerms);
-  for (Index term = 0; term < kTerms; ++term) {
-    Values line(transform.source_length());
-    for (Index i = 0; i < std::ssize(line); ++i) line[i] = factor[i * kTerms + term];
-    transform.apply(line);
-    for (Index i = 0; i < std::ssize(line); ++i) result[i * kTerms + term] = line[i] * scale;
-  }
-  return result;
-}
-
 Example outer_example(const Transform& transform, Direction direction) {
   const Element element = source_element(transform, direction);
   const int axes = static_cast<int>(transform.shape.size());
   // For the array to be exact, the factors share a significand with two bits for the sum, half a bit for
   // each complex modulus, and one to spare.
   const int bits = (digits_of(element) - 3 - (axes + 1) / 2) / axes;
+  const Shape shape = direction == Direction::forward ? transform.shape : output_shape(transform);
   OuterField source;
-  OuterField result;
   for (int axis = 0; axis < axes; ++axis) {
-    const LineTransform line(transform, axis, direction);
-    const Values& factor = source.factors.emplace_back(coarse_values(
-        line.source_length() * kTerms, is_complex(element), bits, seed_of(transform, direction) + axis));
-    result.factors.push_back(
-        transformed_factor(line, factor, axis == 0 ? scale_of(transform, direction) : 1));
+    source.factors.push_back(
+        coarse_values(shape[axis] * kTerms, is_complex(element), bits, seed_of(transform, direction) + axis));
   }
+  OuterField result = source;
+  for (int axis = 0; axis < axes; ++axis)
+    transform_lines(transform, axis, direction, kTerms, result.factors[axis]);
+  const long double scale = scale_of(transform, direction);
+  for (auto& value : result.factors.front()) value *= scale;
   return {std::move(source), std::move(result)};
 }
 
@@ -113,8 +104,8 @@ Bytes example_bytes(const Case& what) {
   constexpr Bytes kValue = sizeof(Values::value_type);
   // FFTW's tables and scratch for a prime length come to about this many lines.
   const Bytes lines = 12 * kValue * std::ranges::max(transform.shape);
-  const auto [rows, columns] = matrix_extents(transform.shape);
-  if (what.data == Data::outer) return 3 * (lines + (rows + columns) * kTerms * kValue);
+  const Matrix matrix = matrix_of(transform.shape);
+  if (what.data == Data::outer) return 3 * (lines + (matrix.rows + matrix.columns) * kTerms * kValue);
 
   const Index elements = std::max(product(transform.shape), product(output_shape(transform)));
   const Index copies = is_own_inverse(transform) ? 2 : 4;

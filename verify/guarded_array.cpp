@@ -51,25 +51,23 @@ void GuardedArray::poison() {
   }
 }
 
-std::vector<bool> GuardedArray::changed_words(Bytes start) const {
+// The offsets of the words that have changed in the band that begins at `start`.
+std::vector<Bytes> GuardedArray::changes_in_band(Bytes start) const {
   std::vector<Word> band(band_bytes_ / kWord);
   words_.download_bytes(std::as_writable_bytes(std::span(band)), start / kWord);
   const std::vector<Word>& poison = poison_words();
-  std::vector<bool> changed(band.size());
-  for (std::size_t i = 0; i < band.size(); ++i)
-    changed[i] = band[i] != poison[(start / kWord + i) % poison.size()];
-  return changed;
+  std::vector<Bytes> offsets;
+  for (Index i = 0; i < std::ssize(band); ++i) {
+    if (band[i] != poison[(start / kWord + i) % poison.size()]) offsets.push_back(i * kWord);
+  }
+  return offsets;
 }
 
 std::optional<std::string> GuardedArray::damage() const {
-  const std::vector<bool> after = changed_words(band_bytes_ + bytes_);
-  if (const auto word = std::find(after.begin(), after.end(), true); word != after.end()) {
-    return fmt::format("{} bytes past the end", (word - after.begin()) * kWord);
-  }
-  const std::vector<bool> before = changed_words(0);
-  if (const auto word = std::find(before.rbegin(), before.rend(), true); word != before.rend()) {
-    return fmt::format("{} bytes before the start", (word - before.rbegin() + 1) * kWord);
-  }
+  const std::vector<Bytes> after = changes_in_band(band_bytes_ + bytes_);
+  const std::vector<Bytes> before = changes_in_band(0);
+  if (!after.empty()) return fmt::format("{} bytes past the end", after.front());
+  if (!before.empty()) return fmt::format("{} bytes before the start", band_bytes_ - before.back());
   return {};
 }
 

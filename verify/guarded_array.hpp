@@ -27,7 +27,7 @@ class GuardedArray {
   void upload();
 
  private:
-  [[nodiscard]] std::vector<bool> changed_words(Bytes start) const;
+  [[nodiscard]] std::vector<Bytes> changes_in_band(Bytes start) const;
 
   Device device_;
   Bytes bytes_;

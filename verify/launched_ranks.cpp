@@ -145,8 +145,7 @@ int supervise_rank(std::span<const char* const> arguments) {
   std::optional<std::string> loss;
   for (bool told_to_stop = false; !loss;) {
     if (stop_was_signalled() && !std::exchange(told_to_stop, true)) rank.signal(SIGTERM);
-    await_any({rank.descriptor()});
-    rank.listen();
+    ChildProcess::listen({&rank});
     // An empty answer ends the case.
     while (const std::optional<std::string> message = rank.next_answer()) {
       under_way = message->empty() ? std::nullopt : std::optional(parse_message<CaseUnderWay>(*message));

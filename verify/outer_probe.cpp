@@ -167,7 +167,7 @@ ErrorSums OuterProbe::run(Task task, const OuterField& field, long double scale,
   const Box& box = part.box;
   if (box.size() == 0) return {};
   const Element precision = real_of(part.element);
-  const std::size_t split = first_column_axis(box.shape);
+  const std::size_t split = matrix_of(box.shape).first_column_axis;
   const MatrixOffsets offsets = matrix_offsets(box.shape, part.layout);
   const auto table = [&](const Values& factors) {
     return on_device(device_, heads_and_tails(factors, precision));

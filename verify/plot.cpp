@@ -9,7 +9,6 @@
 
 #include "core/element.hpp"
 #include "core/text.hpp"
-#include "verify/accuracy.hpp"
 
 namespace weft::verify {
 namespace {
@@ -121,7 +120,8 @@ class Panel {
 
   [[nodiscard]] std::string limits() const {
     if (measure_ == &Errors::l2) {
-      return curve([&](double) { return l2_aim(precision_); }, "2 3", "aim on smooth lengths", -6);
+      return curve([&](double) { return is_double(precision_) ? 8e-16 : 4e-7; }, "2 3",
+                   "aim on smooth lengths", -6);
     }
     return curve([&](double points) { return error_bound(precision_, points, true); }, "none", "bound", 14) +
            curve([&](double points) { return error_bound(precision_, points, false); }, "6 4",

@@ -14,27 +14,6 @@
 namespace weft {
 namespace {
 
-// The data is outer x length x inner.
-void transform_lines(const LineTransform& transform, Index inner, Values& data) {
-  const Index from = transform.source_length();
-  const Index to = transform.result_length();
-  const Index lines = std::ssize(data) / from;
-  Values resized(from == to ? 0 : lines * to);
-  Values& result = from == to ? data : resized;
-  in_parallel(lines, from, [&](Index first, Index end) {
-    Values line;
-    for (Index number = first; number < end; ++number) {
-      const Index outer = number / inner;
-      const Index column = number % inner;
-      line.resize(from);
-      for (Index k = 0; k < from; ++k) line[k] = data[(outer * from + k) * inner + column];
-      transform.apply(line);
-      for (Index k = 0; k < to; ++k) result[(outer * to + k) * inner + column] = line[k];
-    }
-  });
-  if (from != to) data = std::move(resized);
-}
-
 // Taking the real part at the end would drop these too, but not the rounding errors of huge ones.
 void clear_self_conjugate_parts(Index length, Index inner, Values& data) {
   const Index half = length / 2 + 1;
@@ -72,13 +51,13 @@ Values reference_transform(const Transform& checked_transform, Direction directi
   }
   const Shape inner = dense_strides(spectrum);
   const auto transform_axis = [&](int axis) {
-    transform_lines(LineTransform(checked_transform, axis, direction), inner[axis], data);
+    transform_lines(checked_transform, axis, direction, inner[axis], data);
   };
 
   const std::optional<int> real_axis = r2c_axis(checked_transform);
   if (real_axis && forward) transform_axis(*real_axis);
   for (int axis = 0; axis < std::ssize(spectrum); ++axis) {
-    if (axis != real_axis && checked_transform.kinds[axis] != Kind::none) transform_axis(axis);
+    if (axis != real_axis) transform_axis(axis);
   }
   const bool ends_real = real_axis && !forward;
   if (ends_real) {

@@ -1,6 +1,6 @@
 #include "verify/report.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -29,7 +29,7 @@ table { border-collapse: collapse; font-size: 13px; margin-bottom: 1em; }
 th, td { border: 1px solid #d8d8d8; padding: 3px 8px; text-align: left; vertical-align: top; }
 th { background: #f4f4f4; }
 .runs td:not(:nth-child(2)) { white-space: nowrap; }
-.matrix th, .matrix td { text-align: center; white-space: nowrap; }
+.matrix th, .matrix td { text-align: center; }
 .verdict { font-size: 18px; padding: 0.6em 1em; border-radius: 4px; }
 .passed { background: #ddf1e0; }
 .failed { background: #f9d5d3; font-weight: bold; }
@@ -108,70 +108,39 @@ std::string versions(const std::vector<Run>& runs) {
   return table("runs", rows);
 }
 
-/// Kinds against precision, number of axes and placement.
-class Matrix {
- public:
-  void add(const Record& record) {
-    const Transform& transform = record.what.transform;
-    const Column column{{real_of(transform.element), transform.shape.size()}, record.what.placement};
-    columns_.insert(column);
-    Row& kind = rows_[leading_kind(transform)];
-    kind.cells[column].add(record.outcome.status);
-    if (const auto errors = worst_errors(record.outcome)) {
-      kind.share_of_bound =
-          std::max(kind.share_of_bound.value_or(0), errors->largest / error_bound(transform));
-    }
+std::string cell(const Tally& tally) {
+  if (tally.total() == 0) return "<td></td>";
+  std::string text = std::to_string(tally.passed);
+  if (tally.failed > 0) text += fmt::format("<br>{} failed", tally.failed);
+  if (tally.skipped > 0) text += fmt::format("<br>{} skipped", tally.skipped);
+  return fmt::format("<td class='{}'>{}</td>", style_of(tally), text);
+}
+
+// Kinds against precision, number of axes and placement.
+std::string matrix(const std::vector<const Record*>& records) {
+  std::set<std::string> columns;
+  std::map<Kind, std::map<std::string, Tally>> tallies;
+  std::map<Kind, double> share_of_bound;
+  for (const Record* record : records) {
+    const Transform& transform = record->what.transform;
+    const Kind kind = leading_kind(transform);
+    const std::string column = fmt::format("{} {}D {}", name_of(real_of(transform.element)),
+                                           transform.shape.size(), name_of(record->what.placement));
+    columns.insert(column);
+    tallies[kind][column].add(record->outcome.status);
+    if (const auto errors = worst_errors(record->outcome))
+      share_of_bound[kind] = std::max(share_of_bound[kind], errors->largest / error_bound(transform));
   }
-
-  [[nodiscard]] std::string html() const {
-    std::string rows = heading();
-    for (const auto& [kind, entries] : rows_) {
-      rows += fmt::format("<tr><th>{}</th>", name_of(kind));
-      for (const Column& column : columns_) {
-        const auto found = entries.cells.find(column);
-        rows += found == entries.cells.end() ? "<td></td>" : cell(found->second);
-      }
-      const std::optional<double> share = entries.share_of_bound;
-      rows += fmt::format("<td>{}</td></tr>\n", share ? fmt::format("{:.2g}", *share) : "");
-    }
-    return table("matrix", rows);
+  std::string rows = fmt::format("<tr><th>Kind</th><th>{}</th><th>Worst error over bound</th></tr>\n",
+                                 fmt::join(columns, "</th><th>"));
+  for (auto& [kind, by_column] : tallies) {
+    rows += fmt::format("<tr><th>{}</th>", name_of(kind));
+    for (const std::string& column : columns) rows += cell(by_column[column]);
+    rows += fmt::format("<td>{}</td></tr>\n",
+                        share_of_bound.contains(kind) ? fmt::format("{:.2g}", share_of_bound[kind]) : "");
   }
-
- private:
-  using Group = std::pair<Element, std::size_t>;
-  using Column = std::pair<Group, Placement>;
-  struct Row {
-    std::map<Column, Tally> cells;
-    std::optional<double> share_of_bound;
-  };
-
-  [[nodiscard]] std::string heading() const {
-    std::map<Group, int> widths;
-    std::string placements;
-    for (const auto& [group, placement] : columns_) {
-      ++widths[group];
-      const std::string_view name = name_of(placement);
-      placements += fmt::format("<th title='{}'>{}</th>", name, name.substr(0, name.find('-')));
-    }
-    std::string groups;
-    for (const auto& [group, width] : widths) {
-      groups += fmt::format("<th colspan='{}'>{} {}D</th>", width, name_of(group.first), group.second);
-    }
-    return fmt::format(
-        "<tr><th rowspan='2'>Kind</th>{}<th rowspan='2'>Worst error<br>over bound</th></tr>\n<tr>{}</tr>\n",
-        groups, placements);
-  }
-
-  static std::string cell(const Tally& tally) {
-    std::string text = std::to_string(tally.passed);
-    if (tally.failed > 0) text += fmt::format("<br>{} failed", tally.failed);
-    if (tally.skipped > 0) text += fmt::format("<br>{} skipped", tally.skipped);
-    return fmt::format("<td class='{}'>{}</td>", style_of(tally), text);
-  }
-
-  std::set<Column> columns_;
-  std::map<Kind, Row> rows_;
-};
+  return table("matrix", rows);
+}
 
 std::string setting_of(const Record& record) {
   std::string text = record.device;
@@ -183,13 +152,13 @@ std::string setting_of(const Record& record) {
 }
 
 std::string matrices(const std::vector<Record>& records) {
-  std::map<std::string, Matrix> by_setting;
-  for (const Record& record : records) by_setting[setting_of(record)].add(record);
+  std::map<std::string, std::vector<const Record*>> by_setting;
+  for (const Record& record : records) by_setting[setting_of(record)].push_back(&record);
   std::string html =
       "<p>The cases that passed, out of place and in place. A case passes when, forward and inverse, its "
       "largest error is below the bound, and the guard bands and an out-of-place source are untouched.</p>\n";
-  for (const auto& [setting, matrix] : by_setting)
-    html += fmt::format("<h3>{}</h3>\n{}", escaped(setting), matrix.html());
+  for (const auto& [setting, its_records] : by_setting)
+    html += fmt::format("<h3>{}</h3>\n{}", escaped(setting), matrix(its_records));
   return html;
 }
 

@@ -2,7 +2,6 @@
 
 #include <complex>
 #include <cstddef>
-#include <cstring>
 #include <weftfft/types.hpp>
 
 #include "core/element.hpp"
@@ -10,36 +9,20 @@
 // One element of an array whose type is known only at run time.
 namespace weft {
 
-template <class Real>
-std::complex<long double> load_as(const std::byte* place, bool complex) {
-  Real real = 0;
-  Real imaginary = 0;
-  std::memcpy(&real, place, sizeof(Real));
-  if (complex) std::memcpy(&imaginary, place + sizeof(Real), sizeof(Real));
-  return {real, imaginary};
-}
-
-template <class Real>
-void store_as(std::byte* place, bool complex, std::complex<long double> value) {
-  const auto real = static_cast<Real>(value.real());
-  const auto imaginary = static_cast<Real>(value.imag());
-  std::memcpy(place, &real, sizeof(Real));
-  if (complex) std::memcpy(place + sizeof(Real), &imaginary, sizeof(Real));
-}
-
 inline std::complex<long double> load_element(const std::byte* array, Element element, Index index) {
-  const std::byte* place = array + index * bytes_of(element);
-  if (is_double(element)) return load_as<double>(place, is_complex(element));
-  return load_as<float>(place, is_complex(element));
+  const auto part = [&](Index i) -> double {
+    return is_double(element) ? reinterpret_cast<const double*>(array)[i]
+                              : reinterpret_cast<const float*>(array)[i];
+  };
+  return {part(is_complex(element) ? 2 * index : index), is_complex(element) ? part(2 * index + 1) : 0};
 }
 
 inline void store_element(std::byte* array, Element element, Index index, std::complex<long double> value) {
-  std::byte* place = array + index * bytes_of(element);
-  if (is_double(element)) {
-    store_as<double>(place, is_complex(element), value);
-  } else {
-    store_as<float>(place, is_complex(element), value);
-  }
+  const auto store = [&]<class Real>(Real* parts) {
+    parts[is_complex(element) ? 2 * index : index] = static_cast<Real>(value.real());
+    if (is_complex(element)) parts[2 * index + 1] = static_cast<Real>(value.imag());
+  };
+  is_double(element) ? store(reinterpret_cast<double*>(array)) : store(reinterpret_cast<float*>(array));
 }
 
 /// The bits of a significand.

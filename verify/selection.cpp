@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "core/arithmetic.hpp"
 #include "core/element.hpp"
+#include "core/error_bound.hpp"
 #include "core/fail.hpp"
 #include "core/number_text.hpp"
 #include "core/random.hpp"
-#include "verify/accuracy.hpp"
+#include "core/transform.hpp"
 
 namespace weft::verify {
 namespace {
@@ -36,13 +38,35 @@ bool passes_filters(const Case& what, const Selection& selection) {
          (!selection.smooth || *selection.smooth == has_smooth_lengths(transform));
 }
 
+// Adds the case once for each grid and transport that it is to run on.
+void add_spreads(Case what, const Selection& selection, std::vector<Case>& cases) {
+  if (selection.spread) what.spread = selection.spread;
+  if (!what.spread) return cases.push_back(std::move(what));
+  const Spread asked = *what.spread;
+  std::vector<std::optional<Grid>> grids{asked.grid};
+  if (!asked.grid && (selection.every_grid || !selection.spread)) {
+    grids.clear();
+    // Pencils need three axes.
+    for (const Index q : divisors(what.transform.shape.size() < 3 ? 1 : asked.ranks))
+      grids.emplace_back(Grid{asked.ranks / static_cast<int>(q), static_cast<int>(q)});
+  }
+  std::vector<std::optional<Transport>> transports(selection.transports.begin(), selection.transports.end());
+  if (transports.empty()) transports.push_back(asked.transport);
+  for (const std::optional<Grid>& grid : grids) {
+    for (const std::optional<Transport>& transport : transports) {
+      what.spread = {asked.ranks, grid, transport};
+      cases.push_back(what);
+    }
+  }
+}
+
 std::vector<Case> cases_of_shape(const Shape& shape, const Selection& selection) {
   std::vector<Case> cases;
   for (const Element precision : or_default(selection.precisions, f32)) {
     for (const Norm norm : or_default(selection.norms, Norm::backward)) {
       const Transform transform = checked({shape, or_default(selection.kinds, Kind::c2c), precision, norm});
       for (const Placement placement : or_default(selection.placements, Placement::out_of_place)) {
-        cases.push_back({transform, placement, default_data(shape)});
+        add_spreads({transform, placement, default_data(shape)}, selection, cases);
       }
     }
   }
@@ -52,33 +76,9 @@ std::vector<Case> cases_of_shape(const Shape& shape, const Selection& selection)
 std::vector<Case> cases_of_suite(const Selection& selection) {
   std::vector<Case> cases;
   for_each_case(selection.suite, [&](Case what) {
-    // A new spread replaces the case's own, so its grids would all become the same case.
-    const bool is_other_grid =
-        selection.spread && what.spread && what.spread->grid != Grid{team_size(what), 1};
-    if (!is_other_grid && passes_filters(what, selection)) cases.push_back(std::move(what));
+    if (passes_filters(what, selection)) add_spreads(std::move(what), selection, cases);
   });
   return cases;
-}
-
-std::vector<Case> spread_out(const std::vector<Case>& cases, Spread spread, const Selection& selection) {
-  std::vector<Case> spread_cases;
-  for (Case what : cases) {
-    std::vector<std::optional<Grid>> grids{spread.grid};
-    if (selection.every_grid && !spread.grid) {
-      const std::vector<Grid> all = grids_for(spread.ranks, what.transform.shape.size());
-      grids.assign(all.begin(), all.end());
-    }
-    std::vector<std::optional<Transport>> transports(selection.transports.begin(),
-                                                     selection.transports.end());
-    if (transports.empty()) transports.push_back(spread.transport);
-    for (const std::optional<Grid>& grid : grids) {
-      for (const std::optional<Transport>& transport : transports) {
-        what.spread = {spread.ranks, grid, transport};
-        spread_cases.push_back(what);
-      }
-    }
-  }
-  return spread_cases;
 }
 
 // Not std::shuffle, whose results differ between standard libraries.
@@ -122,7 +122,6 @@ Shard parse_shard(std::string_view text) {
 std::vector<Batch> select_batches(const Selection& selection) {
   std::vector<Case> cases =
       selection.shape ? cases_of_shape(*selection.shape, selection) : cases_of_suite(selection);
-  if (selection.spread) cases = spread_out(cases, *selection.spread, selection);
   if (selection.sample) keep_sample(cases, *selection.sample, selection.seed);
 
   std::vector<Batch> batches;

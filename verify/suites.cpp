@@ -67,22 +67,12 @@ void visit_quick(const Visit& visit) {
   }
 }
 
-std::vector<std::optional<Spread>> spreads_of(const HardTransform& hard) {
-  if (hard.ranks == 1) return {std::nullopt};
-  std::vector<std::optional<Spread>> spreads;
-  for (const Grid grid : grids_for(hard.ranks, hard.shape.size())) {
-    spreads.emplace_back(Spread{hard.ranks, grid});
-  }
-  return spreads;
-}
-
 void visit_hard(const Visit& visit) {
   for (const HardTransform& hard : hard_transforms()) {
-    for (const std::optional<Spread>& spread : spreads_of(hard)) {
-      for (const Norm norm : {Norm::backward, Norm::none}) {
-        for (const Placement placement : kPlacements) {
-          visit({checked({hard.shape, hard.kinds, hard.precision, norm}), placement, Data::random, spread});
-        }
+    const auto spread = hard.ranks == 1 ? std::nullopt : std::optional(Spread{hard.ranks});
+    for (const Norm norm : {Norm::backward, Norm::none}) {
+      for (const Placement placement : kPlacements) {
+        visit({checked({hard.shape, hard.kinds, hard.precision, norm}), placement, Data::random, spread});
       }
     }
   }
@@ -101,14 +91,6 @@ void for_each_case(Suite suite, const Visit& visit) {
     case Suite::hard: return visit_hard(visit);
     case Suite::full: return visit_full(visit);
   }
-}
-
-std::vector<Grid> grids_for(int ranks, std::size_t axes) {
-  std::vector<Grid> grids;
-  for (int q = 1; q <= (axes < 3 ? 1 : ranks); ++q) {
-    if (ranks % q == 0) grids.push_back({ranks / q, q});
-  }
-  return grids;
 }
 
 }  // namespace weft::verify

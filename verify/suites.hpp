@@ -12,11 +12,9 @@ enum class Suite { quick, hard, full };
 
 Suite parse_suite(std::string_view text);
 
-/// Visits a suite's cases in a fixed order, in which those that can share a reference are neighbours.
+/// Visits a suite's cases in a fixed order, in which those that can share a reference are neighbours. A case
+/// on several ranks leaves its grid open, and stands for one on each grid.
 void for_each_case(Suite suite, const std::function<void(Case)>& visit);
-
-/// Every way to arrange the ranks that suits an array of this many axes.
-std::vector<Grid> grids_for(int ranks, std::size_t axes);
 
 /// A transform on which other GPU and MPI FFT libraries have failed.
 struct HardTransform {

@@ -19,10 +19,9 @@ Supervisor::Supervisor(const RunContext& context, std::vector<Batch> batches)
 
 std::vector<Record> Supervisor::step() {
   while (!queue_.empty() && has_room_for(queue_.front())) start_next_task();
-  std::vector<int> descriptors;
-  for (const Worker& worker : workers_) descriptors.push_back(worker.process->descriptor());
-  await_any(descriptors);
-  for (Worker& worker : workers_) worker.process->listen();
+  std::vector<ChildProcess*> processes;
+  for (const Worker& worker : workers_) processes.push_back(worker.process.get());
+  ChildProcess::listen(processes);
   // Asked after listening: a scheduler that stops a job signals the workers too, and that is no crash.
   if (context_.must_stop()) {
     queue_.clear();

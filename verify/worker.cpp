@@ -43,8 +43,8 @@ std::unique_ptr<ChildProcess> start_worker(const Request& request, int team_size
 }
 
 Machine probe_machine(const Request& request, int team_size, const WorkerSetup& setup) {
-  for (const auto worker = start_worker(request, team_size, setup);; await_any({worker->descriptor()})) {
-    worker->listen();
+  for (const auto worker = start_worker(request, team_size, setup);;) {
+    ChildProcess::listen({worker.get()});
     if (const std::optional<std::string> message = worker->next_answer()) {
       worker->close_input();
       worker->wait(kSecondsToEnd);

@@ -1,5 +1,5 @@
-weft_program(weftfft-reconstruction-speed SOURCES reconstruction.cpp LINK weft_tomo)
-weft_program(weftfft-planning-speed SOURCES planning.cpp LINK weft_dist)
+weft_program(weftfft-reconstruction-speed SOURCES reconstruction.cpp LINK weft_main weft_tomo)
+weft_program(weftfft-planning-speed SOURCES planning.cpp LINK weft_main weft_dist)
 
 set(WEFTFFT_VKFFT_DIR "" CACHE PATH "The folder with vkFFT.h, which makes VkFFT a rival; see scripts/fetch-vkfft")
 function(weft_find_cuda_library variable name)
@@ -7,7 +7,7 @@ function(weft_find_cuda_library variable name)
 endfunction()
 
 weft_library(weft_rivals
-  SOURCES rivals/cases.cpp rivals/cufft_entries.cpp rivals/race.cpp rivals/set_limit.cpp rivals/standings.cpp
+  SOURCES rivals/cases.cpp rivals/race.cpp rivals/set_limit.cpp rivals/standings.cpp
   LINK weft_verify)
 
 if(WEFTFFT_WITH_CUDA)
@@ -15,9 +15,9 @@ if(WEFTFFT_WITH_CUDA)
 endif()
 if(WEFTFFT_WITH_CUDA AND WEFTFFT_CUFFT_LIBRARY)
   target_link_libraries(weft_rivals PUBLIC ${WEFTFFT_CUFFT_LIBRARY})
-  target_compile_definitions(weft_rivals PRIVATE WEFTFFT_WITH_CUFFT=1)
-  weft_program(weftfft-against-cufft SOURCES against_cufft.cpp LINK weft_dist ${WEFTFFT_CUFFT_LIBRARY})
-  weft_program(weftfft-filter-speed SOURCES filter.cpp LINK weft_tomo ${WEFTFFT_CUFFT_LIBRARY})
+  target_sources(weft_rivals PRIVATE rivals/cufft_entries.cpp)
+  weft_program(weftfft-against-cufft SOURCES against_cufft.cpp LINK weft_main weft_dist ${WEFTFFT_CUFFT_LIBRARY})
+  weft_program(weftfft-filter-speed SOURCES filter.cpp LINK weft_main weft_tomo ${WEFTFFT_CUFFT_LIBRARY})
   weft_embed(weftfft-filter-speed copy_corner.cl)
   weft_embed(weftfft-filter-speed low_pass.cl)
 endif()
@@ -35,12 +35,12 @@ if(WEFTFFT_VKFFT_DIR)
   # Its host code mostly writes kernels, and is slow to optimise. Inlined, it would warn though it is a system header.
   set_source_files_properties(rivals/vkfft_entries.cpp PROPERTIES
     COMPILE_DEFINITIONS VKFFT_BACKEND=1 COMPILE_OPTIONS "-O1;-Wno-maybe-uninitialized")
-else()
-  target_sources(weft_rivals PRIVATE rivals/vkfft_absent.cpp)
 endif()
 
-weft_program(weftfft-rivals SOURCES rivals/main.cpp LINK weft_rivals CLI11::CLI11)
+weft_program(weftfft-rivals SOURCES rivals/main.cpp LINK weft_main weft_rivals CLI11::CLI11)
 target_compile_options(weftfft-rivals PRIVATE -O0)
+target_compile_definitions(weftfft-rivals PRIVATE
+  WEFTFFT_WITH_CUFFT=$<TARGET_EXISTS:weftfft-against-cufft> WEFTFFT_WITH_VKFFT=$<BOOL:${WEFTFFT_VKFFT_DIR}>)
 # With the stand-in for the driver's library on the program's path, it would never find the real one.
 if(WEFTFFT_VKFFT_DIR)
   cmake_path(GET WEFTFFT_nvrtc_LIBRARY PARENT_PATH toolkit_libraries)

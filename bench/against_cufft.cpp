@@ -8,6 +8,7 @@
 
 #include "bench/cufft.hpp"
 #include "bench/measuring.hpp"
+#include "cli/program.hpp"
 #include "core/box.hpp"
 #include "core/element.hpp"
 #include "core/fail.hpp"
@@ -37,7 +38,8 @@ void compare(const Communicator& world, const Transform& transform, std::optiona
 
   Redistribute(device, world.handle(), {transform.shape, input.element(), volume_box, plan.input_box()})
       .run(volume, input);
-  const double weft_ms = milliseconds(device, [&] { plan.forward(input, output); }, &world);
+  const double weft_ms = milliseconds(
+      device, [&] { plan.forward(input, output); }, &world);
   Redistribute(device, world.handle(),
                {output_shape(transform), output.element(), plan.output_box(), spectrum_box})
       .run(output, ours);
@@ -64,7 +66,7 @@ void compare(const Communicator& world, const Transform& transform, std::optiona
       difference);
 }
 
-void run(const std::vector<std::string>& words) {
+void run(const Communicator& world, const cli::Words& words) {
   const auto word = [&](std::size_t i, const char* otherwise) {
     return i < words.size() ? words[i] : otherwise;
   };
@@ -74,7 +76,6 @@ void run(const std::vector<std::string>& words) {
   const Transform transform =
       checked({parse_shape(word(0, "512x512x512")), kinds, parse_precision(word(2, "f32"))});
   const std::optional<Grid> grid = words.size() > 3 ? std::optional(parse_grid(words[3])) : std::nullopt;
-  const Communicator world(MPI_COMM_WORLD);
   is_double(transform.element) ? compare<double>(world, transform, grid)
                                : compare<float>(world, transform, grid);
 }
@@ -82,13 +83,4 @@ void run(const std::vector<std::string>& words) {
 }  // namespace
 }  // namespace weft
 
-int main(int argc, char** argv) {
-  if (MPI_Init(&argc, &argv) != MPI_SUCCESS) return 1;
-  try {
-    weft::run({argv + 1, argv + argc});
-  } catch (const std::exception& error) {
-    std::fputs((std::string(error.what()) + '\n').c_str(), stderr);
-    MPI_Abort(MPI_COMM_WORLD, 1);
-  }
-  return MPI_Finalize() == MPI_SUCCESS ? 0 : 1;
-}
+int main(int argc, char** argv) { return weft::cli::run_program(argc, argv, weft::run); }

@@ -9,6 +9,7 @@
 
 #include "bench/cufft.hpp"
 #include "bench/measuring.hpp"
+#include "cli/program.hpp"
 #include "core/text.hpp"
 #include "device/device_state.hpp"
 #include "tomo/kernel_set.hpp"
@@ -114,7 +115,7 @@ void compare(const Device& device, Index data_side, Index side) {
   fmt::print("{}", text);
 }
 
-void run(const std::vector<std::string>& words) {
+void run(const cli::Words& words) {
   const Shape side = parse_shape(words.empty() ? "512" : words[0]);
   if (words.size() > 2 || side.size() != 1 || side[0] < 2 || side[0] > kLargestSide)
     fail<UsageError>("Usage: weftfft-filter-speed [SIDE [cuda|opencl]], with a side from 2 to {}.",
@@ -127,4 +128,4 @@ void run(const std::vector<std::string>& words) {
 }  // namespace
 }  // namespace weft
 
-int main(int argc, char** argv) { return weft::run_benchmark(argc, argv, weft::run); }
+int main(int argc, char** argv) { return weft::cli::run_without_mpi(argc, argv, weft::run); }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
-#include <cstdio>
 #include <functional>
 #include <limits>
 #include <weftfft/array.hpp>
@@ -14,17 +13,6 @@
 #include "transpose/communicator.hpp"
 
 namespace weft {
-
-/// A benchmark's main(): it passes the arguments on, and prints what goes wrong.
-inline int run_benchmark(int argc, char** argv, void (&run)(const std::vector<std::string>& words)) {
-  try {
-    run({argv + 1, argv + argc});
-    return 0;
-  } catch (const std::exception& error) {
-    std::fputs((std::string(error.what()) + '\n').c_str(), stderr);
-    return 1;
-  }
-}
 
 /// Of the values that `measure` gives after the warm-ups.
 inline double median_of(int warm_ups, int count, const std::function<double()>& measure) {

@@ -7,13 +7,14 @@
 #include <weftfft/local_plan.hpp>
 
 #include "bench/measuring.hpp"
+#include "cli/program.hpp"
 #include "core/text.hpp"
 #include "core/transform.hpp"
 
 namespace weft {
 namespace {
 
-void run(const std::vector<std::string>& words) {
+void run(const cli::Words& words) {
   if (words.size() > 2) fail<UsageError>("Usage: weftfft-planning-speed [SHAPE [KIND]]");
   const Transform transform{parse_shape(words.empty() ? "512x512x512" : words[0]),
                             parse_kinds(words.size() > 1 ? words[1] : "c2c")};
@@ -27,4 +28,4 @@ void run(const std::vector<std::string>& words) {
 }  // namespace
 }  // namespace weft
 
-int main(int argc, char** argv) { return weft::run_benchmark(argc, argv, weft::run); }
+int main(int argc, char** argv) { return weft::cli::run_without_mpi(argc, argv, weft::run); }

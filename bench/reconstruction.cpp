@@ -9,6 +9,7 @@
 #include <weftfft/tomo.hpp>
 
 #include "bench/measuring.hpp"
+#include "cli/program.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "device/device_state.hpp"
@@ -92,13 +93,14 @@ void measure(const Device& device, const Geometry& geometry) {
 
   const auto rows = static_cast<double>(geometry.rows);
   const double ramp_alone = seconds(device, refill, [&] { ramp.apply(sinograms); });
-  const double forward = seconds(device, [] {}, [&] { projector.project(slices, sinograms); });
+  const double forward = seconds(
+      device, [] {}, [&] { projector.project(slices, sinograms); });
   fmt::print("  ramp filter and back-projection: {:.1f} slices a second\n", rows / both);
   fmt::print("  for a slice: both {:.3f} ms, the ramp filter {:.3f} ms, projection {:.3f} ms\n",
              1e3 * both / rows, 1e3 * ramp_alone / rows, 1e3 * forward / rows);
 }
 
-void run(const std::vector<std::string>& words) {
+void run(const cli::Words& words) {
   const auto number = [&](std::size_t i, Index otherwise) {
     const Shape given = i < words.size() ? parse_shape(words[i]) : Shape{otherwise};
     if (given.size() != 1 || words.size() > 4)
@@ -121,4 +123,4 @@ void run(const std::vector<std::string>& words) {
 }  // namespace
 }  // namespace weft::tomo
 
-int main(int argc, char** argv) { return weft::run_benchmark(argc, argv, weft::tomo::run); }
+int main(int argc, char** argv) { return weft::cli::run_without_mpi(argc, argv, weft::tomo::run); }

@@ -1,3 +1,6 @@
+# The benchmarks share it.
+weft_library(weft_main SOURCES program.cpp LINK weft_io)
+
 weft_library(weft_cli
   SOURCES
     # The commands
@@ -5,8 +8,8 @@ weft_library(weft_cli
     # What is asked
     arguments.cpp flags.cpp gpu_presets.cpp size.cpp task.cpp
     # Doing it
-    budgets.cpp copy_time.cpp dry_run.cpp ending.cpp host_array.cpp allocated_plan.cpp measurement.cpp noise.cpp
-    finite_values.cpp imaginary_part.cpp outputs.cpp program.cpp strategy.cpp
+    budgets.cpp copy_time.cpp dry_run.cpp host_array.cpp allocated_plan.cpp measurement.cpp noise.cpp
+    finite_values.cpp imaginary_part.cpp outputs.cpp strategy.cpp
     # What is printed
     job_script.cpp progress.cpp results_json.cpp results_text.cpp
     # Tomography
@@ -15,7 +18,7 @@ weft_library(weft_cli
     reconstruct/references.cpp reconstruct/repair_log.cpp reconstruct/repair_margin.cpp reconstruct/sector_means.cpp
     reconstruct/settings.cpp reconstruct/stage_clock.cpp reconstruct/staging_buffers.cpp
     reconstruct/survey.cpp reconstruct/value_checks.cpp
-  LINK weft_device weft_dist weft_io weft_tomo CLI11::CLI11 nlohmann_json::nlohmann_json)
+  LINK weft_device weft_dist weft_io weft_main weft_tomo CLI11::CLI11 nlohmann_json::nlohmann_json)
 # These run once, and optimising their libraries' templates would treble their compile time.
 set_source_files_properties(arguments.cpp results_json.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

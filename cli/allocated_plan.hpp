@@ -5,8 +5,8 @@
 #include <vector>
 #include <weftfft/plan.hpp>
 
-#include "cli/ending.hpp"
 #include "cli/host_array.hpp"
+#include "cli/program.hpp"
 #include "cli/progress.hpp"
 #include "cli/results.hpp"
 #include "cli/strategy.hpp"

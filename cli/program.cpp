@@ -2,10 +2,12 @@
 
 #include <fmt/ranges.h>
 
-#include <exception>
-#include <string>
+#include <cstdlib>
+#include <iostream>
+#include <new>
+#include <thread>
+#include <weftfft/error.hpp>
 
-#include "core/fail.hpp"
 #include "io/file_locks.hpp"
 #include "io/temporary_file.hpp"
 #include "transpose/agreement.hpp"
@@ -13,37 +15,73 @@
 namespace weft::cli {
 namespace {
 
-int run_to_the_end(const ProgramBody& body, const std::vector<std::string>& arguments,
-                   std::chrono::milliseconds patience) {
+struct Verdict {
+  int status = 0;
+  std::string message;
+};
+
+Verdict verdict_on(const std::exception_ptr& failure) {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const UsageError& error) {
+    return {2, error.what()};
+  } catch (const MemoryError& error) {
+    return {3, error.what()};
+  } catch (const std::bad_alloc&) {
+    return {3, "The host is out of memory."};
+  } catch (const std::exception& error) {
+    return {1, error.what()};
+  }
+}
+
+// In one write, which mpirun passes on unbroken.
+void report(const std::string& message) { std::cerr << fmt::format("weftfft: {}\n", message); }
+
+// A barrier that a rank which has failed gives up after `patience`. Any other waits as long as it takes.
+bool all_ranks_arrive(const Communicator& comm, bool has_failed, std::chrono::milliseconds patience) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  MPI_Request barrier = MPI_REQUEST_NULL;
+  if (MPI_Ibarrier(comm.handle(), &barrier) != MPI_SUCCESS) return false;
+  while (!has_failed || std::chrono::steady_clock::now() < deadline) {
+    int arrived = 0;
+    if (MPI_Test(&barrier, &arrived, MPI_STATUS_IGNORE) != MPI_SUCCESS) return false;
+    if (arrived != 0) return true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return false;
+}
+
+[[noreturn]] void abort_in_silence(const Communicator& comm, int status) {
+  remove_temporary_files();
+  MPI_Abort(comm.handle(), status);
+  std::_Exit(status);
+}
+
+[[noreturn]] void abort_job(const Communicator& comm, const Verdict& verdict) {
+  report(fmt::format("On rank {}: {}", comm.rank(), verdict.message));
+  abort_in_silence(comm, verdict.status);
+}
+
+int run_to_the_end(const std::function<void(const Communicator&)>& body, std::chrono::milliseconds patience) {
   // The ending has its own communicator, where it cannot be taken for a call that the others still wait in.
   const Communicator ending(MPI_COMM_WORLD);
   const Communicator working(MPI_COMM_WORLD);
-  std::exception_ptr failure;
-  try {
-    remove_temporary_files_on_signals();
-    require_same(working, fmt::format("'{}'", fmt::join(arguments, " ")), "arguments");
-    body(working, arguments);
-  } catch (const std::exception&) {
-    failure = std::current_exception();
-  }
-  if (!all_ranks_arrive(ending, failure != nullptr, patience)) {
+  const std::exception_ptr failure = failure_of([&] { body(working); });
+  if (!all_ranks_arrive(ending, failure != nullptr, patience))
     abort_job(ending, failure ? verdict_on(failure) : Verdict{1, "The other ranks cannot be reached."});
-  }
 
-  try {
-    share_failure(ending, failure);
-    return 0;
-  } catch (const Error&) {
-    const Verdict verdict = verdict_on(std::current_exception());
-    if (ending.rank() == 0) report(verdict.message);
-    ending.barrier();  // The first rank to exit has mpirun end the others.
-    return verdict.status;
-  }
+  const std::exception_ptr shared = failure_of([&] { share_failure(ending, failure); });
+  if (!shared) return 0;
+  const Verdict verdict = verdict_on(shared);
+  if (ending.rank() == 0) report(verdict.message);
+  ending.barrier();  // The first rank to exit has mpirun end the others.
+  return verdict.status;
 }
 
 }  // namespace
 
-int run_program(int argc, char** argv, const ProgramBody& body, std::chrono::milliseconds patience) {
+int run_program(int argc, char** argv, const std::function<void(const Communicator&, const Words&)>& body,
+                std::chrono::milliseconds patience) {
   take_over_file_locks();
   // Kernels are compiled on several threads, none of which calls MPI.
   int threading = 0;
@@ -51,8 +89,35 @@ int run_program(int argc, char** argv, const ProgramBody& body, std::chrono::mil
     report("MPI did not start.");
     return 1;
   }
-  const int status = run_to_the_end(body, {argv + 1, argv + argc}, patience);
+  const Words arguments(argv + 1, argv + argc);
+  const auto run = [&](const Communicator& comm) {
+    remove_temporary_files_on_signals();
+    require_same(comm, fmt::format("'{}'", fmt::join(arguments, " ")), "arguments");
+    body(comm, arguments);
+  };
+  const int status = run_to_the_end(run, patience);
   return MPI_Finalize() == MPI_SUCCESS || status != 0 ? status : 1;
+}
+
+int run_without_mpi(int argc, char** argv, const std::function<void(const Words&)>& body) {
+  take_over_file_locks();
+  const std::exception_ptr failure = failure_of([&] { body({argv + 1, argv + argc}); });
+  if (!failure) return 0;
+  const Verdict verdict = verdict_on(failure);
+  report(verdict.message);
+  return verdict.status;
+}
+
+void FaultGuard::run(const std::function<void()>& work) const {
+  if (failed_.size() == 1) return work();
+  const std::exception_ptr failure = failure_of(work);
+  if (!failure) return;
+  const Verdict verdict = verdict_on(failure);
+  if (!all_ranks_arrive(failed_, true, patience_)) abort_job(failed_, verdict);
+  if (failed_.rank() == 0) report(verdict.message);
+  remove_temporary_files();
+  failed_.barrier();  // The first rank to abort has mpirun end the others.
+  abort_in_silence(failed_, verdict.status);
 }
 
 }  // namespace weft::cli

@@ -14,9 +14,9 @@ using Contestant = std::function<void()>;
 /// Makes a library's plan with one choice of its settings. It throws an Error if the library cannot.
 using Entry = std::function<Contestant(Direction direction)>;
 
-/// The settings worth trying, the default first. There are none where the build or the device lacks the
-/// library, or the library the kind. The first axis of the transform is its batch. The device must be
-/// current for as long as their plans live.
+/// The settings worth trying, the default first. There are none where the library lacks the device or the
+/// kind. The first axis of the transform is its batch. The device must be current for as long as their plans
+/// live. Each is defined only if the build has found its library.
 std::vector<Entry> cufft_entries(const Device& device, const Transform& transform, const View& data);
 std::vector<Entry> vkfft_entries(const Device& device, const Transform& transform, const View& data);
 

@@ -6,6 +6,7 @@
 
 #include "bench/rivals/set_limit.hpp"
 #include "bench/rivals/standings.hpp"
+#include "cli/program.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "device/device_state.hpp"
@@ -41,12 +42,14 @@ Standing run_case(const Device& device, verify::OuterProbe& probe, const SpeedCa
   Standing standing{.what = what,
                     .copy_milliseconds = race.copy_milliseconds(),
                     .weft = run("weftfft", {race.weft_entry()})};
-  standing.cufft = run("cuFFT", wanted(cufft_entries(device, transform, race.data())));
-  standing.vkfft = run("VkFFT", wanted(vkfft_entries(device, transform, race.data())));
+  if constexpr (WEFTFFT_WITH_CUFFT)
+    standing.cufft = run("cuFFT", wanted(cufft_entries(device, transform, race.data())));
+  if constexpr (WEFTFFT_WITH_VKFFT)
+    standing.vkfft = run("VkFFT", wanted(vkfft_entries(device, transform, race.data())));
   return standing;
 }
 
-int run_table(const Request& request) {
+void run_table(const Request& request) {
   std::ifstream file(request.table);
   if (!file) fail<UsageError>("Cannot read the table '{}'.", request.table);
   const std::vector<SpeedCase> cases = read_cases(file);
@@ -64,13 +67,14 @@ int run_table(const Request& request) {
     std::cout << format_standing(standings.back()) << '\n' << std::flush;
   }
   std::cout << summarise(standings);
-  return std::ranges::all_of(standings, [](const Standing& each) { return each.weft.faults.empty(); }) ? 0
-                                                                                                       : 1;
+  if (std::ranges::any_of(standings, [](const Standing& each) { return !each.weft.faults.empty(); }))
+    fail<Error>("weftfft has failed in the cases above.");
 }
 
-int run(int argc, char** argv) {
+void run(const cli::Words& words) {
   Request request;
-  CLI::App app("Times weftfft, cuFFT and VkFFT on a table of cases, and checks their results.");
+  CLI::App app("Times weftfft, cuFFT and VkFFT on a table of cases, and checks their results.",
+               "weftfft-rivals");
   CLI::Option* table =
       app.add_option("table", request.table, "Its columns: group, kind, precision, batch, shape");
   app.add_option("--backend", request.backend, "cuda, or opencl, where weftfft runs alone");
@@ -81,25 +85,18 @@ int run(int argc, char** argv) {
   app.add_flag("--inverse", request.inverse, "Time the inverse transforms");
   app.add_option("--draw", request.seed, "Print a table of random cases from this seed")->excludes(table);
   try {
-    app.parse(argc, argv);
+    app.parse(cli::Words(words.rbegin(), words.rend()));
+  } catch (const CLI::CallForHelp&) {
+    return fmt::print("{}", app.help());
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
+    fail<UsageError>("{}. See 'weftfft-rivals --help'.", error.what());
   }
   if (!request.seed) return run_table(request);
   std::cout << kCaseHeader << '\n';
   for (const SpeedCase& what : draw_cases(*request.seed)) std::cout << format_case(what) << '\n';
-  return 0;
 }
 
 }  // namespace
 }  // namespace weft::bench
 
-int main(int argc, char** argv) {
-  try {
-    return weft::bench::run(argc, argv);
-  } catch (const std::exception& error) {
-    std::cerr << "weftfft-rivals: " << error.what() << '\n';
-    if (dynamic_cast<const weft::UsageError*>(&error) != nullptr) return 2;
-    return dynamic_cast<const weft::MemoryError*>(&error) != nullptr ? 3 : 1;
-  }
-}
+int main(int argc, char** argv) { return weft::cli::run_without_mpi(argc, argv, weft::bench::run); }

@@ -110,7 +110,7 @@ void check(const Communicator& comm, const std::string& path) {
   }
 }
 
-void run_phantom(const Communicator& comm, const std::vector<std::string>& arguments) {
+void run_phantom(const Communicator& comm, const Words& arguments) {
   if (arguments.size() == 2 && arguments[0] == "make") return make(comm, arguments[1]);
   if (arguments.size() == 2 && arguments[0] == "check") return check(comm, arguments[1]);
   fail<UsageError>("Usage: weftfft-phantom make|check FILE");

@@ -107,7 +107,7 @@ void describe_scan(const std::filesystem::path& path, const Shape& shape) {
   file.close();
 }
 
-void simulate(const Communicator& comm, const std::vector<std::string>& arguments) {
+void simulate(const Communicator& comm, const Words& arguments) {
   constexpr Index kLongest = 16'384;
   const Shape shape = arguments.size() == 2 ? parse_shape(arguments[1]) : Shape();
   if (shape.size() != 3 || std::ranges::min(shape) < 1 || std::ranges::max(shape) > kLongest)

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "cli/budgets.hpp"
-#include "cli/ending.hpp"
 #include "cli/outputs.hpp"
+#include "cli/program.hpp"
 #include "cli/reconstruct/reconstructor.hpp"
 #include "cli/reconstruct/record.hpp"
 #include "cli/stopwatch.hpp"

@@ -6,9 +6,9 @@ weft_library(weft_cli
     # The commands
     bench_command.cpp devices_command.cpp plan_command.cpp transform_command.cpp
     # What is asked
-    arguments.cpp flags.cpp gpu_presets.cpp size.cpp task.cpp
+    arguments.cpp flags.cpp node.cpp task.cpp
     # Doing it
-    budgets.cpp copy_time.cpp dry_run.cpp host_array.cpp allocated_plan.cpp measurement.cpp noise.cpp
+    budgets.cpp dry_run.cpp host_array.cpp allocated_plan.cpp measurement.cpp noise.cpp
     finite_values.cpp imaginary_part.cpp outputs.cpp strategy.cpp
     # What is printed
     job_script.cpp progress.cpp results_json.cpp results_text.cpp

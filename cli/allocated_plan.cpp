@@ -1,7 +1,6 @@
 #include "cli/allocated_plan.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "core/arithmetic.hpp"
 #include "core/element.hpp"
@@ -12,54 +11,73 @@
 
 namespace weft::cli {
 
-HeldBox::HeldBox(Driver& driver, const View& values, Box box)
-    : driver_(&driver), values_(values), box_(std::move(box)) {}
-
-Address HeldBox::place_of(const Piece& piece) const {
-  return address_of(values_.part(piece.first, piece.box.size()));
-}
-
 void HeldBox::write(const Piece& piece, std::span<const std::byte> values) const {
-  if (values_.backend()) {
-    driver_->upload({}, place_of(piece), values.data(), std::ssize(values));
-    driver_->finish({});
+  const Address place = address_of(view.part(piece.first, piece.box.size()));
+  if (view.backend()) {
+    driver.upload({}, place, values.data(), std::ssize(values));
+    driver.finish({});
   } else {
-    std::ranges::copy(values, pointer_to(place_of(piece)));
+    std::ranges::copy(values, pointer_to(place));
   }
 }
 
 void HeldBox::read(const Piece& piece, std::span<std::byte> values) const {
-  if (values_.backend()) {
-    driver_->download({}, values.data(), place_of(piece), std::ssize(values));
-    driver_->finish({});
+  const Address place = address_of(view.part(piece.first, piece.box.size()));
+  if (view.backend()) {
+    driver.download({}, values.data(), place, std::ssize(values));
+    driver.finish({});
   } else {
-    std::copy_n(pointer_to(place_of(piece)), values.size(), values.data());
+    std::copy_n(pointer_to(place), values.size(), values.data());
   }
+}
+
+void HeldBox::for_each_piece(const PieceSource& work) const {
+  together(comm, [&] {
+    const Bytes element_bytes = bytes_of(view.element());
+    const Pieces pieces(box, piece_bytes / element_bytes);
+    std::vector<std::byte> buffer(pieces.largest() * element_bytes);
+    for (Index i = 0; i < pieces.count(); ++i) {
+      const Piece piece = pieces.at(i);
+      work(piece, std::span(buffer).first(piece.box.size() * element_bytes));
+    }
+  });
 }
 
 AllocatedPlan::AllocatedPlan(const Communicator& comm, const Device& device, const Work& work,
                              const MachineFlags& machine, Progress& progress)
-    : comm_(comm),
-      guard_(comm),
-      device_(device),
-      budgets_(budgets_of(comm, device, machine.budgets)),
-      tunes_(machine.tune) {
+    : comm_(comm), guard_(comm), device_(device) {
+  const Budgets budgets = budgets_of(comm, device, machine.budgets);
   progress.start("planning");
   const Request request =
-      agreed_request(comm_, work.transform, options_for(work, machine, budgets_, comm.size()));
-  job_ = start_job(device_, comm_.handle(), comm_, with_free_arrays(request, work));
-  host_bytes_ = std::ranges::max(comm_.gather(job_->graph().memory.host_total()));
-  buffers_ = buffers_within(budgets_.host - host_bytes_, work, comm.size());
-  if (signature().residence == Residence::host) {
+      agreed_request(comm, work.transform, options_for(work, machine, budgets, comm.size()));
+  job_ = start_job(device, comm.handle(), comm, with_free_arrays(request, work));
+
+  const Graph& graph = job_->graph();
+  const bool is_on_host = signature().residence == Residence::host;
+  const Bytes host_bytes = std::ranges::max(comm.gather(graph.memory.host_total()));
+  const Buffers buffers = buffers_within(budgets.host - host_bytes, work, comm.size());
+  setup_ = {.device = device.info(),
+            .ranks = comm.size(),
+            .ranks_on_device = budgets.ranks_on_device,
+            .grid = job_->decomposition().grid,
+            .topology = job_->topology(),
+            .tuned = machine.tune && !is_on_host,
+            .placement = signature().placement,
+            .mode = graph.mode,
+            .memory = std::ranges::max(comm.gather(graph.memory), {}, &MemoryUse::device_total),
+            .buffers = buffers,
+            .host_bytes = host_bytes + buffers.total,
+            .report = job_->report()};
+  if (is_on_host) {
     progress.say(fmt::format("The volume {} streamed through the device from {} of host memory a rank.",
                              machine.mode ? "is" : "does not fit on the device, so it is",
-                             format_bytes(host_bytes_ + buffers_.total)));
+                             format_bytes(setup_.host_bytes)));
   }
-  together(comm_, [&] {
+  together(comm, [&] {
     const Element element = signature().input.form.element;
     if (is_in_place()) return add_array(element, ceil_div(signature().capacity(), bytes_of(element)));
-    add_array(element, job_->graph().input_box.size());
-    add_array(signature().output.form.element, job_->graph().output_box.size());
+    add_array(element, graph.input_box.size());
+    add_array(signature().output.form.element, graph.output_box.size());
   });
 }
 
@@ -69,41 +87,24 @@ void AllocatedPlan::add_array(Element element, Index size) {
                         : device_arrays_.emplace_back(device_, element, size).view());
 }
 
-HeldBox AllocatedPlan::input() const {
-  return {driver_of(device_), arrays_.front(), job_->graph().input_box};
-}
-
-HeldBox AllocatedPlan::output() const {
-  return {driver_of(device_), arrays_.back().as(signature().output.form.element), job_->graph().output_box};
+HeldBox AllocatedPlan::source(Direction direction) const {
+  const bool is_input = direction == Direction::forward;
+  const View view = is_input ? arrays_.front() : arrays_.back().as(signature().output.form.element);
+  const Box& box = is_input ? job_->graph().input_box : job_->graph().output_box;
+  return {comm_, driver_of(device_), view, box, setup_.buffers.piece};
 }
 
 void AllocatedPlan::run(Direction direction) {
   guard_.run([&] {
-    job_->call(direction, {}, source(direction).view(), result(direction).view());
+    job_->call(direction, {}, source(direction).view, result(direction).view);
     job_->synchronize({});
   });
 }
 
 std::vector<Phase> AllocatedPlan::profile(Direction direction) {
   std::vector<Phase> steps;
-  guard_.run([&] { steps = job_->profile(direction, source(direction).view(), result(direction).view()); });
+  guard_.run([&] { steps = job_->profile(direction, source(direction).view, result(direction).view); });
   return steps;
-}
-
-Setup AllocatedPlan::setup() const {
-  Setup setup{.device = device_.info(),
-              .ranks = comm_.size(),
-              .ranks_on_device = budgets_.ranks_on_device,
-              .grid = job_->decomposition().grid,
-              .tuned = tunes_ && signature().residence == Residence::device,
-              .placement = signature().placement,
-              .mode = job_->graph().mode,
-              .memory = std::ranges::max(comm_.gather(job_->graph().memory), {}, &MemoryUse::device_total),
-              .buffer_bytes = buffers_.total,
-              .host_bytes = host_bytes_ + buffers_.total,
-              .report = job_->report()};
-  setup.take_transports(job_->topology());
-  return setup;
 }
 
 }  // namespace weft::cli

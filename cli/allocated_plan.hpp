@@ -17,26 +17,21 @@
 namespace weft::cli {
 
 /// One rank's input or output of a plan, on the device or on the host.
-class HeldBox {
- public:
-  HeldBox(Driver& driver, const View& values, Box box);
-
-  [[nodiscard]] const Box& box() const { return box_; }
-  [[nodiscard]] Element element() const { return values_.element(); }
-  [[nodiscard]] const View& view() const { return values_; }
+struct HeldBox {
+  const Communicator& comm;
+  Driver& driver;
+  View view;
+  Box box;
+  /// The most that the host budget lets a command move at a time. It is the same on all ranks.
+  Bytes piece_bytes;
 
   void write(const Piece& piece, std::span<const std::byte> values) const;
   void read(const Piece& piece, std::span<std::byte> values) const;
-
- private:
-  [[nodiscard]] Address place_of(const Piece& piece) const;
-
-  Driver* driver_;
-  View values_;
-  Box box_;
+  /// Collective. Calls `work` with each piece and one buffer, which starts out as zeros.
+  void for_each_piece(const PieceSource& work) const;
 };
 
-/// A plan with its arrays. Making it, running it and `setup` are collective.
+/// A plan with its arrays. Making it and running it are collective.
 class AllocatedPlan {
  public:
   /// Takes the fastest candidate that fits the budgets, and only then allocates.
@@ -44,37 +39,26 @@ class AllocatedPlan {
                 Progress& progress);
 
   /// What a transform in that direction reads, and what it writes.
-  [[nodiscard]] HeldBox source(Direction direction) const {
-    return direction == Direction::forward ? input() : output();
-  }
+  [[nodiscard]] HeldBox source(Direction direction) const;
   [[nodiscard]] HeldBox result(Direction direction) const {
-    return direction == Direction::forward ? output() : input();
+    return source(direction == Direction::forward ? Direction::inverse : Direction::forward);
   }
   [[nodiscard]] bool is_in_place() const { return signature().placement == Placement::in_place; }
-  /// The most that the host budget lets a command move at a time. It is the same on all ranks.
-  [[nodiscard]] Bytes piece_bytes() const { return buffers_.piece; }
+  [[nodiscard]] const Setup& setup() const { return setup_; }
 
   /// These wait until this rank is done. With several ranks, a fault in them aborts the job.
   void run(Direction direction);
   std::vector<Phase> profile(Direction direction);
 
-  [[nodiscard]] Setup setup() const;
-
  private:
   [[nodiscard]] const Signature& signature() const { return job_->graph().signature; }
   void add_array(Element element, Index size);
-  [[nodiscard]] HeldBox input() const;
-  [[nodiscard]] HeldBox output() const;
 
   const Communicator& comm_;
   FaultGuard guard_;
   Device device_;
-  Budgets budgets_;
-  bool tunes_;
   detail::JobHandle job_;
-  /// The most that the plan needs on any rank's host.
-  Bytes host_bytes_ = 0;
-  Buffers buffers_;
+  Setup setup_;
   std::vector<AnyArray> device_arrays_;
   std::vector<HostArray> host_arrays_;
   /// The input and the output, or one array for both.

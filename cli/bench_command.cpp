@@ -4,7 +4,6 @@
 
 #include "cli/allocated_plan.hpp"
 #include "cli/commands.hpp"
-#include "cli/copy_time.hpp"
 #include "cli/measurement.hpp"
 #include "cli/noise.hpp"
 #include "cli/stopwatch.hpp"
@@ -15,52 +14,15 @@
 namespace weft::cli {
 namespace {
 
-/// The input of a job, which it fills and checks in pieces. The calls are collective.
-class Samples {
- public:
-  Samples(const Communicator& comm, const AllocatedPlan& allocated, const Transform& transform)
-      : comm_(comm),
-        data_(allocated.source(Direction::forward)),
-        noise_{transform.shape, transform.element},
-        pieces_(data_.box(), allocated.piece_bytes() / bytes_of(data_.element())) {}
-
-  void fill() const {
-    for_each_piece([&](const Piece& piece, std::span<std::byte> values) {
-      noise_.fill(piece.box, values);
-      data_.write(piece, values);
-    });
-  }
-
-  void wipe() const {
-    for_each_piece([&](const Piece& piece, std::span<std::byte> zeros) { data_.write(piece, zeros); });
-  }
-
-  [[nodiscard]] double error() const {
-    double largest = 0;
-    for_each_piece([&](const Piece& piece, std::span<std::byte> values) {
-      data_.read(piece, values);
-      largest = std::max(largest, noise_.distance(piece.box, values));
-    });
-    return std::ranges::max(comm_.gather(largest)) / kLargestNoise;
-  }
-
- private:
-  void for_each_piece(const PieceSource& work) const {
-    together(comm_, [&] {
-      const Bytes element_bytes = bytes_of(data_.element());
-      std::vector<std::byte> buffer(pieces_.largest() * element_bytes);
-      for (Index i = 0; i < pieces_.count(); ++i) {
-        const Piece piece = pieces_.at(i);
-        work(piece, std::span(buffer).first(piece.box.size() * element_bytes));
-      }
-    });
-  }
-
-  const Communicator& comm_;
-  HeldBox data_;
-  Noise noise_;
-  Pieces pieces_;
-};
+// Collective. How far the input is from the noise that it started as, as a part of the largest value.
+double error_of(const HeldBox& input, const Noise& noise) {
+  double largest = 0;
+  input.for_each_piece([&](const Piece& piece, std::span<std::byte> values) {
+    input.read(piece, values);
+    largest = std::max(largest, noise.distance(piece.box, values));
+  });
+  return std::ranges::max(input.comm.gather(largest)) / kLargestNoise;
+}
 
 // Collective. No rank goes on before all have looked, since they may share the device.
 Bytes free_memory(const Communicator& comm, const Device& device) {
@@ -69,12 +31,17 @@ Bytes free_memory(const Communicator& comm, const Device& device) {
 }
 
 // The input is wiped halfway, or doing nothing would pass the check.
-void warm_up(AllocatedPlan& allocated, const Samples& samples, BenchResult& result) {
-  samples.fill();
+void warm_up(AllocatedPlan& allocated, const Noise& noise, BenchResult& result) {
+  const HeldBox input = allocated.source(Direction::forward);
+  input.for_each_piece([&](const Piece& piece, std::span<std::byte> values) {
+    noise.fill(piece.box, values);
+    input.write(piece, values);
+  });
   allocated.run(Direction::forward);
-  if (!allocated.is_in_place()) samples.wipe();
+  if (!allocated.is_in_place())
+    input.for_each_piece([&](const Piece& piece, std::span<std::byte> zeros) { input.write(piece, zeros); });
   allocated.run(Direction::inverse);
-  result.round_trip_error = samples.error();
+  result.round_trip_error = error_of(input, noise);
   result.error_bound = round_trip_bound(result.transform);
   check_round_trips(result.transform, 1, result.round_trip_error);
 }
@@ -137,19 +104,20 @@ BenchResult run(const Communicator& comm, const BenchRequest& request) {
   result.setup = allocated->setup();
   const Bytes free_after_planning = free_memory(comm, device);
 
-  const Samples samples(comm, *allocated, transform);
+  const Noise noise{transform.shape, transform.element};
+  const HeldBox input = allocated->source(Direction::forward);
   progress.start("warming up");
-  warm_up(*allocated, samples, result);
+  warm_up(*allocated, noise, result);
   time_round_trips(comm, *allocated, progress, result);
   progress.start("checking");
-  check_round_trips(transform, Index{1} + request.repeats, samples.error());
+  check_round_trips(transform, Index{1} + request.repeats, error_of(input, noise));
   progress.start("timing the steps");
   time_steps(*allocated, result);
   const Bytes least_free = std::min(free_after_planning, free_memory(comm, device));
   result.device_bytes_taken = std::ranges::max(comm.gather(std::max<Bytes>(0, free_at_first - least_free)));
   if (result.setup.mode != Mode::streamed) return result;
 
-  const Bytes share = allocated->source(Direction::forward).box().size() * bytes_of(transform.element);
+  const Bytes share = input.box.size() * bytes_of(transform.element);
   allocated.reset();  // The copies keep to the same budgets.
   progress.start("timing copies");
   result.copy_seconds = round_trip_copy_seconds(comm, device, share, result.setup.memory.workspace);

@@ -2,11 +2,34 @@
 
 #include <algorithm>
 
+#include <locale>
+#include <sstream>
+#include "core/fail.hpp"
 #include "core/process_memory.hpp"
+#include "core/text.hpp"
 #include "device/device_state.hpp"
 #include "transpose/locality.hpp"
 
 namespace weft::cli {
+
+Bytes Size::for_one_of(int ranks, Bytes shared) const {
+  if (percent == 0) return bytes;
+  return std::max<Bytes>(1, static_cast<Bytes>(static_cast<double>(shared) * percent / 100 / ranks));
+}
+
+Size parse_size(std::string_view text) {
+  if (text.find('%') == std::string_view::npos) return {.bytes = parse_bytes(text)};
+  std::istringstream words{std::string(text)};
+  words.imbue(std::locale::classic());
+  double percent = 0;
+  std::string sign;
+  std::string rest;
+  words >> percent >> sign >> rest;
+  if (percent <= 0 || percent > 100 || sign != "%" || !rest.empty())
+    fail<UsageError>("Cannot read '{}' as a percentage. Write a number above 0 and up to 100, as in 80%.",
+                     text);
+  return {.percent = percent};
+}
 
 Budgets budgets_of(const SharedMemory& memory, const BudgetFlags& flags) {
   // The process itself still grows, by the kernel compiler above all.

@@ -3,11 +3,28 @@
 #include <optional>
 #include <weftfft/device.hpp>
 
-#include "cli/requests.hpp"
+#include <string_view>
 #include "core/host_memory.hpp"
 #include "transpose/communicator.hpp"
 
 namespace weft::cli {
+
+/// Memory as a flag gives it: the bytes for one rank, or a percentage of what several ranks share.
+struct Size {
+  Bytes bytes = 0;
+  double percent = 0;
+
+  [[nodiscard]] Bytes for_one_of(int ranks, Bytes shared) const;
+  friend bool operator==(const Size&, const Size&) = default;
+};
+
+/// "80%", or what parse_bytes reads.
+Size parse_size(std::string_view text);
+
+struct BudgetFlags {
+  std::optional<Size> device{};
+  std::optional<Size> host{};
+};
 
 /// The memory that a rank has, and the ranks that have it between them, itself included.
 struct SharedMemory {

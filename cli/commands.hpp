@@ -1,7 +1,6 @@
 #pragma once
 
 #include "cli/flags.hpp"
-#include "cli/reconstruct/result.hpp"
 #include "cli/requests.hpp"
 #include "cli/results.hpp"
 #include "transpose/communicator.hpp"
@@ -14,6 +13,9 @@ TransformResult run(const Communicator& comm, const TransformRequest& request);
 
 void declare(Flags& flags, ReconstructRequest& request);
 ReconstructResult run(const Communicator& comm, const ReconstructRequest& request);
+/// The same on a device of the caller's choice.
+ReconstructResult reconstruct(const Communicator& comm, const Device& device,
+                              const ReconstructRequest& request);
 
 void declare(Flags& flags, PlanRequest& request);
 /// This command needs no MPI.

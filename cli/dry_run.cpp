@@ -5,7 +5,6 @@
 #include "core/arithmetic.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
-#include "device/device_state.hpp"
 #include "dist/job_size.hpp"
 #include "transpose/names.hpp"
 
@@ -75,34 +74,8 @@ JobSizes sizes_on(const Node& node, const Work& work, MachineFlags machine) {
 
 }  // namespace
 
-Node node_of(const GpuPreset& gpu, std::optional<int> ranks) {
-  constexpr int kUsualGpus = 4;
-  return {.device = gpu.info,
-          .limits = gpu.limits,
-          .free_memory = gpu.info.memory - kContextBytes,
-          .devices = ranks.value_or(kUsualGpus),
-          .ranks = ranks.value_or(kUsualGpus),
-          .has_peer_access = true};
-}
-
-Node this_node(std::optional<Backend> backend, std::optional<int> ranks) {
-  std::vector<DeviceInfo> devices;
-  try {
-    devices = usable_devices(backend);
-  } catch (const UsageError& error) {
-    fail<UsageError>("Name a GPU with --gpu: {}. {}", gpu_names(), error.what());
-  }
-  const Device device(devices.front().backend, devices.front().index);
-  return {.device = device.info(),
-          .limits = limits_of(device),
-          .free_memory = device.free_memory(),
-          .devices = static_cast<int>(devices.size()),
-          .ranks = ranks.value_or(static_cast<int>(devices.size())),
-          .has_peer_access = driver_of(device).peer_access() != nullptr,
-          .host = host_memory()};
-}
-
-DryRun dry_run(const Work& work, const MachineFlags& machine, const Node& node, std::optional<int> ranks) {
+PlanResult dry_run(const Work& work, const MachineFlags& machine, const Node& node,
+                   std::optional<int> ranks) {
   if (!node.host && machine.budgets.host && machine.budgets.host->percent != 0)
     fail<UsageError>("The host memory beside a --gpu is unknown. Give --host-budget as a size.");
   if (!ranks && machine.grid)
@@ -117,26 +90,23 @@ DryRun dry_run(const Work& work, const MachineFlags& machine, const Node& node, 
       request, cluster, [&](Residence residence) { return where_it_fits(request, residence, cluster); });
   if (!found.refusal.empty()) throw MemoryError(found.refusal);
   const Buffers buffers = buffers_within(budgets.host - found.host_bytes, work, cluster.ranks);
-  DryRun run{.setup = {.device = node.device,
-                       .ranks = cluster.ranks,
-                       .ranks_on_device = budgets.ranks_on_device,
-                       .grid = found.grid,
-                       .placement = found.placement,
-                       .mode = found.mode,
-                       .memory = found.memory,
-                       .buffer_bytes = buffers.total,
-                       .host_bytes = found.host_bytes + buffers.total},
-             .nodes = static_cast<int>(ceil_div(cluster.ranks, cluster.ranks_per_node)),
-             .ranks_per_node = cluster.ranks_per_node,
-             .devices_per_node = std::min(node.devices, cluster.ranks_per_node),
-             .device_budget = std::min(cluster.device_memory, budgets.device.value_or(cluster.device_memory)),
-             .forward_steps = found.forward_steps,
-             .inverse_steps = found.inverse_steps,
-             .bytes_within_nodes = found.bytes_within_nodes,
-             .bytes_between_nodes = found.bytes_between_nodes,
-             .sizes = sizes};
-  run.setup.take_transports(found.topology);
-  return run;
+  return {.transform = work.transform,
+          .setup = {.device = node.device,
+                    .ranks = cluster.ranks,
+                    .ranks_on_device = budgets.ranks_on_device,
+                    .grid = found.grid,
+                    .topology = found.topology,
+                    .placement = found.placement,
+                    .mode = found.mode,
+                    .memory = found.memory,
+                    .buffers = buffers,
+                    .host_bytes = found.host_bytes + buffers.total},
+          .nodes = static_cast<int>(ceil_div(cluster.ranks, cluster.ranks_per_node)),
+          .ranks_per_node = cluster.ranks_per_node,
+          .devices_per_node = std::min(node.devices, cluster.ranks_per_node),
+          .device_budget = std::min(cluster.device_memory, budgets.device.value_or(cluster.device_memory)),
+          .estimate = found,
+          .sizes = sizes};
 }
 
 }  // namespace weft::cli

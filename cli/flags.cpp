@@ -1,7 +1,5 @@
 #include "cli/flags.hpp"
 
-#include <cmath>
-
 #include "core/text.hpp"
 #include "device/device_state.hpp"
 #include "transpose/names.hpp"
@@ -37,6 +35,7 @@ void add_machine_flags(Flags& flags, MachineFlags& machine) {
   add_budgets(flags, machine.budgets);
   flags.value("--mode", "NAME", machine.mode, parse_mode,
               "fast, lean or streamed (default: the fastest that fits)");
+  // Last, so that it ends a job script's command: Open MPI's mpirun takes the word after it for a file.
   flags.toggle("--tune", machine.tune, true,
                "Time the best grids and transports, and remember the winner on disk");
 }
@@ -54,13 +53,7 @@ void add_transform_flags(Flags& flags, TransformFlags& transform) {
                "With --inverse, write the real part alone, however large the imaginary part is");
   flags.toggle("--sparse", transform.sparse, true,
                "IN is sparse on purpose: read what was never written as its fill value");
-  const auto parse_missing = [](const std::string& text) {
-    const std::optional<double> value = read_number<double>(text);
-    if (!value || !std::isfinite(*value))
-      fail<UsageError>("Cannot read '{}' for --missing. Write a finite number.", text);
-    return *value;
-  };
-  flags.value("--missing", "VALUE", transform.missing, parse_missing,
+  flags.value("--missing", "VALUE", transform.missing, number_parser<double>("--missing", "a finite number"),
               "Read NaN, and values that IN marks as missing, as this (default: refuse them)");
 }
 

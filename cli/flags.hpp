@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include <cmath>
+#include <limits>
 #include "cli/requests.hpp"
 #include "core/fail.hpp"
 #include "core/number_text.hpp"
@@ -48,15 +50,30 @@ struct Flags {
   }
 };
 
+/// A finite number, with or without spaces around it.
+template <class Number>
+std::optional<Number> number_in(std::string_view text) {
+  while (text.starts_with(' ')) text.remove_prefix(1);
+  while (text.ends_with(' ')) text.remove_suffix(1);
+  const std::optional<Number> number = read_number<Number>(text);
+  return number && std::isfinite(*number) ? number : std::nullopt;
+}
+
+/// `advice` says what to write, as in "a number above 0".
+template <class Number>
+auto number_parser(std::string_view flag, std::string_view advice,
+                   Number least = std::numeric_limits<Number>::lowest()) {
+  return [=](const std::string& text) {
+    const std::optional<Number> number = number_in<Number>(text);
+    if (!number || *number < least)
+      fail<UsageError>("Cannot read '{}' for {}. Write {}.", text, flag, advice);
+    return *number;
+  };
+}
+
 template <class Number>
 auto count_parser(std::string_view flag) {
-  return [flag](const std::string& text) {
-    const Number count = read_number<Number>(text).value_or(0);
-    if (count < 1) {
-      fail<UsageError>("Cannot read '{}' for {}. Write a whole number from 1 up.", text, flag);
-    }
-    return count;
-  };
+  return number_parser<Number>(flag, "a whole number from 1 up", 1);
 }
 
 // Flags that several commands have.

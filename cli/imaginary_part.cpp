@@ -47,22 +47,20 @@ double rms_when_written(const SpectrumRecord& record) {
 
 }  // namespace
 
-void ImaginaryPart::add(Element element, std::span<const std::byte> values) {
-  with_values(element, values, [&](auto numbers) {
-    double real = largest_real_;
-    double imaginary = largest_imaginary_;
-    for (const auto& number : numbers) {
-      real = std::max<double>(real, std::abs(number.real()));
-      imaginary = std::max<double>(imaginary, std::abs(number.imag()));
-    }
-    largest_real_ = real;
-    largest_imaginary_ = imaginary;
+double imaginary_share(const HeldBox& result) {
+  double real = 0;
+  double imaginary = 0;
+  result.for_each_piece([&](const Piece& piece, std::span<std::byte> values) {
+    result.read(piece, values);
+    with_values(result.view.element(), values, [&](auto numbers) {
+      for (const auto& number : numbers) {
+        real = std::max<double>(real, std::abs(number.real()));
+        imaginary = std::max<double>(imaginary, std::abs(number.imag()));
+      }
+    });
   });
-}
-
-double ImaginaryPart::share(const Communicator& comm) const {
-  const double real = std::ranges::max(comm.gather(largest_real_));
-  const double imaginary = std::ranges::max(comm.gather(largest_imaginary_));
+  real = std::ranges::max(result.comm.gather(real));
+  imaginary = std::ranges::max(result.comm.gather(imaginary));
   return imaginary == 0 ? 0 : imaginary / std::max(real, imaginary);
 }
 

@@ -6,24 +6,16 @@
 #include <vector>
 #include <weftfft/types.hpp>
 
+#include "cli/allocated_plan.hpp"
 #include "cli/task.hpp"
-#include "transpose/communicator.hpp"
 
 // Whether the inverse of a spectrum is real up to rounding, so that real values may be written. An edit that
 // breaks the symmetry X[-k] = conj(X[k]) gives it an imaginary part.
 namespace weft::cli {
 
-/// Measures the imaginary part of a complex result as its pieces pass by.
-class ImaginaryPart {
- public:
-  void add(Element element, std::span<const std::byte> values);
-  /// Collective. The largest imaginary part, as a share of the largest real or imaginary one.
-  [[nodiscard]] double share(const Communicator& comm) const;
-
- private:
-  double largest_real_ = 0;
-  double largest_imaginary_ = 0;
-};
+/// Collective. The largest imaginary part of a complex result, as a share of the largest real or imaginary
+/// one.
+double imaginary_share(const HeldBox& result);
 
 /// Measures what the inverse of an r2c transform ignores. On the r2c axis, the planes of frequency zero and,
 /// for an even length, of the highest frequency hold both X[k] and X[-k], and only their symmetric part
@@ -52,7 +44,7 @@ class PlaneAsymmetry {
 
 /// The largest shares that are rounding error.
 struct RoundingLimits {
-  /// For ImaginaryPart.
+  /// For imaginary_share().
   double imaginary_part = 0;
   /// For PlaneAsymmetry, as a share of the spectrum's root mean square.
   double asymmetry = 0;

@@ -5,12 +5,12 @@
 
 #include <vector>
 
+#include <algorithm>
+#include <array>
 #include "core/arithmetic.hpp"
 #include "core/element.hpp"
 #include "core/shell.hpp"
 #include "core/text.hpp"
-#include "device/device_state.hpp"
-#include "transpose/names.hpp"
 
 namespace weft::cli {
 namespace {
@@ -44,54 +44,30 @@ std::string word_for(const Location& location) {
   return format_location({word_for(location.file), location.dataset});
 }
 
-std::vector<std::string> command_of(const PlanRequest& request, const JobPaths& paths) {
-  std::vector<std::string> words{paths.program};
-  const auto add = [&](const char* flag, const auto& value, const auto& format) {
-    if (value) words.insert(words.end(), {flag, std::string(format(*value))});
-  };
-  const auto name = [](auto value) { return name_of(value); };
-  if (request.input) {
-    words.insert(words.end(), {"transform", word_for(*request.input), word_for(output_of(request))});
-  } else {
-    words.emplace_back("bench");
-  }
-  const TransformFlags& transform = request.transform;
-  add("--shape", request.shape, format_shape);
-  add("--kind", transform.kinds, format_kinds);
-  if (transform.direction == Direction::inverse) words.emplace_back("--inverse");
-  add("--length", transform.length, [](Index length) { return std::to_string(length); });
-  add("--norm", transform.norm, name);
-  add("--precision", transform.precision, name);
-  if (transform.real) words.emplace_back("--real");
-  if (transform.sparse) words.emplace_back("--sparse");
-  add("--missing", transform.missing, [](double value) { return fmt::format("{}", value); });
-  add("--preview", request.preview, [](const std::filesystem::path& file) { return word_for(file); });
-  if (request.force) words.emplace_back("--force");
-  add("--placement", request.placement, name);
+constexpr auto kFlagsOfPlan =
+    std::to_array<std::string_view>({"IN", "OUT", "--gpu", "--ranks", "--ranks-per-node", "--sbatch"});
 
-  const MachineFlags& machine = request.machine;
-  add("--backend", machine.backend, name);
-  add("--grid", machine.grid, format_grid);
-  add("--whole-axes", machine.whole_axes,
-      [](const auto& axes) { return fmt::to_string(fmt::join(axes, ",")); });
-  add("--transport", machine.transport, name);
-  add("--memory-budget", machine.budgets.device, format_size);
-  // A percentage was of this machine's memory, and the job gets just what it needs.
-  if (machine.budgets.host && machine.budgets.host->percent == 0)
-    add("--host-budget", machine.budgets.host, format_size);
-  add("--mode", machine.mode, name);
-  // Last, since Open MPI's mpirun takes the word after it for a file of its own.
-  if (machine.tune) words.emplace_back("--tune");
+std::vector<std::string> command_of(const PlanRequest& request) {
+  std::vector<std::string> words{std::filesystem::read_symlink("/proc/self/exe"),
+                                 request.shape ? "bench" : "transform"};
+  if (!request.shape) words.insert(words.end(), {word_for(request.input), word_for(output_of(request))});
+  for (const auto& [flag, value] : request.given) {
+    if (std::ranges::count(kFlagsOfPlan, flag) > 0) continue;
+    // A percentage was of this machine's memory, and the job gets just what it needs.
+    if (flag == "--host-budget" && parse_size(value).percent != 0) continue;
+    words.push_back(flag);
+    if (!value.empty()) words.push_back(flag == "--preview" ? word_for(std::filesystem::path(value)) : value);
+  }
   for (std::string& word : words) word = shell_quoted(word);
   return words;
 }
 
-Bytes bytes_per_node(const DryRun& run) {
+Bytes bytes_per_node(const PlanResult& plan) {
   // For MPI, the driver and the kernel compiler.
   constexpr Bytes kProcessBytes = 2_GiB;
-  const Setup& setup = run.setup;
+  const Setup& setup = plan.setup;
   const Bytes device_on_host = setup.device.is_gpu ? 0 : setup.memory.device_total();
-  return run.ranks_per_node * (setup.host_bytes + device_on_host + kProcessBytes);
+  return plan.ranks_per_node * (setup.host_bytes + device_on_host + kProcessBytes);
 }
 
 // Time to read and write the volume at a slow rate, on a file system that only so many nodes can keep busy.
@@ -100,28 +76,27 @@ Index minutes_for(const PlanResult& plan) {
   constexpr Bytes kBytesPerMinute = 60 * 100_MiB;
   constexpr int kMostBusyNodes = 64;
   const Bytes volume = product(output_shape(plan.transform)) * bytes_of(output_element(plan.transform));
-  return kMinutesToStart + 2 * volume / std::min(plan.run.nodes, kMostBusyNodes) / kBytesPerMinute;
+  return kMinutesToStart + 2 * volume / std::min(plan.nodes, kMostBusyNodes) / kBytesPerMinute;
 }
 
 }  // namespace
 
 Location output_of(const PlanRequest& request) {
-  return request.output.value_or(
-      Location{request.input.value().file.stem().string() + "-transformed.h5", "/data"});
+  if (!request.output.result.file.empty()) return request.output.result;
+  return {request.input.file.stem().string() + "-transformed.h5", "/data"};
 }
 
-std::string job_script(const PlanRequest& request, const PlanResult& plan, const JobPaths& paths) {
+std::string job_script(const PlanRequest& request, const PlanResult& plan) {
   using fmt::arg;
-  const DryRun& run = plan.run;
-  const Setup& setup = run.setup;
-  return fmt::format(kScript, arg("title", describe(plan.transform)), arg("device", setup.device.name),
-                     arg("mode", name_of(setup.mode)),
-                     arg("device_bytes", format_bytes(setup.memory.device_total())), arg("nodes", run.nodes),
-                     arg("ranks", setup.ranks), arg("ranks_per_node", run.ranks_per_node),
-                     arg("gpus", setup.device.is_gpu ? fmt::format(kGpuLines, run.devices_per_node) : ""),
-                     arg("mebibytes", ceil_div(bytes_per_node(run), 1_MiB)),
-                     arg("minutes", minutes_for(plan)), arg("folder", shell_quoted(paths.folder.string())),
-                     arg("command", fmt::format("{}", fmt::join(command_of(request, paths), " "))));
+  const Setup& setup = plan.setup;
+  return fmt::format(
+      kScript, arg("title", describe(plan.transform)), arg("device", setup.device.name),
+      arg("mode", name_of(setup.mode)), arg("device_bytes", format_bytes(setup.memory.device_total())),
+      arg("nodes", plan.nodes), arg("ranks", setup.ranks), arg("ranks_per_node", plan.ranks_per_node),
+      arg("gpus", setup.device.is_gpu ? fmt::format(kGpuLines, plan.devices_per_node) : ""),
+      arg("mebibytes", ceil_div(bytes_per_node(plan), 1_MiB)), arg("minutes", minutes_for(plan)),
+      arg("folder", shell_quoted(std::filesystem::current_path().string())),
+      arg("command", fmt::format("{}", fmt::join(command_of(request), " "))));
 }
 
 }  // namespace weft::cli

@@ -2,10 +2,16 @@
 
 #include <algorithm>
 
+#include <array>
+#include "cli/host_array.hpp"
+#include "cli/stopwatch.hpp"
+#include "core/element.hpp"
 #include "core/error_bound.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "core/transform.hpp"
+#include "device/device_state.hpp"
+#include "transpose/agreement.hpp"
 
 namespace weft::cli {
 
@@ -34,6 +40,37 @@ void check_round_trips(const Transform& transform, Index trips, double error) {
       "The {} transform is wrong, so no time is given: after {} round trip(s) the error is {:.1e}, and "
       "the bound {:.1e}.",
       describe(transform), trips, error, bound);
+}
+
+double round_trip_copy_seconds(const Communicator& comm, const Device& device, Bytes bytes,
+                               Bytes device_bytes) {
+  constexpr int kRepeats = 3;
+  Driver& driver = driver_of(device);
+  const Bytes piece = std::clamp<Bytes>(device_bytes / 2, 1, 64_MiB);
+  const HostArray host = together(comm, [&] { return HostArray(device, f32, bytes / bytes_of(f32)); });
+  const auto buffers =
+      together(comm, [&] { return std::array{driver.allocate(piece), driver.allocate(piece)}; });
+  const auto up = together(comm, [&] { return driver.make_side_stream(); });
+  const auto down = together(comm, [&] { return driver.make_side_stream(); });
+  std::ranges::fill(host.bytes(), std::byte{});
+
+  // The values do not matter, so neither stream waits for the other.
+  const auto round_trip = [&] {
+    for (Bytes done = 0; done < bytes; done += piece) {
+      const Bytes size = std::min(piece, bytes - done);
+      driver.upload(up->stream(), buffers[0]->address(), &host.bytes()[done], size);
+      driver.download(down->stream(), &host.bytes()[bytes - done - size], buffers[1]->address(), size);
+    }
+    driver.finish(up->stream());
+    driver.finish(down->stream());
+  };
+  std::vector<double> seconds(kRepeats);
+  Stopwatch stopwatch(comm);
+  for (double& time : seconds) {
+    together(comm, round_trip);
+    time = stopwatch.lap();
+  }
+  return std::ranges::min(seconds);
 }
 
 }  // namespace weft::cli

@@ -4,8 +4,9 @@
 #include <weftfft/types.hpp>
 
 #include "cli/results.hpp"
+#include "transpose/communicator.hpp"
 
-// What the benchmark makes of its raw numbers.
+// What the benchmark makes of its raw numbers, and what it holds them against.
 namespace weft::cli {
 
 Spread spread_of(std::vector<double> seconds);
@@ -18,5 +19,10 @@ double round_trip_bound(const Transform& transform);
 
 /// Throws Error unless `error` is within the bound for that many round trips.
 void check_round_trips(const Transform& transform, Index trips, double error);
+
+/// Collective. The least time in which each rank's `bytes` go to its device and back, from pinned memory and
+/// both ways at once: the yardstick for a streamed transform. It takes at most `device_bytes` on the device.
+double round_trip_copy_seconds(const Communicator& comm, const Device& device, Bytes bytes,
+                               Bytes device_bytes);
 
 }  // namespace weft::cli

@@ -34,7 +34,7 @@ void check_ending(const std::filesystem::path& file, std::string_view format, st
 
 }  // namespace
 
-void Outputs::check(const Names& names) {
+void Outputs::check(const OutputFlags& names) {
   const auto& [file, dataset] = names.result;
   check_ending(file, "an HDF5", ".h5");
   if (names.preview) check_ending(*names.preview, "a PNG", ".png");
@@ -56,7 +56,7 @@ void Outputs::check(const Names& names) {
   }
 }
 
-Outputs::Outputs(const Communicator& comm, const Names& names, NewDataset dataset,
+Outputs::Outputs(const Communicator& comm, const OutputFlags& names, NewDataset dataset,
                  std::span<const std::filesystem::path> inputs)
     : comm_(comm), file_{names.result.file, names.force}, dataset_(std::move(dataset)) {
   if (!names.result.dataset.empty()) dataset_.path = names.result.dataset;

@@ -6,7 +6,7 @@
 #include <span>
 #include <utility>
 
-#include "io/location.hpp"
+#include "cli/requests.hpp"
 #include "io/preview.hpp"
 #include "io/writer.hpp"
 
@@ -15,17 +15,11 @@ namespace weft::cli {
 /// The files that a command leaves: its result, and perhaps a picture. All that touches them is collective.
 class Outputs {
  public:
-  struct Names {
-    Location result{};
-    std::optional<std::filesystem::path> preview{};
-    bool force = false;
-  };
-
   /// Not collective. Throws UsageError for a name of another format, and for what `force` may not replace.
-  static void check(const Names& names);
+  static void check(const OutputFlags& names);
 
   /// Checks the names, and creates nothing.
-  Outputs(const Communicator& comm, const Names& names, NewDataset dataset,
+  Outputs(const Communicator& comm, const OutputFlags& names, NewDataset dataset,
           std::span<const std::filesystem::path> inputs);
 
   [[nodiscard]] Location location() const { return {file_.path, dataset_.path}; }

@@ -15,7 +15,7 @@ namespace {
 Work work_for_shape(const PlanRequest& request) {
   const TransformFlags& flags = request.transform;
   if (flags.direction == Direction::inverse || flags.length || flags.norm || flags.real || flags.sparse ||
-      flags.missing || request.preview || request.force) {
+      flags.missing || request.output.preview || request.output.force) {
     fail<UsageError>(
         "--inverse, --length, --norm, --real, --sparse, --missing, --preview and --force go with a file. "
         "With --shape, the plan is that of 'weftfft bench', in both directions.");
@@ -28,8 +28,8 @@ Work work_for_shape(const PlanRequest& request) {
 
 Work work_for_file(const PlanRequest& request) {
   if (request.placement) fail<UsageError>("--placement goes with --shape. For a file, the budget decides.");
-  Outputs::check({output_of(request), request.preview, request.force});
-  Location input = *request.input;
+  Outputs::check({output_of(request), request.output.preview, request.output.force});
+  Location input = request.input;
   return inspect(input, [&] {
     if (input.dataset.empty()) input.dataset = choose_dataset(input.file);
     const OpenArray array = open_array(input);
@@ -37,7 +37,7 @@ Work work_for_file(const PlanRequest& request) {
     check_storage(input, options.holes, options.remedy_for_holes);
     const InputFacts facts = facts_of(input, array, request.transform.direction);
     return Work{.transform = make_task(request.transform, facts).transform,
-                .files = FileWork{array.chunk_bytes, request.preview.has_value()}};
+                .files = FileWork{array.chunk_bytes, request.output.preview.has_value()}};
   });
 }
 
@@ -53,7 +53,7 @@ auto ranks_parser(std::string_view flag) {
 
 void declare(Flags& flags, PlanRequest& request) {
   flags.value("IN", "FILE", request.input, parse_location, "Plan 'weftfft transform' of this dataset");
-  flags.value("OUT", "FILE", request.output, parse_location,
+  flags.value("OUT", "FILE", request.output.result, parse_location,
               "For --sbatch (default: IN's name with -transformed, in this folder)");
   flags.value("--shape", "AxBxC", request.shape, parse_shape,
               "In place of IN: plan 'weftfft bench' of this shape");
@@ -65,27 +65,31 @@ void declare(Flags& flags, PlanRequest& request) {
       "With --gpu, each has its own (default: 4); else they share this machine's (default: one for each)");
   flags.toggle("--sbatch", request.sbatch, true, "Print a Slurm script for the job");
   add_transform_flags(flags, request.transform);
-  add_preview(flags, request.preview, "The job writes a PNG too");
-  flags.toggle("--force", request.force, true, "The job replaces a dataset and a preview that exist");
+  add_preview(flags, request.output.preview, "The job writes a PNG too");
+  flags.toggle("--force", request.output.force, true, "The job replaces a dataset and a preview that exist");
   add_placement(flags, request.placement);
   add_machine_flags(flags, request.machine);
+  // A job script passes the flags on as they were typed.
+  for (Flag& flag : flags.all) {
+    flag.take = [&request, name = flag.name, take = flag.take](const std::string& text) {
+      take(text);
+      request.given.emplace_back(name, text);
+    };
+  }
 }
 
 PlanResult run(const PlanRequest& request) {
-  if (request.shape.has_value() == request.input.has_value())
+  if (request.shape.has_value() != request.input.file.empty())
     fail<UsageError>("Give either a file or --shape. See 'weftfft plan --help'.");
   if (request.gpu && request.machine.backend == Backend::opencl)
     fail<UsageError>("--gpu describes a GPU under CUDA, so it does not go with --backend opencl.");
   const Work work = request.shape ? work_for_shape(request) : work_for_file(request);
-  const Node node = request.gpu ? node_of(*request.gpu, request.ranks_per_node)
-                                : this_node(request.machine.backend, request.ranks_per_node);
-  PlanResult result{.transform = work.transform,
-                    .direction = request.input ? std::optional(request.transform.direction) : std::nullopt,
-                    .run = dry_run(work, request.machine, node, request.ranks)};
-  if (request.sbatch) {
-    result.script = job_script(
-        request, result, {std::filesystem::read_symlink("/proc/self/exe"), std::filesystem::current_path()});
-  }
+  Node node = request.gpu ? *request.gpu : this_node(request.machine.backend);
+  node.ranks = request.ranks_per_node.value_or(node.ranks);
+  if (request.gpu) node.devices = node.ranks;
+  PlanResult result = dry_run(work, request.machine, node, request.ranks);
+  if (!request.shape) result.direction = request.transform.direction;
+  if (request.sbatch) result.script = job_script(request, result);
   return result;
 }
 

@@ -7,9 +7,9 @@
 #include <vector>
 #include <weftfft/plan.hpp>
 
-#include "cli/gpu_presets.hpp"
+#include "cli/budgets.hpp"
+#include "cli/node.hpp"
 #include "cli/reconstruct/settings.hpp"
-#include "cli/size.hpp"
 #include "core/transform.hpp"
 #include "io/location.hpp"
 #include "io/scan_layout.hpp"
@@ -32,12 +32,6 @@ struct TransformFlags {
   std::optional<double> missing{};
 };
 
-/// The most that a rank may take.
-struct BudgetFlags {
-  std::optional<Size> device{};
-  std::optional<Size> host{};
-};
-
 /// What to compute it with.
 struct MachineFlags {
   std::optional<Backend> backend{};
@@ -49,41 +43,39 @@ struct MachineFlags {
   bool tune = false;
 };
 
-struct TransformRequest {
-  Location input{};
-  Location output{};
-  TransformFlags transform{};
-  MachineFlags machine{};
+/// The files to write.
+struct OutputFlags {
+  Location result{};
   std::optional<std::filesystem::path> preview{};
   bool force = false;
+};
+
+struct TransformRequest {
+  Location input{};
+  OutputFlags output{};
+  TransformFlags transform{};
+  MachineFlags machine{};
 };
 
 struct ReconstructRequest {
   ScanRequest scan{};
-  Location output{};
+  OutputFlags output{};
   Settings settings{};
   std::optional<Backend> backend{};
   std::optional<Transport> transport{};
   BudgetFlags budgets{};
-  std::optional<std::filesystem::path> preview{};
-  bool force = false;
 };
 
-/// A dry run of `transform` if there is an input, and of `bench` if there is a shape.
-struct PlanRequest {
-  std::optional<Location> input{};
-  std::optional<Location> output{};
+/// A dry run of `transform`, or of `bench` if there is a shape in place of the files.
+struct PlanRequest : TransformRequest {
   std::optional<Shape> shape{};
-  TransformFlags transform{};
-  MachineFlags machine{};
-  std::optional<std::filesystem::path> preview{};
-  bool force = false;
   std::optional<Placement> placement{};
-
-  std::optional<GpuPreset> gpu{};
+  std::optional<Node> gpu{};
   std::optional<int> ranks{};
   std::optional<int> ranks_per_node{};
   bool sbatch = false;
+  /// Each flag that was given, with its value as typed, in the order of the help.
+  std::vector<std::pair<std::string, std::string>> given{};
 };
 
 struct BenchRequest {

@@ -6,10 +6,13 @@
 #include <vector>
 #include <weftfft/plan.hpp>
 
+#include "cli/reconstruct/chunking.hpp"
+#include "cli/reconstruct/stages.hpp"
+#include "cli/strategy.hpp"
 #include "cli/task.hpp"
-#include "graph/graph.hpp"
+#include "dist/estimate.hpp"
+#include "io/attributes.hpp"
 #include "io/location.hpp"
-#include "transpose/topology.hpp"
 
 // What the commands find out, as plain values, and how it is printed.
 namespace weft::cli {
@@ -22,28 +25,23 @@ struct Setup {
   /// On rank 0's device, itself included.
   int ranks_on_device = 1;
   Grid grid{};
-  Transport transport{};
-  /// What carries messages between nodes while `peer` serves within them.
-  std::optional<Transport> transport_between_nodes{};
-  /// Why the better transports were passed over.
-  std::vector<std::string> transport_reasons{};
+  Topology topology{};
   bool tuned = false;
   Placement placement{};
   Mode mode{};
   /// Of the rank that needs most on its device.
   MemoryUse memory{};
   /// The command's own, on each rank's host.
-  Bytes buffer_bytes = 0;
+  Buffers buffers{};
   /// The most that a rank needs on its host, those buffers included.
   Bytes host_bytes = 0;
   /// Rank 0's Plan::report().
   std::string report{};
 
-  void take_transports(const Topology& topology) {
-    transport = topology.transport();
-    if (topology.has_peer_groups() && topology.has_messages())
-      transport_between_nodes = topology.message_transport;
-    transport_reasons = topology.reasons;
+  /// What carries messages between nodes while `peer` serves within them.
+  [[nodiscard]] std::optional<Transport> transport_between_nodes() const {
+    if (!topology.has_peer_groups() || !topology.has_messages()) return std::nullopt;
+    return topology.message_transport;
   }
 };
 
@@ -59,34 +57,42 @@ struct TransformResult {
   double write_seconds = 0;
 };
 
+struct ReconstructResult {
+  /// The frames.
+  Location input{};
+  Location output{};
+  std::optional<std::filesystem::path> preview{};
+  /// As the output records them.
+  Attributes parameters{};
+  /// Rank 0's.
+  DeviceInfo device{};
+  Transport transport{};
+  Chunking chunking{};
+  Footprint footprint{};
+  /// Each of the slowest rank.
+  StageSeconds seconds{};
+};
+
 /// The fewest ranks whose devices hold a volume, and the fewest on which it runs in the fast mode.
 struct JobSizes {
   int fitting = 1;
   std::optional<int> fast{};
 };
 
-struct DryRun {
+struct PlanResult {
+  Transform transform{};
+  /// Nothing for a benchmark, which goes both ways.
+  std::optional<Direction> direction{};
   Setup setup{};
   int nodes = 1;
   int ranks_per_node = 1;
   int devices_per_node = 1;
   /// What a rank may take on its device.
   Bytes device_budget = 0;
-  /// Of the rank that needs most on its device.
-  std::vector<Phase> forward_steps{};
-  std::vector<Phase> inverse_steps{};
-  /// What all ranks send to others in one transform.
-  Bytes bytes_within_nodes = 0;
-  Bytes bytes_between_nodes = 0;
+  /// For its steps and traffic.
+  Estimate estimate{};
   /// Where the flags leave the size of the job open.
   std::optional<JobSizes> sizes{};
-};
-
-struct PlanResult {
-  Transform transform{};
-  /// Nothing for a benchmark, which goes both ways.
-  std::optional<Direction> direction{};
-  DryRun run{};
   /// For sbatch, if it was asked for.
   std::optional<std::string> script{};
 };
@@ -130,12 +136,14 @@ struct DevicesResult {
 
 /// For people. The wording may change.
 std::string as_text(const TransformResult& result);
+std::string as_text(const ReconstructResult& result);
 std::string as_text(const PlanResult& result);
 std::string as_text(const BenchResult& result);
 std::string as_text(const DevicesResult& result);
 
 /// For programs. Keys may be added, and never change their meaning.
 std::string as_json(const TransformResult& result);
+std::string as_json(const ReconstructResult& result);
 std::string as_json(const PlanResult& result);
 std::string as_json(const BenchResult& result);
 std::string as_json(const DevicesResult& result);

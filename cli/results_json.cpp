@@ -1,6 +1,5 @@
 #include <nlohmann/json.hpp>
 
-#include "cli/reconstruct/result.hpp"
 #include "cli/results.hpp"
 #include "core/element.hpp"
 #include "core/text.hpp"
@@ -48,6 +47,7 @@ Json json_of(const std::vector<Phase>& steps) {
 Json json_of(const Transform& transform, const Setup& setup) {
   Json kinds = Json::array();
   for (const Kind kind : transform.kinds) kinds.push_back(name_of(kind));
+  const std::optional<Transport> between_nodes = setup.transport_between_nodes();
   return {{"shape", transform.shape},
           {"kinds", kinds},
           {"precision", name_of(real_of(transform.element))},
@@ -55,9 +55,8 @@ Json json_of(const Transform& transform, const Setup& setup) {
           {"device", json_of(setup.device)},
           {"ranks", setup.ranks},
           {"grid", Json::array({setup.grid.p, setup.grid.q})},
-          {"transport", name_of(setup.transport)},
-          {"transport_between_nodes",
-           setup.transport_between_nodes ? Json(name_of(*setup.transport_between_nodes)) : Json()},
+          {"transport", name_of(setup.topology.transport())},
+          {"transport_between_nodes", between_nodes ? Json(name_of(*between_nodes)) : Json()},
           {"placement", name_of(setup.placement)},
           {"mode", name_of(setup.mode)},
           {"ranks_on_device", setup.ranks_on_device},
@@ -71,12 +70,12 @@ Json json_of(const Transform& transform, const Setup& setup) {
             {"host_arrays", setup.memory.host_arrays},
             {"host_workspace", setup.memory.host_workspace},
             {"host_pinned", setup.memory.pinned_host},
-            {"host_buffers", setup.buffer_bytes}}}};
+            {"host_buffers", setup.buffers.total}}}};
 }
 
 Json json_of_run(const Transform& transform, const Setup& setup) {
   Json json = json_of(transform, setup);
-  json["transport_reasons"] = setup.transport_reasons;
+  json["transport_reasons"] = setup.topology.reasons;
   json["report"] = setup.report;
   return json;
 }
@@ -124,17 +123,16 @@ std::string as_json(const ReconstructResult& result) {
 }
 
 std::string as_json(const PlanResult& result) {
-  const DryRun& run = result.run;
-  Json json = json_of(result.transform, run.setup);
-  json["nodes"] = run.nodes;
-  json["ranks_per_node"] = run.ranks_per_node;
-  json["fewest_ranks"] = run.sizes ? Json(run.sizes->fitting) : Json();
-  json["fewest_fast_ranks"] = run.sizes && run.sizes->fast ? Json(*run.sizes->fast) : Json();
-  json["device_budget_bytes"] = run.device_budget;
-  json["bytes_within_nodes"] = run.bytes_within_nodes;
-  json["bytes_between_nodes"] = run.bytes_between_nodes;
-  json["forward_steps"] = without_times(json_of(run.forward_steps));
-  json["inverse_steps"] = without_times(json_of(run.inverse_steps));
+  Json json = json_of(result.transform, result.setup);
+  json["nodes"] = result.nodes;
+  json["ranks_per_node"] = result.ranks_per_node;
+  json["fewest_ranks"] = result.sizes ? Json(result.sizes->fitting) : Json();
+  json["fewest_fast_ranks"] = result.sizes && result.sizes->fast ? Json(*result.sizes->fast) : Json();
+  json["device_budget_bytes"] = result.device_budget;
+  json["bytes_within_nodes"] = result.estimate.bytes_within_nodes;
+  json["bytes_between_nodes"] = result.estimate.bytes_between_nodes;
+  json["forward_steps"] = without_times(json_of(result.estimate.forward_steps));
+  json["inverse_steps"] = without_times(json_of(result.estimate.inverse_steps));
   json["sbatch"] = result.script ? Json(*result.script) : Json();
   return printed(json);
 }

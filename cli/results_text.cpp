@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include "cli/reconstruct/result.hpp"
 #include "cli/results.hpp"
 #include "core/text.hpp"
 #include "device/device_state.hpp"
@@ -29,11 +28,11 @@ std::string format_device(const DeviceInfo& device) {
 
 std::string transport_rows(const Setup& setup) {
   if (setup.ranks == 1) return {};
-  std::string name(name_of(setup.transport));
-  if (setup.transport_between_nodes)
-    name += fmt::format(" within nodes, {} between them", name_of(*setup.transport_between_nodes));
+  std::string name(name_of(setup.topology.transport()));
+  if (const auto between = setup.transport_between_nodes())
+    name += fmt::format(" within nodes, {} between them", name_of(*between));
   std::string rows = row("transport", name);
-  for (const std::string& reason : setup.transport_reasons) rows += row("", reason);
+  for (const std::string& reason : setup.topology.reasons) rows += row("", reason);
   return rows;
 }
 
@@ -71,7 +70,7 @@ std::string rows_of(const Setup& setup) {
          row("", fmt::format("{} on its host (arrays {}, workspace {}, pinned {}, buffers {})",
                              format_bytes(setup.host_bytes), format_bytes(memory.host_arrays),
                              format_bytes(memory.host_workspace), format_bytes(memory.pinned_host),
-                             format_bytes(setup.buffer_bytes)));
+                             format_bytes(setup.buffers.total)));
 }
 
 std::string copy_row(const BenchResult& result) {
@@ -176,27 +175,26 @@ std::string as_text(const ReconstructResult& result) {
 
 std::string as_text(const PlanResult& result) {
   if (result.script) return *result.script;
-  const DryRun& run = result.run;
   std::string text =
       row("transform",
           (result.direction == Direction::inverse ? "inverse of " : "") + describe(result.transform)) +
-      row("nodes", fmt::format("{}, with ranks placed {} to a node", run.nodes, run.ranks_per_node)) +
-      rows_of(run.setup) + row("budget", format_bytes(run.device_budget) + " on a rank's device");
-  if (run.sizes) {
-    const auto& [fitting, fast] = *run.sizes;
+      row("nodes", fmt::format("{}, with ranks placed {} to a node", result.nodes, result.ranks_per_node)) +
+      rows_of(result.setup) + row("budget", format_bytes(result.device_budget) + " on a rank's device");
+  if (result.sizes) {
+    const auto& [fitting, fast] = *result.sizes;
     std::string sizes = fmt::format("fits on {} {}", fitting, fitting == 1 ? "rank" : "ranks");
     if (fast) sizes += fmt::format(", and runs in the fast mode on {}", *fast);
     text += row("least", sizes);
   }
-  if (run.setup.ranks > 1) {
-    text += row("traffic",
-                fmt::format("{} within nodes and {} between them, in one transform",
-                            format_bytes(run.bytes_within_nodes), format_bytes(run.bytes_between_nodes)));
+  if (result.setup.ranks > 1) {
+    text += row("traffic", fmt::format("{} within nodes and {} between them, in one transform",
+                                       format_bytes(result.estimate.bytes_within_nodes),
+                                       format_bytes(result.estimate.bytes_between_nodes)));
   }
   if (result.direction != Direction::inverse)
-    text += untimed_step_table(Direction::forward, run.forward_steps);
+    text += untimed_step_table(Direction::forward, result.estimate.forward_steps);
   if (result.direction != Direction::forward)
-    text += untimed_step_table(Direction::inverse, run.inverse_steps);
+    text += untimed_step_table(Direction::inverse, result.estimate.inverse_steps);
   return text;
 }
 

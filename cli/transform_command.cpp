@@ -43,41 +43,24 @@ namespace {
 }
 
 // Returns the root mean square of the input. `asymmetry` may be null.
-double read_input(const Communicator& comm, DatasetReader& input, const InputFacts& facts,
-                  const HeldBox& source, Bytes piece_bytes, PlaneAsymmetry* asymmetry, Progress& progress) {
+double read_input(DatasetReader& input, const InputFacts& facts, const HeldBox& source,
+                  PlaneAsymmetry* asymmetry, Progress& progress) {
   NormMeter meter;
   const auto take = [&](const Piece& piece, std::span<const std::byte> values) {
-    if (const auto bad = meter.add(piece.box, source.element(), values))
-      refuse_input(facts, source.element(), *bad);
+    if (const auto bad = meter.add(piece.box, source.view.element(), values))
+      refuse_input(facts, source.view.element(), *bad);
     if (asymmetry != nullptr) asymmetry->add(piece.box, values);
     source.write(piece, values);
     progress.advance(piece.box.size());
   };
-  progress.start("reading", source.box().size());
-  input.resize_cache(piece_bytes);
-  input.read(source.box(), source.element(), take, piece_bytes);
-  return meter.rms(comm, product(facts.shape));
+  progress.start("reading", source.box.size());
+  input.resize_cache(source.piece_bytes);
+  input.read(source.box, source.view.element(), take, source.piece_bytes);
+  return meter.rms(source.comm, product(facts.shape));
 }
 
-double imaginary_share(const Communicator& comm, const HeldBox& values, Bytes piece_bytes) {
-  ImaginaryPart imaginary;
-  together(comm, [&] {
-    const Bytes element_bytes = bytes_of(values.element());
-    const Pieces pieces(values.box(), piece_bytes / element_bytes);
-    std::vector<std::byte> buffer(pieces.largest() * element_bytes);
-    for (Index i = 0; i < pieces.count(); ++i) {
-      const Piece piece = pieces.at(i);
-      const std::span bytes = std::span(buffer).first(piece.box.size() * element_bytes);
-      values.read(piece, bytes);
-      imaginary.add(values.element(), bytes);
-    }
-  });
-  return imaginary.share(comm);
-}
-
-void write_result(Outputs& outputs, const Task& task, const AllocatedPlan& allocated, Progress& progress) {
-  const HeldBox values = allocated.result(task.direction);
-  progress.start("writing", values.box().size());
+void write_result(Outputs& outputs, const Task& task, const HeldBox& values, Progress& progress) {
+  progress.start("writing", values.box.size());
   const auto blank_preview = [&] {
     return task.direction == Direction::forward ? Preview::of_spectrum(task.transform)
                                                 : Preview::of_volume(task.result_shape, task.result_element);
@@ -85,17 +68,18 @@ void write_result(Outputs& outputs, const Task& task, const AllocatedPlan& alloc
   outputs.write(blank_preview, [&](DatasetWriter& writer, Preview* preview) {
     const auto download = [&](const Piece& piece, std::span<std::byte> bytes) {
       values.read(piece, bytes);
-      if (NormMeter().add(piece.box, values.element(), bytes)) {
-        fail<UsageError>("The result is too large for {}. {}", name_of(real_of(values.element())),
-                         is_double(values.element()) ? "Scale the input down." : "Pass --precision f64.");
+      if (NormMeter().add(piece.box, values.view.element(), bytes)) {
+        fail<UsageError>(
+            "The result is too large for {}. {}", name_of(real_of(values.view.element())),
+            is_double(values.view.element()) ? "Scale the input down." : "Pass --precision f64.");
       }
       progress.advance(piece.box.size());
-      if (preview != nullptr) preview->add(piece.box, values.element(), bytes);
+      if (preview != nullptr) preview->add(piece.box, values.view.element(), bytes);
     };
-    writer.write({.box = values.box(),
-                  .element = values.element(),
+    writer.write({.box = values.box,
+                  .element = values.view.element(),
                   .source = download,
-                  .piece_bytes = allocated.piece_bytes()});
+                  .piece_bytes = values.piece_bytes});
     progress.start("flushing");
   });
 }
@@ -105,11 +89,11 @@ void write_result(Outputs& outputs, const Task& task, const AllocatedPlan& alloc
 void declare(Flags& flags, TransformRequest& request) {
   flags.required("IN", "FILE", request.input, parse_location,
                  "file.h5::/path, or file.h5 when the choice is plain");
-  flags.required("OUT", "FILE", request.output, parse_location,
+  flags.required("OUT", "FILE", request.output.result, parse_location,
                  "An HDF5 file; its dataset is /data unless named the same way");
   add_transform_flags(flags, request.transform);
-  add_preview(flags, request.preview, "Also write a PNG of the result's middle plane");
-  flags.toggle("--force", request.force, true,
+  add_preview(flags, request.output.preview, "Also write a PNG of the result's middle plane");
+  flags.toggle("--force", request.output.force, true,
                "Write to files that exist. Of an HDF5 file, only the one dataset is replaced");
   add_machine_flags(flags, request.machine);
 }
@@ -120,16 +104,16 @@ TransformResult run(const Communicator& comm, const TransformRequest& request) {
   const InputFacts facts =
       together(comm, [&] { return facts_of(input.location(), input.array(), flags.direction); });
   TransformResult result{
-      .input = input.location(), .preview = request.preview, .task = make_task(flags, facts)};
+      .input = input.location(), .preview = request.output.preview, .task = make_task(flags, facts)};
   Task& task = result.task;
-  Outputs outputs(comm, {request.output, request.preview, request.force},
-                  {.shape = task.result_shape, .element = task.result_element}, input.files());
+  Outputs outputs(comm, request.output, {.shape = task.result_shape, .element = task.result_element},
+                  input.files());
   result.output = outputs.location();
 
   Progress progress(comm.rank());
   Stopwatch stopwatch(comm);
   const Work work{.transform = task.transform,
-                  .files = FileWork{input.array().chunk_bytes, request.preview.has_value()}};
+                  .files = FileWork{input.array().chunk_bytes, request.output.preview.has_value()}};
   AllocatedPlan allocated(comm, device_for_rank(comm.handle(), request.machine.backend), work,
                           request.machine, progress);
   result.setup = allocated.setup();
@@ -139,8 +123,8 @@ TransformResult run(const Communicator& comm, const TransformRequest& request) {
   const bool guards_imaginary_part = task.direction == Direction::inverse && !flags.real;
   std::optional<PlaneAsymmetry> asymmetry;
   if (guards_imaginary_part && r2c_axis(task.transform)) asymmetry.emplace(task.transform);
-  const double rms = read_input(comm, input, facts, allocated.source(task.direction), allocated.piece_bytes(),
-                                asymmetry ? &*asymmetry : nullptr, progress);
+  const double rms =
+      read_input(input, facts, allocated.source(task.direction), asymmetry ? &*asymmetry : nullptr, progress);
   const RoundingLimits limits = rounding_limits(task.transform, facts, rms);
   if (const double ignored = asymmetry ? asymmetry->rms(comm) : 0; ignored > limits.asymmetry * rms)
     refuse_asymmetry(flags, facts, task, ignored / rms);
@@ -155,12 +139,12 @@ TransformResult run(const Communicator& comm, const TransformRequest& request) {
   result.transform_seconds = stopwatch.lap();
 
   const HeldBox values = allocated.result(task.direction);
-  if (guards_imaginary_part && values.element() != task.result_element &&
-      imaginary_share(comm, values, allocated.piece_bytes()) > limits.imaginary_part) {
-    task.result_element = values.element();
+  if (guards_imaginary_part && values.view.element() != task.result_element &&
+      imaginary_share(values) > limits.imaginary_part) {
+    task.result_element = values.view.element();
     outputs.change_element(task.result_element);
   }
-  write_result(outputs, task, allocated, progress);
+  write_result(outputs, task, values, progress);
   result.write_seconds = stopwatch.lap();
   return result;
 }

@@ -1,8 +1,7 @@
-#include "cli/reconstruct/command.hpp"
-
 #include <algorithm>
 
 #include "cli/budgets.hpp"
+#include "cli/commands.hpp"
 #include "cli/outputs.hpp"
 #include "cli/program.hpp"
 #include "cli/reconstruct/reconstructor.hpp"
@@ -71,7 +70,7 @@ class Fitter {
         device_(device),
         scan_(scan),
         settings_(settings),
-        has_preview_(request.preview.has_value()),
+        has_preview_(request.output.preview.has_value()),
         topology_(topology_of(comm, device, request.transport)),
         room_(room_of(comm, device, request.budgets)) {}
 
@@ -153,9 +152,8 @@ ReconstructResult reconstruct(const Communicator& comm, const Device& device,
   progress.start("planning");
   Scan scan(comm, request.scan);
   const Settings settings = complete(request.settings, scan);
-  const Outputs::Names names{request.output, request.preview, request.force};
   // The survey decides the slices' width, but a bad name should not wait for it.
-  const Outputs names_alone(comm, names, {}, scan.files());
+  const Outputs names_alone(comm, request.output, {}, scan.files());
   const Fitter fitter(comm, device, request, scan, settings);
   fitter.require_room_for_survey();
   double plan_seconds = stopwatch.lap();
@@ -167,7 +165,7 @@ ReconstructResult reconstruct(const Communicator& comm, const Device& device,
   const Layout layout = fitter.lay_out(survey);
   const Index width = layout.chunking.extents.slice_width;
   const Shape shape{settings.slices.count, width, width};
-  Outputs outputs(comm, names, {.shape = shape}, scan.files());
+  Outputs outputs(comm, request.output, {.shape = shape}, scan.files());
   outputs.create();
 
   progress.start("compiling");
@@ -199,7 +197,7 @@ ReconstructResult reconstruct(const Communicator& comm, const Device& device,
   seconds[Stage::total] = whole_run.lap();
   return {.input = *scan.parts().data,
           .output = outputs.location(),
-          .preview = request.preview,
+          .preview = request.output.preview,
           .parameters = parameters,
           .device = device.info(),
           .transport = reconstructor.transport().value_or(layout.transport),

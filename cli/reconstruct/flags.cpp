@@ -1,34 +1,14 @@
-#include <cmath>
 #include <ranges>
 
 #include "cli/commands.hpp"
 #include "cli/reconstruct/settings.hpp"
-#include "core/number_text.hpp"
 #include "io/quantities.hpp"
 
 namespace weft::cli {
 namespace {
 
-template <class Number>
-std::optional<Number> number_in(std::string_view text) {
-  while (text.starts_with(' ')) text.remove_prefix(1);
-  while (text.ends_with(' ')) text.remove_suffix(1);
-  const std::optional<Number> number = read_number<Number>(text);
-  return number && std::isfinite(*number) ? number : std::nullopt;
-}
-
 auto positive_parser(std::string_view flag) {
-  return [flag](const std::string& text) {
-    const std::optional<double> number = number_in<double>(text);
-    if (!number || *number <= 0)
-      fail<UsageError>("Cannot read '{}' for {}. Write a number above 0.", text, flag);
-    return *number;
-  };
-}
-
-double parse_center(const std::string& text) {
-  if (const std::optional<double> column = number_in<double>(text)) return *column;
-  fail<UsageError>("Cannot read '{}' for --center. Write a column, as in 1023.5.", text);
+  return number_parser(flag, "a number above 0", std::numeric_limits<double>::denorm_min());
 }
 
 // In keV or metres, unless a unit follows the number. A bare number gets the checks that one in a file gets.
@@ -93,7 +73,7 @@ tomo::Unsharp parse_unsharp(std::string_view text) {
 void add_setting_flags(Flags& flags, Settings& settings) {
   flags.value("--slices", "A-B", settings.slices, parse_slices,
               "The first and the last row of the detector to reconstruct, from 0 (default: all)");
-  flags.value("--center", "X", settings.center, parse_center,
+  flags.value("--center", "X", settings.center, number_parser<double>("--center", "a column, as in 1023.5"),
               "The column of the rotation axis, from 0 (default: found from the scan)");
   flags.value("--paganin", "DELTA_BETA", settings.paganin, positive_parser("--paganin"),
               "Retrieve the phase, with this ratio of delta to beta");
@@ -167,14 +147,14 @@ void add_scan_flags(Flags& flags, ScanRequest& scan) {
 void declare(Flags& flags, ReconstructRequest& request) {
   flags.required("SCAN", "FILE", request.scan.scan, parse_location,
                  "A Data Exchange or NXtomo file, or file.nx::/entry where it has several scans");
-  flags.required("OUT", "FILE", request.output, parse_location,
+  flags.required("OUT", "FILE", request.output.result, parse_location,
                  "A new file; its dataset is /data unless named as in out.h5::/path");
   add_setting_flags(flags, request.settings);
   add_scan_flags(flags, request.scan);
   add_angle_flags(flags, request);
   add_frame_flags(flags, request.settings.frames);
-  add_preview(flags, request.preview, "Also write a PNG of the middle slice");
-  flags.toggle("--force", request.force, true, "Replace files that exist");
+  add_preview(flags, request.output.preview, "Also write a PNG of the middle slice");
+  flags.toggle("--force", request.output.force, true, "Replace files that exist");
   add_backend(flags, request.backend);
   add_transport(flags, request.transport);
   add_budgets(flags, request.budgets);

@@ -18,7 +18,7 @@ TEST(Arguments, OfTransform) {
                        "2GiB",      "--preview",   "p.png",        "--force",     "--json"});
   const auto& request = std::get<TransformRequest>(line.request);
   EXPECT_EQ(request.input, (Location{"a b.h5", "/x"}));
-  EXPECT_EQ(request.output, (Location{"out.h5", ""}));
+  EXPECT_EQ(request.output.result, (Location{"out.h5", ""}));
   EXPECT_EQ(request.transform.kinds, (std::vector{Kind::none, Kind::r2c}));
   EXPECT_EQ(request.transform.direction, Direction::inverse);
   EXPECT_EQ(request.transform.length, 9);
@@ -28,9 +28,9 @@ TEST(Arguments, OfTransform) {
   EXPECT_EQ(request.machine.transport, Transport::nccl);
   EXPECT_EQ(request.machine.backend, Backend::opencl);
   EXPECT_EQ(request.machine.budgets.device, Size{2_GiB});
-  EXPECT_EQ(request.preview, "p.png");
+  EXPECT_EQ(request.output.preview, "p.png");
   EXPECT_FALSE(request.machine.tune);
-  EXPECT_TRUE(request.force);
+  EXPECT_TRUE(request.output.force);
   EXPECT_TRUE(line.json);
 }
 
@@ -99,7 +99,6 @@ TEST(Arguments, SizesReadAsPeopleTypeThem) {
   const auto for_one_of_four = [](const std::string& text) {
     const CommandLine line = parse_arguments({"bench", "--shape", "8", "--host-budget", text});
     const Size size = std::get<BenchRequest>(line.request).machine.budgets.host.value();
-    EXPECT_EQ(parse_size(format_size(size)), size);
     return size.for_one_of(4, 80_GiB);
   };
   EXPECT_EQ(for_one_of_four("20G"), 20_GiB);

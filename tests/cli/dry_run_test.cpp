@@ -17,7 +17,7 @@ PlanResult plan(const std::string& shape, std::vector<std::string> flags) {
 
 // 2048^3 takes 64 GiB.
 Setup on_gpus(const std::string& gpu, int ranks) {
-  return plan("2048x2048x2048", {"--gpu", gpu, "--ranks", std::to_string(ranks)}).run.setup;
+  return plan("2048x2048x2048", {"--gpu", gpu, "--ranks", std::to_string(ranks)}).setup;
 }
 
 TEST(DryRun, TakesTheFastestCandidateThatFits) {
@@ -31,22 +31,22 @@ TEST(DryRun, TakesTheFastestCandidateThatFits) {
 
 TEST(DryRun, FindsTheFewestRanksThatHoldTheVolume) {
   for (const char* gpu : {"v100", "a40", "a100-40", "a100-80", "h100", "h200"}) {
-    const DryRun fewest = plan("2048x2048x2048", {"--gpu", gpu}).run;
+    const PlanResult fewest = plan("2048x2048x2048", {"--gpu", gpu});
     EXPECT_NE(fewest.setup.mode, Mode::streamed) << gpu;
     EXPECT_LE(fewest.setup.memory.device_total(), fewest.device_budget) << gpu;
     if (fewest.setup.ranks == 1) continue;
     EXPECT_EQ(on_gpus(gpu, fewest.setup.ranks - 1).mode, Mode::streamed) << gpu;
   }
-  EXPECT_EQ(plan("2048x2048x2048", {"--gpu", "v100", "--mode", "streamed"}).run.setup.ranks, 1);
-  EXPECT_EQ(plan("2048x2048x2048", {"--gpu", "v100", "--grid", "3x4"}).run.setup.ranks, 12);
+  EXPECT_EQ(plan("2048x2048x2048", {"--gpu", "v100", "--mode", "streamed"}).setup.ranks, 1);
+  EXPECT_EQ(plan("2048x2048x2048", {"--gpu", "v100", "--grid", "3x4"}).setup.ranks, 12);
 }
 
 TEST(DryRun, TakesAnotherGridBeforeItStreams) {
   const cli::Setup setup =
-      plan("1030x1030x1030", {"--gpu", "h100", "--ranks", "48", "--memory-budget", "1000MiB"}).run.setup;
+      plan("1030x1030x1030", {"--gpu", "h100", "--ranks", "48", "--memory-budget", "1000MiB"}).setup;
   EXPECT_EQ(setup.mode, Mode::fast);
   EXPECT_EQ(setup.grid, (Grid{48, 1}));
-  EXPECT_EQ(setup.transport_between_nodes, Transport::nccl);
+  EXPECT_EQ(setup.transport_between_nodes(), Transport::nccl);
 }
 
 PlanResult in_f64_on_nodes_of_8(const std::string& shape, std::vector<std::string> flags) {
@@ -57,11 +57,11 @@ PlanResult in_f64_on_nodes_of_8(const std::string& shape, std::vector<std::strin
 TEST(DryRun, SpreadsAVectorFieldOverAllItsGpus) {
   const auto field = [](std::vector<std::string> flags) {
     flags.insert(flags.end(), {"--kind", "none,c2c,c2c,r2c"});
-    return in_f64_on_nodes_of_8("3x4096x4096x4096", flags).run;
+    return in_f64_on_nodes_of_8("3x4096x4096x4096", flags);
   };
   // The field has 1.5 TiB, so a 128th of it has 12 GiB.
-  for (const DryRun& run : {field({"--ranks", "128"}), field({"--ranks", "128", "--mode", "fast"}),
-                            field({"--ranks", "128", "--whole-axes", "0"})}) {
+  for (const PlanResult& run : {field({"--ranks", "128"}), field({"--ranks", "128", "--mode", "fast"}),
+                                field({"--ranks", "128", "--whole-axes", "0"})}) {
     EXPECT_EQ(run.setup.mode, Mode::fast);
     EXPECT_EQ(run.setup.placement, Placement::out_of_place);
     EXPECT_LT(run.setup.memory.arrays, 2 * 13_GiB);
@@ -72,7 +72,7 @@ TEST(DryRun, SpreadsAVectorFieldOverAllItsGpus) {
 TEST(DryRun, KeepsRowsWithinNodes) {
   const auto between_nodes = [](std::vector<std::string> flags) {
     flags.insert(flags.end(), {"--kind", "r2c", "--ranks", "56"});
-    return in_f64_on_nodes_of_8("8192x8192x8192", flags).run.bytes_between_nodes;
+    return in_f64_on_nodes_of_8("8192x8192x8192", flags).estimate.bytes_between_nodes;
   };
   EXPECT_LE(between_nodes({}), between_nodes({"--grid", "7x8"}) * 101 / 100);
   EXPECT_GT(between_nodes({"--grid", "8x7"}), between_nodes({"--grid", "7x8"}) * 5 / 4);
@@ -80,11 +80,10 @@ TEST(DryRun, KeepsRowsWithinNodes) {
 
 TEST(DryRun, SuggestsWholeNodesThatFitAndThatRunFast) {
   const PlanResult result = plan("4096x4096x4096", {"--gpu", "h100"});
-  EXPECT_EQ(result.run.setup.ranks, 8);
+  EXPECT_EQ(result.setup.ranks, 8);
   EXPECT_THAT(as_text(result), HasSubstr("fits on 8 ranks, and runs in the fast mode on 16"));
   for (const char* shape : {"10000x10000x10000", "21000x21000x21000"}) {
-    const JobSizes sizes =
-        plan(shape, {"--gpu", "h100", "--ranks-per-node", "8"}).run.sizes.value_or(JobSizes{});
+    const JobSizes sizes = plan(shape, {"--gpu", "h100", "--ranks-per-node", "8"}).sizes.value_or(JobSizes{});
     EXPECT_EQ(sizes.fitting % 8, 0);
     EXPECT_EQ(sizes.fast.value_or(1) % 8, 0);
     EXPECT_GT(sizes.fast, sizes.fitting);
@@ -95,11 +94,20 @@ TEST(DryRun, SizesAJobScript) {
   const PlanResult result =
       plan("2048x2048x2048", {"--gpu", "v100", "--ranks", "3", "--ranks-per-node", "2", "--mode", "streamed",
                               "--memory-budget", "50%", "--sbatch"});
-  const Bytes mebibytes = (2 * (result.run.setup.host_bytes + 2_GiB) - 1) / 1_MiB + 1;
+  const Bytes mebibytes = (2 * (result.setup.host_bytes + 2_GiB) - 1) / 1_MiB + 1;
   EXPECT_THAT(as_text(result),
               AllOf(HasSubstr("--nodes=2\n"), HasSubstr("--ntasks=3\n"), HasSubstr("--gpus-per-node=2\n"),
                     HasSubstr(fmt::format("--mem={}M\n", mebibytes)),
                     HasSubstr(" bench --shape 2048x2048x2048 --memory-budget '50%' --mode streamed\n")));
+}
+
+TEST(DryRun, AJobScriptPassesFlagsOnAsTyped) {
+  const PlanResult result = plan("64x64", {"--tune", "--sbatch", "--host-budget=1.5gb", "--gpu", "h100",
+                                           "--memory-budget", "20 G", "--whole-axes", "1"});
+  EXPECT_THAT(
+      as_text(result),
+      HasSubstr(" bench --shape 64x64 --whole-axes 1 --memory-budget '20 G' --host-budget 1.5gb --tune\n"));
+  EXPECT_THAT(as_text(plan("64x64", {"--sbatch", "--host-budget", "50%"})), HasSubstr(" --shape 64x64\n"));
 }
 
 TEST(DryRun, BuffersShrinkToTheRoomThatIsLeft) {

@@ -2,7 +2,7 @@
 #include <sstream>
 
 #include "cli/arguments.hpp"
-#include "cli/reconstruct/command.hpp"
+#include "cli/commands.hpp"
 #include "tests/io/shared_folder.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/test_device.hpp"

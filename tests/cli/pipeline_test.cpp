@@ -2,7 +2,7 @@
 #include <sstream>
 
 #include "cli/arguments.hpp"
-#include "cli/reconstruct/command.hpp"
+#include "cli/commands.hpp"
 #include "core/text.hpp"
 #include "tests/cli/sample_scan.hpp"
 #include "tests/cli/watched_peers.hpp"

@@ -1,0 +1,80 @@
+#include "cli/node.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/fail.hpp"
+#include "core/text.hpp"
+#include "device/device_state.hpp"
+#include "device/nvidia.hpp"
+
+namespace weft::cli {
+namespace {
+
+struct Model {
+  std::string_view flag;
+  std::string_view name;
+  /// As cuDeviceTotalMem gives it, rounded down: it varies a little with the driver.
+  Bytes memory;
+  Bytes shared_bytes_per_block;
+  Bytes shared_bytes_per_unit;
+  int sm;
+  Bytes cache_bytes;
+};
+
+constexpr auto kModels = std::to_array<Model>({
+    {"v100", "V100 16GB", 16'100_MiB, 96_KiB, 96_KiB, 70, 6_MiB},
+    {"a40", "A40", 45'400_MiB, 99_KiB, 100_KiB, 86, 6_MiB},
+    {"a100-40", "A100 40GB", 40'300_MiB, 163_KiB, 164_KiB, 80, 40_MiB},
+    {"a100-80", "A100 80GB", 80'900_MiB, 163_KiB, 164_KiB, 80, 40_MiB},
+    {"h100", "H100 80GB", 80'900_MiB, 227_KiB, 228_KiB, 90, 50_MiB},
+    {"h200", "H200", 143'000_MiB, 227_KiB, 228_KiB, 90, 60_MiB},
+});
+
+auto flags() {
+  std::array<std::string_view, kModels.size()> all;
+  std::ranges::transform(kModels, all.begin(), &Model::flag);
+  return all;
+}
+
+}  // namespace
+
+// The other limits are the same for all of them, and are the defaults.
+Node parse_gpu(std::string_view text) {
+  constexpr int kUsualGpus = 4;
+  const Model& model = kModels.at(parse_choice(text, flags(), "GPU"));
+  return {
+      .device = {.name = std::string(model.name), .driver = "preset", .is_gpu = true, .memory = model.memory},
+      .limits = with_nvidia_cache({.shared_bytes = model.shared_bytes_per_block,
+                                   .largest_allocation = model.memory,
+                                   .shared_bytes_per_unit = model.shared_bytes_per_unit},
+                                  model.sm, model.cache_bytes),
+      .free_memory = model.memory - kContextBytes,
+      .devices = kUsualGpus,
+      .ranks = kUsualGpus,
+      .has_peer_access = true};
+}
+
+std::string gpu_names() { return fmt::format("{}", fmt::join(flags(), ", ")); }
+
+Node this_node(std::optional<Backend> backend) {
+  std::vector<DeviceInfo> devices;
+  try {
+    devices = usable_devices(backend);
+  } catch (const UsageError& error) {
+    fail<UsageError>("Name a GPU with --gpu: {}. {}", gpu_names(), error.what());
+  }
+  const Device device(devices.front().backend, devices.front().index);
+  return {.device = device.info(),
+          .limits = limits_of(device),
+          .free_memory = device.free_memory(),
+          .devices = static_cast<int>(devices.size()),
+          .ranks = static_cast<int>(devices.size()),
+          .has_peer_access = driver_of(device).peer_access() != nullptr,
+          .host = host_memory()};
+}
+
+}  // namespace weft::cli

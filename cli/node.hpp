@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <weftfft/device.hpp>
+
+#include "core/host_memory.hpp"
+#include "device/limits.hpp"
+
+// The nodes that a dry run plans for.
+namespace weft::cli {
+
+/// What a process takes on a GPU before it allocates anything, with room to spare.
+inline constexpr Bytes kContextBytes = 640_MiB;
+
+struct Node {
+  DeviceInfo device{};
+  Limits limits{};
+  /// What a device has free with one process on it.
+  Bytes free_memory = 0;
+  int devices = 1;
+  int ranks = 1;
+  bool has_peer_access = false;
+  /// Nothing where the job can ask for what it needs.
+  std::optional<HostMemory> host{};
+};
+
+/// A node with four such GPUs, as the CUDA back end describes them, and a rank for each.
+Node parse_gpu(std::string_view text);
+/// "v100, a40, ..."
+std::string gpu_names();
+/// This machine, with a rank for each device.
+Node this_node(std::optional<Backend> backend);
+
+}  // namespace weft::cli

@@ -1,4 +1,3 @@
 weft_library(weft_c
   SOURCES array.cpp device.cpp filter.cpp options.cpp plan.cpp redistribute.cpp status.cpp tomo.cpp values.cpp
-          workspace.cpp
   LINK weft_dist weft_tomo)

@@ -1,4 +1,3 @@
-#include "c/device.hpp"
 #include "c/status.hpp"
 #include "c/values.hpp"
 
@@ -30,7 +29,7 @@ std::span<Byte> host_bytes(Byte* values, Bytes bytes) {
 
 weftfft_status weftfft_array_create(const weftfft_device* device, int64_t bytes, weftfft_array** array) {
   return create(array, [&] {
-    const Device& open = given(device, "device").device;
+    const Device& open = device_from(device);
     return weftfft_array{{open, floats_in(bytes, "size")}, open.info().backend};
   });
 }

@@ -1,5 +1,3 @@
-#include "c/device.hpp"
-
 #include <weftfft/plan.hpp>
 
 #include "c/collective.hpp"
@@ -37,7 +35,7 @@ weftfft_status weftfft_device_from_opencl_queue(void* queue, weftfft_device** de
 
 weftfft_status weftfft_device_describe(const weftfft_device* device, weftfft_device_info* info) {
   return guarded([&] {
-    const Device& open = given(device, "device").device;
+    const Device& open = device_from(device);
     const DeviceInfo& facts = open.info();
     given(info, "info") = {choice_of(facts.backend), facts.index, facts.name.c_str(), facts.memory,
                            open.free_memory(),       {}};
@@ -45,3 +43,10 @@ weftfft_status weftfft_device_describe(const weftfft_device* device, weftfft_dev
 }
 
 void weftfft_device_destroy(weftfft_device* device) { delete device; }
+
+weftfft_status weftfft_workspace_create(const weftfft_device* device, int64_t bytes,
+                                        weftfft_workspace** workspace) {
+  return create(workspace, [&] { return weftfft_workspace{{device_from(device), bytes}}; });
+}
+
+void weftfft_workspace_destroy(weftfft_workspace* workspace) { delete workspace; }

@@ -1,7 +1,6 @@
 #include <tuple>
 
 #include "c/collective.hpp"
-#include "c/device.hpp"
 #include "c/options.hpp"
 #include "c/values.hpp"
 #include "core/element.hpp"
@@ -69,8 +68,7 @@ Filtering filtering_from(const weftfft_filtering* pointer) {
 std::tuple<Device, Filtering, FilterOptions> read(const weftfft_device* device,
                                                   const weftfft_filtering* filtering,
                                                   const weftfft_options* options) {
-  return {given(device, "device").device, filtering_from(filtering),
-          filter_options(options, filtering->axes)};
+  return {device_from(device), filtering_from(filtering), filter_options(options, filtering->axes)};
 }
 
 }  // namespace

@@ -2,15 +2,11 @@
 
 #include <limits>
 
-#include "c/device.hpp"
+#include <algorithm>
 #include "c/values.hpp"
 
 namespace weft::c {
 namespace {
-
-std::optional<Bytes> budget_from(std::int64_t bytes) {
-  return bytes != 0 ? std::optional(bytes) : std::nullopt;
-}
 
 std::optional<Box> optional_box(const weftfft_box* box, int axes) {
   return box != nullptr ? std::optional(box_from(*box, axes)) : std::nullopt;
@@ -24,19 +20,22 @@ std::vector<int> axes_in(int mask) {
   return axes;
 }
 
-struct Member {
-  std::string_view name;
-  bool is_set;
-};
-
-void refuse(std::string_view subject, std::initializer_list<Member> members) {
-  for (const Member& member : members) {
-    if (member.is_set) fail<UsageError>("The option '{}' does not apply to {}.", member.name, subject);
-  }
-}
-
-void refuse_plan_options(std::string_view subject, const Options& all) {
-  refuse(subject, {{"output_box", all.output_box.has_value()}, {"output_like_input", all.output_like_input}});
+// Of the options that only some classes have, refuses those that are set and that `subject` does not take.
+void refuse_others(const Options& all, std::string_view subject,
+                   std::initializer_list<std::string_view> taken) {
+  const auto check = [&](std::string_view name, bool is_set) {
+    if (is_set && std::ranges::count(taken, name) == 0)
+      fail<UsageError>("The option '{}' does not apply to {}.", name, subject);
+  };
+  check("output_box", all.output_box.has_value());
+  check("output_like_input", all.output_like_input);
+  check("placement", all.placement != Placement::out_of_place);
+  check("residence", all.residence != Residence::device);
+  check("grid", all.grid.has_value());
+  check("transport", all.transport.has_value());
+  check("input_box", all.input_box.has_value());
+  check("tune", all.tune);
+  check("whole_axes", !all.whole_axes.empty());
 }
 
 }  // namespace
@@ -64,13 +63,7 @@ Options plan_options(const weftfft_options* options, int axes) {
 
 LocalOptions local_options(const weftfft_options* options, int axes) {
   const Options all = plan_options(options, axes);
-  constexpr std::string_view kSubject = "a plan on one device";
-  refuse_plan_options(kSubject, all);
-  refuse(kSubject, {{"grid", all.grid.has_value()},
-                    {"transport", all.transport.has_value()},
-                    {"input_box", all.input_box.has_value()},
-                    {"tune", all.tune},
-                    {"whole_axes", !all.whole_axes.empty()}});
+  refuse_others(all, "a plan on one device", {"placement", "residence"});
   return {.placement = all.placement,
           .residence = all.residence,
           .memory_budget = all.memory_budget,
@@ -82,7 +75,8 @@ LocalOptions local_options(const weftfft_options* options, int axes) {
 
 FilterOptions filter_options(const weftfft_options* options, int axes) {
   const Options all = plan_options(options, axes);
-  refuse_plan_options("a filter", all);
+  refuse_others(all, "a filter",
+                {"placement", "residence", "grid", "transport", "input_box", "tune", "whole_axes"});
   return {all.placement, all.memory_budget, all.arrays_allocated, all.grid, all.transport,
           all.input_box, all.residence,     all.host_budget,      all.mode, all.workspace,
           all.tune,      all.whole_axes};
@@ -90,14 +84,7 @@ FilterOptions filter_options(const weftfft_options* options, int axes) {
 
 RedistributeOptions redistribute_options(const weftfft_options* options, int axes) {
   const Options all = plan_options(options, axes);
-  constexpr std::string_view kSubject = "a redistribution";
-  refuse_plan_options(kSubject, all);
-  refuse(kSubject, {{"placement", all.placement != Placement::out_of_place},
-                    {"residence", all.residence != Residence::device},
-                    {"grid", all.grid.has_value()},
-                    {"input_box", all.input_box.has_value()},
-                    {"tune", all.tune},
-                    {"whole_axes", !all.whole_axes.empty()}});
+  refuse_others(all, "a redistribution", {"transport"});
   return {.memory_budget = all.memory_budget,
           .host_budget = all.host_budget,
           .arrays_allocated = all.arrays_allocated,

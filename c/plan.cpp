@@ -2,7 +2,6 @@
 #include <variant>
 
 #include "c/collective.hpp"
-#include "c/device.hpp"
 #include "c/options.hpp"
 #include "c/values.hpp"
 #include "core/box.hpp"
@@ -36,19 +35,15 @@ Transform transform_from(const weftfft_transform* pointer) {
           element_from(transform.element), enum_from(transform.norm, Norm::none, "weftfft_norm")};
 }
 
-// `call` takes the plan, its input, its output and the stream.
-template <class Call>
-weftfft_status run(weftfft_plan* handle, weftfft_view input, weftfft_view output, weftfft_stream stream,
-                   Call call) {
-  return guarded([&] {
-    std::visit(
-        [&](auto& plan) {
-          call(plan, view_from(input, plan.input_element(), handle->memory),
-               view_from(output, plan.output_element(), handle->memory),
-               stream_from(stream, handle->backend));
-        },
-        given(handle, "plan").plan);
-  });
+weftfft_status run(weftfft_plan* handle, Direction direction, weftfft_view input, weftfft_view output,
+                   weftfft_stream stream) {
+  const auto call = [&](auto& plan) {
+    const View in = view_from(input, plan.input_element(), handle->memory);
+    const View out = view_from(output, plan.output_element(), handle->memory);
+    const Stream queue = stream_from(stream, handle->backend);
+    direction == Direction::forward ? plan.forward(in, out, queue) : plan.inverse(out, in, queue);
+  };
+  return guarded([&] { std::visit(call, given(handle, "plan").plan); });
 }
 
 template <class AnyPlan>
@@ -78,8 +73,7 @@ weftfft_status weftfft_plan_create(const weftfft_device* device, MPI_Comm comm,
                                    const weftfft_transform* transform, const weftfft_options* options,
                                    weftfft_plan** plan) {
   const auto read = [&] {
-    return std::tuple{given(device, "device").device, transform_from(transform),
-                      plan_options(options, transform->axes)};
+    return std::tuple{device_from(device), transform_from(transform), plan_options(options, transform->axes)};
   };
   return create_together(comm, plan, read,
                          [&](const Device& open, const Transform& what, const Options& how) {
@@ -98,7 +92,7 @@ weftfft_status weftfft_plan_create_f(const weftfft_device* device, MPI_Fint comm
 weftfft_status weftfft_plan_create_local(const weftfft_device* device, const weftfft_transform* transform,
                                          const weftfft_options* options, weftfft_plan** plan) {
   return create(plan, [&] {
-    const Device& open = given(device, "device").device;
+    const Device& open = device_from(device);
     const Transform what = transform_from(transform);
     LocalOptions how = local_options(options, transform->axes);
     // Left to itself, a plan in place on one device would pad the rows of real data.
@@ -116,14 +110,12 @@ weftfft_status weftfft_plan_describe(const weftfft_plan* plan, weftfft_plan_info
 
 weftfft_status weftfft_plan_forward(weftfft_plan* plan, weftfft_view input, weftfft_view output,
                                     weftfft_stream stream) {
-  return run(plan, input, output, stream,
-             [](auto& any, View in, View out, Stream on) { any.forward(in, out, on); });
+  return run(plan, Direction::forward, input, output, stream);
 }
 
 weftfft_status weftfft_plan_inverse(weftfft_plan* plan, weftfft_view output, weftfft_view input,
                                     weftfft_stream stream) {
-  return run(plan, input, output, stream,
-             [](auto& any, View in, View out, Stream on) { any.inverse(out, in, on); });
+  return run(plan, Direction::inverse, input, output, stream);
 }
 
 weftfft_status weftfft_plan_synchronize(weftfft_plan* plan, double timeout_seconds) {

@@ -1,7 +1,6 @@
 #include <tuple>
 
 #include "c/collective.hpp"
-#include "c/device.hpp"
 #include "c/options.hpp"
 #include "c/values.hpp"
 
@@ -31,7 +30,7 @@ weftfft_status weftfft_redistribute_create(const weftfft_device* device, MPI_Com
                                            const weftfft_options* options,
                                            weftfft_redistribute** redistribute) {
   const auto read = [&] {
-    return std::tuple{given(device, "device").device, redistribution_from(redistribution),
+    return std::tuple{device_from(device), redistribution_from(redistribution),
                       redistribute_options(options, redistribution->axes)};
   };
   const auto make = [&](const Device& open, const Redistribution& what, const RedistributeOptions& how) {

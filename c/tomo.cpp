@@ -4,7 +4,6 @@
 #include <variant>
 #include <weftfft/tomo.hpp>
 
-#include "c/device.hpp"
 #include "c/status.hpp"
 #include "c/values.hpp"
 #include "tomo/checks.hpp"
@@ -17,17 +16,13 @@ namespace {
 
 // Reads a caller's views and streams as those of one back end.
 struct Arguments {
-  explicit Arguments(const weftfft_device* device) : backend(given(device, "device").device.info().backend) {}
+  explicit Arguments(const weftfft_device* device) : backend(device_from(device).info().backend) {}
 
   [[nodiscard]] View floats(weftfft_view view) const { return view_from(view, f32, backend); }
   [[nodiscard]] Stream queue(weftfft_stream stream) const { return stream_from(stream, backend); }
 
   Backend backend;
 };
-
-std::optional<Bytes> budget_from(std::int64_t bytes) {
-  return bytes == 0 ? std::nullopt : std::optional(bytes);
-}
 
 std::vector<Index> positions_from(const unsigned char* flags, Index count) {
   std::vector<Index> positions;

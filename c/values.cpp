@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "c/status.hpp"
 #include "transpose/communicator.hpp"
 
 namespace weft::c {
@@ -25,6 +26,12 @@ void check_constant(int value, int last, std::string_view name) {
 void check_reserved(std::span<const int> reserved, std::string_view owner) {
   if (std::ranges::count(reserved, 0) != std::ssize(reserved))
     fail<UsageError>("The reserved members of a {} must be 0. Start the struct as zeros.", owner);
+}
+
+const Device& device_from(const weftfft_device* device) { return given(device, "device").device; }
+
+std::optional<Bytes> budget_from(std::int64_t bytes) {
+  return bytes != 0 ? std::optional(bytes) : std::nullopt;
 }
 
 Shape shape_from(const std::int64_t* extents, int axes) {

@@ -8,7 +8,16 @@
 #include <string_view>
 #include <weftfft/array.hpp>
 
+#include <weftfft/workspace.hpp>
 #include "core/fail.hpp"
+
+struct weftfft_device {
+  weft::Device device;
+};
+
+struct weftfft_workspace {
+  weft::Workspace workspace;
+};
 
 // The C API's values as C++'s, and back. Its constants are in the order of the C++ enumerators.
 namespace weft::c {
@@ -37,6 +46,9 @@ constexpr int choice_of(Enum value) {
 /// A later release may give them a meaning.
 void check_reserved(std::span<const int> reserved, std::string_view owner);
 
+const Device& device_from(const weftfft_device* device);
+/// 0 leaves it to the library.
+std::optional<Bytes> budget_from(std::int64_t bytes);
 Shape shape_from(const std::int64_t* extents, int axes);
 Box box_from(const weftfft_box& box, int axes);
 std::vector<Kind> kinds_from(std::span<const weftfft_kind, WEFTFFT_MAX_AXES> kinds);

@@ -7,7 +7,7 @@ function(weft_find_cuda_library variable name)
 endfunction()
 
 weft_library(weft_rivals
-  SOURCES rivals/cases.cpp rivals/race.cpp rivals/set_limit.cpp rivals/standings.cpp
+  SOURCES rivals/cases.cpp rivals/comparison.cpp rivals/set_limit.cpp rivals/case_times.cpp
   LINK weft_verify)
 
 if(WEFTFFT_WITH_CUDA)
@@ -15,7 +15,7 @@ if(WEFTFFT_WITH_CUDA)
 endif()
 if(WEFTFFT_WITH_CUDA AND WEFTFFT_CUFFT_LIBRARY)
   target_link_libraries(weft_rivals PUBLIC ${WEFTFFT_CUFFT_LIBRARY})
-  target_sources(weft_rivals PRIVATE rivals/cufft_entries.cpp)
+  target_sources(weft_rivals PRIVATE rivals/cufft_variants.cpp)
   weft_program(weftfft-against-cufft SOURCES against_cufft.cpp LINK weft_main weft_dist ${WEFTFFT_CUFFT_LIBRARY})
   weft_program(weftfft-filter-speed SOURCES filter.cpp LINK weft_main weft_tomo ${WEFTFFT_CUFFT_LIBRARY})
   weft_embed(weftfft-filter-speed copy_corner.cl)
@@ -30,10 +30,10 @@ if(WEFTFFT_VKFFT_DIR)
     weft_find_cuda_library(WEFTFFT_${name}_LIBRARY ${name} REQUIRED)
     target_link_libraries(weft_rivals PUBLIC ${WEFTFFT_${name}_LIBRARY})
   endforeach()
-  target_sources(weft_rivals PRIVATE rivals/vkfft_entries.cpp)
+  target_sources(weft_rivals PRIVATE rivals/vkfft_variants.cpp)
   target_include_directories(weft_rivals SYSTEM PRIVATE ${WEFTFFT_VKFFT_DIR})
   # Its host code mostly writes kernels, and is slow to optimise. Inlined, it would warn though it is a system header.
-  set_source_files_properties(rivals/vkfft_entries.cpp PROPERTIES
+  set_source_files_properties(rivals/vkfft_variants.cpp PROPERTIES
     COMPILE_DEFINITIONS VKFFT_BACKEND=1 COMPILE_OPTIONS "-O1;-Wno-maybe-uninitialized")
 endif()
 

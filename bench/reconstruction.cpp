@@ -93,8 +93,7 @@ void measure(const Device& device, const Geometry& geometry) {
 
   const auto rows = static_cast<double>(geometry.rows);
   const double ramp_alone = seconds(device, refill, [&] { ramp.apply(sinograms); });
-  const double forward = seconds(
-      device, [] {}, [&] { projector.project(slices, sinograms); });
+  const double forward = seconds(device, [] {}, [&] { projector.project(slices, sinograms); });
   fmt::print("  ramp filter and back-projection: {:.1f} slices a second\n", rows / both);
   fmt::print("  for a slice: both {:.3f} ms, the ramp filter {:.3f} ms, projection {:.3f} ms\n",
              1e3 * both / rows, 1e3 * ramp_alone / rows, 1e3 * forward / rows);

@@ -4,8 +4,8 @@
 #include <fstream>
 #include <iostream>
 
+#include "bench/rivals/case_times.hpp"
 #include "bench/rivals/set_limit.hpp"
-#include "bench/rivals/standings.hpp"
 #include "cli/program.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
@@ -23,30 +23,30 @@ struct Request {
   std::optional<std::uint64_t> seed;
 };
 
-Standing run_case(const Device& device, verify::OuterProbe& probe, const SpeedCase& what,
-                  const Request& request) {
+CaseTimes run_case(const Device& device, verify::OuterProbe& probe, const SpeedCase& what,
+                   const Request& request) {
   const Transform transform = what.transform();
-  Race race(device, probe, transform, request.inverse ? Direction::inverse : Direction::forward);
-  const auto run = [&](std::string_view name, const std::vector<Entry>& entries) {
-    Result result = race.best_of(entries);
+  Comparison comparison(device, probe, transform, request.inverse ? Direction::inverse : Direction::forward);
+  const auto run = [&](std::string_view name, const std::vector<Variant>& variants) {
+    Result result = comparison.best_of(variants);
     for (const std::string& fault : result.faults)
       std::cerr << fmt::format("{}: {}: {}\n", format_case(what), name, fault);
     return result;
   };
-  const auto wanted = [&](std::vector<Entry> entries) {
+  const auto wanted = [&](std::vector<Variant> variants) {
     if (request.rivals != "best")
-      entries.resize(std::min<std::size_t>(entries.size(), request.rivals == "none" ? 0 : 1));
-    return entries;
+      variants.resize(std::min<std::size_t>(variants.size(), request.rivals == "none" ? 0 : 1));
+    return variants;
   };
   // A rival that ruins the context comes last, so that it cannot be taken for a fault of ours.
-  Standing standing{.what = what,
-                    .copy_milliseconds = race.copy_milliseconds(),
-                    .weft = run("weftfft", {race.weft_entry()})};
+  CaseTimes row{.what = what,
+                .copy_milliseconds = comparison.copy_milliseconds(),
+                .weft = run("weftfft", {comparison.weft_variant()})};
   if constexpr (WEFTFFT_WITH_CUFFT)
-    standing.cufft = run("cuFFT", wanted(cufft_entries(device, transform, race.data())));
+    row.cufft = run("cuFFT", wanted(cufft_variants(device, transform, comparison.data())));
   if constexpr (WEFTFFT_WITH_VKFFT)
-    standing.vkfft = run("VkFFT", wanted(vkfft_entries(device, transform, race.data())));
-  return standing;
+    row.vkfft = run("VkFFT", wanted(vkfft_variants(device, transform, comparison.data())));
+  return row;
 }
 
 void run_table(const Request& request) {
@@ -61,13 +61,13 @@ void run_table(const Request& request) {
   std::cout << fmt::format("# {} transforms in place on {}, {}\n{}\t{}\n",
                            request.inverse ? "Inverse" : "Forward", device.info().name, device.info().driver,
                            kCaseHeader, kResultHeader);
-  std::vector<Standing> standings;
+  std::vector<CaseTimes> table;
   for (const SpeedCase& what : cases) {
-    driver_of(device).while_current([&] { standings.push_back(run_case(device, probe, what, request)); });
-    std::cout << format_standing(standings.back()) << '\n' << std::flush;
+    driver_of(device).while_current([&] { table.push_back(run_case(device, probe, what, request)); });
+    std::cout << format_row(table.back()) << '\n' << std::flush;
   }
-  std::cout << summarise(standings);
-  if (std::ranges::any_of(standings, [](const Standing& each) { return !each.weft.faults.empty(); }))
+  std::cout << summarise(table);
+  if (std::ranges::any_of(table, [](const CaseTimes& each) { return !each.weft.faults.empty(); }))
     fail<Error>("weftfft has failed in the cases above.");
 }
 

@@ -3,8 +3,8 @@
 #include <fstream>
 #include <sstream>
 
+#include "bench/rivals/case_times.hpp"
 #include "bench/rivals/set_limit.hpp"
-#include "bench/rivals/standings.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/test_device.hpp"
 
@@ -43,12 +43,12 @@ TEST(Rivals, TheRandomCasesAreThoseOfTheirSeed) {
 TEST(Rivals, AWrongResultGetsNoTime) {
   verify::OuterProbe probe(test_device());
   for (const Direction direction : kDirections) {
-    Race race(test_device(), probe, read("2d r2c f32 3 12x10").front().transform(), direction);
-    const Entry idle = [](Direction) { return [] {}; };
-    const Result wrong = race.best_of({idle});
+    Comparison comparison(test_device(), probe, read("2d r2c f32 3 12x10").front().transform(), direction);
+    const Variant idle = [](Direction) { return [] {}; };
+    const Result wrong = comparison.best_of({idle});
     EXPECT_EQ(wrong.milliseconds, std::nullopt);
     EXPECT_EQ(wrong.faults.size(), 1);
-    const Result right = race.best_of({idle, race.weft_entry()});
+    const Result right = comparison.best_of({idle, comparison.weft_variant()});
     EXPECT_GT(right.milliseconds, 0);
     EXPECT_LT(right.error, 4e-7);
   }
@@ -67,12 +67,12 @@ TEST(Rivals, TakeOnlyLimitsThatSteerSpeed) {
 }
 
 TEST(Rivals, MeansAreGeometricAndAgainstTheFasterRival) {
-  const std::vector<Standing> standings{
+  const std::vector<CaseTimes> table{
       {{"a"}, 1, {8}, {9}, {1}}, {{"a"}, 1, {}, {1}, {2}}, {{"b"}, 1, {}, {}, {1}}};
-  EXPECT_EQ(summarise(standings),
+  EXPECT_EQ(summarise(table),
             "# a: 2.00x the faster rival's speed over 2 rows, and 0.50x at least\n"
             "# all: 2.00x the faster rival's speed over 2 rows, and 0.50x at least\n");
-  EXPECT_EQ(format_standing({read("a c2c f32 1 8").front(), 1, {}, {2}, {}}),
+  EXPECT_EQ(format_row({read("a c2c f32 1 8").front(), 1, {}, {2}, {}}),
             "a\tc2c\tf32\t1\t8\t1.000\t-\t2.000\t-\t-");
 }
 

@@ -5,7 +5,7 @@
 #include <vector>
 #include <weftfft/local_plan.hpp>
 
-#include "bench/rivals/contestants.hpp"
+#include "bench/rivals/libraries.hpp"
 #include "verify/outer_probe.hpp"
 
 namespace weft::bench {
@@ -21,21 +21,22 @@ struct Result {
 };
 
 /// One case in one direction, with the arrays and the known answer that all libraries share.
-class Race {
+class Comparison {
  public:
   /// The probe must outlive it.
-  Race(const Device& device, verify::OuterProbe& probe, const Transform& transform, Direction direction);
+  Comparison(const Device& device, verify::OuterProbe& probe, const Transform& transform,
+             Direction direction);
 
   [[nodiscard]] View data() { return data_; }
-  [[nodiscard]] Entry weft_entry();
+  [[nodiscard]] Variant weft_variant();
 
   double copy_milliseconds();
-  /// The fastest of the entries whose result is right.
-  Result best_of(const std::vector<Entry>& entries);
+  /// The fastest of the variants whose result is right.
+  Result best_of(const std::vector<Variant>& variants);
 
  private:
   /// Throws an Error if the result is beyond the accuracy bound.
-  double error_of(const Contestant& contestant);
+  double error_of(const Fft& fft);
   double median_milliseconds(const std::function<void()>& work);
   void restore_noise();
 

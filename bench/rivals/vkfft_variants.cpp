@@ -1,6 +1,6 @@
 #include <vkFFT.h>
 
-#include "bench/rivals/contestants.hpp"
+#include "bench/rivals/libraries.hpp"
 #include "core/element.hpp"
 #include "core/fail.hpp"
 
@@ -76,18 +76,18 @@ class Vkfft {
 
 }  // namespace
 
-std::vector<Entry> vkfft_entries(const Device& device, const Transform& transform, const View& data) {
-  std::vector<Entry> entries;
+std::vector<Variant> vkfft_variants(const Device& device, const Transform& transform, const View& data) {
+  std::vector<Variant> variants;
   if (device.info().backend != Backend::cuda || transform.shape.size() > 1 + VKFFT_MAX_FFT_DIMENSIONS)
-    return entries;
+    return variants;
   for (const Settings& settings : kSettings) {
-    entries.emplace_back([=](Direction direction) -> Contestant {
+    variants.emplace_back([=](Direction direction) -> Fft {
       return [direction, plan = std::make_shared<Vkfft>(device, transform, data, settings)] {
         plan->run(direction);
       };
     });
   }
-  return entries;
+  return variants;
 }
 
 }  // namespace weft::bench

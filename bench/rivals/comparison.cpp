@@ -1,4 +1,4 @@
-#include "bench/rivals/race.hpp"
+#include "bench/rivals/comparison.hpp"
 
 #include <algorithm>
 
@@ -9,7 +9,8 @@
 
 namespace weft::bench {
 
-Race::Race(const Device& device, verify::OuterProbe& probe, const Transform& transform, Direction direction)
+Comparison::Comparison(const Device& device, verify::OuterProbe& probe, const Transform& transform,
+                       Direction direction)
     : device_(device),
       probe_(probe),
       transform_(transform),
@@ -22,19 +23,19 @@ Race::Race(const Device& device, verify::OuterProbe& probe, const Transform& tra
                               : fill_with_noise<float>(device, noise_);
 }
 
-Entry Race::weft_entry() {
-  return [this](Direction direction) -> Contestant {
+Variant Comparison::weft_variant() {
+  return [this](Direction direction) -> Fft {
     return
         [this, direction] { direction == Direction::forward ? plan_.forward(data_) : plan_.inverse(data_); };
   };
 }
 
-void Race::restore_noise() {
+void Comparison::restore_noise() {
   driver_of(device_).copy({}, address_of(data_), address_of(noise_), plan_.capacity_bytes());
 }
 
 // Each run starts from the same noise. The copy also keeps the device busy while the host queues the work.
-double Race::median_milliseconds(const std::function<void()>& work) {
+double Comparison::median_milliseconds(const std::function<void()>& work) {
   const std::unique_ptr<Event> start = driver_of(device_).make_event(Timing::on);
   const std::unique_ptr<Event> end = driver_of(device_).make_event(Timing::on);
   return median_of(/*warm_ups=*/2, /*count=*/9, [&] {
@@ -47,11 +48,11 @@ double Race::median_milliseconds(const std::function<void()>& work) {
   });
 }
 
-double Race::copy_milliseconds() {
+double Comparison::copy_milliseconds() {
   return median_milliseconds([&] { restore_noise(); });
 }
 
-double Race::error_of(const Contestant& contestant) {
+double Comparison::error_of(const Fft& fft) {
   verify::ArrayPart source{plan_.input_element(), plan_.input_box(), plan_.input_layout()};
   verify::ArrayPart result{plan_.output_element(), plan_.output_box(), plan_.output_layout()};
   const verify::Example& example = examples_.of(Direction::forward);
@@ -65,7 +66,7 @@ double Race::error_of(const Contestant& contestant) {
     scale = 1 / scale / scale_of({transform_.shape, transform_.kinds}, Direction::inverse);
   }
   probe_.write(*given, source, data().as(source.element));
-  contestant();
+  fft();
   const Errors errors = probe_.compare(*wanted, scale, result, data().as(result.element)).relative();
   if (errors.largest >= error_bound(transform_))
     fail<Error>("The result is off by {:.1e}, and the bound is {:.1e}.", errors.largest,
@@ -73,13 +74,13 @@ double Race::error_of(const Contestant& contestant) {
   return errors.l2;
 }
 
-Result Race::best_of(const std::vector<Entry>& entries) {
+Result Comparison::best_of(const std::vector<Variant>& variants) {
   Result best;
-  for (const Entry& entry : entries) {
+  for (const Variant& variant : variants) {
     try {
-      const Contestant contestant = entry(direction_);
-      const double error = error_of(contestant);
-      const double milliseconds = median_milliseconds(contestant);
+      const Fft fft = variant(direction_);
+      const double error = error_of(fft);
+      const double milliseconds = median_milliseconds(fft);
       if (best.milliseconds && *best.milliseconds <= milliseconds) continue;
       best.milliseconds = milliseconds;
       best.error = error;

@@ -38,7 +38,7 @@ void compare(const Communicator& world, const Transform& transform, std::optiona
 
   Redistribute(device, world.handle(), {transform.shape, input.element(), volume_box, plan.input_box()})
       .run(volume, input);
-  const double weft_ms = milliseconds(device, [&] { plan.forward(input, output); }, &world);
+  const double weft_ms = milliseconds(device, [&] { plan.forward(input, output); }, world);
   Redistribute(device, world.handle(),
                {output_shape(transform), output.element(), plan.output_box(), spectrum_box})
       .run(output, ours);
@@ -53,7 +53,7 @@ void compare(const Communicator& world, const Transform& transform, std::optiona
         [&] {
           if (cufft) cufft->run(volume, theirs);
         },
-        &world);
+        world);
   });
   if (!is_first) return;
   const double difference = checked_difference<T>(ours, theirs);

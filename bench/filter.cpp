@@ -120,7 +120,7 @@ void run(const cli::Words& words) {
   if (words.size() > 2 || side.size() != 1 || side[0] < 2 || side[0] > kLargestSide)
     fail<UsageError>("Usage: weftfft-filter-speed [SIDE [cuda|opencl]], with a side from 2 to {}.",
                      kLargestSide);
-  const Device device(words.size() > 1 ? std::optional(parse_backend(words[1])) : std::nullopt);
+  const Device device(words.size() > 1 ? std::optional(parse_name<Backend>(words[1])) : std::nullopt);
   compare(device, side[0], side[0]);
   compare(device, side[0] / 2, side[0]);
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <functional>
 #include <limits>
@@ -9,6 +8,8 @@
 
 #include "core/element.hpp"
 #include "core/fail.hpp"
+#include "core/random.hpp"
+#include "core/stopwatch.hpp"
 #include "device/device_state.hpp"
 #include "transpose/communicator.hpp"
 
@@ -25,22 +26,22 @@ inline double median_of(int warm_ups, int count, const std::function<double()>& 
 
 /// By the host's clock, until the device's own stream has finished.
 inline double seconds_for(const Device& device, const std::function<void()>& work) {
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch stopwatch;
   work();
   device.synchronize();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return stopwatch.seconds();
 }
 
 /// The median over samples, each of several calls back to back. With a team, it is the slowest rank's.
 inline double milliseconds(const Device& device, const std::function<void()>& call,
-                           const Communicator* team = nullptr) {
+                           const Communicator& team = {}) {
   constexpr int kCallsInSample = 10;
   return median_of(/*warm_ups=*/1, /*count=*/9, [&] {
-    if (team != nullptr) team->barrier();
+    team.barrier();
     const double seconds = seconds_for(device, [&] {
       for (int i = 0; i < kCallsInSample; ++i) call();
     });
-    return 1e3 * (team != nullptr ? std::ranges::max(team->gather(seconds)) : seconds) / kCallsInSample;
+    return 1e3 * std::ranges::max(team.gather(seconds)) / kCallsInSample;
   });
 }
 
@@ -48,11 +49,7 @@ inline double milliseconds(const Device& device, const std::function<void()>& ca
 template <class T>
 void fill_with_noise(const Device& device, AnyArray& array) {
   std::vector<T> values(std::size_t{2} * 2'000'003);
-  std::uint64_t state = 1;
-  for (T& value : values) {
-    state = state * 6364136223846793005U + 1442695040888963407U;
-    value = static_cast<T>(static_cast<double>(state >> 11U) * 0x1p-53 - 0.5);
-  }
+  for (Index i = 0; i < std::ssize(values); ++i) values[i] = static_cast<T>(random_uniform(1, i));
   const Bytes bytes = array.size() * bytes_of(array.element());
   const Bytes period = std::min<Bytes>(bytes, std::ssize(values) * sizeof(T));
   array.upload_bytes(std::as_bytes(std::span(values)).first(period));

@@ -114,7 +114,7 @@ void run(const cli::Words& words) {
   }
   for (Index i = 0; i < angles; ++i)
     geometry.angles.push_back(pi * static_cast<double>(i) / static_cast<double>(angles));
-  const Device device(words.size() > 3 ? std::optional(parse_backend(words[3])) : std::nullopt);
+  const Device device(words.size() > 3 ? std::optional(parse_name<Backend>(words[3])) : std::nullopt);
   check_awkward_projections(device, geometry);
   measure(device, geometry);
 }

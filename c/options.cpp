@@ -1,9 +1,10 @@
 #include "c/options.hpp"
 
+#include <algorithm>
 #include <limits>
 
-#include <algorithm>
 #include "c/values.hpp"
+#include "dist/options.hpp"
 
 namespace weft::c {
 namespace {
@@ -64,33 +65,20 @@ Options plan_options(const weftfft_options* options, int axes) {
 LocalOptions local_options(const weftfft_options* options, int axes) {
   const Options all = plan_options(options, axes);
   refuse_others(all, "a plan on one device", {"placement", "residence"});
-  return {.placement = all.placement,
-          .residence = all.residence,
-          .memory_budget = all.memory_budget,
-          .host_budget = all.host_budget,
-          .arrays_allocated = all.arrays_allocated,
-          .mode = all.mode,
-          .workspace = all.workspace};
+  return local_options_of(all);
 }
 
 FilterOptions filter_options(const weftfft_options* options, int axes) {
   const Options all = plan_options(options, axes);
   refuse_others(all, "a filter",
                 {"placement", "residence", "grid", "transport", "input_box", "tune", "whole_axes"});
-  return {all.placement, all.memory_budget, all.arrays_allocated, all.grid, all.transport,
-          all.input_box, all.residence,     all.host_budget,      all.mode, all.workspace,
-          all.tune,      all.whole_axes};
+  return filter_options_of(all);
 }
 
 RedistributeOptions redistribute_options(const weftfft_options* options, int axes) {
   const Options all = plan_options(options, axes);
   refuse_others(all, "a redistribution", {"transport"});
-  return {.memory_budget = all.memory_budget,
-          .host_budget = all.host_budget,
-          .arrays_allocated = all.arrays_allocated,
-          .mode = all.mode,
-          .workspace = all.workspace,
-          .transport = all.transport};
+  return redistribute_options_of(all);
 }
 
 }  // namespace weft::c

@@ -1,50 +1,32 @@
 #include "c/status.hpp"
 
-#include <new>
-#include <string>
+#include <array>
 #include <weftfft/types.hpp>
+
+#include "core/failure.hpp"
 
 namespace weft::c {
 namespace {
 
-constexpr const char* kNoHostMemory = "The host is out of memory.";
+// In the order of Failure::Kind.
+constexpr std::array<weftfft_status, 6> kStatuses{WEFTFFT_USAGE_ERROR,  WEFTFFT_MEMORY_ERROR,
+                                                  WEFTFFT_DEVICE_ERROR, WEFTFFT_COMMUNICATION_ERROR,
+                                                  WEFTFFT_OTHER_ERROR,  WEFTFFT_OTHER_ERROR};
 
-thread_local std::string kept_message;
+thread_local Failure last_failure;
 thread_local const char* last_message = "";
-
-weftfft_status keep(weftfft_status status, const char* message) noexcept {
-  try {
-    kept_message = message;
-    last_message = kept_message.c_str();
-  } catch (const std::bad_alloc&) {
-    last_message = kNoHostMemory;
-  }
-  return status;
-}
 
 }  // namespace
 
 weftfft_status note_failure() noexcept {
-  try {
-    throw;
-  } catch (const UsageError& error) {
-    return keep(WEFTFFT_USAGE_ERROR, error.what());
-  } catch (const MemoryError& error) {
-    return keep(WEFTFFT_MEMORY_ERROR, error.what());
-  } catch (const std::bad_alloc&) {
-    return keep(WEFTFFT_MEMORY_ERROR, kNoHostMemory);
-  } catch (const DeviceError& error) {
-    return keep(WEFTFFT_DEVICE_ERROR, error.what());
-  } catch (const CommunicationError& error) {
-    return keep(WEFTFFT_COMMUNICATION_ERROR, error.what());
-  } catch (const std::exception& error) {
-    return keep(WEFTFFT_OTHER_ERROR, error.what());
-  } catch (...) {
-    return keep(WEFTFFT_OTHER_ERROR, "An exception of an unknown type was thrown.");
-  }
+  const std::exception_ptr exception = std::current_exception();
+  const bool has_no_memory = failure_of([&] { last_failure = Failure::of(exception); }) != nullptr;
+  last_message = has_no_memory ? kNoHostMemory : last_failure.message.c_str();
+  return has_no_memory ? WEFTFFT_MEMORY_ERROR : kStatuses[static_cast<std::size_t>(last_failure.kind)];
 }
 
 }  // namespace weft::c
 
 const char* weftfft_last_error() { return weft::c::last_message; }
+
 const char* weftfft_version() { return weft::version(); }

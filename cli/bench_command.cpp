@@ -4,9 +4,9 @@
 
 #include "cli/allocated_plan.hpp"
 #include "cli/commands.hpp"
+#include "cli/lap_timer.hpp"
 #include "cli/measurement.hpp"
 #include "cli/noise.hpp"
-#include "cli/stopwatch.hpp"
 #include "core/element.hpp"
 #include "core/text.hpp"
 #include "transpose/agreement.hpp"
@@ -53,11 +53,11 @@ void time_round_trips(const Communicator& comm, AllocatedPlan& allocated, Progre
   std::vector<double> inverse;
   progress.start("timing", result.repeats);
   for (int repeat = 0; repeat < result.repeats; ++repeat) {
-    Stopwatch stopwatch(comm);
+    LapTimer timer(comm);
     allocated.run(Direction::forward);
-    forward.push_back(stopwatch.lap());
+    forward.push_back(timer.lap());
     allocated.run(Direction::inverse);
-    inverse.push_back(stopwatch.lap());
+    inverse.push_back(timer.lap());
     progress.advance();
   }
   result.forward = spread_of(forward);
@@ -95,12 +95,12 @@ BenchResult run(const Communicator& comm, const BenchRequest& request) {
   BenchResult result{.transform = transform, .repeats = request.repeats};
 
   Progress progress(comm.rank());
-  Stopwatch stopwatch(comm);
+  LapTimer timer(comm);
   const Device device = device_for_rank(comm.handle(), request.machine.backend);
   const Bytes free_at_first = free_memory(comm, device);
   std::optional<AllocatedPlan> allocated(std::in_place, comm, device, Work{transform, request.placement},
                                          request.machine, progress);
-  result.plan_seconds = stopwatch.lap();
+  result.plan_seconds = timer.lap();
   result.setup = allocated->setup();
   const Bytes free_after_planning = free_memory(comm, device);
 

@@ -7,12 +7,12 @@
 namespace weft::cli {
 
 void add_backend(Flags& flags, std::optional<Backend>& backend) {
-  flags.value("--backend", "NAME", backend, parse_backend,
+  flags.value("--backend", "NAME", backend, parse_name<Backend>,
               "cuda or opencl (default: a CUDA GPU, else an OpenCL GPU, else any OpenCL device)");
 }
 
 void add_transport(Flags& flags, std::optional<Transport>& transport) {
-  flags.value("--transport", "NAME", transport, parse_transport,
+  flags.value("--transport", "NAME", transport, parse_name<Transport>,
               "peer, nccl, mpi-device or mpi, for the transposes (default: the best that works)");
 }
 
@@ -33,7 +33,7 @@ void add_machine_flags(Flags& flags, MachineFlags& machine) {
               "Axes that are never cut between ranks, counted from 0");
   add_transport(flags, machine.transport);
   add_budgets(flags, machine.budgets);
-  flags.value("--mode", "NAME", machine.mode, parse_mode,
+  flags.value("--mode", "NAME", machine.mode, parse_name<Mode>,
               "fast, lean or streamed (default: the fastest that fits)");
   // Last, so that it ends a job script's command: Open MPI's mpirun takes the word after it for a file.
   flags.toggle("--tune", machine.tune, true,
@@ -46,7 +46,8 @@ void add_transform_flags(Flags& flags, TransformFlags& transform) {
                "Undo a transform, as the attributes of IN describe it unless flags say otherwise");
   flags.value("--length", "N", transform.length, count_parser<Index>("--length"),
               "With --inverse, the length of the r2c axis in the result");
-  flags.value("--norm", "NAME", transform.norm, parse_norm, "backward (default), ortho, forward or none");
+  flags.value("--norm", "NAME", transform.norm, parse_name<Norm>,
+              "backward (default), ortho, forward or none");
   flags.value("--precision", "NAME", transform.precision, parse_precision,
               "f32 or f64 (default: follows the input)");
   flags.toggle("--real", transform.real, true,
@@ -58,7 +59,7 @@ void add_transform_flags(Flags& flags, TransformFlags& transform) {
 }
 
 void add_placement(Flags& flags, std::optional<Placement>& placement) {
-  flags.value("--placement", "NAME", placement, parse_placement,
+  flags.value("--placement", "NAME", placement, parse_name<Placement>,
               "out-of-place, overwrite-input or in-place (default: the first of these that fits)");
 }
 

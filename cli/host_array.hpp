@@ -24,7 +24,7 @@ class HostArray {
   Element element_;
   std::size_t size_;
   std::unique_ptr<std::byte, Free> memory_;
-  std::unique_ptr<Pin> pin_;
+  std::unique_ptr<Buffer> pin_;
 };
 
 }  // namespace weft::cli

@@ -10,16 +10,15 @@
 namespace weft::cli {
 namespace {
 
-// Only a dry run and the help do without `comm`.
-void run_command(const Communicator* comm, const Words& arguments) {
+void run_command(const Communicator& comm, const Words& arguments) {
   const CommandLine line = parse_arguments(arguments);
   const auto printed = [&](const auto& result) { return line.json ? as_json(result) : as_text(result); };
   const std::string output =
       std::visit(Overloaded{[](const TextRequest& request) { return request.text; },
                             [&](const PlanRequest& request) { return printed(run(request)); },
-                            [&](const auto& request) { return printed(run(*comm, request)); }},
+                            [&](const auto& request) { return printed(run(comm, request)); }},
                  line.request);
-  if (comm != nullptr && comm->rank() != 0) return;
+  if (comm.rank() != 0) return;
   if (!(std::cout << output << std::flush)) fail<IoError>("Cannot write to standard output.");
 }
 
@@ -40,6 +39,6 @@ bool needs_mpi(const Words& arguments) {
 int main(int argc, char** argv) {
   using namespace weft::cli;
   if (!needs_mpi({argv + 1, argv + argc}))
-    return run_without_mpi(argc, argv, std::bind_front(run_command, nullptr));
-  return run_program(argc, argv, [](const auto& comm, const Words& words) { run_command(&comm, words); });
+    return run_without_mpi(argc, argv, [](const Words& words) { run_command({}, words); });
+  return run_program(argc, argv, run_command);
 }

@@ -4,7 +4,7 @@
 
 #include <array>
 #include "cli/host_array.hpp"
-#include "cli/stopwatch.hpp"
+#include "cli/lap_timer.hpp"
 #include "core/element.hpp"
 #include "core/error_bound.hpp"
 #include "core/fail.hpp"
@@ -65,10 +65,10 @@ double round_trip_copy_seconds(const Communicator& comm, const Device& device, B
     driver.finish(down->stream());
   };
   std::vector<double> seconds(kRepeats);
-  Stopwatch stopwatch(comm);
+  LapTimer timer(comm);
   for (double& time : seconds) {
     together(comm, round_trip);
-    time = stopwatch.lap();
+    time = timer.lap();
   }
   return std::ranges::min(seconds);
 }

@@ -34,10 +34,10 @@ constexpr auto kModels = std::to_array<Model>({
     {"h200", "H200", 143'000_MiB, 227_KiB, 228_KiB, 90, 60_MiB},
 });
 
-auto flags() {
-  std::array<std::string_view, kModels.size()> all;
-  std::ranges::transform(kModels, all.begin(), &Model::flag);
-  return all;
+Names model_names() {
+  Names names{"GPU", {}};
+  for (const Model& model : kModels) names.values.push_back(model.flag);
+  return names;
 }
 
 }  // namespace
@@ -45,7 +45,7 @@ auto flags() {
 // The other limits are the same for all of them, and are the defaults.
 Node parse_gpu(std::string_view text) {
   constexpr int kUsualGpus = 4;
-  const Model& model = kModels.at(parse_choice(text, flags(), "GPU"));
+  const Model& model = kModels.at(parse_choice(text, model_names()));
   return {
       .device = {.name = std::string(model.name), .driver = "preset", .is_gpu = true, .memory = model.memory},
       .limits = with_nvidia_cache({.shared_bytes = model.shared_bytes_per_block,
@@ -58,7 +58,7 @@ Node parse_gpu(std::string_view text) {
       .has_peer_access = true};
 }
 
-std::string gpu_names() { return fmt::format("{}", fmt::join(flags(), ", ")); }
+std::string gpu_names() { return fmt::format("{}", fmt::join(model_names().values, ", ")); }
 
 Node this_node(std::optional<Backend> backend) {
   std::vector<DeviceInfo> devices;

@@ -17,11 +17,6 @@
 namespace weft::cli {
 namespace {
 
-double noise_at(Index n) {
-  constexpr std::uint64_t kSeed = 1;
-  return static_cast<double>(random_word(kSeed, n) >> 11U) * 0x1p-53 - kLargestNoise;
-}
-
 // Calls `visit(byte offset, value)` for every real and imaginary part in a box, from several threads, and
 // gives the largest number that it returned.
 template <class Real, class Visit>
@@ -39,7 +34,7 @@ double visit_as(const Noise& noise, const Box& box, Visit visit) {
       const Index place =
           std::inner_product(strides.begin(), strides.end(), line.box.start.begin(), Index{0});
       for (Index part = 0; part < length * parts; ++part) {
-        const auto value = static_cast<Real>(noise_at(place * parts + part));
+        const auto value = static_cast<Real>(random_uniform(1, place * parts + part));
         mine = std::max(mine, visit((line.first * parts + part) * sizeof(Real), value));
       }
     }

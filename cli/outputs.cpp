@@ -65,8 +65,7 @@ Outputs::Outputs(const Communicator& comm, const OutputFlags& names, NewDataset 
     picture_ = {*names.preview, names.force};
     check_destination(comm_, *picture_, inputs);
   }
-  together(comm_, [&] {
-    if (comm_.rank() != 0) return;
+  on_first_rank(comm_, [&] {
     if (picture_ && target_of(*picture_) == target_of(file_))
       fail<UsageError>("The preview and the output are both {}. Choose another name.", file_.path.string());
     check(names);

@@ -4,8 +4,6 @@
 
 #include <cstdlib>
 #include <iostream>
-#include <new>
-#include <thread>
 #include <weftfft/error.hpp>
 
 #include "io/file_locks.hpp"
@@ -15,40 +13,14 @@
 namespace weft::cli {
 namespace {
 
-struct Verdict {
-  int status = 0;
-  std::string message;
-};
-
-Verdict verdict_on(const std::exception_ptr& failure) {
-  try {
-    std::rethrow_exception(failure);
-  } catch (const UsageError& error) {
-    return {2, error.what()};
-  } catch (const MemoryError& error) {
-    return {3, error.what()};
-  } catch (const std::bad_alloc&) {
-    return {3, "The host is out of memory."};
-  } catch (const std::exception& error) {
-    return {1, error.what()};
-  }
-}
-
 // In one write, which mpirun passes on unbroken.
 void report(const std::string& message) { std::cerr << fmt::format("weftfft: {}\n", message); }
 
 // A barrier that a rank which has failed gives up after `patience`. Any other waits as long as it takes.
-bool all_ranks_arrive(const Communicator& comm, bool has_failed, std::chrono::milliseconds patience) {
-  const auto deadline = std::chrono::steady_clock::now() + patience;
-  MPI_Request barrier = MPI_REQUEST_NULL;
-  if (MPI_Ibarrier(comm.handle(), &barrier) != MPI_SUCCESS) return false;
-  while (!has_failed || std::chrono::steady_clock::now() < deadline) {
-    int arrived = 0;
-    if (MPI_Test(&barrier, &arrived, MPI_STATUS_IGNORE) != MPI_SUCCESS) return false;
-    if (arrived != 0) return true;
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
-  return false;
+bool all_ranks_arrive(const Communicator& comm, bool has_failed, std::chrono::duration<double> patience) {
+  bool arrived = false;
+  failure_of([&] { arrived = comm.sleeping_barrier(has_failed ? patience.count() : INFINITY); });
+  return arrived;
 }
 
 [[noreturn]] void abort_in_silence(const Communicator& comm, int status) {
@@ -57,9 +29,9 @@ bool all_ranks_arrive(const Communicator& comm, bool has_failed, std::chrono::mi
   std::_Exit(status);
 }
 
-[[noreturn]] void abort_job(const Communicator& comm, const Verdict& verdict) {
+[[noreturn]] void abort_job(const Communicator& comm, const Failure& verdict) {
   report(fmt::format("On rank {}: {}", comm.rank(), verdict.message));
-  abort_in_silence(comm, verdict.status);
+  abort_in_silence(comm, verdict.exit_status());
 }
 
 int run_to_the_end(const std::function<void(const Communicator&)>& body, std::chrono::milliseconds patience) {
@@ -68,14 +40,15 @@ int run_to_the_end(const std::function<void(const Communicator&)>& body, std::ch
   const Communicator working(MPI_COMM_WORLD);
   const std::exception_ptr failure = failure_of([&] { body(working); });
   if (!all_ranks_arrive(ending, failure != nullptr, patience))
-    abort_job(ending, failure ? verdict_on(failure) : Verdict{1, "The other ranks cannot be reached."});
+    abort_job(ending,
+              failure ? Failure::of(failure) : Failure{.message = "The other ranks cannot be reached."});
 
   const std::exception_ptr shared = failure_of([&] { share_failure(ending, failure); });
   if (!shared) return 0;
-  const Verdict verdict = verdict_on(shared);
+  const Failure verdict = Failure::of(shared);
   if (ending.rank() == 0) report(verdict.message);
   ending.barrier();  // The first rank to exit has mpirun end the others.
-  return verdict.status;
+  return verdict.exit_status();
 }
 
 }  // namespace
@@ -103,21 +76,21 @@ int run_without_mpi(int argc, char** argv, const std::function<void(const Words&
   take_over_file_locks();
   const std::exception_ptr failure = failure_of([&] { body({argv + 1, argv + argc}); });
   if (!failure) return 0;
-  const Verdict verdict = verdict_on(failure);
+  const Failure verdict = Failure::of(failure);
   report(verdict.message);
-  return verdict.status;
+  return verdict.exit_status();
 }
 
 void FaultGuard::run(const std::function<void()>& work) const {
   if (failed_.size() == 1) return work();
   const std::exception_ptr failure = failure_of(work);
   if (!failure) return;
-  const Verdict verdict = verdict_on(failure);
+  const Failure verdict = Failure::of(failure);
   if (!all_ranks_arrive(failed_, true, patience_)) abort_job(failed_, verdict);
   if (failed_.rank() == 0) report(verdict.message);
   remove_temporary_files();
   failed_.barrier();  // The first rank to abort has mpirun end the others.
-  abort_in_silence(failed_, verdict.status);
+  abort_in_silence(failed_, verdict.exit_status());
 }
 
 }  // namespace weft::cli

@@ -63,10 +63,8 @@ std::string rows_of(const Setup& setup) {
                                                      setup.tuned ? ", tuned" : "")) +
          transport_rows(setup) +
          row("mode", fmt::format("{}, {}", name_of(setup.mode), name_of(setup.placement))) +
-         row("memory", fmt::format("{} on a rank's device (arrays {}, workspace {}, tables {}, reserve {})",
-                                   format_bytes(memory.device_total()), format_bytes(memory.arrays),
-                                   format_bytes(memory.workspace), format_bytes(memory.tables),
-                                   format_bytes(memory.reserve))) +
+         row("memory", fmt::format("{} on a rank's device ({})", format_bytes(memory.device_total()),
+                                   describe(memory))) +
          row("", fmt::format("{} on its host (arrays {}, workspace {}, pinned {}, buffers {})",
                              format_bytes(setup.host_bytes), format_bytes(memory.host_arrays),
                              format_bytes(memory.host_workspace), format_bytes(memory.pinned_host),

@@ -6,8 +6,8 @@
 #include "cli/commands.hpp"
 #include "cli/finite_values.hpp"
 #include "cli/imaginary_part.hpp"
+#include "cli/lap_timer.hpp"
 #include "cli/outputs.hpp"
-#include "cli/stopwatch.hpp"
 #include "core/arithmetic.hpp"
 #include "core/element.hpp"
 #include "core/text.hpp"
@@ -111,14 +111,14 @@ TransformResult run(const Communicator& comm, const TransformRequest& request) {
   result.output = outputs.location();
 
   Progress progress(comm.rank());
-  Stopwatch stopwatch(comm);
+  LapTimer timer(comm);
   const Work work{.transform = task.transform,
                   .files = FileWork{input.array().chunk_bytes, request.output.preview.has_value()}};
   AllocatedPlan allocated(comm, device_for_rank(comm.handle(), request.machine.backend), work,
                           request.machine, progress);
   result.setup = allocated.setup();
   outputs.create();
-  result.plan_seconds = stopwatch.lap();
+  result.plan_seconds = timer.lap();
 
   const bool guards_imaginary_part = task.direction == Direction::inverse && !flags.real;
   std::optional<PlaneAsymmetry> asymmetry;
@@ -132,11 +132,11 @@ TransformResult run(const Communicator& comm, const TransformRequest& request) {
     task.record->input_rms = rms;
     outputs.set_attributes(attributes_of(*task.record));
   }
-  result.read_seconds = stopwatch.lap();
+  result.read_seconds = timer.lap();
 
   progress.start("transforming");
   allocated.run(task.direction);
-  result.transform_seconds = stopwatch.lap();
+  result.transform_seconds = timer.lap();
 
   const HeldBox values = allocated.result(task.direction);
   if (guards_imaginary_part && values.view.element() != task.result_element &&
@@ -145,7 +145,7 @@ TransformResult run(const Communicator& comm, const TransformRequest& request) {
     outputs.change_element(task.result_element);
   }
   write_result(outputs, task, values, progress);
-  result.write_seconds = stopwatch.lap();
+  result.write_seconds = timer.lap();
   return result;
 }
 

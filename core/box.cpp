@@ -2,7 +2,10 @@
 
 #include <numeric>
 
+#include <fmt/ranges.h>
 #include "core/arithmetic.hpp"
+#include "core/fail.hpp"
+#include "core/text.hpp"
 
 namespace weft {
 
@@ -25,6 +28,17 @@ Box intersection(const Box& a, const Box& b) {
     shared.shape[axis] = std::max<Index>(0, end - shared.start[axis]);
   }
   return shared;
+}
+
+void check_inside(const Box& box, const Shape& shape, std::string_view name) {
+  bool fits = box.start.size() == shape.size() && box.shape.size() == shape.size();
+  for (std::size_t axis = 0; fits && axis < shape.size(); ++axis) {
+    fits = box.start[axis] >= 0 && box.shape[axis] >= 0 && box.shape[axis] <= shape[axis] - box.start[axis];
+  }
+  if (!fits) {
+    fail<UsageError>("The {} box, {} at ({}), does not lie within the array of {}.", name,
+                     format_shape(box.shape), fmt::join(box.start, ", "), format_shape(shape));
+  }
 }
 
 Shape dense_strides(const Shape& shape) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <string_view>
 #include <weftfft/types.hpp>
 
 namespace weft {
@@ -23,6 +24,9 @@ Box whole(const Shape& shape);
 Box slice(Box box, int axis, Index part, Index parts);
 
 Box intersection(const Box& a, const Box& b);
+
+/// Throws UsageError unless the box has the array's axes and lies within it. `name` says which box it is.
+void check_inside(const Box& box, const Shape& shape, std::string_view name);
 
 /// The strides of a dense row-major array, in elements.
 Shape dense_strides(const Shape& shape);

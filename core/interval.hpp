@@ -4,7 +4,7 @@
 
 namespace weft {
 
-/// Consecutive frames, rows or slices. It may be empty.
+/// Consecutive lines, frames, rows or slices. It may be empty.
 struct Interval {
   Index first = 0;
   Index count = 0;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <weftfft/error.hpp>
 #include <weftfft/types.hpp>
 
 // The limits of `ulimit -v` and `ulimit -d`. Unlike those of host_memory(), they hold for each process alone.
@@ -18,15 +17,5 @@ struct HostAllowance {
 /// back. The default is for a plan's budget: planning goes on to start threads and a compiler, which abort
 /// the process if they find no memory.
 HostAllowance host_allowance(Bytes share, Bytes headroom = 256_MiB);
-
-/// Calls `plan` with the bytes of the allowance, and appends the advice to a MemoryError.
-template <class Planner>
-auto plan_with(const HostAllowance& allowance, const Planner& plan) {
-  try {
-    return plan(allowance.bytes);
-  } catch (const MemoryError& error) {
-    throw MemoryError(error.what() + allowance.advice);
-  }
-}
 
 }  // namespace weft

@@ -15,4 +15,10 @@ constexpr std::uint64_t random_word(std::uint64_t seed, std::uint64_t position) 
   return mix(mix(seed) + (position + 1) * 0x9e3779b97f4a7c15U);
 }
 
+/// In +-0.5, with so many bits.
+inline double random_uniform(std::uint64_t seed, std::uint64_t position, unsigned bits = 53) {
+  return static_cast<double>(random_word(seed, position) >> (64 - bits)) / static_cast<double>(1ULL << bits) -
+         0.5;
+}
+
 }  // namespace weft

@@ -16,12 +16,6 @@ namespace weft {
 namespace {
 
 using Name = std::string_view;
-constexpr auto kKinds = std::to_array<Name>(
-    {"none", "c2c", "r2c", "dct1", "dct2", "dct3", "dct4", "dst1", "dst2", "dst3", "dst4"});
-constexpr auto kElements = std::to_array<Name>({"f32", "f64", "cf32", "cf64"});
-constexpr auto kNorms = std::to_array<Name>({"backward", "ortho", "forward", "none"});
-constexpr auto kModes = std::to_array<Name>({"fast", "lean", "streamed"});
-constexpr auto kPlacements = std::to_array<Name>({"out-of-place", "overwrite-input", "in-place"});
 
 std::string trimmed_lower_case(std::string_view text) {
   constexpr Name kSpaces = " \t\r\n";
@@ -65,12 +59,6 @@ double bytes_in_unit(std::string_view unit) {
 
 }  // namespace
 
-std::string_view name_of(Kind kind) { return kKinds.at(static_cast<std::size_t>(kind)); }
-std::string_view name_of(Element element) { return kElements.at(static_cast<std::size_t>(element)); }
-std::string_view name_of(Norm norm) { return kNorms.at(static_cast<std::size_t>(norm)); }
-std::string_view name_of(Mode mode) { return kModes.at(static_cast<std::size_t>(mode)); }
-std::string_view name_of(Placement placement) { return kPlacements.at(static_cast<std::size_t>(placement)); }
-
 std::string format_shape(const Shape& shape) { return fmt::format("{}", fmt::join(shape, "x")); }
 
 std::string format_kinds(const std::vector<Kind>& kinds) {
@@ -98,33 +86,21 @@ std::string describe(const Transform& transform) {
                      name_of(real_of(transform.element)));
 }
 
-std::size_t parse_choice(std::string_view text, std::span<const std::string_view> names,
-                         std::string_view what) {
-  const auto found = std::ranges::find(names, trimmed_lower_case(text));
-  if (found == names.end()) {
-    fail<UsageError>("Unknown {} '{}'. Choose from: {}.", what, text, fmt::join(names, ", "));
-  }
-  return static_cast<std::size_t>(found - names.begin());
+std::size_t parse_choice(std::string_view text, const Names& names) {
+  const auto found = std::ranges::find(names.values, trimmed_lower_case(text));
+  if (found == names.values.end())
+    fail<UsageError>("Unknown {} '{}'. Choose from: {}.", names.what, text, fmt::join(names.values, ", "));
+  return static_cast<std::size_t>(found - names.values.begin());
 }
 
 std::vector<Kind> parse_kinds(std::string_view text) {
   std::vector<Kind> kinds;
-  for (const std::string& field : split(text, ",")) {
-    kinds.push_back(static_cast<Kind>(parse_choice(field, kKinds, "kind")));
-  }
+  for (const std::string& field : split(text, ",")) kinds.push_back(parse_name<Kind>(field));
   return kinds;
 }
 
-Norm parse_norm(std::string_view text) { return static_cast<Norm>(parse_choice(text, kNorms, "norm")); }
-
-Mode parse_mode(std::string_view text) { return static_cast<Mode>(parse_choice(text, kModes, "mode")); }
-
-Placement parse_placement(std::string_view text) {
-  return static_cast<Placement>(parse_choice(text, kPlacements, "placement"));
-}
-
 Element parse_precision(std::string_view text) {
-  return static_cast<Element>(parse_choice(text, std::span(kElements).first(2), "precision"));
+  return static_cast<Element>(parse_choice(text, {"precision", {"f32", "f64"}}));
 }
 
 Shape parse_shape(std::string_view text) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
 #include <weftfft/types.hpp>
@@ -9,11 +8,26 @@
 // choices.
 namespace weft {
 
-std::string_view name_of(Kind kind);
-std::string_view name_of(Element element);
-std::string_view name_of(Norm norm);
-std::string_view name_of(Placement placement);
-std::string_view name_of(Mode mode);
+/// What an enumeration stands for, and its values' names in order. Each has an overload of names_of().
+struct Names {
+  std::string_view what;
+  std::vector<std::string_view> values;
+};
+
+inline Names names_of(Kind) {
+  return {"kind", {"none", "c2c", "r2c", "dct1", "dct2", "dct3", "dct4", "dst1", "dst2", "dst3", "dst4"}};
+}
+inline Names names_of(Element) { return {"element", {"f32", "f64", "cf32", "cf64"}}; }
+inline Names names_of(Norm) { return {"norm", {"backward", "ortho", "forward", "none"}}; }
+inline Names names_of(Mode) { return {"mode", {"fast", "lean", "streamed"}}; }
+inline Names names_of(Placement) { return {"placement", {"out-of-place", "overwrite-input", "in-place"}}; }
+
+template <class Enum>
+concept Named = requires(Enum value) { names_of(value); };
+
+std::string_view name_of(Named auto value) {
+  return names_of(value).values.at(static_cast<std::size_t>(value));
+}
 
 /// "512x512x512"
 std::string format_shape(const Shape& shape);
@@ -24,14 +38,15 @@ std::string format_bytes(Bytes bytes);
 /// "512x512x512 r2c f32"
 std::string describe(const Transform& transform);
 
-/// The position of `text` among `names`, whatever its case and the spaces around it. `what` names the choice.
-std::size_t parse_choice(std::string_view text, std::span<const std::string_view> names,
-                         std::string_view what);
+/// The position of `text` among the names, whatever its case and the spaces around it.
+std::size_t parse_choice(std::string_view text, const Names& names);
+
+template <Named Enum>
+Enum parse_name(std::string_view text) {
+  return static_cast<Enum>(parse_choice(text, names_of(Enum{})));
+}
 
 std::vector<Kind> parse_kinds(std::string_view text);
-Norm parse_norm(std::string_view text);
-Placement parse_placement(std::string_view text);
-Mode parse_mode(std::string_view text);
 /// f32 or f64.
 Element parse_precision(std::string_view text);
 /// Whole numbers with "x" or "," between them.

@@ -101,6 +101,13 @@ Index logical_length(Kind kind, Index length) {
   return is_real_to_real(kind) ? 2 * length : length;
 }
 
+Frequencies frequencies_of(Kind kind, Index length) {
+  const Index period = logical_length(kind, length);
+  if (kind == Kind::none) return {0, 0, 1};
+  if (kind <= Kind::dct2) return {1, 0, period};
+  return kind == Kind::dst1 || kind == Kind::dst2 ? Frequencies{1, 1, period} : Frequencies{2, 1, 2 * period};
+}
+
 long double scale_of(const Transform& transform, Direction direction) {
   long double points = 1;
   for (std::size_t axis = 0; axis < transform.shape.size(); ++axis) {

@@ -34,6 +34,15 @@ constexpr bool is_real_to_real(Kind kind) { return kind >= Kind::dct1; }
 /// The factor by which an unscaled forward and inverse transform of one axis multiply their input.
 Index logical_length(Kind kind, Index length);
 
+/// Coefficient k stands for a wave of (k * step + first) / period cycles per sample. Along a c2c axis, k
+/// counts as k - length from the middle on.
+struct Frequencies {
+  Index step;
+  Index first;
+  Index period;
+};
+Frequencies frequencies_of(Kind kind, Index length);
+
 /// What the norm multiplies the unscaled transform by.
 long double scale_of(const Transform& transform, Direction direction);
 

@@ -56,11 +56,9 @@ BoxCopy::BoxCopy(Driver& driver, const Limits& limits, Kernel& kernel, Bytes ele
 
 void BoxCopy::run(Stream stream, const Store& source, const Store& target) const {
   const Address overflow = source.overflow.handle != nullptr ? source.overflow : target.overflow;
-  for (Index done = 0; done < blocks_; done += blocks_per_launch_) {
-    const std::array<KernelArgument, 8> arguments{source.start, source.room,       target.start, target.room,
-                                                  overflow,     table_->address(), pieces_,      done};
-    kernel_.launch(stream, std::min(blocks_per_launch_, blocks_ - done), arguments);
-  }
+  std::array<KernelArgument, 8> arguments{source.start, source.room,       target.start, target.room,
+                                          overflow,     table_->address(), pieces_};
+  kernel_.launch_all(stream, blocks_, blocks_per_launch_, arguments, arguments.back());
 }
 
 }  // namespace weft

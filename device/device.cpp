@@ -2,13 +2,12 @@
 #include <array>
 #include <map>
 #include <mutex>
-#include <thread>
 #include <utility>
 #include <weftfft/device.hpp>
 
 #include "core/fail.hpp"
 #include "core/fork_guard.hpp"
-#include "core/text.hpp"
+#include "core/stopwatch.hpp"
 #include "device/backends.hpp"
 #include "device/device_state.hpp"
 
@@ -17,7 +16,6 @@ namespace {
 
 // In order of preference.
 constexpr std::array kBackends{Backend::cuda, Backend::opencl};
-constexpr auto kBackendNames = std::to_array<std::string_view>({"cuda", "opencl"});
 
 BackendStatus status_of(Backend backend) {
   try {
@@ -82,12 +80,6 @@ std::vector<DeviceInfo> usable_devices(std::optional<Backend> backend) {
   return devices;
 }
 
-std::string_view name_of(Backend backend) { return kBackendNames.at(static_cast<std::size_t>(backend)); }
-
-Backend parse_backend(std::string_view text) {
-  return static_cast<Backend>(parse_choice(text, kBackendNames, "back end"));
-}
-
 std::unique_ptr<Buffer> allocate_holding(Driver& driver, std::span<const std::byte> bytes) {
   std::unique_ptr<Buffer> buffer = driver.allocate(std::ssize(bytes));
   driver.upload({}, buffer->address(), bytes.data(), std::ssize(bytes));
@@ -96,15 +88,7 @@ std::unique_ptr<Buffer> allocate_holding(Driver& driver, std::span<const std::by
 }
 
 bool reached_within(Event& event, std::chrono::duration<double> time) {
-  using Seconds = std::chrono::duration<double>;
-  const auto start = std::chrono::steady_clock::now();
-  while (!event.reached()) {
-    const Seconds waited = std::chrono::steady_clock::now() - start;
-    if (waited >= time) return false;
-    // Naps grow with the wait, so a short one ends promptly and a long one leaves the core free.
-    std::this_thread::sleep_for(std::min<Seconds>(waited / 16, std::chrono::milliseconds(1)));
-  }
-  return true;
+  return poll_for(time.count(), [&] { return event.reached(); });
 }
 
 void wait_for(Event& event, Timeout timeout) {

@@ -6,6 +6,7 @@
 #include <weftfft/array.hpp>
 #include <weftfft/device.hpp>
 
+#include "core/text.hpp"
 #include "device/driver.hpp"
 
 namespace weft {
@@ -42,7 +43,6 @@ bool reached_within(Event& event, std::chrono::duration<double> time);
 /// Throws DeviceError when the time is up first.
 void wait_for(Event& event, Timeout timeout);
 
-std::string_view name_of(Backend backend);
-Backend parse_backend(std::string_view text);
+inline Names names_of(Backend) { return {"back end", {"cuda", "opencl"}}; }
 
 }  // namespace weft

@@ -35,19 +35,8 @@ class Buffer {
   virtual ~Buffer() = default;
   /// Aligned for every element type. The handle is null when the buffer has no bytes.
   [[nodiscard]] virtual Address address() const = 0;
-};
-
-/// Host memory that the device copies to and from at full speed.
-class PinnedBuffer {
- public:
-  virtual ~PinnedBuffer() = default;
-  [[nodiscard]] virtual std::byte* data() const = 0;
-};
-
-/// While it lives, the caller's host memory is as good as a PinnedBuffer.
-class Pin {
- public:
-  virtual ~Pin() = default;
+  /// For pinned memory.
+  [[nodiscard]] std::byte* data() const { return pointer_to(address()); }
 };
 
 /// Runs of bytes that lie at even steps, on the host and on the device.
@@ -89,6 +78,15 @@ class Kernel {
  public:
   virtual ~Kernel() = default;
   virtual void launch(Stream stream, Index blocks, std::span<const KernelArgument> arguments) = 0;
+
+  /// Any number of blocks. `first_block` is the argument that tells each launch where it starts.
+  void launch_all(Stream stream, Index blocks, Index blocks_per_launch,
+                  std::span<const KernelArgument> arguments, KernelArgument& first_block) {
+    for (Index done = 0; done < blocks; done += blocks_per_launch) {
+      first_block = done;
+      launch(stream, std::min(blocks_per_launch, blocks - done), arguments);
+    }
+  }
 };
 
 using Binary = std::vector<std::byte>;
@@ -156,12 +154,13 @@ class Driver {
 
   /// These throw MemoryError now, never at the first use.
   [[nodiscard]] virtual std::unique_ptr<Buffer> allocate(Bytes bytes) = 0;
-  [[nodiscard]] virtual std::unique_ptr<PinnedBuffer> allocate_pinned(Bytes bytes) = 0;
+  /// Host memory that the device copies to and from at full speed.
+  [[nodiscard]] virtual std::unique_ptr<Buffer> allocate_pinned(Bytes bytes) = 0;
   /// Pinned host memory that kernels and copies take for the device's own. They reach it over the bus.
   /// An upload to it or a download from it may block the host until it is done.
   [[nodiscard]] virtual std::unique_ptr<Buffer> allocate_on_host(Bytes bytes) = 0;
-  /// Null where the back end or the system will not pin it. Copies then work all the same, more slowly.
-  [[nodiscard]] virtual std::unique_ptr<Pin> pin(std::span<std::byte> memory) = 0;
+  /// Pins the caller's memory while the result lives. Null where that fails: copies are then only slower.
+  [[nodiscard]] virtual std::unique_ptr<Buffer> pin(std::span<std::byte> memory) = 0;
 
   /// These are queued; host memory must stay valid until the stream has passed them. No bytes is no error.
   virtual void upload(Stream stream, Address to, const void* from, Bytes bytes) = 0;

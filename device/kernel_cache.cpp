@@ -11,12 +11,12 @@
 #include <cstdlib>
 #include <fstream>
 #include <random>
-#include <thread>
 #include <utility>
 #include <vector>
 
 #include "core/environment.hpp"
 #include "core/fail.hpp"
+#include "core/stopwatch.hpp"
 #include "core/text.hpp"
 #include "device/digest.hpp"
 
@@ -39,11 +39,8 @@ class FileLock {
   FileLock(fs::path path, std::chrono::milliseconds patience)
       : path_(std::move(path)), file_(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
     if (file_ < 0) return;
-    const auto deadline = std::chrono::steady_clock::now() + patience;
-    while (flock(file_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK &&
-           std::chrono::steady_clock::now() < deadline) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    }
+    poll_for(std::chrono::duration<double>(patience).count(),
+             [&] { return flock(file_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; });
   }
   FileLock(const FileLock&) = delete;
   FileLock& operator=(const FileLock&) = delete;
@@ -116,6 +113,15 @@ fs::path cache_folder() {
   return {};
 }
 
+void write_cache_file(const fs::path& file, std::string_view contents) {
+  std::error_code problem;
+  fs::create_directories(file.parent_path(), problem);
+  // Nodes may share the folder, so a process's number alone is not unique.
+  const fs::path draft = fmt::format("{}.{}-{:x}.draft", file.string(), getpid(), std::random_device()());
+  if (std::ofstream(draft, std::ios::binary) << contents << std::flush) fs::rename(draft, file, problem);
+  fs::remove(draft, problem);
+}
+
 KernelCache::KernelCache(fs::path folder, std::chrono::milliseconds patience)
     : folder_(std::move(folder)), patience_(patience) {}
 
@@ -137,21 +143,17 @@ std::optional<Binary> KernelCache::find(const std::string& key) const {
 }
 
 void KernelCache::store(const std::string& key, const Binary& binary) const {
-  if (!make_folder()) return;
-  // Nodes may share the folder, so a process's number alone is not unique.
-  const fs::path draft = folder_ / fmt::format("{}.{}-{:x}.draft", key, getpid(), std::random_device()());
-  std::ofstream file(draft, std::ios::binary);
-  file << header_for(key, binary) << '\n';
-  file.write(reinterpret_cast<const char*>(binary.data()), std::ssize(binary));
-  file.close();
-  std::error_code problem;
-  if (file) fs::rename(draft, folder_ / key, problem);
-  if (!file || problem) fs::remove(draft, problem);
+  if (folder_.empty()) return;
+  write_cache_file(folder_ / key,
+                   header_for(key, binary) + '\n' +
+                       std::string(reinterpret_cast<const char*>(binary.data()), binary.size()));
 }
 
 Binary KernelCache::find_or_compile(const std::string& key, const std::function<Binary()>& compile) const {
   if (std::optional<Binary> binary = find(key)) return std::move(*binary);
-  if (!make_folder()) return compile();
+  if (folder_.empty()) return compile();
+  std::error_code problem;
+  fs::create_directories(folder_, problem);
   const FileLock lock(folder_ / (key + ".lock"), patience_);
   if (std::optional<Binary> binary = find(key)) return std::move(*binary);
   Binary binary = compile();
@@ -171,13 +173,6 @@ void KernelCache::trim(Bytes capacity) const {
     if (is_entry ? total > capacity && has_signature(file.path) : is_abandoned(file))
       fs::remove(file.path, problem);
   }
-}
-
-bool KernelCache::make_folder() const {
-  if (folder_.empty()) return false;
-  std::error_code problem;
-  fs::create_directories(folder_, problem);
-  return fs::is_directory(folder_, problem);
 }
 
 }  // namespace weft

@@ -16,6 +16,9 @@ std::filesystem::path cache_folder();
 /// $WEFTFFT_CACHE_SIZE, else 256 MiB. Throws UsageError for a value that is no size.
 Bytes cache_capacity();
 
+/// Replaces a file in the cache folder in one step, or leaves it as it was.
+void write_cache_file(const std::filesystem::path& file, std::string_view contents);
+
 /// Compiled programs on disk, which any number of threads and processes may share. Trouble with the folder or
 /// an entry is never an error: it only costs a compile.
 class KernelCache {
@@ -37,8 +40,6 @@ class KernelCache {
   void trim(Bytes capacity) const;
 
  private:
-  [[nodiscard]] bool make_folder() const;
-
   std::filesystem::path folder_;
   std::chrono::milliseconds patience_;
 };

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <future>
 #include <iterator>
 #include <utility>
 
@@ -10,6 +9,7 @@
 #include "core/fail.hpp"
 #include "core/process_memory.hpp"
 #include "core/text.hpp"
+#include "core/threads.hpp"
 #include "device/digest.hpp"
 #include "device/kernel_cache.hpp"
 
@@ -19,7 +19,7 @@ namespace {
 // A compiler that runs into a ulimit crashes or hangs. PoCL's takes up to 350 MiB of address space.
 constexpr Bytes kCompilerBytes = 384_MiB;
 
-std::size_t most_compilers_at_once() {
+Index most_compilers_at_once() {
   return std::max<Bytes>(host_allowance(usable_cores() * kCompilerBytes, 0).bytes / kCompilerBytes, 1);
 }
 
@@ -33,18 +33,6 @@ Program make_program(const std::string& compiler, std::vector<KernelSource> kern
   std::string contents = digest(compiler);
   for (const KernelSource& kernel : kernels) contents += digest(kernel.text);
   return {.key = digest(contents), .kernels = std::move(kernels)};
-}
-
-void for_each_in_parallel(std::size_t count, const std::function<void(std::size_t)>& work) {
-  std::atomic<std::size_t> next = 0;
-  const auto take_turns = [&] {
-    for (std::size_t i = next++; i < count; i = next++) work(i);
-  };
-  std::vector<std::future<void>> others;
-  const std::size_t threads = std::min(count, most_compilers_at_once());
-  while (others.size() + 1 < threads) others.push_back(std::async(std::launch::async, take_turns));
-  take_turns();
-  for (std::future<void>& other : others) other.get();
 }
 
 std::vector<std::unique_ptr<Kernel>> load_program(Driver& driver, const Program& program,
@@ -77,7 +65,7 @@ std::vector<Binary> obtain_binaries(Driver& driver, std::span<const Program> pro
   const Bytes capacity = cache_capacity();
   std::vector<Binary> binaries(programs.size());
   std::atomic<bool> has_grown = false;
-  for_each_in_parallel(programs.size(), [&](std::size_t i) {
+  on_threads(std::ssize(programs), most_compilers_at_once(), [&](Index i) {
     binaries[i] = cache.find_or_compile(programs[i].key, [&] {
       has_grown = true;
       return compile(driver, programs[i]);

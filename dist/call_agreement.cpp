@@ -5,6 +5,7 @@
 
 #include "core/fail.hpp"
 #include "core/fork_guard.hpp"
+#include "device/digest.hpp"
 #include "transpose/agreement.hpp"
 
 namespace weft {
@@ -27,24 +28,9 @@ bool ranks_differ(const CallOrder::Words& words, std::size_t position) {
   return (words.at(position) & words.at(position + 1)) != 0;
 }
 
-// FNV-1a, since std::hash may differ between the ranks' builds.
+// std::hash may differ between the ranks' builds.
 std::uint64_t hash_of(std::string_view text) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const unsigned char letter : text) hash = (hash ^ letter) * 0x100000001b3;
-  return hash;
-}
-
-struct Difference {
-  std::string first;
-  Index rank;
-  std::string other;
-};
-
-// Collective, for texts that are known to differ: rank 0's, and the first other one with its rank.
-Difference first_difference(const Communicator& comm, std::string_view mine) {
-  const std::vector<std::string> texts = comm.gather_text(std::string(mine));
-  const auto other = std::ranges::find_if(texts, [&](const std::string& text) { return text != texts[0]; });
-  return {texts[0], other - texts.begin(), *other};
+  return static_cast<std::uint64_t>(wide_hash(std::as_bytes(std::span(text))));
 }
 
 }  // namespace

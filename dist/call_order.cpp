@@ -126,13 +126,12 @@ std::optional<int> CallOrder::plan_that_all_await(int plan, const std::string& t
     return {};
   }
   stalled_since_.reset();
-  const std::vector<std::string> calls = comm_.gather_text(fmt::format("plan {} ({})", plan, title));
-  const auto other = std::ranges::find_if(calls, [&](const std::string& call) { return call != calls[0]; });
+  const auto [first, rank, other] = first_difference(comm_, fmt::format("plan {} ({})", plan, title));
   fail<UsageError>(
       "The ranks call their plans in different orders: rank 0 called {}, and rank {} called {}. Plans count "
       "from 1, in the order in which they were made on the communicator. Make the same calls in the same "
       "order on all ranks.",
-      calls[0], other - calls.begin(), *other);
+      first, rank, other);
 }
 
 }  // namespace weft

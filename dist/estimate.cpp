@@ -91,7 +91,7 @@ class DryRun {
       : problem_(request.problem),
         cluster_(cluster),
         chooser_(request, topology_of(cluster), cluster.limits, 0),
-        judge_{budget_of(request.terms, cluster.device_memory, cluster.host_memory, cluster.limits),
+        judge_{budget_of(request.terms, cluster.device_memory, {cluster.host_memory}, cluster.limits),
                [this](const Candidate& candidate) { return neediest(candidate, false); }} {
     judge_.budget.device_sharers = 1;
     judge_.budget.terms.workspace.reset();

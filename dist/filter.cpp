@@ -7,10 +7,8 @@
 #include "core/fail.hpp"
 #include "core/fork_guard.hpp"
 #include "core/host_memory.hpp"
-#include "core/process_memory.hpp"
 #include "core/text.hpp"
 #include "device/device_state.hpp"
-#include "dist/boxes.hpp"
 #include "dist/tuning.hpp"
 #include "graph/local_graph.hpp"
 #include "local/filter/formula_text.hpp"
@@ -91,10 +89,9 @@ Filter::Filter(const Device& device, const Filtering& filtering, const FilterOpt
     fail<UsageError>("The options give a grid, a transport or a box, and the filter has no communicator.");
   const FilterDesign design = design_of(filtering);
   checked_axes(options.whole_axes, filtering.shape);
-  Graph graph = plan_with(host_allowance(available_host_memory()), [&](Bytes host_free) {
-    const Budget budget = budget_of(terms_of(options), device.free_memory(), host_free, limits_of(device));
-    return filter_graph(design, options.placement, budget, limits_of(device));
-  });
+  const Budget budget = budget_of(terms_of(options), device.free_memory(),
+                                  host_allowance(available_host_memory()), limits_of(device));
+  Graph graph = filter_graph(design, options.placement, budget, limits_of(device));
   state_ = std::make_unique<State>(
       device, design, std::make_unique<LocalJob>(device, std::move(graph), options.workspace), nullptr);
 }

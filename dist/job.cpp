@@ -74,11 +74,13 @@ JobHandle Job::start(const Device& device, const Communicator& world, const Requ
 
 Driver& Job::driver() const { return driver_of(device_); }
 
-Budget Job::budget_for(const MemoryTerms& terms, const HostAllowance& host) const {
+Budget Job::budget_for(const MemoryTerms& terms) const {
   const Locality& locality = network_->locality;
+  const Bytes host_share = share_of(locality.machine, together(world_, available_host_memory));
+  const HostAllowance host = together(world_, [&] { return host_allowance(host_share); });
   const Bytes device_free =
       share_of(locality.device_mates, together(world_, [&] { return driver().free_memory(); }));
-  Budget budget = budget_of(terms, device_free, host.bytes, limits_of(device_));
+  Budget budget = budget_of(terms, device_free, host, limits_of(device_));
   budget.device_sharers = locality.device_mates.size();
   budget.host_sharers = locality.machine.size();
   return budget;
@@ -88,9 +90,7 @@ Candidate Job::choose_graph(const Request& request) {
   const Limits& limits = limits_of(device_);
   const Chooser chooser =
       together(world_, [&] { return Chooser(request, topology(), limits, world_.rank()); });
-  const Bytes host_share = share_of(network_->locality.machine, together(world_, available_host_memory));
-  const HostAllowance host = together(world_, [&] { return host_allowance(host_share); });
-  const Judge judge{budget_for(request.terms, host),
+  const Judge judge{budget_for(request.terms),
                     [&](const Candidate& candidate) {
                       together(world_, [&] { graph_ = chooser.lower(candidate, world_.rank()); });
                       return needs_of(graph_);
@@ -108,7 +108,7 @@ Candidate Job::choose_graph(const Request& request) {
       if (std::ranges::find(falls_short, 1) - falls_short.begin() != world_.rank()) return;
       const Cluster cluster = cluster_like(topology(), limits, judge.budget, graph_.memory);
       fail<MemoryError>(
-          "{}{}{}", refusal_text(graph_.title, ranks(), shortage), host.advice,
+          "{}{}{}", refusal_text(graph_.title, ranks(), shortage), judge.budget.advice,
           request.problem.is_redistribution ? "" : where_it_fits(request, nearest.residence(), cluster));
     });
   }));

@@ -6,7 +6,6 @@
 #include <string>
 #include <weftfft/plan.hpp>
 
-#include "core/process_memory.hpp"
 #include "dist/call_agreement.hpp"
 #include "dist/decomposition.hpp"
 #include "dist/links.hpp"
@@ -66,7 +65,7 @@ class detail::Job {
   Job(Device device, const Communicator& world);
 
   [[nodiscard]] Driver& driver() const;
-  [[nodiscard]] Budget budget_for(const MemoryTerms& terms, const HostAllowance& host) const;
+  [[nodiscard]] Budget budget_for(const MemoryTerms& terms) const;
   /// Collective. Throws MemoryError if no candidate fits.
   Candidate choose_graph(const Request& request);
   /// Collective. Compiles and allocates. False if a transport fails after all, which it then rules out.

@@ -16,7 +16,7 @@ Index least_ranks(const Request& request, const Cluster& cluster) {
   const Problem& problem = request.problem;
   const Budget budget =
       budget_of({.memory_budget = request.terms.memory_budget, .host_budget = request.terms.host_budget},
-                cluster.device_memory, cluster.host_memory, cluster.limits);
+                cluster.device_memory, {cluster.host_memory}, cluster.limits);
   const Bytes room =
       request.terms.residence == Residence::host ? budget.host_bytes({}) : budget.device_bytes({});
   const Bytes input = product(problem.input_shape()) * bytes_of(problem.transform.element);

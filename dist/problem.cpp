@@ -1,8 +1,5 @@
 #include "dist/problem.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 #include "core/arithmetic.hpp"
@@ -21,17 +18,6 @@ std::vector<int> checked_axes(std::vector<int> whole_axes, const Shape& shape) {
   std::ranges::sort(whole_axes);
   whole_axes.erase(std::unique(whole_axes.begin(), whole_axes.end()), whole_axes.end());
   return whole_axes;
-}
-
-void check_inside(const Box& box, const Shape& shape, std::string_view name) {
-  bool fits = box.start.size() == shape.size() && box.shape.size() == shape.size();
-  for (std::size_t axis = 0; fits && axis < shape.size(); ++axis) {
-    fits = box.start[axis] >= 0 && box.shape[axis] >= 0 && box.shape[axis] <= shape[axis] - box.start[axis];
-  }
-  if (!fits) {
-    fail<UsageError>("The {} box, {} at ({}), does not lie within the array of {}.", name,
-                     format_shape(box.shape), fmt::join(box.start, ", "), format_shape(shape));
-  }
 }
 
 void check_tiling(const std::vector<Box>& boxes, int rank, const Shape& shape, std::string_view name) {

@@ -32,9 +32,6 @@ struct Problem {
 /// Sorted, and each once. Throws UsageError for an axis that the array does not have.
 std::vector<int> checked_axes(std::vector<int> whole_axes, const Shape& shape);
 
-/// Throws UsageError unless the box has the array's axes and lies within it. `name` says which box it is.
-void check_inside(const Box& box, const Shape& shape, std::string_view name);
-
 /// Throws UsageError if this rank's box overlaps another, or the boxes leave a gap. They all lie within the
 /// array.
 void check_tiling(const std::vector<Box>& boxes, int rank, const Shape& shape, std::string_view name);

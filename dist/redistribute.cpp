@@ -3,7 +3,6 @@
 #include <weftfft/redistribute.hpp>
 
 #include "core/text.hpp"
-#include "dist/boxes.hpp"
 #include "dist/tuning.hpp"
 #include "transpose/agreement.hpp"
 

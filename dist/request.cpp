@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "core/box.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
-#include "dist/boxes.hpp"
 #include "transpose/agreement.hpp"
 #include "transpose/names.hpp"
 
@@ -22,6 +22,14 @@ Request request_for(const Transform& transform, const Options& options) {
           options.grid,
           options.transport,
           options.tune};
+}
+
+std::vector<Box> gather_boxes(const Communicator& world, const Box& mine, const Shape& shape,
+                              Coverage coverage, std::string_view name) {
+  together(world, [&] { check_inside(mine, shape, name); });
+  std::vector<Box> boxes = world.gather_boxes(mine);
+  if (coverage == Coverage::tiling) together(world, [&] { check_tiling(boxes, world.rank(), shape, name); });
+  return boxes;
 }
 
 Request agreed_request(const Communicator& world, const Transform& transform, const Options& options) {

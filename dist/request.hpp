@@ -27,6 +27,12 @@ Request request_for(const Transform& transform, const Options& options);
 /// Collective. The same with the boxes, and the ranks must all ask for the same.
 Request agreed_request(const Communicator& world, const Transform& transform, const Options& options);
 
+enum class Coverage { tiling, any };
+
+/// Collective. Every rank's box, checked against the array's shape. `name` says which boxes they are.
+std::vector<Box> gather_boxes(const Communicator& world, const Box& mine, const Shape& shape,
+                              Coverage coverage, std::string_view name);
+
 /// For require_same(): the options that all ranks must have in common, but for their boxes.
 std::string summary_of(const Request& request);
 

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <fstream>
-#include <random>
 
 #include "device/digest.hpp"
+#include "device/kernel_cache.hpp"
 #include "transpose/names.hpp"
 
 namespace weft {
@@ -32,8 +32,9 @@ std::optional<Choice> recall_tuning(const std::filesystem::path& folder, const s
   if (next_line() != kHeading || next_line() != subject) return {};
   try {
     const std::string transport = next_line();
-    return Choice{transport == kDefaultTransport ? std::nullopt : std::optional(parse_transport(transport)),
-                  next_line()};
+    return Choice{
+        transport == kDefaultTransport ? std::nullopt : std::optional(parse_name<Transport>(transport)),
+        next_line()};
   } catch (const UsageError&) {
     return {};
   }
@@ -41,16 +42,9 @@ std::optional<Choice> recall_tuning(const std::filesystem::path& folder, const s
 
 void remember_tuning(const std::filesystem::path& folder, const std::string& subject, const Choice& choice) {
   if (folder.empty()) return;
-  std::error_code trouble;
-  std::filesystem::create_directories(folder, trouble);
-  const std::filesystem::path draft = folder / fmt::format("{:08x}.draft", std::random_device()());
-  std::ofstream file(draft);
-  file << fmt::format("{}\n{}\n{}\n{}\n", kHeading, subject,
-                      choice.transport ? name_of(*choice.transport) : kDefaultTransport,
-                      choice.decomposition);
-  file.close();
-  if (file) std::filesystem::rename(draft, file_for(folder, subject), trouble);
-  std::filesystem::remove(draft, trouble);
+  const std::string_view transport = choice.transport ? name_of(*choice.transport) : kDefaultTransport;
+  write_cache_file(file_for(folder, subject),
+                   fmt::format("{}\n{}\n{}\n{}\n", kHeading, subject, transport, choice.decomposition));
 }
 
 }  // namespace weft

@@ -90,9 +90,15 @@ std::string Budget::shortage(const Needs& needs) const {
                      format_bytes(largest_allocation + past.allocation), format_bytes(largest_allocation));
 }
 
-Budget budget_of(MemoryTerms terms, Bytes device_free, Bytes host_free, const Limits& limits) {
-  return {std::move(terms), limits.is_gpu ? device_free : std::min(device_free, host_free), host_free,
-          limits.largest_allocation, !limits.is_gpu};
+Budget budget_of(MemoryTerms terms, Bytes device_free, const HostAllowance& host, const Limits& limits) {
+  return {std::move(terms),
+          limits.is_gpu ? device_free : std::min(device_free, host.bytes),
+          host.bytes,
+          limits.largest_allocation,
+          !limits.is_gpu,
+          0,
+          0,
+          host.advice};
 }
 
 std::string describe(const MemoryUse& use) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <weftfft/workspace.hpp>
 
+#include "core/process_memory.hpp"
 #include "graph/graph.hpp"
 
 namespace weft {
@@ -50,6 +51,8 @@ struct Budget {
   /// For messages: the ranks that share the device and the host, or 0 where there are no ranks.
   int device_sharers = 0;
   int host_sharers = 0;
+  /// Ends a refusal, where a ulimit decides `host_free`.
+  std::string advice{};
 
   /// For a job that needs `use`. A stated budget cannot make memory that is not there.
   [[nodiscard]] Bytes device_bytes(const MemoryUse& use) const;
@@ -60,7 +63,7 @@ struct Budget {
   [[nodiscard]] std::string shortage(const Needs& needs) const;
 };
 
-Budget budget_of(MemoryTerms terms, Bytes device_free, Bytes host_free, const Limits& limits);
+Budget budget_of(MemoryTerms terms, Bytes device_free, const HostAllowance& host, const Limits& limits);
 
 /// "arrays 2 GiB, workspace 1 GiB, tables 4 KiB, reserve 32 MiB"
 std::string describe(const MemoryUse& use);

@@ -43,13 +43,15 @@ Candidate nearest_to_fitting(std::span<const Candidate> fastest_first, const Jud
   const std::vector<Bytes> least = least_excesses(fastest_first, judge);
   std::vector<std::size_t> order(least.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return least[i]; });
+  // Those within 2% of the best count as equal, since the very finest pieces take long to lower.
+  const Bytes near_enough = std::ranges::min(least) + std::ranges::min(least) / 50;
+  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return std::max(least[i], near_enough); });
   const Candidate* nearest = &fastest_first[order.front()];
   Bytes smallest = excess_of(*nearest, judge);
   int tries = 0;
   for (const std::size_t i : std::span(order).subspan(1)) {
     const Candidate& candidate = fastest_first[i];
-    if (least[i] >= smallest || tries == kMostTries) break;
+    if (std::max(least[i], near_enough) >= smallest || tries == kMostTries) break;
     if (!is_worth_a_try(candidate, *nearest)) continue;
     ++tries;
     const Bytes excess = excess_of(candidate, judge);

@@ -2,9 +2,15 @@
 
 #include <cstring>
 
-#include "core/then_always.hpp"
+#include "core/failure.hpp"
 #include "device/device_state.hpp"
-#include "graph/timeline.hpp"
+
+#if WEFTFFT_WITH_CUDA && __has_include(<nvtx3/nvToolsExt.h>)
+#include <nvtx3/nvToolsExt.h>
+#define WEFT_NVTX(call) call
+#else
+#define WEFT_NVTX(call) static_cast<void>(0)
+#endif
 
 namespace weft {
 
@@ -105,32 +111,34 @@ void Executor::run(const Task& task, const Call& call) const {
 void Executor::drain(const Call& call) const {
   if (graph_.mode != Mode::streamed) return;
   // The caller may free the arrays after an error, so no copy may be left under way.
-  then_always([&] { driver_.finish(call.stream); },
-              [&] {
-                then_always([&] { driver_.finish(upload_->stream()); },
-                            [&] { driver_.finish(download_->stream()); });
-              });
+  run_each([&] { driver_.finish(call.stream); }, [&] { driver_.finish(upload_->stream()); },
+           [&] { driver_.finish(download_->stream()); });
 }
 
 void Executor::run(const Call& call, std::span<const std::unique_ptr<Event>> marks) const {
   const std::vector<Task>& tasks = graph_.call(call.direction).tasks;
+  const std::vector<Phase>& phases = graph_.call(call.direction).phases;
   const std::vector<Event*>& ends = ends_.at(index_of(call.direction));
-  const auto queue_tasks = [&] {
-    Timeline timeline(graph_.call(call.direction).phases, call.stream, marks);
-    drain(call);
-    for (std::size_t i = 0; i < tasks.size(); ++i) {
-      const Task& task = tasks[i];
+  std::size_t next = 0;
+  const auto queue_phase = [&](std::size_t phase) {
+    for (; next < tasks.size() && tasks[next].phase == phase; ++next) {
+      const Task& task = tasks[next];
       const Stream stream = stream_of(task.lane, call);
       if (task.after) ends[*task.after]->hold(stream);
       run(task, call);
-      if (ends[i] != nullptr) ends[i]->record(stream);
-      if (i + 1 < tasks.size() && tasks[i + 1].phase == task.phase) continue;
-      drain(call);
-      timeline.advance();
+      if (ends[next] != nullptr) ends[next]->record(stream);
+    }
+  };
+  runner_.call(call.stream, [&] {
+    drain(call);
+    if (!marks.empty()) marks.front()->record(call.stream);
+    for (std::size_t phase = 0; phase < phases.size(); ++phase) {
+      WEFT_NVTX(nvtxRangePushA(phases[phase].name.c_str()));
+      run_each([&] { queue_phase(phase); }, [&] { drain(call); }, [] { WEFT_NVTX(nvtxRangePop()); });
+      if (!marks.empty()) marks[phase + 1]->record(call.stream);
     }
     if (transport_ != nullptr) transport_->end_call(call.stream);
-  };
-  runner_.call(call.stream, [&] { then_always(queue_tasks, [&] { drain(call); }); });
+  });
 }
 
 }  // namespace weft

@@ -36,7 +36,8 @@ class Executor {
   /// Waits for the last call, whose kernels use what is freed here.
   ~Executor() { runner_.settle(); }
 
-  /// With host arrays it returns when they are written. `marks` are as for a Timeline.
+  /// With host arrays it returns when they are written. Each phase is an NVTX range for profilers.
+  /// `marks` is empty, or has a timing event for the start and for the end of each phase.
   void run(const Call& call, std::span<const std::unique_ptr<Event>> marks = {}) const;
 
  private:

@@ -64,8 +64,9 @@ Graph fastest_graph(const std::function<Workload(Mode)>& workload_for, std::vect
                       return needs_of(graph);
                     }};
   if (choose(candidates, judge)) return graph;
-  fail<MemoryError>("A {} {}.{}", plain.title,
-                    budget.shortage(judge.needs(nearest_to_fitting(candidates, judge))), advice);
+  fail<MemoryError>("A {} {}.{}{}", plain.title,
+                    budget.shortage(judge.needs(nearest_to_fitting(candidates, judge))), advice,
+                    budget.advice);
 }
 
 Runner runner_for(const Device& device, const Graph& graph, const std::optional<Workspace>& workspace) {
@@ -90,7 +91,7 @@ std::vector<Candidate> candidates_with_layouts(const LocalOptions& options, cons
 }  // namespace
 
 Graph transform_graph(const Transform& transform, const LocalOptions& options, const Limits& limits,
-                      Bytes device_free, Bytes host_free) {
+                      Bytes device_free, const HostAllowance& host) {
   const Transform complete = checked(transform);
   Workload workload = workload_of(describe(complete) + " transform", signature_of(complete, options));
   const std::vector<int> axes = axes_between(0, static_cast<int>(complete.shape.size()));
@@ -101,7 +102,7 @@ Graph transform_graph(const Transform& transform, const LocalOptions& options, c
     add_pipeline(workload, direction, std::move(passes));
   }
   return fastest_graph([&](Mode) { return workload; }, candidates_with_layouts(options, workload.signature),
-                       budget_of(terms_of(options), device_free, host_free, limits), limits,
+                       budget_of(terms_of(options), device_free, host, limits), limits,
                        options.residence == Residence::device
                            ? " Spread it over more ranks, or stream it from host arrays."
                            : " Spread it over more ranks.");

@@ -12,7 +12,7 @@ namespace weft {
 /// These return the fastest graph that fits the budget. They throw UsageError for what cannot be done, and
 /// MemoryError for what does not fit.
 Graph transform_graph(const Transform& transform, const LocalOptions& options, const Limits& limits,
-                      Bytes device_free, Bytes host_free = kMaxElements);
+                      Bytes device_free, const HostAllowance& host = {kMaxElements});
 Graph filter_graph(const FilterDesign& design, Placement placement, const Budget& budget,
                    const Limits& limits);
 

@@ -1,7 +1,6 @@
 #include <weftfft/local_plan.hpp>
 
 #include "core/host_memory.hpp"
-#include "core/process_memory.hpp"
 #include "device/device_state.hpp"
 #include "graph/local_graph.hpp"
 
@@ -20,9 +19,8 @@ struct LocalPlan::State : LocalJob {
 };
 
 LocalPlan::LocalPlan(const Device& device, const Transform& transform, const LocalOptions& options) {
-  Graph graph = plan_with(host_allowance(available_host_memory()), [&](Bytes host_free) {
-    return transform_graph(transform, options, limits_of(device), device.free_memory(), host_free);
-  });
+  Graph graph = transform_graph(transform, options, limits_of(device), device.free_memory(),
+                                host_allowance(available_host_memory()));
   state_ = std::make_unique<State>(device, std::move(graph), options);
 }
 

@@ -31,7 +31,7 @@ int add_producer(GraphBuilder& builder, std::size_t pass, const PlacedExchange& 
   const Partition rows{extent, exchange.chunks};
   const Index lines = step.plan.lines.count() / extent;
   for (int chunk = 0; chunk < exchange.chunks; ++chunk) {
-    builder.add_launch({pass, LineRange{rows.start(chunk) * lines, rows.size(chunk) * lines}, stored});
+    builder.add_launch({pass, Interval{rows.start(chunk) * lines, rows.size(chunk) * lines}, stored});
     builder.add_send(placed, chunk);
   }
   return exchange.chunks;

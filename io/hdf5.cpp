@@ -109,15 +109,6 @@ Shape shape_of(const Handle& object) {
   return {extents.begin(), extents.end()};
 }
 
-void check_box(const Handle& dataset, const Box& box, std::string_view name) {
-  const Shape shape = shape_of(dataset);
-  const bool has_all_axes = box.start.size() == shape.size() && box.shape.size() == shape.size();
-  if (!has_all_axes || (box.size() != 0 && intersection(box, whole(shape)) != box)) {
-    fail<UsageError>("The box of {} at {} does not lie within {}, which is {}.", format_shape(box.shape),
-                     format_shape(box.start), name, format_shape(shape));
-  }
-}
-
 Shape chunk_of(const Handle& dataset) {
   const Handle creation = creation_list_of(dataset);
   if (layout_in(creation) != H5D_CHUNKED) return {};

@@ -102,9 +102,6 @@ Handle space_of(const Handle& dataset);
 Handle selection_of(const Handle& dataset, const Box& box, const Shape& steps = {});
 /// Of a dataset or a dataspace. No axes for a scalar, and {0} for a null space.
 Shape shape_of(const Handle& object);
-/// Throws UsageError, with the dataset's `name`, unless the box is empty or lies within the dataset.
-void check_box(const Handle& dataset, const Box& box, std::string_view name);
-
 /// No axes unless the dataset is chunked.
 Shape chunk_of(const Handle& dataset);
 

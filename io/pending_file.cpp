@@ -14,7 +14,7 @@
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "io/file_locks.hpp"
-#include "transpose/first_rank.hpp"
+#include "transpose/agreement.hpp"
 
 namespace weft {
 namespace {
@@ -48,14 +48,6 @@ Descriptor open_to_write(const PendingFile& file, int flags) {
 fs::path temporary_beside(const fs::path& target) {
   std::random_device random;
   return target.parent_path() / fmt::format("weftfft-{:08x}{:08x}.partial", random(), random());
-}
-
-// Collective.
-template <class Work>
-void on_first_rank(const Communicator& comm, Work work) {
-  together(comm, [&] {
-    if (comm.rank() == 0) work();
-  });
 }
 
 void check_room(const Descriptor& file, const Destination& destination, Bytes bytes) {
@@ -127,8 +119,8 @@ void check_destination(const Communicator& comm, const Destination& destination,
 PendingFile::PendingFile(const Communicator& comm, Destination destination, Bytes bytes)
     : comm_(comm),
       destination_(std::move(destination)),
-      target_(from_first_rank(comm, [&] { return target_of(destination_).string(); })),
-      temporary_(from_first_rank(comm, [&] { return temporary_beside(target_).string(); })) {
+      target_(on_first_rank(comm, [&] { return target_of(destination_).string(); })),
+      temporary_(on_first_rank(comm, [&] { return temporary_beside(target_).string(); })) {
   comm_.barrier();  // Every rank knows what to remove before there is anything.
   on_first_rank(comm_, [&] {
     check_room(open_to_write(*this, O_CREAT | O_EXCL), destination_, bytes);

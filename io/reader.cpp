@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/arithmetic.hpp"
+#include "core/box.hpp"
 #include "core/element.hpp"
 #include "core/text.hpp"
 #include "core/transform.hpp"
@@ -104,14 +105,13 @@ void DatasetReader::resize_cache(Bytes bytes) {
 }
 
 Attributes DatasetReader::attributes(std::string_view prefix) const {
-  Attributes found;
-  inspect_together(comm_, location_, [&] { found = read_attributes(array_.dataset, prefix); });
-  return found;
+  return together(
+      comm_, [&] { return inspect(location_, [&] { return read_attributes(array_.dataset, prefix); }); });
 }
 
 void DatasetReader::read(const Box& box, Element element, const PieceSink& sink, Bytes piece_bytes) const {
   together(comm_, [&] {
-    hdf5::check_box(array_.dataset, box, format_location(location_));
+    check_inside(box, shape(), "reader's");
     check_fit(numbers(), element, format_location(location_));
   });
   const auto read_band = [&](const Box& band, std::span<std::byte> values) {

@@ -7,7 +7,7 @@
 #include "core/text.hpp"
 #include "io/axis_names.hpp"
 #include "io/lookup.hpp"
-#include "transpose/first_rank.hpp"
+#include "transpose/agreement.hpp"
 
 namespace weft {
 namespace {
@@ -255,7 +255,7 @@ std::vector<Index> unwritten_frames(const Communicator& comm, const Frames& fram
   if (frames.count() == 0 || !frames.stack().has_holes()) return {};
   const Shape& shape = frames.stack().shape();
   const std::size_t axis = frames.order().axes[0];
-  return from_first_rank(comm, [&] {
+  return on_first_rank(comm, [&] {
     // Each frame's missing values, first as differences between neighbours.
     std::vector<Index> missing(shape.size() == 3 ? shape[axis] + 1 : 2);
     for (const Box& hole :

@@ -34,7 +34,7 @@ SpectrumRecord parse_record(const Attributes& attributes) {
   if (!std::isfinite(rms) || rms < 0) fail<UsageError>("{} is {}.", kInputRms, rms);
   return {.shape = transform.shape,
           .kinds = transform.kinds,
-          .norm = parse_norm(required<std::string>(attributes, kNorm)),
+          .norm = parse_name<Norm>(required<std::string>(attributes, kNorm)),
           .real_input = required<Index>(attributes, kRealInput) != 0,
           .input_rms = rms};
 }

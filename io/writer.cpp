@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/arithmetic.hpp"
+#include "core/box.hpp"
 #include "core/element.hpp"
 #include "core/text.hpp"
 #include "core/transform.hpp"
@@ -98,7 +99,7 @@ DatasetWriter::DatasetWriter(const Communicator& comm, const PendingFile& file, 
 
 void DatasetWriter::write(const Share& share) {
   together(comm_, [&] {
-    hdf5::check_box(shared_, share.box, file_.destination().path.native());
+    check_inside(share.box, dataset_.shape, "writer's");
     check_fit(number_type_of(dataset_.element), share.element, file_.destination().path.native());
   });
   const auto write_band = [&](const Box& band, std::span<std::byte> values) {

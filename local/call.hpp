@@ -2,6 +2,7 @@
 
 #include <weftfft/array.hpp>
 
+#include "core/element.hpp"
 #include "device/driver.hpp"
 #include "local/planner/layout.hpp"
 
@@ -20,6 +21,22 @@ struct Call {
 /// A number for a kernel of that element's precision.
 KernelArgument real_argument(long double value, Element element);
 
+/// What a call does with one of the caller's arrays.
+struct ArrayUse {
+  /// "input array"
+  std::string_view name;
+  Element element;
+  Index size;
+  Bytes bytes = size * bytes_of(element);
+  bool is_written = false;
+  Element alignment = element;
+  /// Nothing for a call that has no form for host arrays.
+  std::optional<Residence> residence{};
+};
+
+/// The region that the call uses. Throws UsageError for a view that does not suit it.
+Region check_array(const Driver& driver, const View& view, const ArrayUse& use);
+
 /// Throws UsageError unless the arrays have the right type, size and alignment, and overlap as the placement
 /// says.
 Call check_call(const Driver& driver, const Signature& signature, Direction direction, const View& source,
@@ -28,8 +45,5 @@ Call check_call(const Driver& driver, const Signature& signature, Direction dire
 /// The same for the one array of a call in place.
 Call check_call(const Driver& driver, const Signature& signature, Direction direction, const View& data,
                 Stream stream);
-
-/// The checks for a dense array that calls only read. `name` says which it is.
-Region check_read_array(const Driver& driver, const View& view, const Form& form, std::string_view name);
 
 }  // namespace weft

@@ -5,7 +5,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/element.hpp"
-#include "core/then_always.hpp"
+#include "core/failure.hpp"
 #include "device/device_state.hpp"
 #include "device/workspace_state.hpp"
 #include "local/codegen/kernel.hpp"
@@ -129,35 +129,38 @@ void Runner::call(Stream stream, const std::function<void()>& queue_work) const 
   };
   turn.hold(stream);
   // What was queued before a failure may still be running.
-  then_always(queue_work, end);
+  run_each(queue_work, end);
 }
 
 void Runner::run(const Launch& launch, const Operands& operands, const Call& call) const {
   const std::size_t pass = launch.pass;
   const PassStep& step = resources_.passes[pass];
-  const auto [first, count] = launch.lines.value_or(LineRange{0, step.plan.lines.count()});
+  const auto [first, count] = launch.lines.value_or(Interval{0, step.plan.lines.count()});
+  const auto launch_blocks = [&](Kernel& kernel, Index blocks) {
+    kernel.launch_all(call.stream, blocks, limits_of(device_).blocks_per_launch, arguments_,
+                      arguments_[kFirstBlock]);
+  };
   arguments_.clear();
   if (step.fusion) {
     add_arguments(pass - 1, 0, {operands.from, address(resources_.passes[pass - 1].placed.to, call)}, {},
                   call);
     add_arguments(pass, 0, {address(step.placed.from, call), operands.to, operands.offsets}, {}, call);
     arguments_.emplace_back(counters_->address());
-    return launch_blocks(*launchers_[pass].front().kernel, call.stream, step.fusion->blocks());
+    return launch_blocks(*launchers_[pass].front().kernel, step.fusion->blocks());
   }
   for (Index done = 0; done < count; done += step.plan.lines_per_round) {
-    const LineRange round{first + done, std::min(step.plan.lines_per_round, count - done)};
+    const Interval round{first + done, std::min(step.plan.lines_per_round, count - done)};
     for (std::size_t i = 0; i < step.plan.kernels.size(); ++i) {
       const KernelPlan& plan = step.plan.kernels[i];
       arguments_.clear();
       add_arguments(pass, i, operands, round, call);
       if (step.plan.multiplies(plan)) add_response_arguments(*step.placed.pass.response, launch.origin, call);
-      launch_blocks(*launchers_[pass][i].kernel, call.stream,
-                    ceil_div(round.count * plan.pieces, plan.tile.lines));
+      launch_blocks(*launchers_[pass][i].kernel, ceil_div(round.count * plan.pieces, plan.tile.lines));
     }
   }
 }
 
-void Runner::add_arguments(std::size_t pass, std::size_t kernel, const Operands& operands, LineRange lines,
+void Runner::add_arguments(std::size_t pass, std::size_t kernel, const Operands& operands, Interval lines,
                            const Call& call) const {
   const PassStep& step = resources_.passes[pass];
   const KernelPlan& plan = step.plan.kernels[kernel];
@@ -185,14 +188,6 @@ void Runner::add_response_arguments(const Response& response, const Shape& origi
     if (response.formula.empty())
       std::get<Address>(arguments[kMultiplierArray]).offset +=
           origin[axis] * response.strides[axis] * element_bytes;
-  }
-}
-
-void Runner::launch_blocks(Kernel& kernel, Stream stream, Index blocks) const {
-  const Index most = limits_of(device_).blocks_per_launch;
-  for (Index done = 0; done < blocks; done += most) {
-    arguments_[kFirstBlock] = done;
-    kernel.launch(stream, std::min(most, blocks - done), arguments_);
   }
 }
 

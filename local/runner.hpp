@@ -69,10 +69,9 @@ class Runner {
   };
 
   void allocate_buffers();
-  void add_arguments(std::size_t pass, std::size_t kernel, const Operands& operands, LineRange lines,
+  void add_arguments(std::size_t pass, std::size_t kernel, const Operands& operands, Interval lines,
                      const Call& call) const;
   void add_response_arguments(const Response& response, const Shape& origin, const Call& call) const;
-  void launch_blocks(Kernel& kernel, Stream stream, Index blocks) const;
 
   Device device_;
   const Resources& resources_;

@@ -15,4 +15,9 @@ set_target_properties(weftfft_python PROPERTIES OUTPUT_NAME _native INSTALL_RPAT
 # libstdc++, and SciPy could not be imported after it.
 target_link_options(weftfft_python PRIVATE LINKER:--disable-new-dtags)
 
+# The module's types, for mypy and for editors.
+nanobind_add_stub(weftfft_stub MODULE _native OUTPUT _native.pyi PYTHON_PATH $<TARGET_FILE_DIR:weftfft_python>
+                  DEPENDS weftfft_python)
+
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_native.pyi DESTINATION weftfft COMPONENT python EXCLUDE_FROM_ALL)
 install(TARGETS weftfft_python LIBRARY DESTINATION weftfft COMPONENT python EXCLUDE_FROM_ALL)

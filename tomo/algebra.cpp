@@ -7,6 +7,7 @@
 #include "core/arithmetic.hpp"
 #include "core/element.hpp"
 #include "core/text.hpp"
+#include "local/call.hpp"
 #include "tomo/checks.hpp"
 #include "tomo/kernel_set.hpp"
 #include "tomo/sources.hpp"
@@ -31,11 +32,6 @@ constexpr Bytes kPartsBytes = kMostPairs * sizeof(Pair);
 static_assert(kMostBlocks * sizeof(double) <= kPartsBytes);
 
 Index parts_of(const View& view) { return is_complex(view.element()) ? 2 : 1; }
-
-KernelArgument factor_for(const View& view, double factor) {
-  if (is_double(view.element())) return factor;
-  return static_cast<float>(factor);
-}
 
 }  // namespace
 
@@ -133,7 +129,8 @@ void Algebra::combine(double a, View x, double b, View y, View result, Stream st
   const State& state = state_of(state_);
   const auto [first, second, target] = state.operands(x, "x", y.element(), y, result);
   const Index size = y.size() * parts_of(y);
-  state.run(combining, y, stream, size, factor_for(y, a), first, factor_for(y, b), second, target, size);
+  state.run(combining, y, stream, size, real_argument(a, y.element()), first, real_argument(b, y.element()),
+            second, target, size);
 }
 
 void Algebra::multiply(View x, View y, View result, Stream stream) {

@@ -6,6 +6,7 @@
 #include "core/element.hpp"
 #include "core/text.hpp"
 #include "device/device_state.hpp"
+#include "local/call.hpp"
 #include "local/planner/resources.hpp"
 
 namespace weft::tomo {
@@ -66,26 +67,11 @@ void check_budget(const Device& device, std::string_view what, Bytes needed, std
 
 CheckedArray checked_array(const Device& device, const View& view, std::string_view name, Access access,
                            Index size, Element element) {
-  if (view.element() != element) {
-    fail<UsageError>("The array `{}` holds {}, and the call needs {}.", name, name_of(view.element()),
-                     name_of(element));
-  }
-  if (view.size() < size)
-    fail<UsageError>("The array `{}` has {} elements, and the call needs {}.", name, view.size(), size);
-  if (size == 0) return {name, {}, {}, 0};
-  if (view.backend() != device.info().backend) {
-    fail<UsageError>("The array `{}` is {} memory, and the operator runs on {}.", name,
-                     view.backend() ? name_of(*view.backend()) : "host", name_of(device.info().backend));
-  }
-  if (access == Access::write && !view.writable())
-    fail<UsageError>("The array `{}` is read-only, and the call writes to it.", name);
-
   const Bytes bytes = size * bytes_of(element);
-  const Region region = driver_of(device).locate(address_of(view), bytes);
-  const Bytes alignment = bytes_of(real_of(element));
-  if (region.start % alignment != 0)
-    fail<UsageError>("The array `{}` must start at a multiple of {} bytes.", name, alignment);
-  return {name, address_of(view), region, bytes};
+  const Region region = check_array(
+      driver_of(device), view,
+      {fmt::format("array `{}`", name), element, size, bytes, access == Access::write, real_of(element)});
+  return {name, bytes == 0 ? Address{} : address_of(view), region, bytes};
 }
 
 void check_apart(const CheckedArray& a, const CheckedArray& b) {

@@ -8,7 +8,7 @@
 #include <sstream>
 #include <weftfft/error.hpp>
 
-#include "core/arithmetic.hpp"
+#include "core/failure.hpp"
 #include "device/device_state.hpp"
 #include "device/programs.hpp"
 
@@ -55,27 +55,14 @@ KernelSet::KernelSet(const Device& device, std::vector<KernelSource> sources) : 
   last_call_ = driver.make_event(Timing::off);
 }
 
+// A device that has failed runs nothing more.
 KernelSet::~KernelSet() {
-  try {
-    last_call_->wait();
-  } catch (const Error&) {
-    return;  // A device that has failed runs nothing more.
-  }
+  failure_of([&] { last_call_->wait(); });
 }
 
 void KernelSet::begin(Stream stream) const {
   driver_of(device_).check_stream(stream);
   last_call_->hold(stream);
-}
-
-void KernelSet::launch_blocks(Kernel& kernel, Stream stream, Index items,
-                              std::span<KernelArgument> arguments) const {
-  const Limits& limits = limits_of(device_);
-  const Index blocks = ceil_div(items, block_threads(limits));
-  for (Index done = 0; done < blocks; done += limits.blocks_per_launch) {
-    arguments.back() = done;
-    kernel.launch(stream, std::min(limits.blocks_per_launch, blocks - done), arguments);
-  }
 }
 
 }  // namespace weft::tomo

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/arithmetic.hpp"
 #include "device/device_state.hpp"
 
 namespace weft::tomo {
@@ -49,7 +50,9 @@ class KernelSet {
   template <class... Arguments>
   void launch(std::size_t kernel, Stream stream, Index items, const Arguments&... arguments) const {
     std::array<KernelArgument, sizeof...(Arguments) + 1> all{argument_of(arguments)..., Index{0}};
-    launch_blocks(*kernels_.at(kernel), stream, items, all);
+    const Limits& limits = limits_of(device_);
+    kernels_.at(kernel)->launch_all(stream, ceil_div(items, block_threads(limits)), limits.blocks_per_launch,
+                                    all, all.back());
   }
 
   [[nodiscard]] const Device& device() const { return device_; }
@@ -58,7 +61,6 @@ class KernelSet {
   static KernelArgument argument_of(const KernelArgument& argument) { return argument; }
   static KernelArgument argument_of(const AnyArray& array) { return address_of(array); }
   static KernelArgument argument_of(const std::unique_ptr<Buffer>& buffer) { return buffer->address(); }
-  void launch_blocks(Kernel& kernel, Stream stream, Index items, std::span<KernelArgument> arguments) const;
 
   Device device_;
   std::vector<std::unique_ptr<Kernel>> kernels_;

@@ -1,57 +1,29 @@
 #include "transpose/agreement.hpp"
 
-#include <new>
-
 #include "core/fail.hpp"
 
 namespace weft {
+
 namespace {
 
-// A failure travels as one letter for its class, then its message.
-std::string encode(const std::exception_ptr& failure) {
-  try {
-    std::rethrow_exception(failure);
-  } catch (const UsageError& error) {
-    return std::string("U") + error.what();
-  } catch (const MemoryError& error) {
-    return std::string("M") + error.what();
-  } catch (const std::bad_alloc&) {
-    return "MThe host is out of memory.";
-  } catch (const DeviceError& error) {
-    return std::string("D") + error.what();
-  } catch (const CommunicationError& error) {
-    return std::string("C") + error.what();
-  } catch (const IoError& error) {
-    return std::string("I") + error.what();
-  } catch (const std::exception& error) {
-    return std::string("E") + error.what();
-  } catch (...) {
-    return "EAn exception of an unknown type was thrown.";
-  }
-}
-
-[[noreturn]] void throw_as(char letter, const std::string& message) {
-  switch (letter) {
-    case 'U': throw UsageError(message);
-    case 'M': throw MemoryError(message);
-    case 'D': throw DeviceError(message);
-    case 'C': throw CommunicationError(message);
-    case 'I': throw IoError(message);
-    default: throw Error(message);
-  }
+// Collective. The number of ranks, if there is none.
+int lowest_rank_with(const Communicator& comm, bool mine) {
+  Bytes from_last = mine ? comm.size() - comm.rank() : 0;
+  comm.maximize({&from_last, 1});
+  return comm.size() - static_cast<int>(from_last);
 }
 
 }  // namespace
 
 void share_failure(const Communicator& comm, const std::exception_ptr& failure) {
-  int first = failure ? comm.rank() : comm.size();
-  check_mpi(MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, comm.handle()), "MPI_Allreduce");
+  const int first = lowest_rank_with(comm, failure != nullptr);
   if (first == comm.size()) return;
 
-  const std::string mine = failure ? encode(failure) : std::string();
-  const std::string shared = comm.broadcast(mine, first);
-  const std::string message = shared.substr(1);
-  throw_as(shared[0], comm.all(mine == shared) ? message : fmt::format("On rank {}: {}", first, message));
+  const Failure mine = failure ? Failure::of(failure) : Failure{};
+  Failure shared{comm.gather(mine.kind)[first], comm.broadcast(mine.message, first)};
+  if (!comm.all(mine.message == shared.message))
+    shared.message = fmt::format("On rank {}: {}", first, shared.message);
+  shared.raise();
 }
 
 std::string obstacle(const Communicator& comm, const std::function<void()>& work) {
@@ -63,12 +35,17 @@ std::string obstacle(const Communicator& comm, const std::function<void()>& work
   }
 }
 
+std::tuple<std::string, Index, std::string> first_difference(const Communicator& comm,
+                                                             std::string_view mine) {
+  std::string first = comm.broadcast(std::string(mine), 0);
+  const int rank = lowest_rank_with(comm, mine != first) % comm.size();
+  return {std::move(first), rank, comm.broadcast(std::string(mine), rank)};
+}
+
 void require_same(const Communicator& comm, const std::string& mine, std::string_view what) {
-  const std::string first = comm.broadcast(mine, 0);
-  together(comm, [&] {
-    if (mine != first)
-      fail<UsageError>("All ranks must pass the same {}. This has {}; rank 0 has {}.", what, mine, first);
-  });
+  if (const auto [first, rank, other] = first_difference(comm, mine); rank != 0)
+    fail<UsageError>("On rank {}: All ranks must pass the same {}. This has {}; rank 0 has {}.", rank, what,
+                     other, first);
 }
 
 }  // namespace weft

@@ -7,6 +7,7 @@
 
 #include "core/fail.hpp"
 #include "core/fork_guard.hpp"
+#include "core/stopwatch.hpp"
 #include "core/transform.hpp"
 
 namespace weft {
@@ -31,16 +32,6 @@ MPI_Comm duplicate(MPI_Comm comm) {
   return copy;
 }
 
-// The other ranks learn the length first.
-template <class Sequence>
-Sequence broadcast_whole(const Communicator& comm, Sequence items, int root) {
-  std::size_t length = items.size();
-  comm.broadcast(std::as_writable_bytes(std::span(&length, 1)), root);
-  items.resize(length);
-  comm.broadcast(std::as_writable_bytes(std::span(items)), root);
-  return items;
-}
-
 }  // namespace
 
 void require_mpi() {
@@ -56,6 +47,13 @@ void check_mpi(int status, std::string_view call) {
   if (MPI_Error_string(status, text.data(), &length) != MPI_SUCCESS) length = 0;
   fail<CommunicationError>("{} failed with error {}: {}", call, status,
                            std::string_view(text.data(), length));
+}
+
+std::string mpi_library() {
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
+  int length = 0;
+  check_mpi(MPI_Get_library_version(text.data(), &length), "MPI_Get_library_version");
+  return text.data();
 }
 
 Communicator::Communicator(MPI_Comm comm) : Communicator(Adopt{}, duplicate(comm)) {}
@@ -81,21 +79,36 @@ Communicator Communicator::split(int colour) const {
 }
 
 Communicator Communicator::node() const {
+  if (comm_ == MPI_COMM_NULL) return {};
   MPI_Comm part = MPI_COMM_NULL;
   check_mpi(MPI_Comm_split_type(comm_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &part),
             "MPI_Comm_split_type");
   return {Adopt{}, part};
 }
 
-void Communicator::barrier() const { check_mpi(MPI_Barrier(comm_), "MPI_Barrier"); }
+void Communicator::barrier() const {
+  if (size_ > 1) check_mpi(MPI_Barrier(comm_), "MPI_Barrier");
+}
+
+bool Communicator::sleeping_barrier(double patience) const {
+  if (size_ == 1) return true;
+  MPI_Request request = MPI_REQUEST_NULL;
+  check_mpi(MPI_Ibarrier(comm_, &request), "MPI_Ibarrier");
+  return poll_for(patience, [&] {
+    int done = 0;
+    check_mpi(MPI_Test(&request, &done, MPI_STATUS_IGNORE), "MPI_Test");
+    return done != 0;
+  });
+}
 
 bool Communicator::all(bool mine) const {
-  int value = mine ? 1 : 0;
-  check_mpi(MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MIN, comm_), "MPI_Allreduce");
-  return value != 0;
+  Bytes fails = mine ? 0 : 1;
+  maximize({&fails, 1});
+  return fails == 0;
 }
 
 void Communicator::maximize(std::span<Bytes> values) const {
+  if (size_ == 1) return;
   check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T, MPI_MAX,
                           comm_),
             "MPI_Allreduce");
@@ -103,21 +116,14 @@ void Communicator::maximize(std::span<Bytes> values) const {
 
 void Communicator::broadcast(std::span<std::byte> bytes, int root) const {
   constexpr std::size_t kLargestCount = std::size_t{1} << 30U;
-  for (std::size_t done = 0; done < bytes.size(); done += kLargestCount) {
+  for (std::size_t done = 0; size_ > 1 && done < bytes.size(); done += kLargestCount) {
     const auto count = static_cast<int>(std::min(kLargestCount, bytes.size() - done));
     check_mpi(MPI_Bcast(&bytes[done], count, MPI_BYTE, root, comm_), "MPI_Bcast");
   }
 }
 
-std::string Communicator::broadcast(std::string text, int root) const {
-  return broadcast_whole(*this, std::move(text), root);
-}
-
-std::vector<std::byte> Communicator::broadcast(std::vector<std::byte> bytes, int root) const {
-  return broadcast_whole(*this, std::move(bytes), root);
-}
-
 std::vector<std::string> Communicator::gather_text(const std::string& mine) const {
+  if (size_ == 1) return {mine};
   const std::vector<int> lengths = gather(static_cast<int>(mine.size()));
   std::vector<int> starts(size_);
   std::exclusive_scan(lengths.begin(), lengths.end(), starts.begin(), 0);

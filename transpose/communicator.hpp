@@ -2,6 +2,7 @@
 
 #include <mpi.h>
 
+#include <cmath>
 #include <cstddef>
 #include <functional>
 #include <span>
@@ -19,9 +20,14 @@ void check_mpi(int status, std::string_view call);
 /// Throws UsageError before MPI_Init and after MPI_Finalize.
 void require_mpi();
 
+/// As the library that runs names itself. MPI need not have started.
+std::string mpi_library();
+
 /// A private MPI communicator whose calls return their errors. All that talks to other ranks is collective.
 class Communicator {
  public:
+  /// One process with no MPI. It has no handle, and cannot be split.
+  Communicator() = default;
   /// Duplicates `comm`, so that our messages never meet the caller's.
   explicit Communicator(MPI_Comm comm);
   Communicator(Communicator&& other) noexcept;
@@ -39,12 +45,22 @@ class Communicator {
   [[nodiscard]] Communicator node() const;
 
   void barrier() const;
+  /// The same, but it sleeps and leaves the core to others. False if `patience` seconds have passed first.
+  bool sleeping_barrier(double patience = INFINITY) const;
   [[nodiscard]] bool all(bool mine) const;
   /// Each value becomes the largest that any rank has in its place.
   void maximize(std::span<Bytes> values) const;
   void broadcast(std::span<std::byte> bytes, int root) const;
-  [[nodiscard]] std::string broadcast(std::string text, int root) const;
-  [[nodiscard]] std::vector<std::byte> broadcast(std::vector<std::byte> bytes, int root) const;
+  /// A string, or a vector of plain values. The other ranks learn the length first.
+  template <class Sequence>
+    requires requires(Sequence items) { items.resize(0); }
+  [[nodiscard]] Sequence broadcast(Sequence items, int root) const {
+    std::size_t length = items.size();
+    broadcast(std::as_writable_bytes(std::span(&length, 1)), root);
+    items.resize(length);
+    broadcast(std::as_writable_bytes(std::span(items)), root);
+    return items;
+  }
   [[nodiscard]] std::vector<std::string> gather_text(const std::string& mine) const;
   /// All have the same number of axes.
   [[nodiscard]] std::vector<Box> gather_boxes(const Box& mine) const;
@@ -53,7 +69,8 @@ class Communicator {
   template <class T>
     requires std::is_trivially_copyable_v<T>
   [[nodiscard]] std::vector<T> gather(const T& mine) const {
-    std::vector<T> values(size_);
+    std::vector<T> values(size_, mine);
+    if (size_ == 1) return values;
     check_mpi(MPI_Allgather(&mine, sizeof(T), MPI_BYTE, values.data(), sizeof(T), MPI_BYTE, comm_),
               "MPI_Allgather");
     return values;

@@ -13,10 +13,7 @@ namespace {
 
 // MPI has no standard way to ask. The answer comes from the library that runs, not the one of the build.
 bool mpi_takes_cuda_pointers() {
-  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
-  int length = 0;
-  check_mpi(MPI_Get_library_version(text.data(), &length), "MPI_Get_library_version");
-  const std::string_view library(text.data(), length);
+  const std::string library = mpi_library();
   if (library.find("CRAY MPICH") != std::string_view::npos)
     return environment("MPICH_GPU_SUPPORT_ENABLED") == "1";
   if (library.find("MVAPICH2") != std::string_view::npos) return environment("MV2_USE_CUDA") == "1";

@@ -1,24 +1,11 @@
 #include "transpose/names.hpp"
 
 #include <algorithm>
-#include <array>
 #include <limits>
 
 #include "core/fail.hpp"
-#include "core/text.hpp"
 
 namespace weft {
-namespace {
-
-constexpr auto kTransports = std::to_array<std::string_view>({"peer", "nccl", "mpi-device", "mpi"});
-
-}  // namespace
-
-std::string_view name_of(Transport transport) { return kTransports.at(static_cast<std::size_t>(transport)); }
-
-Transport parse_transport(std::string_view text) {
-  return static_cast<Transport>(parse_choice(text, kTransports, "transport"));
-}
 
 std::string format_grid(Grid grid) { return format_shape({grid.p, grid.q}); }
 

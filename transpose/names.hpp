@@ -4,10 +4,11 @@
 #include <string_view>
 #include <weftfft/plan.hpp>
 
+#include "core/text.hpp"
+
 namespace weft {
 
-std::string_view name_of(Transport transport);
-Transport parse_transport(std::string_view text);
+inline Names names_of(Transport) { return {"transport", {"peer", "nccl", "mpi-device", "mpi"}}; }
 
 /// "2x3"
 std::string format_grid(Grid grid);

@@ -69,8 +69,8 @@ class StagedTransport final : public MessageTransport {
           downloaded(driver.make_event(Timing::off)),
           uploaded(driver.make_event(Timing::off)) {}
 
-    std::unique_ptr<PinnedBuffer> outbox;
-    std::unique_ptr<PinnedBuffer> inbox;
+    std::unique_ptr<Buffer> outbox;
+    std::unique_ptr<Buffer> inbox;
     std::unique_ptr<Event> downloaded;
     std::unique_ptr<Event> uploaded;
   };
@@ -80,7 +80,7 @@ class StagedTransport final : public MessageTransport {
   // In a slot, the chunk's messages lie one after another.
   template <class Visit>
   static void for_each_packed(const ExchangeBuffers& buffers, const std::vector<Segment>& segments, int chunk,
-                              const PinnedBuffer& buffer, Visit&& visit) {
+                              const Buffer& buffer, Visit&& visit) {
     std::byte* host = buffer.data();
     buffers.exchange.for_each_message(segments, chunk, [&](int peer, ByteRange range) {
       visit(peer, range, host);

@@ -15,13 +15,10 @@ constexpr std::chrono::milliseconds kBetweenQuestions{100};
 constexpr std::chrono::seconds kGrace{2};
 
 // The work, with all that it owns, is gone by the time that its outcome is there.
-std::shared_future<std::exception_ptr> start_apart(std::function<void()> work) {
-  std::promise<std::exception_ptr> promise;
-  const std::shared_future<std::exception_ptr> outcome = promise.get_future();
-  std::thread([work = std::move(work), promise = std::move(promise)]() mutable {
-    const std::exception_ptr failure = failure_of(std::exchange(work, nullptr));
-    promise.set_value(failure);
-  }).detach();
+std::shared_future<void> start_apart(std::function<void()> work) {
+  std::packaged_task<void()> task([work = std::move(work)]() mutable { std::exchange(work, nullptr)(); });
+  const std::shared_future<void> outcome = task.get_future();
+  std::thread(std::move(task)).detach();
   return outcome;
 }
 
@@ -38,19 +35,19 @@ TimedWait::TimedWait(const Communicator& comm, std::string subject, std::chrono:
 void TimedWait::wait(const Poll& poll) const {
   wait_together(comm_, [&](std::chrono::milliseconds time) {
     if (poll(time)) return true;
-    if (std::chrono::steady_clock::now() - start_ > patience_)
+    if (running_.seconds() > patience_.count())
       fail<CommunicationError>("{} did not finish within {:g} s.", subject_, patience_.count());
     return false;
   });
 }
 
 void TimedWait::run(std::function<void()> work) const {
-  std::shared_future<std::exception_ptr> outcome;
+  std::shared_future<void> outcome;
   try {
     together(comm_, [&] { outcome = start_apart(std::move(work)); });
     wait([&](std::chrono::milliseconds time) {
       if (outcome.wait_for(time) != std::future_status::ready) return false;
-      if (outcome.get()) std::rethrow_exception(outcome.get());
+      outcome.get();
       return true;
     });
   } catch (const Error&) {

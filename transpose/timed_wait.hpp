@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 
+#include "core/stopwatch.hpp"
 #include "transpose/communicator.hpp"
 
 namespace weft {
@@ -31,7 +32,7 @@ class TimedWait {
   const Communicator& comm_;
   std::string subject_;
   std::chrono::duration<double> patience_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  Stopwatch running_;
 };
 
 }  // namespace weft

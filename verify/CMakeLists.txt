@@ -1,6 +1,6 @@
 # FFTW is under the GPL, so only the tests and weftfft-verify may link it.
 weft_library(weft_reference
-  SOURCES accuracy.cpp line_transform.cpp reference.cpp
+  SOURCES line_transform.cpp reference.cpp
   LINK weft_core FFTW::long_double)
 
 weft_library(weft_verify

@@ -4,6 +4,7 @@
 #include <complex>
 #include <weftfft/types.hpp>
 
+#include <cmath>
 #include "verify/reference.hpp"
 
 namespace weft {
@@ -29,7 +30,12 @@ struct ErrorSums {
     return *this;
   }
 
-  [[nodiscard]] Errors relative() const;
+  [[nodiscard]] Errors relative() const {
+    // A maximum drops a NaN, but the sum keeps it.
+    if (!std::isfinite(error)) return {INFINITY, INFINITY};
+    if (error == 0) return {};
+    return {std::sqrt(error / reference), std::sqrt(largest_error / largest_reference)};
+  }
 };
 
 }  // namespace weft

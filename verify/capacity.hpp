@@ -34,8 +34,7 @@ struct Capacity {
   [[nodiscard]] std::optional<std::string> host_shortfall(const Case& what, int ranks_here) const;
 };
 
-/// A rank's place on its node, whose ranks divide its cores, its memory and its devices. The default is for a
-/// process that runs alone.
+/// A rank's place on its node, whose ranks divide its cores, its memory and its devices.
 struct NodeShare {
   int rank = 0;
   int ranks = 1;

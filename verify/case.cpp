@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 #include "core/arithmetic.hpp"
 #include "core/element.hpp"
@@ -14,14 +13,6 @@
 #include "transpose/names.hpp"
 
 namespace weft::verify {
-namespace {
-
-constexpr auto kDataNames = std::to_array<std::string_view>({"random", "outer"});
-
-}  // namespace
-
-std::string_view name_of(Data data) { return kDataNames.at(static_cast<std::size_t>(data)); }
-Data parse_data(std::string_view text) { return static_cast<Data>(parse_choice(text, kDataNames, "data")); }
 
 Data default_data(const Shape& shape) {
   constexpr Index kCheapElements = Index{1} << 17;

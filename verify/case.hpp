@@ -6,6 +6,8 @@
 #include <vector>
 #include <weftfft/plan.hpp>
 
+#include "core/text.hpp"
+
 namespace weft::verify {
 
 enum class Data {
@@ -43,8 +45,7 @@ struct Setup {
   bool guard_bands = true;
 };
 
-std::string_view name_of(Data data);
-Data parse_data(std::string_view text);
+inline Names names_of(Data) { return {"data", {"random", "outer"}}; }
 
 /// Random where its reference is cheap, or where outer products would save nothing.
 Data default_data(const Shape& shape);

@@ -9,10 +9,10 @@
 
 #include "core/box.hpp"
 #include "core/element.hpp"
+#include "core/stopwatch.hpp"
 #include "device/device_state.hpp"
 #include "transpose/agreement.hpp"
 #include "verify/dense_probe.hpp"
-#include "verify/stopwatch.hpp"
 
 namespace weft::verify {
 namespace {
@@ -48,18 +48,12 @@ double timed_call(AnyPlan& plan, Direction direction, Placement placement, View 
   return stopwatch.seconds();
 }
 
-// Runs `work`, and throws on all ranks if it throws on any.
-template <class Work>
-auto on_all_ranks(const Communicator* team, Work work) {
-  return team != nullptr ? together(*team, work) : work();
-}
-
 // Adds up what the ranks have found.
-std::pair<Errors, std::vector<std::string>> of_all_ranks(const Communicator* team, const ErrorSums& sums,
+std::pair<Errors, std::vector<std::string>> of_all_ranks(const Communicator& team, const ErrorSums& sums,
                                                          const std::string& stray_writes) {
   ErrorSums total;
-  for (const ErrorSums& part : team != nullptr ? team->gather(sums) : std::vector{sums}) total += part;
-  const auto by_rank = team != nullptr ? team->gather_text(stray_writes) : std::vector{stray_writes};
+  for (const ErrorSums& part : team.gather(sums)) total += part;
+  const auto by_rank = team.gather_text(stray_writes);
   std::vector<std::string> faults;
   for (std::size_t rank = 0; rank < by_rank.size(); ++rank) {
     if (by_rank[rank].empty()) continue;
@@ -84,9 +78,8 @@ Outcome out_of_memory(std::string cause) {
 Checker::Checker(const Device& device, const Setup& setup, DeviceForCase device_for_case)
     : device_(device), setup_(setup), device_for_case_(std::move(device_for_case)), outer_probe_(device) {}
 
-Outcome Checker::check(const Case& what, const Communicator* team) {
-  const bool has_f64 = limits_of(device_).has_f64;
-  if (is_double(what.transform.element) && !(team != nullptr ? team->all(has_f64) : has_f64)) {
+Outcome Checker::check(const Case& what, const Communicator& team) {
+  if (is_double(what.transform.element) && !team.all(limits_of(device_).has_f64)) {
     return {.status = Status::skipped, .cause = "The device has no f64."};
   }
   const Device device = capped(device_for_case_ ? device_for_case_(device_, what) : device_, setup_);
@@ -107,7 +100,7 @@ Outcome Checker::check(const Case& what, const Communicator* team) {
                                     .memory_budget = setup_.memory_budget,
                                     .mode = setup_.mode}));
     }
-    return check_timed(Plan(device, team->handle(), what.transform,
+    return check_timed(Plan(device, team.handle(), what.transform,
                             {.placement = what.placement,
                              .residence = residence,
                              .memory_budget = setup_.memory_budget,
@@ -117,16 +110,16 @@ Outcome Checker::check(const Case& what, const Communicator* team) {
   } catch (const MemoryError& error) {
     return out_of_memory(error.what());
   } catch (const std::bad_alloc&) {
-    return out_of_memory("The host is out of memory.");
+    return out_of_memory(kNoHostMemory);
   }
 }
 
 template <class AnyPlan>
-Outcome Checker::check_plan(AnyPlan& plan, const Case& what, const Communicator* team) {
+Outcome Checker::check_plan(AnyPlan& plan, const Case& what, const Communicator& team) {
   const bool in_place = what.placement == Placement::in_place;
   const std::pair<ArrayPart, ArrayPart> parts = parts_of(plan);
   std::vector<GuardedArray> arrays;
-  on_all_ranks(team, [&] {
+  together(team, [&] {
     arrays.emplace_back(device_, in_place ? plan.capacity_bytes() : dense_bytes(parts.first),
                         setup_.guard_bands);
     if (!in_place) arrays.emplace_back(device_, dense_bytes(parts.second), setup_.guard_bands);
@@ -144,9 +137,9 @@ Outcome Checker::check_plan(AnyPlan& plan, const Case& what, const Communicator*
     const Example& example = examples_->of(direction);
     const long double scale = examples_->scale_for(what.transform, direction);
 
-    const auto [from, to] = on_all_ranks(team, [&] { return prepare(example, source, result); });
+    const auto [from, to] = together(team, [&] { return prepare(example, source, result); });
     const double seconds = timed_call(plan, direction, what.placement, from, to);
-    const auto [sums, writes] = on_all_ranks(team, [&] {
+    const auto [sums, writes] = together(team, [&] {
       if (setup_.mode == Mode::streamed) std::ranges::for_each(arrays, &GuardedArray::upload);
       return std::pair(compare(example.result, scale, result),
                        stray_writes(example, what.placement, source, result));

@@ -19,9 +19,9 @@ class Checker {
  public:
   Checker(const Device& device, const Setup& setup, DeviceForCase device_for_case);
 
-  /// Collective over `team`, which has the case's ranks. A local case has no team, and needs no MPI. A case
+  /// Collective over `team`, which has the case's ranks. A local case needs no MPI. A case
   /// that does not fit is skipped; any other error is thrown, and the device may then be ruined.
-  Outcome check(const Case& what, const Communicator* team);
+  Outcome check(const Case& what, const Communicator& team);
 
   /// Frees the reference that was kept for the next case.
   void forget_examples() { examples_.reset(); }
@@ -35,7 +35,7 @@ class Checker {
   };
 
   template <class AnyPlan>
-  Outcome check_plan(AnyPlan& plan, const Case& what, const Communicator* team);
+  Outcome check_plan(AnyPlan& plan, const Case& what, const Communicator& team);
   std::pair<View, View> prepare(const Example& example, const Side& source, const Side& result);
   ErrorSums compare(const Field& field, long double scale, const Side& side);
   std::string stray_writes(const Example& example, Placement placement, const Side& source,

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/descriptor.hpp"
-#include "verify/stopwatch.hpp"
+#include "core/stopwatch.hpp"
 
 // Every case runs in a child process, whose parent outlives a crash or a hang and records it. Messages go to
 // the child on its standard input, and its answers come back on its standard error, one on each line.

@@ -17,17 +17,6 @@ using Json = nlohmann::ordered_json;
 // The version of the lines in a results file. Within it, fields may be added but never changed.
 constexpr int kResultsFormat = 1;
 
-// Enumerations go by their names on the command line.
-void parse(std::string_view name, Backend& value) { value = parse_backend(name); }
-void parse(std::string_view name, Data& value) { value = parse_data(name); }
-void parse(std::string_view name, Element& value) { value = parse_precision(name); }
-void parse(std::string_view name, Kind& value) { value = parse_kinds(name).front(); }
-void parse(std::string_view name, Mode& value) { value = parse_mode(name); }
-void parse(std::string_view name, Norm& value) { value = parse_norm(name); }
-void parse(std::string_view name, Placement& value) { value = parse_placement(name); }
-void parse(std::string_view name, Status& value) { value = parse_status(name); }
-void parse(std::string_view name, Transport& value) { value = parse_transport(name); }
-
 /// Copies fields into a JSON object, or out of it, so that each struct lists its fields only once.
 struct Fields {
   Json& json;
@@ -51,18 +40,17 @@ struct Fields {
 };
 
 template <class T>
-concept HasNames = requires(T value) { parse("", value); };
-template <class T>
 concept HasFields = requires(Fields fields, T value) { list(fields, value); };
 
 }  // namespace
 }  // namespace weft::verify
 
-template <weft::verify::HasNames T>
+// Enumerations go by their names on the command line.
+template <weft::Named T>
 struct nlohmann::adl_serializer<T> {
-  static void to_json(weft::verify::Json& json, T value) { json = name_of(value); }
+  static void to_json(weft::verify::Json& json, T value) { json = weft::name_of(value); }
   static void from_json(const weft::verify::Json& json, T& value) {
-    weft::verify::parse(json.get<std::string>(), value);
+    value = weft::parse_name<T>(json.get<std::string>());
   }
 };
 

@@ -7,7 +7,7 @@
 #include <iostream>
 #include <sstream>
 
-#include "transpose/first_rank.hpp"
+#include "transpose/agreement.hpp"
 #include "verify/run_log.hpp"
 #include "verify/scratch_cache.hpp"
 #include "verify/supervisor.hpp"
@@ -16,19 +16,21 @@
 namespace weft::verify {
 namespace {
 
+bool is_launched(const Communicator& world) { return world.handle() != MPI_COMM_NULL; }
+
 int status_from_first_rank(const Communicator& world, const std::function<int()>& work) {
-  return from_first_rank(world, [&] { return std::vector{work()}; }).front();
+  return on_first_rank(world, [&] { return std::vector{work()}; }).front();
 }
 
 // The ranks meet a few times a second, to pass their records to the log and to learn of each other's errors.
 void run_in_workers(std::vector<Batch> batches, const RunContext& context, const Communicator& world,
                     std::optional<RunLog>& log) {
-  constexpr double kSecondsBetweenMeetings = 0.25;
+  const double seconds_between_meetings = world.size() > 1 ? 0.25 : 0.001;
   Supervisor supervisor(context, share_of(std::move(batches), {world.rank(), world.size()}));
   while (!world.all(supervisor.is_done())) {
     std::vector<Record> mine;
     together(world, [&] {
-      for (const Stopwatch stopwatch; stopwatch.seconds() < kSecondsBetweenMeetings;) {
+      for (const Stopwatch stopwatch; stopwatch.seconds() < seconds_between_meetings;) {
         std::ranges::move(supervisor.step(), std::back_inserter(mine));
       }
     });
@@ -57,7 +59,7 @@ Outcome check_in_team(Checker& checker, const Case& what, const RunContext& cont
       CaseUnderWay{context.record_of(what, {}), team.rank(), timeout, context.request.results_path}));
   Outcome outcome;
   try {
-    outcome = checker.check(what, &team);
+    outcome = checker.check(what, team);
   } catch (const UsageError& refusal) {
     // Planning refuses on all ranks alike, and harms nothing.
     outcome = {Status::failed, refusal.what()};
@@ -81,7 +83,7 @@ void run_in_teams(const std::vector<Batch>& batches, const RunContext& context, 
     for (const Case& what : batch) {
       if (!world.all(!context.must_stop())) return;
       const Outcome outcome = is_member ? check_in_team(checker, what, context, team) : Outcome{};
-      sleeping_barrier(world);
+      world.sleeping_barrier();
       together(world, [&] {
         if (log) log->add({context.record_of(what, outcome)});
       });
@@ -102,13 +104,14 @@ int run_cases(const Request& request, std::vector<Batch> batches, const Communic
 
   std::optional<RunLog> log;
   const std::vector<char> is_pending =
-      from_first_rank(world, [&] { return log.emplace(context).start(batches, machines, builds); });
+      on_first_rank(world, [&] { return log.emplace(context).start(batches, machines, builds); });
   batches = pending_batches(std::move(batches), is_pending);
   const ScratchCache cache(batches.size());
 
   std::vector<Batch> local;
   std::vector<Batch> distributed;
-  for (Batch& batch : batches) (batch.front().spread ? distributed : local).push_back(std::move(batch));
+  for (Batch& batch : batches)
+    (batch.front().spread && is_launched(world) ? distributed : local).push_back(std::move(batch));
   run_in_workers(std::move(local), context, world, log);
   run_in_teams(distributed, context, world, log, device_for_case);
   return status_from_first_rank(world, [&] { return log->conclude(); });
@@ -119,17 +122,22 @@ int run_cases(const Request& request, std::vector<Batch> batches, const Communic
 int run_as_rank(std::span<const char* const> arguments, const Communicator& world,
                 const DeviceForCase& device_for_case) {
   std::ostringstream unread;
-  std::optional<Request> request = together(
-      world, [&] { return parse_request(arguments, world.size(), world.rank() == 0 ? std::cout : unread); });
+  std::optional<Request> request = together(world, [&] {
+    return parse_request(arguments, is_launched(world) ? std::optional(world.size()) : std::nullopt,
+                         world.rank() == 0 ? std::cout : unread);
+  });
   if (!request) return kDone;
   if (!request->earlier_results.empty()) {
     return status_from_first_rank(world, [&] { return report_on_earlier_results(*request); });
   }
   Selection& selection = request->selection;
-  if (selection.wants_every_transport()) {
+  if (selection.wants_every_transport() && !is_launched(world)) {
+    const WorkerSetup worker{.setup = request->setup, .probes_transports = true};
+    selection.transports = probe_machine(*request, selection.spread->ranks, worker).transports;
+  } else if (selection.wants_every_transport()) {
     const Communicator team = world.split(world.rank() < selection.spread->ranks ? 0 : 1);
     auto transports = working_transports(device_for_rank(team.handle(), request->setup.backend), team);
-    selection.transports = from_first_rank(world, [&] { return transports; });
+    selection.transports = on_first_rank(world, [&] { return transports; });
   }
   std::vector<Batch> batches = select_batches(selection);
   if (request->list) return status_from_first_rank(world, [&] { return list_cases(batches); });

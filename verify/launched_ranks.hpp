@@ -14,7 +14,8 @@ inline constexpr std::string_view kRankFlag = "--internal-rank";
 /// The parent. Returns the child's exit status, or records the case in which the child has crashed or hung.
 int supervise_rank(std::span<const char* const> arguments);
 
-/// The child. Collective, and all ranks return the same exit status or throw the same error.
+/// The child, or a process that runs with no launcher and no MPI. Collective, and all ranks return the same
+/// exit status or throw the same error.
 int run_as_rank(std::span<const char* const> arguments, const Communicator& world,
                 const DeviceForCase& device_for_case);
 

@@ -3,14 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 #include "core/text.hpp"
 
 namespace weft::verify {
 namespace {
-
-constexpr auto kStatusNames = std::to_array<std::string_view>({"passed", "failed", "skipped"});
 
 std::string indented(std::string_view text) {
   std::string result = "\n  ";
@@ -19,11 +16,6 @@ std::string indented(std::string_view text) {
 }
 
 }  // namespace
-
-std::string_view name_of(Status status) { return kStatusNames.at(static_cast<std::size_t>(status)); }
-Status parse_status(std::string_view text) {
-  return static_cast<Status>(parse_choice(text, kStatusNames, "status"));
-}
 
 std::optional<Errors> worst_errors(const Outcome& outcome) {
   if (!outcome.forward && !outcome.inverse) return {};

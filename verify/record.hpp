@@ -12,8 +12,7 @@ namespace weft::verify {
 
 enum class Status { passed, failed, skipped };
 
-std::string_view name_of(Status status);
-Status parse_status(std::string_view text);
+inline Names names_of(Status) { return {"status", {"passed", "failed", "skipped"}}; }
 
 struct Measurement {
   Errors errors{};

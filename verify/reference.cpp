@@ -28,11 +28,7 @@ void clear_self_conjugate_parts(Index length, Index inner, Values& data) {
 }  // namespace
 
 Values random_values(Index count, Element element, std::uint64_t seed) {
-  const auto spare_bits = static_cast<unsigned>(64 - digits_of(element));
-  const double step = std::ldexp(1.0, -digits_of(element));
-  const auto uniform = [&](Index position) {
-    return static_cast<double>(static_cast<Index>(random_word(seed, position) >> spare_bits)) * step - 0.5;
-  };
+  const auto uniform = [&](Index position) { return random_uniform(seed, position, digits_of(element)); };
   Values values(count);
   in_parallel(count, 1, [&](Index first, Index end) {
     for (Index i = first; i < end; ++i) {
@@ -72,18 +68,6 @@ Values reference_transform(const Transform& checked_transform, Direction directi
     }
   });
   return data;
-}
-
-std::vector<std::byte> encode(const Values& values, Element element) {
-  std::vector<std::byte> bytes(values.size() * bytes_of(element));
-  for (Index i = 0; i < std::ssize(values); ++i) store_element(bytes.data(), element, i, values[i]);
-  return bytes;
-}
-
-Values decode(std::span<const std::byte> bytes, Element element) {
-  Values values(bytes.size() / bytes_of(element));
-  for (Index i = 0; i < std::ssize(values); ++i) values[i] = load_element(bytes.data(), element, i);
-  return values;
 }
 
 }  // namespace weft

@@ -1,9 +1,7 @@
 #pragma once
 
 #include <complex>
-#include <cstddef>
 #include <cstdint>
-#include <span>
 #include <vector>
 #include <weftfft/types.hpp>
 
@@ -30,11 +28,5 @@ struct Errors {
   /// max|error| / max|reference|
   double largest = 0;
 };
-
-Errors errors_of(const Values& got, const Values& reference);
-
-/// Values as they lie in an array of that element, and back.
-std::vector<std::byte> encode(const Values& values, Element element);
-Values decode(std::span<const std::byte> bytes, Element element);
 
 }  // namespace weft

@@ -79,15 +79,15 @@ void add_case_flags(CLI::App& app, Request& request) {
   CLI::Option* shape =
       add_option(app, "--shape", "NxN...", selection.shape, parse_shape, "One shape in place of a suite");
   const auto for_suites = [&](CLI::Option* option) { return option->excludes(shape); };
-  for_suites(
-      add_option(app, "--suite", "quick|hard|full", selection.suite, parse_suite, "The default is quick"));
+  for_suites(add_option(app, "--suite", "quick|hard|full", selection.suite, parse_name<Suite>,
+                        "The default is quick"));
   add_option(app, "--kind", "KIND,...", selection.kinds, parse_kinds,
              "Only these kinds. With --shape: one kind, or one for each axis (c2c)");
   add_option(app, "--precision", "f32|f64,...", selection.precisions, list_of(parse_precision),
              "Only these (with --shape: f32)");
-  add_option(app, "--placement", "PLACEMENT,...", selection.placements, list_of(parse_placement),
+  add_option(app, "--placement", "PLACEMENT,...", selection.placements, list_of(parse_name<Placement>),
              "Only in-place, or out-of-place (the default with --shape)");
-  add_option(app, "--norm", "NORM,...", selection.norms, list_of(parse_norm),
+  add_option(app, "--norm", "NORM,...", selection.norms, list_of(parse_name<Norm>),
              "Only these (with --shape: backward)");
   for_suites(add_option(app, "--dims", "N,...", selection.dimensions, list_of(number_in<Index>(1, kMaxAxes)),
                         "Only these numbers of axes"));
@@ -107,7 +107,7 @@ void add_case_flags(CLI::App& app, Request& request) {
   add_option(app, "--seed", "S", selection.seed, number_in<std::uint64_t>(0), "Picks the sample (1)")
       ->needs(sample);
   add_option(app, "--shard", "I/N", selection.shard, parse_shard, "One of N shares, for a job array");
-  add_option(app, "--data", "random|outer", selection.data, parse_data,
+  add_option(app, "--data", "random|outer", selection.data, parse_name<Data>,
              "Independent values, or outer products (chosen by size)");
   app.add_flag("--list", request.list, "Print a line for each case, and run none");
 }
@@ -115,7 +115,7 @@ void add_case_flags(CLI::App& app, Request& request) {
 void add_device_flags(CLI::App& app, Request& request) {
   Setup& setup = request.setup;
   app.option_defaults()->group("Device");
-  add_option(app, "--backend", "cuda|opencl", setup.backend, parse_backend,
+  add_option(app, "--backend", "cuda|opencl", setup.backend, parse_name<Backend>,
              "By default CUDA, if it has a GPU");
   add_option(app, "--device", "N", request.device, number_in(0),
              "Which of the back end's devices (0; ranks take turns)");
@@ -123,7 +123,7 @@ void add_device_flags(CLI::App& app, Request& request) {
              "Plan as if a block had only this much");
   add_option(app, "--memory-budget", "SIZE", setup.memory_budget, parse_bytes,
              "The plans' budget on the device; what cannot keep to it is skipped");
-  add_option(app, "--mode", "fast|lean|streamed", setup.mode, parse_mode,
+  add_option(app, "--mode", "fast|lean|streamed", setup.mode, parse_name<Mode>,
              "How the plans keep to it (fast, else lean)");
   app.add_flag_callback(
       "--no-guard-bands", [&] { setup.guard_bands = false; },
@@ -137,7 +137,7 @@ void add_rank_flags(CLI::App& app, Request& request, Spread& spread) {
   add_option(app, "--ranks", "N", spread.ranks, number_in(1, kMostProcesses),
              "Run each case across this many ranks");
   add_option(app, "--grid", "PxQ", spread.grid, parse_grid, "Only this grid");
-  add_option(app, "--transport", "NAME", spread.transport, parse_transport, "Only this transport");
+  add_option(app, "--transport", "NAME", spread.transport, parse_name<Transport>, "Only this transport");
   add_option(app, "--launcher", "WORDS", request.launcher, parse_launcher,
              fmt::format("Starts ranks when not under mpirun ({})", request.launcher));
 }

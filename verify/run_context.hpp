@@ -1,9 +1,9 @@
 #pragma once
 
+#include "core/stopwatch.hpp"
 #include "verify/capacity.hpp"
 #include "verify/json_lines.hpp"
 #include "verify/request.hpp"
-#include "verify/stopwatch.hpp"
 
 namespace weft::verify {
 

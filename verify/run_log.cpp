@@ -2,7 +2,6 @@
 
 #include <fmt/chrono.h>
 
-#include <array>
 #include <fstream>
 #include <iostream>
 #include <unordered_map>
@@ -17,10 +16,7 @@ namespace weft::verify {
 namespace {
 
 std::string mpi_version() {
-  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
-  int length = 0;
-  check_mpi(MPI_Get_library_version(text.data(), &length), "MPI_Get_library_version");
-  const std::string version = text.data();
+  const std::string version = mpi_library();
   return version.substr(0, version.find_first_of(",\n"));
 }
 

@@ -80,11 +80,6 @@ void visit_hard(const Visit& visit) {
 
 }  // namespace
 
-Suite parse_suite(std::string_view text) {
-  constexpr auto kNames = std::to_array<std::string_view>({"quick", "hard", "full"});
-  return static_cast<Suite>(parse_choice(text, kNames, "suite"));
-}
-
 void for_each_case(Suite suite, const Visit& visit) {
   switch (suite) {
     case Suite::quick: return visit_quick(visit);

@@ -10,7 +10,7 @@ namespace weft::verify {
 
 enum class Suite { quick, hard, full };
 
-Suite parse_suite(std::string_view text);
+inline Names names_of(Suite) { return {"suite", {"quick", "hard", "full"}}; }
 
 /// Visits a suite's cases in a fixed order, in which those that can share a reference are neighbours. A case
 /// on several ranks leaves its grid open, and stands for one on each grid.

@@ -2,7 +2,6 @@
 
 #include <iostream>
 #include <sstream>
-#include <thread>
 
 #include "core/fail.hpp"
 #include "device/device_state.hpp"
@@ -11,16 +10,15 @@ namespace weft::verify {
 namespace {
 
 // Empty at the end of the input.
-std::string next_message(const Communicator* team) {
+std::string next_message(const Communicator& team) {
   std::string line;
-  if (team == nullptr || team->rank() == 0) std::getline(std::cin, line);
-  if (team == nullptr) return line;
-  sleeping_barrier(*team);
-  return team->broadcast(line, 0);
+  if (team.rank() == 0) std::getline(std::cin, line);
+  team.sleeping_barrier();
+  return team.broadcast(line, 0);
 }
 
-Device open_device(const WorkerSetup& worker, const Communicator* team) {
-  if (team != nullptr) return device_for_rank(team->handle(), worker.setup.backend);
+Device open_device(const WorkerSetup& worker, const Communicator& team) {
+  if (team.handle() != MPI_COMM_NULL) return device_for_rank(team.handle(), worker.setup.backend);
   const std::vector<DeviceInfo> devices = usable_devices(worker.setup.backend);
   const DeviceInfo& chosen = devices[worker.device % devices.size()];
   return Device(chosen.backend, chosen.index);
@@ -54,12 +52,12 @@ Machine probe_machine(const Request& request, int team_size, const WorkerSetup& 
   }
 }
 
-int serve(const Communicator* team, const DeviceForCase& device_for_case) {
-  const bool answers = team == nullptr || team->rank() == 0;
+int serve(const Communicator& team, const DeviceForCase& device_for_case) {
+  const bool answers = team.rank() == 0;
   const auto worker = parse_message<WorkerSetup>(next_message(team));
   const Device device = open_device(worker, team);
   Machine machine = describe_machine(device, worker.setup);
-  if (worker.probes_transports) machine.transports = working_transports(device, *team);
+  if (worker.probes_transports) machine.transports = working_transports(device, team);
   if (answers) answer(to_message(machine));
 
   Checker checker(device, worker.setup, device_for_case);
@@ -71,15 +69,6 @@ int serve(const Communicator* team, const DeviceForCase& device_for_case) {
     if (answers) answer(to_message(outcome));
   }
   return 0;
-}
-
-void sleeping_barrier(const Communicator& comm) {
-  MPI_Request request = MPI_REQUEST_NULL;
-  check_mpi(MPI_Ibarrier(comm.handle(), &request), "MPI_Ibarrier");
-  for (int done = 0; done == 0;) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    check_mpi(MPI_Test(&request, &done, MPI_STATUS_IGNORE), "MPI_Test");
-  }
 }
 
 }  // namespace weft::verify

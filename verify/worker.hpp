@@ -26,10 +26,7 @@ inline constexpr double kSecondsToEnd = 10;
 /// start.
 Machine probe_machine(const Request& request, int team_size, const WorkerSetup& setup);
 
-/// The worker's own end, which returns the exit status when its input ends. A lone worker has no `team`.
-int serve(const Communicator* team, const DeviceForCase& device_for_case);
-
-/// A barrier that sleeps, to leave the core to those who still work.
-void sleeping_barrier(const Communicator& comm);
+/// The worker's own end, which returns the exit status when its input ends.
+int serve(const Communicator& team, const DeviceForCase& device_for_case);
 
 }  // namespace weft::verify

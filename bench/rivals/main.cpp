@@ -53,7 +53,7 @@ void run_table(const Request& request) {
   std::ifstream file(request.table);
   if (!file) fail<UsageError>("Cannot read the table '{}'.", request.table);
   const std::vector<SpeedCase> cases = read_cases(file);
-  const Device plain(request.backend ? std::optional(parse_backend(*request.backend)) : std::nullopt);
+  const Device plain(request.backend ? std::optional(parse_name<Backend>(*request.backend)) : std::nullopt);
   Limits limits = limits_of(plain);
   for (const std::string& setting : request.limits) set_limit(limits, setting);
   const Device device = with_limits(plain, limits);

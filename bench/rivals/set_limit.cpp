@@ -36,9 +36,9 @@ void set_limit(Limits& limits, std::string_view setting) {
   const std::size_t equals = setting.find('=');
   if (equals == std::string_view::npos)
     fail<UsageError>("Cannot read the limit '{}'. Write it as in fusion_bytes=6MiB.", setting);
-  std::array<std::string_view, kSettableLimits.size()> names;
-  std::ranges::transform(kSettableLimits, names.begin(), &SettableLimit::name);
-  const SettableLimit& limit = kSettableLimits.at(parse_choice(setting.substr(0, equals), names, "limit"));
+  Names names{"limit", {}};
+  for (const SettableLimit& limit : kSettableLimits) names.values.push_back(limit.name);
+  const SettableLimit& limit = kSettableLimits.at(parse_choice(setting.substr(0, equals), names));
 
   const std::string_view text = setting.substr(equals + 1);
   const std::optional<Index> number = read_number<Index>(text);

@@ -2,11 +2,11 @@
 
 #include "cli/budgets.hpp"
 #include "cli/commands.hpp"
+#include "cli/lap_timer.hpp"
 #include "cli/outputs.hpp"
 #include "cli/program.hpp"
 #include "cli/reconstruct/reconstructor.hpp"
 #include "cli/reconstruct/record.hpp"
-#include "cli/stopwatch.hpp"
 #include "device/device_state.hpp"
 #include "local/planner/resources.hpp"
 #include "tomo/detector.hpp"
@@ -146,8 +146,8 @@ StageSeconds slowest(const Communicator& comm, const StageSeconds& mine) {
 
 ReconstructResult reconstruct(const Communicator& comm, const Device& device,
                               const ReconstructRequest& request) {
-  Stopwatch whole_run(comm);
-  Stopwatch stopwatch(comm);
+  LapTimer whole_run(comm);
+  LapTimer timer(comm);
   Progress progress(comm.rank());
   progress.start("planning");
   Scan scan(comm, request.scan);
@@ -156,11 +156,11 @@ ReconstructResult reconstruct(const Communicator& comm, const Device& device,
   const Outputs names_alone(comm, request.output, {}, scan.files());
   const Fitter fitter(comm, device, request, scan, settings);
   fitter.require_room_for_survey();
-  double plan_seconds = stopwatch.lap();
+  double plan_seconds = timer.lap();
 
   progress.start("surveying the frames");
   const Survey survey = survey_scan(comm, device, scan, settings);
-  const double center_seconds = stopwatch.lap();
+  const double center_seconds = timer.lap();
 
   const Layout layout = fitter.lay_out(survey);
   const Index width = layout.chunking.extents.slice_width;
@@ -173,7 +173,7 @@ ReconstructResult reconstruct(const Communicator& comm, const Device& device,
   const Footprint spare{layout.budget.device - layout.footprint.device + layout.reserve.device,
                         layout.budget.host - layout.footprint.host};
   Reconstructor reconstructor(comm, device, survey, settings, layout.chunking, request.transport, spare);
-  plan_seconds += stopwatch.lap();
+  plan_seconds += timer.lap();
 
   StageSeconds seconds;
   Attributes parameters;
@@ -188,10 +188,10 @@ ReconstructResult reconstruct(const Communicator& comm, const Device& device,
     parameters = attributes_of(scan, settings, survey, reconstructor.repairs());
     outputs.set_attributes(parameters);
     progress.start("flushing");
-    stopwatch.restart();
+    timer.restart();
   };
   outputs.write([&] { return Preview::of_volume(shape, f32); }, fill);
-  seconds[Stage::write] += stopwatch.lap();
+  seconds[Stage::write] += timer.lap();
   seconds[Stage::plan] = plan_seconds;
   seconds[Stage::center] = center_seconds;
   seconds[Stage::total] = whole_run.lap();

@@ -91,7 +91,7 @@ void add_setting_flags(Flags& flags, Settings& settings) {
   flags.toggle("--rings", settings.rings, true, "Remove stripes from the sinograms, which become rings");
   flags.value("--ring-width", "N", settings.ring_width, count_parser<int>("--ring-width"),
               "The same, for stripes of up to N columns (default: 5)");
-  flags.value("--window", "NAME", settings.window, parse_window,
+  flags.value("--window", "NAME", settings.window, parse_name<tomo::Window>,
               "none (default), shepp-logan, cosine, hamming or hann, to taper the ramp filter");
   flags.toggle("--no-extension", settings.extension, tomo::Extension::zero,
                "Take the rows to end in zeros, even where the sample is wider than the detector");

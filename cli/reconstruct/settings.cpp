@@ -7,12 +7,7 @@
 #include "tomo/checks.hpp"
 
 namespace weft::cli {
-namespace {
-
-constexpr auto kWindowNames =
-    std::to_array<std::string_view>({"none", "shepp-logan", "cosine", "hamming", "hann"});
-
-}  // namespace
+namespace {}  // namespace
 
 tomo::Retrieval Settings::retrieval() const {
   if (!paganin) return {.unsharp = unsharp};
@@ -50,12 +45,6 @@ Settings complete(Settings settings, Scan& scan) {
     fail<UsageError>("--energy, --distance and --pixel-size apply only to --paganin.");
   }
   return settings;
-}
-
-std::string_view name_of(tomo::Window window) { return kWindowNames.at(static_cast<std::size_t>(window)); }
-
-tomo::Window parse_window(std::string_view text) {
-  return static_cast<tomo::Window>(parse_choice(text, kWindowNames, "window"));
 }
 
 }  // namespace weft::cli

@@ -6,11 +6,16 @@
 #include <weftfft/tomo.hpp>
 
 #include "core/interval.hpp"
+#include "core/text.hpp"
 #include "tomo/sweep.hpp"
 
 namespace weft {
 class Scan;
 }
+
+namespace weft::tomo {
+inline Names names_of(Window) { return {"window", {"none", "shepp-logan", "cosine", "hamming", "hann"}}; }
+}  // namespace weft::tomo
 
 namespace weft::cli {
 
@@ -57,8 +62,5 @@ struct Settings {
 
 /// Collective. Throws UsageError when the flags do not suit the scan.
 Settings complete(Settings settings, Scan& scan);
-
-std::string_view name_of(tomo::Window window);
-tomo::Window parse_window(std::string_view text);
 
 }  // namespace weft::cli

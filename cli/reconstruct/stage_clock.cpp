@@ -1,15 +1,14 @@
 #include "cli/reconstruct/stage_clock.hpp"
 
-#include <chrono>
-
+#include "core/stopwatch.hpp"
 #include "device/device_state.hpp"
 
 namespace weft::cli {
 
 void StageClock::on_host(Stage stage, const std::function<void()>& work) {
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch stopwatch;
   work();
-  seconds_[stage] += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  seconds_[stage] += stopwatch.seconds();
 }
 
 void StageClock::on_device(Stage stage, const std::function<void()>& work) {

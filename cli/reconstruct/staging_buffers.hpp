@@ -26,7 +26,7 @@ class StagingBuffers {
 
  private:
   struct Slot {
-    std::unique_ptr<PinnedBuffer> buffer;
+    std::unique_ptr<Buffer> buffer;
     std::unique_ptr<Event> copied;
   };
 

@@ -10,7 +10,7 @@
 #include "tomo/bad_frames.hpp"
 #include "tomo/checks.hpp"
 #include "tomo/frame_mean.hpp"
-#include "transpose/first_rank.hpp"
+#include "transpose/agreement.hpp"
 
 namespace weft::cli {
 namespace {
@@ -61,8 +61,8 @@ FrameSets choose_references(const Communicator& comm, const Scan& scan, const Fr
       return tomo::bad_references({flats, rows.count, width}, exposure_ratios(frames),
                                   {darks, rows.count, width});
     });
-    frames.flats = without(frames.flats, from_first_rank(comm, [&] { return bad.flats; }));
-    frames.darks = without(frames.darks, from_first_rank(comm, [&] { return bad.darks; }));
+    frames.flats = without(frames.flats, on_first_rank(comm, [&] { return bad.flats; }));
+    frames.darks = without(frames.darks, on_first_rank(comm, [&] { return bad.darks; }));
   }
   const auto refuse = [](const Frames& all, std::string_view name) {
     fail<UsageError>("All {} {} in {} are blank or were never written. Name others with --{}.", all.count(),
@@ -104,14 +104,14 @@ Survey survey_scan(const Communicator& comm, const Device& device, const Scan& s
   const Frames& projections = scan.projections();
   Survey survey;
   const References references = find_beam(comm, scan, settings, survey);
-  survey.repair_margin = from_first_rank(comm, [&] {
+  survey.repair_margin = on_first_rank(comm, [&] {
                            return Positions{repair_margin_of(settings.slices, survey.frames, references)};
                          }).front();
 
   Positions left_out = merged(excluded(comm, projections, scan, flags), without_angles(scan));
   std::vector<float> values = gather_rows(comm, projections, references.rows);
   const tomo::Images counts{values, references.rows.count, projections.width()};
-  left_out = from_first_rank(comm, [&] {
+  left_out = on_first_rank(comm, [&] {
     if (!flags.are_attenuation) references.equalize(projections, {0, projections.count()}, values);
     Positions bad = left_out;
     if (!flags.keeps_bad_frames) {
@@ -130,7 +130,7 @@ Survey survey_scan(const Communicator& comm, const Device& device, const Scan& s
   survey.frames.projections = without(projections, left_out);
 
   const Orientation orientation =
-      from_first_rank(comm, [&] {
+      on_first_rank(comm, [&] {
         return std::vector{find_orientation(device, scan, settings, counts, references, left_out)};
       }).front();
   const std::vector<double> angles =

@@ -43,9 +43,7 @@ struct Api {
   WEFT_IMPORT(library, cuMemHostRegister);
   WEFT_IMPORT(library, cuMemHostUnregister);
   WEFT_IMPORT(library, cuMemcpy2DAsync);
-  WEFT_IMPORT(library, cuMemcpyHtoDAsync);
-  WEFT_IMPORT(library, cuMemcpyDtoHAsync);
-  WEFT_IMPORT(library, cuMemcpyDtoDAsync);
+  WEFT_IMPORT(library, cuMemcpyAsync);
   WEFT_IMPORT(library, cuPointerGetAttributes);
   WEFT_IMPORT(library, cuIpcGetMemHandle);
   WEFT_IMPORT(library, cuIpcOpenMemHandle);

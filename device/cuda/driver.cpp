@@ -24,19 +24,6 @@ class OwnedStream final : public SideStream {
   Owned<CUstream> stream_;
 };
 
-// CUDA's pitches are 32-bit.
-bool go_one_by_one(const Rows& rows) {
-  return rows.count <= 1 ||
-         std::max(rows.host_pitch, rows.device_pitch) > std::numeric_limits<std::int32_t>::max();
-}
-
-CUDA_MEMCPY2D copy_of(const Rows& rows) {
-  CUDA_MEMCPY2D copy{};
-  copy.WidthInBytes = rows.bytes;
-  copy.Height = rows.count;
-  return copy;
-}
-
 }  // namespace
 
 std::shared_ptr<Driver> open_device(int index) { return std::make_shared<CudaDriver>(find_gpus().at(index)); }
@@ -80,52 +67,41 @@ std::unique_ptr<SideStream> CudaDriver::make_side_stream() {
                                             api().cuStreamDestroy, CU_STREAM_NON_BLOCKING, kHighestPriority));
 }
 
-void CudaDriver::upload(Stream stream, Address to, const void* from, Bytes bytes) {
-  if (bytes == 0) return;
-  call("copy to the device", api().cuMemcpyHtoDAsync, pointer_at(to), from, bytes, stream_of(stream));
+// CUDA tells the host's memory from the device's by the address.
+void CudaDriver::copy(Stream stream, Address to, Address from, Bytes bytes) {
+  if (bytes != 0)
+    call("copy memory", api().cuMemcpyAsync, pointer_at(to), pointer_at(from), bytes, stream_of(stream));
 }
 
-void CudaDriver::download(Stream stream, void* to, Address from, Bytes bytes) {
-  if (bytes == 0) return;
-  call("copy from the device", api().cuMemcpyDtoHAsync, to, pointer_at(from), bytes, stream_of(stream));
+void CudaDriver::upload(Stream stream, Address to, const void* from, Bytes bytes) {
+  copy(stream, to, {const_cast<void*>(from)}, bytes);
 }
 
 void CudaDriver::upload_rows(Stream stream, Address to, const std::byte* from, const Rows& rows) {
-  if (go_one_by_one(rows)) {
-    for (Index row = 0; row < rows.count; ++row)
-      upload(stream, to + row * rows.device_pitch, from + row * rows.host_pitch, rows.bytes);
-    return;
-  }
-  CUDA_MEMCPY2D copy = copy_of(rows);
-  copy.srcMemoryType = CU_MEMORYTYPE_HOST;
-  copy.srcHost = from;
-  copy.srcPitch = rows.host_pitch;
-  copy.dstMemoryType = CU_MEMORYTYPE_DEVICE;
-  copy.dstDevice = pointer_at(to);
-  copy.dstPitch = rows.device_pitch;
-  call("copy rows to the device", api().cuMemcpy2DAsync, &copy, stream_of(stream));
+  copy_rows(stream, to, rows.device_pitch, {const_cast<std::byte*>(from)}, rows.host_pitch, rows);
 }
 
 void CudaDriver::download_rows(Stream stream, std::byte* to, Address from, const Rows& rows) {
-  if (go_one_by_one(rows)) {
-    for (Index row = 0; row < rows.count; ++row)
-      download(stream, to + row * rows.host_pitch, from + row * rows.device_pitch, rows.bytes);
-    return;
-  }
-  CUDA_MEMCPY2D copy = copy_of(rows);
-  copy.srcMemoryType = CU_MEMORYTYPE_DEVICE;
-  copy.srcDevice = pointer_at(from);
-  copy.srcPitch = rows.device_pitch;
-  copy.dstMemoryType = CU_MEMORYTYPE_HOST;
-  copy.dstHost = to;
-  copy.dstPitch = rows.host_pitch;
-  call("copy rows from the device", api().cuMemcpy2DAsync, &copy, stream_of(stream));
+  copy_rows(stream, {to}, rows.host_pitch, from, rows.device_pitch, rows);
 }
 
-void CudaDriver::copy(Stream stream, Address to, Address from, Bytes bytes) {
-  if (bytes == 0) return;
-  call("copy within the device", api().cuMemcpyDtoDAsync, pointer_at(to), pointer_at(from), bytes,
-       stream_of(stream));
+void CudaDriver::copy_rows(Stream stream, Address to, Bytes to_pitch, Address from, Bytes from_pitch,
+                           const Rows& rows) {
+  // CUDA's pitches are 32-bit.
+  if (rows.count <= 1 || std::max(to_pitch, from_pitch) > std::numeric_limits<std::int32_t>::max()) {
+    for (Index row = 0; row < rows.count; ++row)
+      copy(stream, to + row * to_pitch, from + row * from_pitch, rows.bytes);
+    return;
+  }
+  CUDA_MEMCPY2D all{};
+  all.srcMemoryType = all.dstMemoryType = CU_MEMORYTYPE_UNIFIED;
+  all.srcDevice = pointer_at(from);
+  all.srcPitch = from_pitch;
+  all.dstDevice = pointer_at(to);
+  all.dstPitch = to_pitch;
+  all.WidthInBytes = rows.bytes;
+  all.Height = rows.count;
+  call("copy rows", api().cuMemcpy2DAsync, &all, stream_of(stream));
 }
 
 void CudaDriver::finish(Stream stream) {

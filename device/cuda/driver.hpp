@@ -24,11 +24,10 @@ inline CUdeviceptr pointer_at(Address address) {
 
 /// Owns device memory, pinned memory or a mapping. With unified addressing, one pointer serves host and
 /// device.
-class Allocation final : public Buffer, public PinnedBuffer, public Pin {
+class Allocation final : public Buffer {
  public:
   explicit Allocation(Owned<void*> memory) : memory_(std::move(memory)) {}
   [[nodiscard]] Address address() const override { return {memory_.get(), 0}; }
-  [[nodiscard]] std::byte* data() const override { return pointer_to(address()); }
 
  private:
   Owned<void*> memory_;
@@ -51,7 +50,9 @@ class CudaDriver final : public Driver, public PeerAccess {
   void check_stream(Stream stream) const override;
   std::unique_ptr<SideStream> make_side_stream() override;
   void upload(Stream stream, Address to, const void* from, Bytes bytes) override;
-  void download(Stream stream, void* to, Address from, Bytes bytes) override;
+  void download(Stream stream, void* to, Address from, Bytes bytes) override {
+    copy(stream, {to}, from, bytes);
+  }
   void upload_rows(Stream stream, Address to, const std::byte* from, const Rows& rows) override;
   void download_rows(Stream stream, std::byte* to, Address from, const Rows& rows) override;
   void copy(Stream stream, Address to, Address from, Bytes bytes) override;
@@ -61,9 +62,9 @@ class CudaDriver final : public Driver, public PeerAccess {
   [[nodiscard]] Bytes free_memory() const override;
   [[nodiscard]] Region locate(Address address, Bytes bytes) const override;
   std::unique_ptr<Buffer> allocate(Bytes bytes) override;
-  std::unique_ptr<PinnedBuffer> allocate_pinned(Bytes bytes) override { return allocate_host(bytes); }
+  std::unique_ptr<Buffer> allocate_pinned(Bytes bytes) override { return allocate_host(bytes); }
   std::unique_ptr<Buffer> allocate_on_host(Bytes bytes) override { return allocate_host(bytes); }
-  std::unique_ptr<Pin> pin(std::span<std::byte> memory) override;
+  std::unique_ptr<Buffer> pin(std::span<std::byte> memory) override;
 
   // event.cpp
   std::unique_ptr<Event> make_event(Timing timing) override;
@@ -117,6 +118,7 @@ class CudaDriver final : public Driver, public PeerAccess {
     }
   };
 
+  void copy_rows(Stream stream, Address to, Bytes to_pitch, Address from, Bytes from_pitch, const Rows& rows);
   [[nodiscard]] std::unique_ptr<Allocation> allocate_host(Bytes bytes) const;
   [[nodiscard]] std::unique_ptr<Allocation> own(void* memory, CUresult (*release)(void*)) const {
     return std::make_unique<Allocation>(Owned<void*>(memory, {context(), release}));

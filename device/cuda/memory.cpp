@@ -74,7 +74,7 @@ std::unique_ptr<Allocation> CudaDriver::allocate_host(Bytes bytes) const {
   return own(data, api().cuMemFreeHost);
 }
 
-std::unique_ptr<Pin> CudaDriver::pin(std::span<std::byte> memory) {
+std::unique_ptr<Buffer> CudaDriver::pin(std::span<std::byte> memory) {
   if (memory.empty()) return nullptr;
   try {
     call("pin host memory", api().cuMemHostRegister, memory.data(), memory.size(), 0);

@@ -38,9 +38,9 @@ class OpenClDriver final : public Driver {
   [[nodiscard]] Bytes free_memory() const override { return info_.memory - used_; }
   [[nodiscard]] Region locate(Address address, Bytes bytes) const override;
   std::unique_ptr<Buffer> allocate(Bytes bytes) override;
-  std::unique_ptr<PinnedBuffer> allocate_pinned(Bytes bytes) override;
+  std::unique_ptr<Buffer> allocate_pinned(Bytes bytes) override;
   std::unique_ptr<Buffer> allocate_on_host(Bytes bytes) override;
-  std::unique_ptr<Pin> pin(std::span<std::byte>) override { return nullptr; }
+  std::unique_ptr<Buffer> pin(std::span<std::byte>) override { return nullptr; }
 
   // event.cpp
   std::unique_ptr<Event> make_event(Timing timing) override;

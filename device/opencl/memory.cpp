@@ -28,7 +28,7 @@ class CountedBuffer final : public Buffer {
   std::atomic<Bytes>& used_;
 };
 
-class MappedBuffer final : public PinnedBuffer {
+class MappedBuffer final : public Buffer {
  public:
   MappedBuffer(OwnedMemory memory, void* data, cl_command_queue queue)
       : memory_(std::move(memory)), data_(data), queue_(queue) {}
@@ -39,7 +39,7 @@ class MappedBuffer final : public PinnedBuffer {
     }
   }
 
-  [[nodiscard]] std::byte* data() const override { return static_cast<std::byte*>(data_); }
+  [[nodiscard]] Address address() const override { return {data_}; }
 
  private:
   OwnedMemory memory_;
@@ -88,7 +88,7 @@ std::unique_ptr<Buffer> OpenClDriver::allocate(Bytes bytes) {
   return std::make_unique<CountedBuffer>(std::move(memory), bytes, used_);
 }
 
-std::unique_ptr<PinnedBuffer> OpenClDriver::allocate_pinned(Bytes bytes) {
+std::unique_ptr<Buffer> OpenClDriver::allocate_pinned(Bytes bytes) {
   OwnedMemory memory = make_host_memory(bytes);
   void* data = nullptr;
   if (memory) {

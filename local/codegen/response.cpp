@@ -10,23 +10,12 @@ namespace {
 
 // In cycles per sample, of the wave that coefficient k stands for.
 Real frequency(Code& code, Kind kind, Index n, const Int& k) {
-  const auto ratio = [&](const Int& cycles, Index samples) {
-    const auto known = cycles.known();
-    const Real count = known ? Real(static_cast<long double>(*known))
-                             : Real::define(code, fmt::format("({}){}", code.real_type(), cycles.text()));
-    return quotient(code, count, static_cast<long double>(samples));
-  };
-  const Index period = logical_length(kind, n);
-  switch (kind) {
-    case Kind::none: return 0;
-    case Kind::c2c: return ratio(k - k / (n - n / 2) * n, period);
-    case Kind::r2c:
-    case Kind::dct1:
-    case Kind::dct2: return ratio(k, period);
-    case Kind::dst1:
-    case Kind::dst2: return ratio(k + 1, period);
-    default: return ratio(k * 2 + 1, 2 * period);
-  }
+  const auto [step, first, period] = frequencies_of(kind, n);
+  const Int cycles = kind == Kind::c2c ? k - k / (n - n / 2) * n : k * step + first;
+  const auto known = cycles.known();
+  const Real count = known ? Real(static_cast<long double>(*known))
+                           : Real::define(code, fmt::format("({}){}", code.real_type(), cycles.text()));
+  return quotient(code, count, static_cast<long double>(period));
 }
 
 // Within the rank's part of the spectrum, and 0 along a batch axis.

@@ -8,12 +8,10 @@
 #include "core/text.hpp"
 
 namespace weft {
-namespace {
 
-std::string_view name_of(Padding padding) {
-  constexpr auto kNames = std::to_array<std::string_view>({"zero", "edge", "reflect", "symmetric"});
-  return kNames.at(static_cast<std::size_t>(padding));
-}
+static Names names_of(Padding) { return {"padding", {"zero", "edge", "reflect", "symmetric"}}; }
+
+namespace {
 
 void check_padded_shape(const Filtering& filtering) {
   const Shape& shape = filtering.shape;

@@ -39,7 +39,7 @@ void FilterSettings::set(std::string_view parameter, double value) {
 
 void FilterSettings::set_array(const View& array) {
   if (!takes_array_) fail<UsageError>("The filter's multiplier is a formula, so it takes no array.");
-  array_region_ = check_read_array(driver_, array, {{array_size_}, element_}, "multiplier");
+  array_region_ = check_array(driver_, array, {"multiplier array", element_, array_size_});
   // An empty view goes unchecked, so its handle must reach no driver.
   arguments_[kMultiplierArray] = array_size_ > 0 ? address_of(array) : Address{};
 }

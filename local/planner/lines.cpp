@@ -123,12 +123,6 @@ Index count_neighbours(const LineAccess& access, const Shape& batch) {
 
 }  // namespace
 
-std::string_view name_of(LineKind kind) {
-  constexpr auto kNames = std::to_array<std::string_view>(
-      {"copy", "c2c", "r2c", "c2r", "dct1", "dct2", "dct3", "dct4", "dst1", "dst2", "dst3", "dst4"});
-  return kNames.at(static_cast<std::size_t>(kind));
-}
-
 Index Lines::count() const { return product(batch); }
 
 Element Lines::precision() const { return real_of(load.element); }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/box.hpp"
+#include "core/text.hpp"
 #include "local/pass.hpp"
 
 namespace weft {
@@ -12,7 +13,10 @@ namespace weft {
 /// What happens to a line. A DCT or DST's inverse is another of these; c2c takes its sign at launch.
 enum class LineKind { copy, c2c, r2c, c2r, dct1, dct2, dct3, dct4, dst1, dst2, dst3, dst4 };
 
-std::string_view name_of(LineKind kind);
+inline Names names_of(LineKind) {
+  return {"kind of line",
+          {"copy", "c2c", "r2c", "c2r", "dct1", "dct2", "dct3", "dct4", "dst1", "dst2", "dst3", "dst4"}};
+}
 
 /// How an address moves with one coordinate.
 struct Stride {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/arithmetic.hpp"
+#include "core/interval.hpp"
 #include "local/planner/buffer_plan.hpp"
 #include "local/planner/fusion.hpp"
 
@@ -22,18 +23,12 @@ struct PassStep {
 /// Of one pass, or of two that are fused: "axis 2: r2c of length 512, ... (source to target)"
 std::string describe(std::span<const PassStep> fused);
 
-/// Some consecutive lines of a pass.
-struct LineRange {
-  Index first = 0;
-  Index count = 0;
-};
-
 /// Runs a pass's kernels.
 struct Launch {
   /// A position in Resources::passes.
   std::size_t pass = 0;
   /// By default, all.
-  std::optional<LineRange> lines{};
+  std::optional<Interval> lines{};
   /// The pass stores this exchange's segments into peers.
   std::optional<std::size_t> exchange{};
   /// For a pass that multiplies a piece of the rank's spectrum: where the piece starts in it.

@@ -1,6 +1,5 @@
 #include "python/bindings/module.hpp"
 
-#include <array>
 #include <bit>
 #include <cstdint>
 #include <weftfft/weftfft.hpp>
@@ -8,6 +7,7 @@
 #include "core/fork_guard.hpp"
 #include "core/transform.hpp"
 #include "python/bindings/names.hpp"
+#include "transpose/communicator.hpp"
 
 namespace weft::python {
 namespace {
@@ -23,15 +23,7 @@ void translate(const std::exception_ptr& failure, void* /*payload*/) {
   }
 }
 
-// MPI allows both of these before MPI_Init.
-std::string mpi_library() {
-  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
-  int length = 0;
-  if (MPI_Get_library_version(text.data(), &length) != MPI_SUCCESS)
-    throw CommunicationError("MPI does not give its version.");
-  return text.data();
-}
-
+// MPI allows this before MPI_Init.
 bool mpi_has_started() {
   int started = 0;
   return MPI_Initialized(&started) == MPI_SUCCESS && started != 0;
@@ -49,6 +41,10 @@ void bind_kinds(nb::module_& module) {
   });
   module.def("logical_length",
              [](std::string_view kind, Index length) { return logical_length(kKinds.parse(kind), length); });
+  module.def("frequencies_of", [](std::string_view kind, Index length) {
+    const auto [step, first, period] = frequencies_of(kKinds.parse(kind), length);
+    return Shape{step, first, period};
+  });
 }
 
 void bind_device(nb::module_& module) {
@@ -99,7 +95,7 @@ NB_MODULE(_native, module) {
   nb::register_exception_translator(translate);
 
   module.def("version", [] { return std::string(weft::version()); });
-  module.def("mpi_library", mpi_library);
+  module.def("mpi_library", weft::mpi_library);
   module.def("mpi_has_started", mpi_has_started);
   module.def("is_forked_child", weft::is_forked_child);
   module.def("refuse_forked_child", weft::refuse_forked_child);

@@ -1,9 +1,9 @@
 #include <nanobind/stl/map.h>
 
-#include <weftfft/local_plan.hpp>
 #include <weftfft/weftfft.hpp>
 
 #include "dist/job.hpp"
+#include "dist/options.hpp"
 #include "python/bindings/module.hpp"
 #include "python/bindings/names.hpp"
 
@@ -20,18 +20,12 @@ std::optional<Box> box_of(const std::optional<Corners>& corners) {
   return corners ? std::optional(Box{corners->first, corners->second}) : std::nullopt;
 }
 
-std::vector<Kind> kinds_of(const std::vector<std::string>& names) {
-  std::vector<Kind> kinds;
-  for (const std::string& name : names) kinds.push_back(kKinds.parse(name));
-  return kinds;
-}
-
 // These are objects of their own so that a bad argument fails before any collective call is entered.
 void bind_descriptions(nb::module_& module) {
   nb::class_<Transform>(module, "Transform")
       .def("__init__", [](Transform* self, const Shape& shape, const std::vector<std::string>& kinds,
                           std::string_view element, std::string_view norm) {
-        new (self) Transform{shape, kinds_of(kinds), kElements.parse(element), kNorms.parse(norm)};
+        new (self) Transform{shape, kKinds.parse_each(kinds), kElements.parse(element), kNorms.parse(norm)};
       });
 
   nb::class_<Layout>(module, "Layout").def(nb::init<Shape, Index>());
@@ -43,8 +37,12 @@ void bind_descriptions(nb::module_& module) {
              std::string_view element, const std::string& multiplier,
              const std::optional<std::map<std::string, double>>& parameters, const Shape& padded_shape,
              std::string_view padding, const Shape& data_start) {
-            Filtering filtering{shape,     kinds_of(kinds), kElements.parse(element),
-                                {},        padded_shape,    kPaddings.parse(padding),
+            Filtering filtering{shape,
+                                kKinds.parse_each(kinds),
+                                kElements.parse(element),
+                                {},
+                                padded_shape,
+                                kPaddings.parse(padding),
                                 data_start};
             if (parameters) {
               filtering.multiplier = Formula{multiplier, *parameters};
@@ -131,14 +129,8 @@ nb::class_<Held<T>> bind_job(nb::module_& module, const char* name) {
 template <class T>
 nb::class_<Held<T>> bind_plan(nb::module_& module, const char* name) {
   return bind_job<T>(module, name)
-      .def(
-          "forward",
-          [](Held<T>& plan, View from, View to, Stream stream) { plan->forward(from, to, stream); },
-          WithoutGil())
-      .def(
-          "inverse",
-          [](Held<T>& plan, View from, View to, Stream stream) { plan->inverse(from, to, stream); },
-          WithoutGil())
+      .def("forward", held(nb::overload_cast<View, View, Stream>(&T::forward)), WithoutGil())
+      .def("inverse", held(nb::overload_cast<View, View, Stream>(&T::inverse)), WithoutGil())
       .def("input_box", [](Held<T>& plan) { return corners_of(plan->input_box()); })
       .def("output_box", [](Held<T>& plan) { return corners_of(plan->output_box()); })
       .def("input_element", [](Held<T>& plan) { return kElements.of(plan->input_element()); })
@@ -150,16 +142,7 @@ void bind_transforms(nb::module_& module) {
   bind_plan<LocalPlan>(module, "LocalPlan")
       .def("__init__", [](Held<LocalPlan>* self, const Device& device, const Transform& transform,
                           const Options& options, const Layout& input, const Layout& output) {
-        new (self) Held<LocalPlan>(device, transform,
-                                   LocalOptions{.placement = options.placement,
-                                                .residence = options.residence,
-                                                .memory_budget = options.memory_budget,
-                                                .host_budget = options.host_budget,
-                                                .arrays_allocated = options.arrays_allocated,
-                                                .mode = options.mode,
-                                                .workspace = options.workspace,
-                                                .input_layout = input,
-                                                .output_layout = output});
+        new (self) Held<LocalPlan>(device, transform, local_options_of(options, input, output));
       });
 
   bind_plan<Plan>(module, "Plan")
@@ -180,31 +163,15 @@ void bind_filter(nb::module_& module) {
           "__init__",
           [](Self* self, const Device& device, std::optional<MPI_Fint> comm, const Filtering& filtering,
              const Options& options) {
-            const FilterOptions own{.placement = options.placement,
-                                    .memory_budget = options.memory_budget,
-                                    .arrays_allocated = options.arrays_allocated,
-                                    .grid = options.grid,
-                                    .transport = options.transport,
-                                    .box = options.input_box,
-                                    .residence = options.residence,
-                                    .host_budget = options.host_budget,
-                                    .mode = options.mode,
-                                    .workspace = options.workspace,
-                                    .tune = options.tune,
-                                    .whole_axes = options.whole_axes};
+            const FilterOptions own = filter_options_of(options);
             comm ? new (self) Self(device, MPI_Comm_f2c(*comm), filtering, own)
                  : new (self) Self(device, filtering, own);
           },
           "device"_a, "comm"_a.none(), "filtering"_a, "options"_a)
-      .def(
-          "apply", [](Self& filter, View from, View to, Stream stream) { filter->apply(from, to, stream); },
-          WithoutGil())
-      .def(
-          "adjoint",
-          [](Self& filter, View from, View to, Stream stream) { filter->adjoint(from, to, stream); },
-          WithoutGil())
-      .def("set", [](Self& filter, std::string_view name, double value) { filter->set(name, value); })
-      .def("set_multiplier", [](Self& filter, View multiplier) { filter->set_multiplier(multiplier); })
+      .def("apply", held(nb::overload_cast<View, View, Stream>(&Filter::apply)), WithoutGil())
+      .def("adjoint", held(nb::overload_cast<View, View, Stream>(&Filter::adjoint)), WithoutGil())
+      .def("set", held(&Filter::set))
+      .def("set_multiplier", held(&Filter::set_multiplier))
       .def("agreement", agreement_of<Filter>, nb::rv_policy::reference_internal)
       .def("box", [](Self& filter) { return corners_of(filter->box()); })
       .def("spectrum_box", [](Self& filter) { return corners_of(filter->spectrum_box()); })
@@ -223,16 +190,9 @@ void bind_redistribute(nb::module_& module) {
              new (self) Self(device, MPI_Comm_f2c(comm),
                              Redistribution{array.shape, array.element, options.input_box.value(),
                                             options.output_box.value()},
-                             RedistributeOptions{.memory_budget = options.memory_budget,
-                                                 .host_budget = options.host_budget,
-                                                 .arrays_allocated = options.arrays_allocated,
-                                                 .mode = options.mode,
-                                                 .workspace = options.workspace,
-                                                 .transport = options.transport});
+                             redistribute_options_of(options));
            })
-      .def(
-          "run", [](Self& move, View from, View to, Stream stream) { move->run(from, to, stream); },
-          WithoutGil())
+      .def("run", held(&Redistribute::run), WithoutGil())
       .def("agreement", agreement_of<Redistribute>, nb::rv_policy::reference_internal)
       .def("transport", [](Self& move) { return kTransports.of(move->transport()); });
 }

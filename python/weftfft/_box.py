@@ -47,13 +47,8 @@ def spectrum_shape(shape: Shape, kinds: Sequence[str]) -> Shape:
 
 
 def _frequencies_along(kind: str, length: int, k: NDArray[np.float64]) -> NDArray[np.float64]:
-    if kind == "none":
-        return np.zeros_like(k)
-    if kind == "c2c":
-        return np.where(2 * k < length, k, k - length) / length
-    # The cycles of the first basis function within a period.
-    first = {"r2c": 0, "dct1": 0, "dct2": 0, "dst1": 1, "dst2": 1}.get(kind, 0.5)
-    return (k + first) / _native.logical_length(kind, length)
+    step, first, period = _native.frequencies_of(kind, length)
+    return (np.where(2 * k < length, k, k - length) if kind == "c2c" else k * step + first) / period
 
 
 def frequencies_in(

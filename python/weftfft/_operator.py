@@ -108,7 +108,7 @@ class Collective(Operator):
 class Job(Collective):
     """An operator whose calls take one array to another."""
 
-    _core: _native._Job
+    _core: _native.Plan | _native.LocalPlan | _native.Filter | _native.Redistribute
     _placement = "out_of_place"
 
     def synchronize(self, timeout: float | None = None) -> None:

@@ -166,8 +166,11 @@ def find_center(geometry: Geometry, sinograms: Any, *, device: Device | None = N
     return _native.find_center(device._core, geometry._core(), view, call.start())
 
 
+_Core = _native.ImageFilter | _native.StripeFilter | _native.RampFilter
+
+
 class _StackFilter(Operator):
-    def _make(self, make: Callable[[_native.Device], tuple[_native._StackFilter, Shape]]) -> None:
+    def _make(self, make: Callable[[_native.Device], tuple[_Core, Shape]]) -> None:
         self._core, self._shape = self._ranks.together(lambda: make(self.device._core))
 
     def apply(self, stack: Any) -> Any:

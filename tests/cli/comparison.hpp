@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tests/io/sample_files.hpp"
+#include "tests/support/values.hpp"
 #include "verify/reference.hpp"
 
 namespace weft {

@@ -35,7 +35,9 @@ TEST(DryRun, FindsTheFewestRanksThatHoldTheVolume) {
     EXPECT_NE(fewest.setup.mode, Mode::streamed) << gpu;
     EXPECT_LE(fewest.setup.memory.device_total(), fewest.device_budget) << gpu;
     if (fewest.setup.ranks == 1) continue;
-    EXPECT_EQ(on_gpus(gpu, fewest.setup.ranks - 1).mode, Mode::streamed) << gpu;
+    // Past one node of four, jobs take whole nodes.
+    const cli::Setup smaller = on_gpus(gpu, fewest.setup.ranks - (fewest.setup.ranks > 4 ? 4 : 1));
+    EXPECT_TRUE(smaller.topology.is_staged()) << gpu;
   }
   EXPECT_EQ(plan("2048x2048x2048", {"--gpu", "v100", "--mode", "streamed"}).setup.ranks, 1);
   EXPECT_EQ(plan("2048x2048x2048", {"--gpu", "v100", "--grid", "3x4"}).setup.ranks, 12);

@@ -27,7 +27,7 @@ class MeteringDriver final : public ForwardingDriver {
     return buffer;
   }
 
-  std::unique_ptr<PinnedBuffer> allocate_pinned(Bytes bytes) override {
+  std::unique_ptr<Buffer> allocate_pinned(Bytes bytes) override {
     peak.host += bytes;
     return ForwardingDriver::allocate_pinned(bytes);
   }

@@ -17,18 +17,18 @@ TEST(Text, NamesReadBack) {
     EXPECT_EQ(parse_kinds(name_of(kind)), std::vector{kind});
   }
   for (const Norm norm : {Norm::backward, Norm::ortho, Norm::forward, Norm::none}) {
-    EXPECT_EQ(parse_norm(name_of(norm)), norm);
+    EXPECT_EQ(parse_name<Norm>(name_of(norm)), norm);
   }
   for (const Placement placement :
        {Placement::out_of_place, Placement::overwrite_input, Placement::in_place}) {
-    EXPECT_EQ(parse_placement(name_of(placement)), placement);
+    EXPECT_EQ(parse_name<Placement>(name_of(placement)), placement);
   }
 }
 
 TEST(Text, ChoicesIgnoreCaseAndSpaces) {
   EXPECT_EQ(parse_kinds(" DCT2, dst4 ,R2C"), (std::vector{dct2, dst4, r2c}));
-  EXPECT_EQ(parse_norm("Ortho\n"), Norm::ortho);
-  EXPECT_EQ(parse_placement("in-place"), Placement::in_place);
+  EXPECT_EQ(parse_name<Norm>("Ortho\n"), Norm::ortho);
+  EXPECT_EQ(parse_name<Placement>("in-place"), Placement::in_place);
   EXPECT_EQ(parse_precision("F64"), f64);
 }
 

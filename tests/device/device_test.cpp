@@ -42,9 +42,9 @@ TEST(Backends, OnlyABuildWithoutCudaSaysSo) {
 }
 
 TEST(Backends, HaveNames) {
-  EXPECT_EQ(parse_backend("OpenCL"), Backend::opencl);
+  EXPECT_EQ(parse_name<Backend>("OpenCL"), Backend::opencl);
   EXPECT_EQ(name_of(Backend::cuda), "cuda");
-  expect_error<UsageError>("cuda, opencl", [] { parse_backend("metal"); });
+  expect_error<UsageError>("cuda, opencl", [] { parse_name<Backend>("metal"); });
 }
 
 TEST(Device, TheDefaultIsTheFirstUsableOne) {

@@ -8,6 +8,7 @@
 #include "tests/dist/team.hpp"
 #include "tests/support/counting_driver.hpp"
 #include "tests/support/expect_error.hpp"
+#include "tests/support/values.hpp"
 
 namespace weft {
 namespace {

@@ -135,7 +135,7 @@ std::optional<double> seconds_by_brute_force(const RandomJob& job) {
   const Cluster& cluster = job.cluster;
   const Topology topology =
       uniform_topology(cluster.ranks, cluster.ranks_per_node, true, cluster.message_transport);
-  const Budget budget = budget_of({}, cluster.device_memory, cluster.host_memory, cluster.limits);
+  const Budget budget = budget_of({}, cluster.device_memory, {cluster.host_memory}, cluster.limits);
   const std::vector<Decomposition> open = rank_decompositions(job.request.problem, topology, {});
   std::optional<double> best;
   for (const Index q : divisors(cluster.ranks)) {

@@ -77,7 +77,7 @@ TEST(FilterModes, ATightBudgetTakesTheLeanMode) {
   const Filtering filtering{{60, 60, 60}, {r2c}, f32, {}, {128, 128, 128}};
   const Limits limits = limits_of(test_device());
   const auto within = [&](Bytes bytes) {
-    return filter_graph(design_of(filtering), in_place, budget_of({}, bytes, 1_GiB, limits), limits);
+    return filter_graph(design_of(filtering), in_place, budget_of({}, bytes, {1_GiB}, limits), limits);
   };
   const Graph fast = within(1_GiB);
   const Bytes tight = fast.memory.device_total() - fast.memory.workspace / 2;

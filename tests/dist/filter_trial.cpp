@@ -11,6 +11,7 @@
 #include "core/element.hpp"
 #include "local/filter/design.hpp"
 #include "tests/dist/team.hpp"
+#include "tests/support/values.hpp"
 
 namespace weft {
 namespace {

@@ -58,7 +58,7 @@ std::vector<KernelSource> sample_kernels() {
   for (const Element precision : {f32, f64}) {
     const Formula formula{"1.5e-1 + exp(-1234.5 * a * f^2)", {{"a", 0.25}}};
     const Graph graph = filter_graph(design_of({{10}, {Kind::c2c}, precision, formula}), Placement::in_place,
-                                     budget_of({.mode = Mode::fast}, 1_GiB, 1_GiB, {}), {});
+                                     budget_of({.mode = Mode::fast}, 1_GiB, {1_GiB}, {}), {});
     const PassPlan& plan = graph.resources.passes.front().plan;
     kernels.push_back(codegen::generate(plan, plan.kernels.front()));
   }

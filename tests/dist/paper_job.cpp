@@ -7,6 +7,7 @@
 
 #include "core/box.hpp"
 #include "core/element.hpp"
+#include "tests/support/values.hpp"
 
 namespace weft {
 namespace {

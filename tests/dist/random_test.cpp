@@ -8,6 +8,7 @@
 #include "dist/job.hpp"
 #include "tests/dist/team.hpp"
 #include "tests/support/test_device.hpp"
+#include "tests/support/values.hpp"
 
 // Seeded cases on sub-communicators of every size up to the job's, with declared nodes that mix the
 // transports.

@@ -7,6 +7,7 @@
 #include "graph/cuts.hpp"
 #include "tests/dist/paper_job.hpp"
 #include "tests/dist/team.hpp"
+#include "tests/support/values.hpp"
 
 // The values and the memory of graphs, above all of those in rounds, with no device.
 namespace weft {

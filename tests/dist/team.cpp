@@ -13,6 +13,7 @@
 #include "tests/support/forwarding_driver.hpp"
 #include "tests/support/resident_array.hpp"
 #include "tests/support/test_device.hpp"
+#include "tests/support/values.hpp"
 #include "transpose/locality.hpp"
 #include "transpose/names.hpp"
 
@@ -63,7 +64,7 @@ bool can_use_peers() { return driver_of(rank_device()).peer_access() != nullptr;
 
 std::optional<Transport> test_transport() {
   const std::string name = environment("WEFTFFT_TEST_TRANSPORT");
-  return name.empty() ? std::nullopt : std::optional(parse_transport(name));
+  return name.empty() ? std::nullopt : std::optional(parse_name<Transport>(name));
 }
 
 DeclaredNodes::DeclaredNodes(Index ranks_per_node) {

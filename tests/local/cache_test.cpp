@@ -70,7 +70,7 @@ TEST(Cache, LookingForASharedBlockRefusesNoFilter) {
   for (Index length = 4901; length < 5003; length += 2) {
     const FilterDesign design = design_of({{64, 64, 4096}, {r2c}, f32, {}, {64, 64, length}, Padding::edge});
     EXPECT_NO_THROW(
-        filter_graph(design, Placement::out_of_place, budget_of({}, 80_GiB, 80_GiB, limits), limits))
+        filter_graph(design, Placement::out_of_place, budget_of({}, 80_GiB, {80_GiB}, limits), limits))
         << length;
   }
 }

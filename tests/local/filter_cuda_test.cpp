@@ -25,7 +25,7 @@ TEST(FilterKernels, CompileForCuda) {
   for (const Element precision : {f32, f64}) {
     const FilterDesign design = design_of({{2}, {Kind::r2c}, precision, formula, {4}, Padding::reflect});
     const Graph graph =
-        filter_graph(design, Placement::in_place, budget_of({.mode = Mode::fast}, 1_GiB, 1_GiB, {}), {});
+        filter_graph(design, Placement::in_place, budget_of({.mode = Mode::fast}, 1_GiB, {1_GiB}, {}), {});
     for (const PassStep& step : graph.resources.passes)
       kernels.push_back(codegen::generate(step.plan, step.plan.kernels.front()));
   }

@@ -21,7 +21,7 @@ constexpr Limits kGpu{.shared_bytes = 227_KiB, .shared_bytes_per_unit = 228_KiB}
 
 Graph plan(const Filtering& filtering, const Limits& limits = kGpu) {
   return filter_graph(design_of(filtering), Placement::in_place,
-                      budget_of({.mode = Mode::fast}, kMaxElements, kMaxElements, limits), limits);
+                      budget_of({.mode = Mode::fast}, kMaxElements, {kMaxElements}, limits), limits);
 }
 
 void expect_refusal(const std::string& words, const Filtering& filtering) {

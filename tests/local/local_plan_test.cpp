@@ -115,9 +115,9 @@ TEST(LocalPlan, ChecksTheArraysOfACall) {
   EXPECT_NO_THROW(plan.forward(low.read_only(), high));
   expect_error<UsageError>("overlap", [&] { plan.forward(low, low); });
   expect_error<UsageError>("overlap", [&] { plan.inverse(both.view().part(7, 8), low); });
-  expect_error<UsageError>("input array holds f32, and the plan needs cf32",
+  expect_error<UsageError>("input array holds f32, and the call needs cf32",
                            [&] { plan.forward(low.as(f32), high); });
-  expect_error<UsageError>("output array has 7 elements, and the plan needs 8",
+  expect_error<UsageError>("output array has 7 elements, and the call needs 8",
                            [&] { plan.forward(low, high.part(0, 7)); });
   expect_error<UsageError>("input array is read-only", [&] { plan.inverse(high, low.read_only()); });
   expect_error<UsageError>("takes two arrays", [&] { plan.forward(low); });

@@ -50,6 +50,8 @@ class OrderChecker::Launcher final : public Kernel {
 
   void launch(Stream stream, Index, std::span<const KernelArgument> arguments) override {
     const Clock& now = checker_.step(stream);
+    // A pass's third argument is its first line.
+    if (const auto* line = std::get_if<Index>(&arguments[2]); line != nullptr && *line > 0) return;
     bool writes = false;
     for (const KernelArgument& argument : arguments) {
       if (!std::holds_alternative<Address>(argument)) continue;

@@ -9,7 +9,8 @@ namespace weft {
 
 /// Runs no copy and no kernel, and counts the pairs of them that touch the same memory, one at least writing,
 /// with no event or wait that orders them. A CPU mostly runs such pairs in order by chance, and a GPU does
-/// not. A kernel counts as touching the first word of its source and of its target.
+/// not. A kernel counts as touching the first word of its source and of its target, unless it starts at
+/// a later line.
 class OrderChecker final : public ForwardingDriver {
  public:
   using ForwardingDriver::ForwardingDriver;

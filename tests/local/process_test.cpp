@@ -21,7 +21,7 @@ TEST(Fork, TheChildIsRefusedAndLeavesTheParentsObjectsAlone) {
   std::optional<LocalPlan> plan(std::in_place, *device, Transform{{8}});
   std::optional<Array<Complex>> input(std::in_place, *device, 8);
   std::optional<Array<Complex>> output(std::in_place, *device, 8);
-  std::unique_ptr<PinnedBuffer> pinned = driver_of(*device).allocate_pinned(64);
+  std::unique_ptr<Buffer> pinned = driver_of(*device).allocate_pinned(64);
   const std::vector<Complex> impulse{3, 0, 0, 0, 0, 0, 0, 0};
   input->upload(impulse);
   // Some of these are still queued at the fork, and the child's destructor must not wait for them.

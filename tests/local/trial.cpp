@@ -8,6 +8,7 @@
 #include "core/element.hpp"
 #include "tests/support/resident_array.hpp"
 #include "tests/support/test_device.hpp"
+#include "tests/support/values.hpp"
 #include "verify/reference.hpp"
 
 namespace weft {

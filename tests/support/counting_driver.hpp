@@ -19,8 +19,8 @@ class CountingDriver final : public ForwardingDriver {
   std::unique_ptr<Buffer> allocate(Bytes bytes) override {
     return std::make_unique<CountedBuffer>(ForwardingDriver::allocate(bytes), device, bytes);
   }
-  std::unique_ptr<PinnedBuffer> allocate_pinned(Bytes bytes) override {
-    return std::make_unique<CountedPinned>(ForwardingDriver::allocate_pinned(bytes), pinned, bytes);
+  std::unique_ptr<Buffer> allocate_pinned(Bytes bytes) override {
+    return std::make_unique<CountedBuffer>(ForwardingDriver::allocate_pinned(bytes), pinned, bytes);
   }
   std::unique_ptr<Buffer> allocate_on_host(Bytes bytes) override {
     return std::make_unique<CountedBuffer>(ForwardingDriver::allocate_on_host(bytes), pinned, bytes);
@@ -30,26 +30,18 @@ class CountingDriver final : public ForwardingDriver {
   Count pinned;
 
  private:
-  template <class Base>
-  struct Counted : Base {
-    Counted(std::unique_ptr<Base> buffer, Count& tally, Bytes size)
+  struct CountedBuffer final : Buffer {
+    CountedBuffer(std::unique_ptr<Buffer> buffer, Count& tally, Bytes size)
         : real(std::move(buffer)), count(tally), bytes(size) {
       count.now += bytes;
       count.peak = std::max(count.peak, count.now);
     }
-    ~Counted() override { count.now -= bytes; }
+    ~CountedBuffer() override { count.now -= bytes; }
+    [[nodiscard]] Address address() const override { return real->address(); }
 
-    std::unique_ptr<Base> real;
+    std::unique_ptr<Buffer> real;
     Count& count;
     Bytes bytes;
-  };
-  struct CountedBuffer final : Counted<Buffer> {
-    using Counted::Counted;
-    [[nodiscard]] Address address() const override { return real->address(); }
-  };
-  struct CountedPinned final : Counted<PinnedBuffer> {
-    using Counted::Counted;
-    [[nodiscard]] std::byte* data() const override { return real->data(); }
   };
 };
 

@@ -21,7 +21,7 @@ class ForwardingDriver : public Driver {
   void while_current(const std::function<void()>& work) const override { real_.while_current(work); }
   void stay_current() const override { real_.stay_current(); }
   std::unique_ptr<Buffer> allocate(Bytes bytes) override { return real_.allocate(bytes); }
-  std::unique_ptr<PinnedBuffer> allocate_pinned(Bytes bytes) override { return real_.allocate_pinned(bytes); }
+  std::unique_ptr<Buffer> allocate_pinned(Bytes bytes) override { return real_.allocate_pinned(bytes); }
   std::unique_ptr<Buffer> allocate_on_host(Bytes bytes) override { return real_.allocate_on_host(bytes); }
   void upload(Stream stream, Address to, const void* from, Bytes bytes) override {
     real_.upload(stream, to, from, bytes);
@@ -29,7 +29,7 @@ class ForwardingDriver : public Driver {
   void download(Stream stream, void* to, Address from, Bytes bytes) override {
     real_.download(stream, to, from, bytes);
   }
-  std::unique_ptr<Pin> pin(std::span<std::byte> memory) override { return real_.pin(memory); }
+  std::unique_ptr<Buffer> pin(std::span<std::byte> memory) override { return real_.pin(memory); }
   void upload_rows(Stream stream, Address to, const std::byte* from, const Rows& rows) override {
     real_.upload_rows(stream, to, from, rows);
   }

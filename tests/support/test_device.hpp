@@ -12,7 +12,7 @@ namespace weft {
 inline std::optional<Backend> test_backend() {
   const char* name = std::getenv("WEFTFFT_TEST_BACKEND");
   if (name == nullptr || *name == '\0') return {};
-  return parse_backend(name);
+  return parse_name<Backend>(name);
 }
 
 /// The device that the tests of one program share.

@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "device/cuda/compiler.hpp"
 #include "tests/support/test_device.hpp"
+#include "tests/support/values.hpp"
 #include "verify/dense_probe.hpp"
 #include "verify/outer_probe.hpp"
 

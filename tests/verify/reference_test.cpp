@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "core/text.hpp"
+#include "tests/support/values.hpp"
 
 namespace weft {
 namespace {

@@ -1,35 +1,32 @@
 #pragma once
 
 #include <algorithm>
-#include <chrono>
 
+#include "core/stopwatch.hpp"
 #include "transpose/communicator.hpp"
 
 namespace weft::cli {
 
 /// Collective. Times stretches of work that all ranks start together.
-class Stopwatch {
+class LapTimer {
  public:
-  explicit Stopwatch(const Communicator& comm) : comm_(comm) { restart(); }
+  explicit LapTimer(const Communicator& comm) : comm_(comm) { restart(); }
 
   /// The seconds that the slowest rank has taken since the last lap.
   double lap() {
-    const std::chrono::duration<double> mine = Clock::now() - start_;
-    const double slowest = std::ranges::max(comm_.gather(mine.count()));
+    const double slowest = std::ranges::max(comm_.gather(lap_.seconds()));
     restart();
     return slowest;
   }
 
   void restart() {
     comm_.barrier();
-    start_ = Clock::now();
+    lap_ = {};
   }
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   const Communicator& comm_;
-  Clock::time_point start_;
+  Stopwatch lap_;
 };
 
 }  // namespace weft::cli

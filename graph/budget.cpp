@@ -67,7 +67,7 @@ std::string Budget::shortage(const Needs& needs) const {
   const MemoryUse& use = needs.memory;
   const Excesses past = excesses_of(*this, needs);
   const std::string_view whose = device_sharers > 0 ? "a rank's" : "the";
-  if (past.device > 0) {
+  if (past.device > 0 && past.device >= past.host) {
     return fmt::format("needs {} on {} device ({}); {}", format_bytes(use.device_total()), whose,
                        describe(use), limit_text(terms.memory_budget, device_bytes(use), device_sharers));
   }

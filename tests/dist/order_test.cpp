@@ -47,7 +47,8 @@ TEST(ExchangeOrder, EveryWaitIsThere) {
   }
 }
 
-TEST(ExchangeOrder, WithoutItsWaitsAnExchangeRaces) { EXPECT_GT(races_of({{12, 12, 12}}, {}, true), 0); }
+// The exchange is one chunk, since the checker sees only the start of what a kernel reads.
+TEST(ExchangeOrder, WithoutItsWaitsAnExchangeRaces) { EXPECT_GT(races_of({{6, 6}}, {}, true), 0); }
 
 }  // namespace
 }  // namespace weft

@@ -126,7 +126,8 @@ bool cuts_a_message(const Plan& plan) {
   });
 }
 
-// In each case some stage's box is larger than the target array. In the last, some targets are empty.
+// In each case some stage's box is larger than the target array. In the last, some targets are empty, and the
+// share is a multiple of the alignment, so that rounding it up makes no room.
 TEST(Overflows, GoToTheHostOnlyWhereTheDeviceHasNoRoom) {
   Limits limits = limits_of(rank_device());
   limits.least_chunk = 4_KiB;
@@ -136,7 +137,7 @@ TEST(Overflows, GoToTheHostOnlyWhereTheDeviceHasNoRoom) {
   for (const auto& [transform, grid] :
        {std::pair(Transform{{40, 48, 33}, {Kind::r2c}}, Grid{ranks, 1}),
         {{{45, 39, 35}, {Kind::dct2, Kind::c2c, Kind::c2c}, cf64}, Grid{ranks / 2, 2}},
-        {{{3, 3, 50}, {Kind::r2c}}, Grid{ranks / 2, 2}}}) {
+        {{{3, 3, 126}, {Kind::r2c}}, Grid{ranks / 2, 2}}}) {
     Options options{.mode = Mode::fast, .grid = grid, .transport = test_transport()};
     const Bytes share = largest_share(
         {checked(transform)},
@@ -145,6 +146,7 @@ TEST(Overflows, GoToTheHostOnlyWhereTheDeviceHasNoRoom) {
     EXPECT_FALSE(has_overflow(Plan(device, MPI_COMM_WORLD, transform, options), true));
     options.workspace = Workspace(device, aligned(share));
     Plan plan(device, MPI_COMM_WORLD, transform, options);
+    SCOPED_TRACE(plan.report());
     EXPECT_LE(plan.memory().workspace, aligned(share));
     EXPECT_TRUE(on_some_rank(has_overflow(plan, true)));
     EXPECT_TRUE(on_some_rank(cuts_a_message(plan)));

@@ -12,6 +12,10 @@ weft_library(weft_cli
     finite_values.cpp imaginary_part.cpp outputs.cpp strategy.cpp
     # What is printed
     job_script.cpp progress.cpp results_json.cpp results_text.cpp
+    # The check of a machine
+    check/chirp.cpp check/command.cpp check/examine.cpp check/findings.cpp check/link_trial.cpp
+    check/machine_file.cpp check/report_json.cpp check/report_text.cpp check/survey.cpp check/timed_calls.cpp
+    check/transform_trial.cpp check/verdict.cpp
     # Tomography
     reconstruct/band.cpp reconstruct/chunking.cpp reconstruct/command.cpp reconstruct/flags.cpp
     reconstruct/frame_sets.cpp reconstruct/orientation.cpp reconstruct/reconstructor.cpp reconstruct/record.cpp
@@ -20,7 +24,8 @@ weft_library(weft_cli
     reconstruct/survey.cpp reconstruct/value_checks.cpp
   LINK weft_device weft_dist weft_io weft_main weft_tomo CLI11::CLI11 nlohmann_json::nlohmann_json)
 # These run once, and optimising their libraries' templates would treble their compile time.
-set_source_files_properties(arguments.cpp results_json.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(arguments.cpp results_json.cpp check/machine_file.cpp check/report_json.cpp
+  PROPERTIES COMPILE_OPTIONS -O0)
 
 weft_program(weftfft SOURCES main.cpp LINK weft_cli)
 weft_program(weftfft-phantom SOURCES demo/phantom.cpp LINK weft_cli)

@@ -68,6 +68,8 @@ CommandLine parse_arguments(const std::vector<std::string>& arguments) {
   offer<PlanRequest>(program, line, "plan", "Tell what a job would do and need, with no GPU and no mpirun");
   offer<BenchRequest>(program, line, "bench", "Time a transform of random data, and check it");
   offer<DevicesRequest>(program, line, "devices", "Show each rank's device, and why a back end is missing");
+  offer<CheckRequest>(program, line, "check",
+                      "Try a new machine's devices and links, and say what to change");
 
   try {
     program.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));

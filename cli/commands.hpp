@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cli/check/report.hpp"
 #include "cli/flags.hpp"
 #include "cli/requests.hpp"
 #include "cli/results.hpp"
@@ -26,5 +27,10 @@ BenchResult run(const Communicator& comm, const BenchRequest& request);
 
 void declare(Flags& flags, DevicesRequest& request);
 DevicesResult run(const Communicator& comm, const DevicesRequest& request);
+std::vector<RankDevice> gather_devices(const Communicator& comm, const DeviceInfo& mine);
+
+void declare(Flags& flags, CheckRequest& request);
+/// A check that fails returns too, so that its report can be printed.
+CheckResult run(const Communicator& comm, const CheckRequest& request);
 
 }  // namespace weft::cli

@@ -16,6 +16,8 @@ std::string host_name() {
   return {name.data(), static_cast<std::size_t>(length)};
 }
 
+}  // namespace
+
 std::vector<RankDevice> gather_devices(const Communicator& comm, const DeviceInfo& mine) {
   const std::vector<std::string> hosts = comm.gather_text(host_name());
   const std::vector<Backend> backends = comm.gather(mine.backend);
@@ -33,8 +35,6 @@ std::vector<RankDevice> gather_devices(const Communicator& comm, const DeviceInf
   }
   return ranks;
 }
-
-}  // namespace
 
 void declare(Flags& flags, DevicesRequest& request) { add_backend(flags, request.backend); }
 

@@ -1,6 +1,7 @@
 #include "cli/dry_run.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "core/arithmetic.hpp"
 #include "core/fail.hpp"
@@ -18,26 +19,24 @@ struct Hardware {
   Budgets budgets;
 };
 
-// The transports are those that Network settles on where all links work.
 Hardware hardware_of(const Node& node, const MachineFlags& machine, int ranks) {
   const int on_host = std::min(ranks, node.ranks);
   const auto on_device = static_cast<int>(ceil_div(on_host, node.devices));
   const HostMemory host = node.host.value_or(HostMemory{kAmpleMemory, kAmpleMemory});
 
-  const bool has_cuda = node.device.backend == Backend::cuda;
-  const bool has_nccl = has_cuda && on_device == 1;
-  const Transport wish = machine.transport.value_or(Transport::peer);
-  if ((machine.transport == Transport::peer && !node.has_peer_access) ||
-      (wish == Transport::nccl && !has_nccl) || (wish == Transport::mpi_device && !has_cuda))
+  std::vector<Transport> usable = node.transports;
+  if (on_device > 1) std::erase(usable, Transport::nccl);
+  const Transport wish = machine.transport.value_or(usable.front());
+  if (std::ranges::count(usable, wish) == 0)
     fail<UsageError>("The transport {} is not available on such nodes.", name_of(wish));
-  const Transport best_message_transport = has_nccl ? Transport::nccl : Transport::mpi;
+  std::erase(usable, Transport::peer);
   const Bytes free = node.device.is_gpu ? node.free_memory - (on_device - 1) * kContextBytes
                                         : std::min(node.free_memory, host.available);
   return {{.ranks = ranks,
            .ranks_per_node = on_host,
            .limits = node.limits,
-           .peer_within_nodes = wish == Transport::peer && node.has_peer_access,
-           .message_transport = wish == Transport::peer ? best_message_transport : wish,
+           .peer_within_nodes = wish == Transport::peer,
+           .message_transport = wish == Transport::peer ? usable.front() : wish,
            .device_memory = std::max<Bytes>(0, free) / on_device,
            .host_memory = host.available / on_host},
           budgets_of({node.device.memory, on_device, host, on_host}, machine.budgets)};
@@ -70,6 +69,21 @@ JobSizes sizes_on(const Node& node, const Work& work, MachineFlags machine) {
   if (machine.mode) return {*fitting, machine.mode == Mode::fast ? fitting : std::nullopt};
   machine.mode = Mode::fast;
   return {*fitting, fewest_on(node, work, machine)};
+}
+
+// Each rank is taken to send an equal share, over one kind of link at a time.
+std::optional<double> exchange_seconds(const Node& node, const Estimate& found) {
+  const Topology& topology = found.topology;
+  double seconds = 0;
+  for (const auto& [bytes, transport, link] :
+       {std::tuple(found.bytes_within_nodes, topology.transport(), &LinkBandwidths::within_nodes),
+        std::tuple(found.bytes_between_nodes, topology.message_transport, &LinkBandwidths::between_nodes)}) {
+    if (bytes == 0) continue;
+    const auto measured = node.bandwidths.find(transport);
+    if (measured == node.bandwidths.end() || !(measured->second.*link)) return std::nullopt;
+    seconds += static_cast<double>(bytes) / topology.ranks() / *(measured->second.*link);
+  }
+  return seconds > 0 ? std::optional(seconds) : std::nullopt;
 }
 
 }  // namespace
@@ -106,6 +120,7 @@ PlanResult dry_run(const Work& work, const MachineFlags& machine, const Node& no
           .devices_per_node = std::min(node.devices, cluster.ranks_per_node),
           .device_budget = std::min(cluster.device_memory, budgets.device.value_or(cluster.device_memory)),
           .estimate = found,
+          .exchange_seconds = budgets.ranks_on_device == 1 ? exchange_seconds(node, found) : std::nullopt,
           .sizes = sizes};
 }
 

@@ -64,11 +64,7 @@ void add_placement(Flags& flags, std::optional<Placement>& placement) {
 }
 
 void add_preview(Flags& flags, std::optional<std::filesystem::path>& preview, const std::string& help) {
-  const auto parse = [](const std::string& text) {
-    if (text.empty()) fail<UsageError>("--preview needs the name of a file.");
-    return std::filesystem::path(text);
-  };
-  flags.value("--preview", "FILE", preview, parse, help);
+  flags.value("--preview", "FILE", preview, file_parser("--preview"), help);
 }
 
 }  // namespace weft::cli

@@ -76,6 +76,13 @@ auto count_parser(std::string_view flag) {
   return number_parser<Number>(flag, "a whole number from 1 up", 1);
 }
 
+inline auto file_parser(std::string_view flag) {
+  return [flag](const std::string& text) {
+    if (text.empty()) fail<UsageError>("{} needs the name of a file.", flag);
+    return std::filesystem::path(text);
+  };
+}
+
 // Flags that several commands have.
 inline constexpr const char* kKindsHelp =
     "c2c (default), r2c, dct1-dct4, dst1-dst4 or none: one for all axes, or one for each";

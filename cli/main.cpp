@@ -12,14 +12,20 @@ namespace {
 
 void run_command(const Communicator& comm, const Words& arguments) {
   const CommandLine line = parse_arguments(arguments);
-  const auto printed = [&](const auto& result) { return line.json ? as_json(result) : as_text(result); };
-  const std::string output =
-      std::visit(Overloaded{[](const TextRequest& request) { return request.text; },
-                            [&](const PlanRequest& request) { return printed(run(request)); },
-                            [&](const auto& request) { return printed(run(comm, request)); }},
-                 line.request);
-  if (comm.rank() != 0) return;
-  if (!(std::cout << output << std::flush)) fail<IoError>("Cannot write to standard output.");
+  const auto write = [&](const std::string& output) {
+    if (comm.rank() != 0) return;
+    if (!(std::cout << output << std::flush)) fail<IoError>("Cannot write to standard output.");
+  };
+  const auto print = [&](const auto& result) { write(line.json ? as_json(result) : as_text(result)); };
+  const auto check = [&](const CheckRequest& request) {
+    const CheckResult result = run(comm, request);
+    print(result);
+    require_pass(result.verdict);
+  };
+  std::visit(Overloaded{[&](const TextRequest& request) { write(request.text); },
+                        [&](const PlanRequest& request) { print(run(request)); }, check,
+                        [&](const auto& request) { print(run(comm, request)); }},
+             line.request);
 }
 
 // On a login node MPI may not start at all, so it is left alone wherever it can be.

@@ -40,6 +40,17 @@ Names model_names() {
   return names;
 }
 
+// All links are taken to work.
+std::vector<Transport> transports_of(Backend backend, bool has_peer_access) {
+  std::vector<Transport> transports;
+  if (has_peer_access) transports.push_back(Transport::peer);
+  if (backend == Backend::cuda) transports.push_back(Transport::nccl);
+  transports.push_back(Transport::mpi);
+  // Few MPIs take device pointers, so a plan is taken to use that only when it is asked to.
+  if (backend == Backend::cuda) transports.push_back(Transport::mpi_device);
+  return transports;
+}
+
 }  // namespace
 
 // The other limits are the same for all of them, and are the defaults.
@@ -55,7 +66,7 @@ Node parse_gpu(std::string_view text) {
       .free_memory = model.memory - kContextBytes,
       .devices = kUsualGpus,
       .ranks = kUsualGpus,
-      .has_peer_access = true};
+      .transports = transports_of(Backend::cuda, true)};
 }
 
 std::string gpu_names() { return fmt::format("{}", fmt::join(model_names().values, ", ")); }
@@ -73,7 +84,7 @@ Node this_node(std::optional<Backend> backend) {
           .free_memory = device.free_memory(),
           .devices = static_cast<int>(devices.size()),
           .ranks = static_cast<int>(devices.size()),
-          .has_peer_access = driver_of(device).peer_access() != nullptr,
+          .transports = transports_of(device.info().backend, driver_of(device).peer_access() != nullptr),
           .host = host_memory()};
 }
 

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <weftfft/device.hpp>
+#include <vector>
+#include <weftfft/plan.hpp>
 
 #include "core/host_memory.hpp"
 #include "device/limits.hpp"
@@ -14,6 +16,12 @@ namespace weft::cli {
 /// What a process takes on a GPU before it allocates anything, with room to spare.
 inline constexpr Bytes kContextBytes = 640_MiB;
 
+/// The bytes per second that a rank sends in an all-to-all exchange, where they were measured.
+struct LinkBandwidths {
+  std::optional<double> within_nodes{};
+  std::optional<double> between_nodes{};
+};
+
 struct Node {
   DeviceInfo device{};
   Limits limits{};
@@ -21,7 +29,9 @@ struct Node {
   Bytes free_memory = 0;
   int devices = 1;
   int ranks = 1;
-  bool has_peer_access = false;
+  /// Those that work where each rank has a device of its own, in the order in which plans prefer them.
+  std::vector<Transport> transports{Transport::mpi};
+  std::map<Transport, LinkBandwidths> bandwidths{};
   /// Nothing where the job can ask for what it needs.
   std::optional<HostMemory> host{};
 };

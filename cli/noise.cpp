@@ -34,7 +34,7 @@ double visit_as(const Noise& noise, const Box& box, Visit visit) {
       const Index place =
           std::inner_product(strides.begin(), strides.end(), line.box.start.begin(), Index{0});
       for (Index part = 0; part < length * parts; ++part) {
-        const auto value = static_cast<Real>(random_uniform(1, place * parts + part));
+        const auto value = static_cast<Real>(random_uniform(noise.seed, place * parts + part));
         mine = std::max(mine, visit((line.first * parts + part) * sizeof(Real), value));
       }
     }

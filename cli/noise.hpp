@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <weftfft/types.hpp>
 
@@ -11,6 +12,7 @@ namespace weft::cli {
 struct Noise {
   Shape shape{};
   Element element = f32;
+  std::uint64_t seed = 1;
 
   void fill(const Box& box, std::span<std::byte> values) const;
   /// The largest distance of any real or imaginary part from what `fill` gives. A NaN is infinitely far.

@@ -71,6 +71,7 @@ struct PlanRequest : TransformRequest {
   std::optional<Shape> shape{};
   std::optional<Placement> placement{};
   std::optional<Node> gpu{};
+  std::optional<std::filesystem::path> machine_file{};
   std::optional<int> ranks{};
   std::optional<int> ranks_per_node{};
   bool sbatch = false;
@@ -89,13 +90,19 @@ struct DevicesRequest {
   std::optional<Backend> backend{};
 };
 
+struct CheckRequest {
+  std::optional<Backend> backend{};
+  std::optional<std::filesystem::path> save{};
+};
+
 /// The help or the version.
 struct TextRequest {
   std::string text{};
 };
 
 struct CommandLine {
-  std::variant<TextRequest, TransformRequest, ReconstructRequest, PlanRequest, BenchRequest, DevicesRequest>
+  std::variant<TextRequest, TransformRequest, ReconstructRequest, PlanRequest, BenchRequest, DevicesRequest,
+               CheckRequest>
       request{};
   bool json = false;
 };

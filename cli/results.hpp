@@ -91,6 +91,8 @@ struct PlanResult {
   Bytes device_budget = 0;
   /// For its steps and traffic.
   Estimate estimate{};
+  /// For that traffic, where the speeds of its links were measured.
+  std::optional<double> exchange_seconds{};
   /// Where the flags leave the size of the job open.
   std::optional<JobSizes> sizes{};
   /// For sbatch, if it was asked for.

@@ -1,5 +1,4 @@
-#include <nlohmann/json.hpp>
-
+#include "cli/json.hpp"
 #include "cli/results.hpp"
 #include "core/element.hpp"
 #include "core/text.hpp"
@@ -7,17 +6,10 @@
 #include "transpose/names.hpp"
 
 namespace weft::cli {
-namespace {
-
-using Json = nlohmann::ordered_json;
 
 // File names need not be UTF-8, and must not fail a job that is done.
 std::string printed(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
-}
-
-Json json_of(const Location& location) {
-  return {{"file", location.file.string()}, {"dataset", location.dataset}};
 }
 
 Json json_of(const DeviceInfo& device) {
@@ -27,6 +19,14 @@ Json json_of(const DeviceInfo& device) {
           {"driver", device.driver},
           {"is_gpu", device.is_gpu},
           {"memory_bytes", device.memory}};
+}
+
+namespace {
+
+using cli::json_of;
+
+Json json_of(const Location& location) {
+  return {{"file", location.file.string()}, {"dataset", location.dataset}};
 }
 
 Json json_of(const Spread& spread) {
@@ -131,6 +131,7 @@ std::string as_json(const PlanResult& result) {
   json["device_budget_bytes"] = result.device_budget;
   json["bytes_within_nodes"] = result.estimate.bytes_within_nodes;
   json["bytes_between_nodes"] = result.estimate.bytes_between_nodes;
+  json["exchange_seconds"] = result.exchange_seconds ? Json(*result.exchange_seconds) : Json();
   json["forward_steps"] = without_times(json_of(result.estimate.forward_steps));
   json["inverse_steps"] = without_times(json_of(result.estimate.inverse_steps));
   json["sbatch"] = result.script ? Json(*result.script) : Json();

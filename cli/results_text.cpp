@@ -1,12 +1,12 @@
 #include <fmt/format.h>
 
 #include "cli/results.hpp"
+#include "cli/rows.hpp"
 #include "core/text.hpp"
 #include "device/device_state.hpp"
 #include "transpose/names.hpp"
 
 namespace weft::cli {
-namespace {
 
 std::string row(std::string_view label, std::string_view text) {
   return fmt::format("{:<11}{}\n", label, text);
@@ -16,6 +16,8 @@ std::string format_seconds(double seconds) {
   if (seconds >= 1) return fmt::format("{:.2f} s", seconds);
   return fmt::format("{:.{}f} ms", seconds * 1e3, seconds >= 0.1 ? 0 : 3);
 }
+
+namespace {
 
 std::string format_spread(const Spread& spread, int repeats) {
   return fmt::format("{} (median of {}, from {} to {})", format_seconds(spread.median), repeats,
@@ -188,6 +190,10 @@ std::string as_text(const PlanResult& result) {
     text += row("traffic", fmt::format("{} within nodes and {} between them, in one transform",
                                        format_bytes(result.estimate.bytes_within_nodes),
                                        format_bytes(result.estimate.bytes_between_nodes)));
+  }
+  if (result.exchange_seconds) {
+    text += row("", fmt::format("about {} at the speeds that the check measured",
+                                format_seconds(*result.exchange_seconds)));
   }
   if (result.direction != Direction::inverse)
     text += untimed_step_table(Direction::forward, result.estimate.forward_steps);

@@ -115,7 +115,7 @@ TEST(Arguments, EachCommandHasItsHelp) {
 }
 
 TEST(Arguments, MistakesAreNamed) {
-  expect_refusal({}, "Name a command. Choose from: transform, reconstruct, plan, bench, devices.");
+  expect_refusal({}, "Name a command. Choose from: transform, reconstruct, plan, bench, devices, check.");
   expect_refusal({"transfrom", "a", "b"}, "Unknown command 'transfrom'");
   expect_refusal({"transform", "a"}, "OUT is required");
   expect_refusal({"transform", "a", "b", "surplus"}, "surplus");

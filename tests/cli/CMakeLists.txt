@@ -1,6 +1,9 @@
 weft_test(cli_values_test
-  SOURCES arguments_test.cpp chunking_test.cpp dry_run_test.cpp measurement_test.cpp progress_test.cpp task_test.cpp
-  LINK weft_cli weft_reference)
+  SOURCES arguments_test.cpp check_test.cpp chunking_test.cpp dry_run_test.cpp measurement_test.cpp progress_test.cpp
+          task_test.cpp
+  LINK weft_cli weft_reference weft_sample_files nlohmann_json::nlohmann_json)
+
+weft_test(cli_check_test SOURCES check_trials_test.cpp LINK weft_cli weft_dist_team RANKS 4)
 
 weft_test(cli_pipeline_test SOURCES pipeline_test.cpp LINK weft_cli weft_dist_team weft_sample_files RANKS 4)
 weft_test(cli_flawed_scan_test SOURCES flawed_scan_test.cpp LINK weft_cli weft_sample_files RANKS 2)
@@ -18,5 +21,5 @@ target_compile_definitions(cli_program_test PRIVATE
   WEFTFFT_TROUBLED_PROGRAM="$<TARGET_FILE:troubled_program>")
 
 weft_test(cli_transform_test SOURCES transform_test.cpp LINK weft_cli weft_reference weft_sample_files RANKS 1 2)
-set_source_files_properties(commands_test.cpp transform_test.cpp PROPERTIES
+set_source_files_properties(check_test.cpp commands_test.cpp transform_test.cpp PROPERTIES
   COMPILE_DEFINITIONS WEFTFFT_STORED="${PROJECT_SOURCE_DIR}/tests/stored")

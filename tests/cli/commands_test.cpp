@@ -7,6 +7,7 @@
 #include "device/digest.hpp"
 #include "tests/cli/comparison.hpp"
 #include "tests/cli/process.hpp"
+#include "tests/support/test_device.hpp"
 
 namespace weft {
 namespace {
@@ -74,6 +75,37 @@ TEST_F(Commands, DevicesTellsOfEachRankAndBackend) {
   for (const Json& backend : json["backends"])
     EXPECT_EQ(backend.at("devices").empty(), backend.at("problem").is_string());
   EXPECT_THAT(succeed(kNoMpirun, {"devices"}), HasSubstr("rank 0 on "));
+}
+
+TEST_F(Commands, CheckSavesAFileThatPlansAsThisMachineDoes) {
+  const Json check = json_from(4, {"check", "--save", "machine.json"});
+  EXPECT_EQ(check.at("version"), 1);
+  EXPECT_EQ(check.at("transports").at("default").at("status"), "works");
+  EXPECT_EQ(check.at("warnings").dump().find("shared-device") != std::string::npos,
+            check.at("node").at("devices") < 4);
+  EXPECT_EQ(Json::parse(content_of(path("machine.json"))), check);
+
+  const Json here = json_from(kNoMpirun, {"plan", "--shape", "96x100x8192", "--ranks", "1"});
+  const Json there =
+      json_from(kNoMpirun, {"plan", "--shape", "96x100x8192", "--ranks", "1", "--machine", "machine.json"});
+  EXPECT_EQ(there.at("forward_steps"), here.at("forward_steps"));
+}
+
+TEST_F(Commands, ACheckThatFailsPrintsItsReportAndEndsWithStatus1) {
+  if (test_device().info().is_gpu) GTEST_SKIP() << "Only PoCL can be made to refuse all kernels.";
+  const Outcome outcome =
+      Process(folder.path(), 2, "env",
+              {"POCL_EXTRA_BUILD_FLAGS=-no-such-flag", "WEFTFFT_CACHE_DIR=cache", WEFTFFT_PROGRAM, "check"})
+          .wait();
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.out, HasSubstr("verdict    FAILED"));
+  expect_one_message(outcome, "The check failed. The transport mpi met a fault.");
+}
+
+TEST_F(Commands, CheckSavesOverNoOtherFile) {
+  write_text(path("notes.json"), "{}");
+  expect_refusal(2, {"check", "--save", "notes.json"}, 2, "'notes.json' exists and is no result of a check");
+  expect_refusal(kNoMpirun, {"check", "--save", "absent/machine.json"}, 2, "Cannot create");
 }
 
 TEST_F(Commands, ByDefaultRealDataGoesThroughC2cAndComesBackReal) {

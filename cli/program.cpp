@@ -16,6 +16,13 @@ namespace {
 // In one write, which mpirun passes on unbroken.
 void report(const std::string& message) { std::cerr << fmt::format("weftfft: {}\n", message); }
 
+// For a process with no other rank to tell. Returns the exit status.
+int report_alone(const std::exception_ptr& failure) {
+  const Failure verdict = Failure::of(failure);
+  report(verdict.message);
+  return verdict.exit_status();
+}
+
 // A barrier that a rank which has failed gives up after `patience`. Any other waits as long as it takes.
 bool all_ranks_arrive(const Communicator& comm, bool has_failed, std::chrono::duration<double> patience) {
   bool arrived = false;
@@ -68,17 +75,16 @@ int run_program(int argc, char** argv, const std::function<void(const Communicat
     require_same(comm, fmt::format("'{}'", fmt::join(arguments, " ")), "arguments");
     body(comm, arguments);
   };
-  const int status = run_to_the_end(run, patience);
+  // The world's communicator refuses tasks that MPI did not join into one job.
+  const std::exception_ptr bad_launch = failure_of([] { const Communicator world(MPI_COMM_WORLD); });
+  const int status = bad_launch ? report_alone(bad_launch) : run_to_the_end(run, patience);
   return MPI_Finalize() == MPI_SUCCESS || status != 0 ? status : 1;
 }
 
 int run_without_mpi(int argc, char** argv, const std::function<void(const Words&)>& body) {
   take_over_file_locks();
   const std::exception_ptr failure = failure_of([&] { body({argv + 1, argv + argc}); });
-  if (!failure) return 0;
-  const Failure verdict = Failure::of(failure);
-  report(verdict.message);
-  return verdict.exit_status();
+  return failure ? report_alone(failure) : 0;
 }
 
 void FaultGuard::run(const std::function<void()>& work) const {

@@ -11,9 +11,9 @@
 #SBATCH --time=01:00:00
 set -euo pipefail
 
-export SLURM_MPI_TYPE=${SLURM_MPI_TYPE:-pmix} SRUN_CPUS_PER_TASK=${SLURM_CPUS_PER_TASK:-1}
+export SRUN_CPUS_PER_TASK=${SLURM_CPUS_PER_TASK:-1}
 # If a rank dies, srun ends the others after these seconds, and not at the time limit.
-export SLURM_WAIT=${SLURM_WAIT:-30}
+export SLURM_WAIT=${SLURM_WAIT:-20}
 read -ra launcher <<<"${WEFTFFT_LAUNCHER:-srun}"
 program=$(command -v weftfft) || { echo "weftfft is not on the PATH." >&2 && exit 2; }
 

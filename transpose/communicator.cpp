@@ -7,6 +7,7 @@
 
 #include "core/fail.hpp"
 #include "core/fork_guard.hpp"
+#include "core/launch.hpp"
 #include "core/stopwatch.hpp"
 #include "core/transform.hpp"
 
@@ -56,7 +57,10 @@ std::string mpi_library() {
   return text.data();
 }
 
-Communicator::Communicator(MPI_Comm comm) : Communicator(Adopt{}, duplicate(comm)) {}
+Communicator::Communicator(MPI_Comm comm) : Communicator(Adopt{}, duplicate(comm)) {
+  // Any other communicator, such as MPI_COMM_SELF, may have one rank on purpose.
+  if (comm == MPI_COMM_WORLD) check_launch(size_);
+}
 
 Communicator::Communicator(Adopt, MPI_Comm comm) : comm_(comm) {
   check_mpi(MPI_Comm_set_errhandler(comm_, MPI_ERRORS_RETURN), "MPI_Comm_set_errhandler");

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "core/environment.hpp"
+#include "core/launch.hpp"
 #include "verify/launched_ranks.hpp"
 #include "verify/run_log.hpp"
 #include "verify/worker.hpp"
@@ -45,9 +46,12 @@ int run_program(std::span<const char* const> arguments, const DeviceForCase& dev
       arguments.size() == 2 && (arguments[1] == kWorkerFlag || arguments[1] == kTeamWorkerFlag);
   const bool is_rank = arguments.size() > 2 && arguments[1] == kRankFlag;
   if (is_worker || is_rank) return run_as_child(arguments, device_for_case);
-  // Without a launcher this process starts no MPI, which would keep it from starting mpirun for its teams.
-  return status_of(
-      [&] { return launched_as_rank() ? supervise_rank(arguments) : run_as_rank(arguments, {}, {}); });
+  return status_of([&] {
+    if (launched_as_rank()) return supervise_rank(arguments);
+    check_launch(1);
+    // Without a launcher this process starts no MPI, which would keep it from starting mpirun for its teams.
+    return run_as_rank(arguments, {}, {});
+  });
 }
 
 }  // namespace weft::verify

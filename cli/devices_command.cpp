@@ -1,22 +1,12 @@
-#include <array>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "cli/commands.hpp"
+#include "dist/rank_device.hpp"
 #include "transpose/agreement.hpp"
 
 namespace weft::cli {
-namespace {
-
-std::string host_name() {
-  std::array<char, MPI_MAX_PROCESSOR_NAME> name{};
-  int length = 0;
-  check_mpi(MPI_Get_processor_name(name.data(), &length), "MPI_Get_processor_name");
-  return {name.data(), static_cast<std::size_t>(length)};
-}
-
-}  // namespace
 
 std::vector<RankDevice> gather_devices(const Communicator& comm, const DeviceInfo& mine) {
   const std::vector<std::string> hosts = comm.gather_text(host_name());

@@ -9,6 +9,8 @@
 // `open_device` takes a position in that list.
 
 namespace weft::cuda {
+/// False where there is no driver, or the driver shows this process no GPU. True also if the driver fails.
+bool is_present();
 std::vector<DeviceInfo> list_devices();
 std::shared_ptr<Driver> open_device(int index);
 }  // namespace weft::cuda

@@ -35,6 +35,12 @@ std::vector<DeviceInfo> preferred_devices(std::optional<Backend> wanted) {
     if (wanted && backend != *wanted) continue;
     BackendStatus status = status_of(backend);
     if (!status.devices.empty()) return std::move(status.devices);
+    // OpenCL, perhaps on the CPU, would hide the fault behind a job that is merely slow.
+    if (!wanted && backend == Backend::cuda && cuda::is_present()) {
+      fail<UsageError>(
+          "CUDA is installed here, but does not work. {} To run without it, ask for the back end opencl.",
+          status.problem);
+    }
     problems += fmt::format("\n  {}: {}", name_of(backend), status.problem);
   }
   fail<UsageError>("There is no device to run on.{}", problems);

@@ -6,16 +6,6 @@
 
 namespace weft {
 
-Device device_for_rank(MPI_Comm comm, std::optional<Backend> backend) {
-  const Communicator world(comm);
-  const int local_rank = world.node().rank();
-  return together(world, [&] {
-    const std::vector<DeviceInfo> devices = usable_devices(backend);
-    const DeviceInfo& mine = devices[local_rank % devices.size()];
-    return Device(mine.backend, mine.index);
-  });
-}
-
 Plan::Plan(const Device& device, MPI_Comm comm, const Transform& transform, const Options& options) {
   const Communicator world(comm);
   job_ = start_job(device, comm, world, agreed_request(world, transform, options));

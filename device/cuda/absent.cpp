@@ -14,6 +14,7 @@ namespace {
 
 }  // namespace
 
+bool is_present() { return false; }
 std::vector<DeviceInfo> list_devices() { refuse(); }
 std::shared_ptr<Driver> open_device(int /*index*/) { refuse(); }
 

@@ -66,6 +66,17 @@ Gpu describe(int ordinal, int index, DriverVersion driver) {
 
 }  // namespace
 
+// This loads cuInit alone, because a driver that is too old for api() may have GPUs or not.
+bool is_present() {
+  try {
+    const SharedLibrary driver("NVIDIA's driver", {"libcuda.so.1"});
+    const CUresult status = driver.function<decltype(::cuInit)>("cuInit")(0);
+    return status != CUDA_ERROR_NO_DEVICE && status != CUDA_ERROR_STUB_LIBRARY;
+  } catch (const UsageError&) {
+    return false;
+  }
+}
+
 std::vector<Gpu> find_gpus() {
   const DriverVersion driver = start_driver();
   int count = 0;

@@ -10,6 +10,7 @@
 #include <limits>
 #include <mutex>
 
+#include "core/environment.hpp"
 #include "core/fail.hpp"
 #include "device/backends.hpp"
 #include "device/nvidia.hpp"
@@ -154,7 +155,20 @@ std::string identity_of(cl_device_id device) {
     return fmt::format("pci {:x}:{:x}:{:x}.{:x}", bus.pci_domain, bus.pci_bus, bus.pci_device,
                        bus.pci_function);
   }
-  return is_gpu(device) ? fmt::format("opencl {}", position_of(device)) : "host";
+  if (!is_gpu(device)) return "host";
+  // A rank that is bound to a GPU finds it at position 0. Such ranks differ in the variables that hide the
+  // other GPUs, or, where Slurm hides the device files, in the bus address alone.
+  std::string identity = fmt::format("opencl {}", position_of(device));
+  for (const char* name :
+       {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK"})
+    identity += fmt::format(";{}", environment(name));
+  if (has_extension(device, "cl_amd_device_attribute_query")) {
+    // cl_device_topology_amd, which not all headers have, ends with the bus, the device and the function. It
+    // lacks the PCI domain, so it cannot stand alone.
+    const auto topology = property<std::array<cl_uchar, 24>>(device, CL_DEVICE_TOPOLOGY_AMD);
+    identity += fmt::format(";{:x}", fmt::join(topology.end() - 3, topology.end(), ":"));
+  }
+  return identity;
 }
 
 bool is_pocl(cl_device_id device) { return platform_name(device) == "Portable Computing Language"; }

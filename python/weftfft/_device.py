@@ -98,7 +98,10 @@ def default_device() -> Device:
 
 
 def device_for_rank(comm: Comm, backend: str | None = None) -> Device:
-    """Collective. Deals a node's GPUs out by the rank within the node; ranks share if there are too few."""
+    """Collective. Deals a node's GPUs out by the rank within the node; ranks share if there are too few.
+
+    Raises ValueError on all ranks if CUDA fails on one, or if they would get different kinds of device.
+    """
     ranks = Ranks(comm)
     ranks.together(lambda: None if backend is None else _native.check_backend(backend))
     return Device._of(_native.Device.for_rank(ranks.required_handle(), backend))
@@ -109,9 +112,10 @@ def device_among(ranks: Ranks, device: Device | None) -> Device:
     if ranks.handle is None:
         return default_device() if device is None else checked_device(device)
     ranks.together(lambda: device is None or checked_device(device))
-    # Dealing is collective, so all ranks take part if one needs it.
-    if any(ranks.gather(device is None)):
-        dealt = Device._of(_native.Device.for_rank(ranks.handle, None))
+    backends = ranks.gather(None if device is None else device.backend)
+    # Dealing is collective, so all ranks take part if one needs it. It follows the ranks that have a device.
+    if None in backends:
+        dealt = Device._of(_native.Device.for_rank(ranks.handle, next(filter(None, backends), None)))
         return device or dealt
     assert device is not None
     return device

@@ -27,3 +27,7 @@ weft_test(filter_ranks_test SOURCES filter_ranks_test.cpp LINK weft_filter_trial
 if(TARGET weftfft-filter-speed)
   add_test(NAME filter_speed_checks COMMAND weftfft-filter-speed 8)
 endif()
+
+weft_test(dist_launch_test SOURCES launch_test.cpp LINK weft_dist RANKS 1 2)
+set_tests_properties(dist_launch_test.1_ranks dist_launch_test.2_ranks PROPERTIES
+  ENVIRONMENT "OCL_ICD_VENDORS=pocl.icd;POCL_DEVICES=pthread pthread")

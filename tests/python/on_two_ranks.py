@@ -79,7 +79,7 @@ def check_redistribute():
     with_halo = np.s_[:, 2 * comm.rank : 2 * comm.rank + 4]
     # The caller's communicator may go, and only some ranks may name a device.
     temporary = comm.Dup()
-    own = on_rank_1(device, None) if device is weftfft.Device(None, device.index) else device
+    own = on_rank_1(device, None)
     move = Redistribute(X.shape, LOPSIDED, with_halo, X.dtype, comm=temporary, device=own)
     temporary.Free()
     np.testing.assert_array_equal(move.run(X[LOPSIDED]), X[with_halo], strict=True)

@@ -3,7 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <iostream>
+#include <set>
 
+#include "core/shell.hpp"
+#include "core/text.hpp"
 #include "io/earlier_file.hpp"
 #include "transpose/agreement.hpp"
 
@@ -32,7 +36,29 @@ void check_ending(const std::filesystem::path& file, std::string_view format, st
                    std::filesystem::path(file).replace_extension(usual).string());
 }
 
+std::string format_age(std::chrono::seconds age) {
+  using std::chrono::floor;
+  if (age >= std::chrono::days(2)) return fmt::format("{} days", floor<std::chrono::days>(age).count());
+  if (age >= std::chrono::hours(2)) return fmt::format("{} h", floor<std::chrono::hours>(age).count());
+  // The file server's clock may be ahead of this node's.
+  return fmt::format("{} min", std::max<Index>(0, floor<std::chrono::minutes>(age).count()));
+}
+
 }  // namespace
+
+// Nothing is removed, because a job on another node may be computing for hours before it writes.
+std::string notice_of(std::span<const PartialFile> files) {
+  constexpr std::size_t kMostNamed = 10;
+  if (files.empty()) return {};
+  std::string text =
+      "Other jobs have unfinished output here. Unless such a job is still running, remove its file:\n";
+  for (const PartialFile& file : files.first(std::min(files.size(), kMostNamed))) {
+    text += fmt::format("  rm -- {}  # {}, last written {} ago\n", shell_quoted(file.path.native()),
+                        format_bytes(file.bytes), format_age(file.idle));
+  }
+  if (files.size() > kMostNamed) text += fmt::format("  # and {} more\n", files.size() - kMostNamed);
+  return text;
+}
 
 void Outputs::check(const OutputFlags& names) {
   const auto& [file, dataset] = names.result;
@@ -73,6 +99,11 @@ Outputs::Outputs(const Communicator& comm, const OutputFlags& names, NewDataset 
 }
 
 void Outputs::create() {
+  on_first_rank(comm_, [&] {
+    std::set folders{target_of(file_).parent_path()};
+    if (picture_) folders.insert(target_of(*picture_).parent_path());
+    for (const std::filesystem::path& folder : folders) std::cerr << notice_of(partial_files_in(folder));
+  });
   create_dataset(comm_, pending_file_.emplace(comm_, file_, dataset_.file_bytes()), dataset_);
   if (picture_) pending_picture_.emplace(comm_, *picture_, kPictureBytes);
 }

@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <string>
 #include <utility>
 
 #include "cli/requests.hpp"
@@ -11,6 +12,9 @@
 #include "io/writer.hpp"
 
 namespace weft::cli {
+
+/// Names the first few of the files, each with the command that removes it. Empty if there are none.
+std::string notice_of(std::span<const PartialFile> files);
 
 /// The files that a command leaves: its result, and perhaps a picture. All that touches them is collective.
 class Outputs {
@@ -27,7 +31,7 @@ class Outputs {
   void set_attributes(Attributes attributes) { dataset_.attributes = std::move(attributes); }
 
   /// Creates the files under temporary names, so that whatever keeps them from being written shows before the
-  /// work.
+  /// work. First it names on stderr the temporary files that other jobs have left in their folders.
   void create();
   /// Creates the dataset anew, with another element.
   void change_element(Element element);

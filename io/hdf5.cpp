@@ -5,6 +5,7 @@
 
 #include "core/box.hpp"
 #include "core/text.hpp"
+#include "io/mpi_path.hpp"
 
 namespace weft::hdf5 {
 namespace {
@@ -120,7 +121,7 @@ Shape chunk_of(const Handle& dataset) {
 Handle open_for_all(const Communicator& comm, const std::filesystem::path& path) {
   const Handle access = property_list(H5P_FILE_ACCESS);
   check(H5Pset_fapl_mpio(access.id(), comm.handle(), MPI_INFO_NULL));
-  return Handle(H5Fopen(path.c_str(), H5F_ACC_RDWR, access.id()));
+  return Handle(H5Fopen(MpiPath(path).c_str(), H5F_ACC_RDWR, access.id()));
 }
 
 bool has_attribute(const Handle& object, const char* name) { return check(H5Aexists(object.id(), name)) > 0; }

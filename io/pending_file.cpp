@@ -5,8 +5,10 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <ctime>
 #include <random>
 #include <tuple>
 #include <utility>
@@ -14,12 +16,16 @@
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "io/file_locks.hpp"
+#include "io/striping.hpp"
 #include "transpose/agreement.hpp"
 
 namespace weft {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::string_view kPrefix = "weftfft-";
+constexpr std::string_view kSuffix = ".partial";
 
 // A full disk may pass, whereas a missing folder or a missing right is the caller's mistake.
 [[noreturn]] void fail_to_write(const Destination& destination, int code) {
@@ -47,7 +53,14 @@ Descriptor open_to_write(const PendingFile& file, int flags) {
 
 fs::path temporary_beside(const fs::path& target) {
   std::random_device random;
-  return target.parent_path() / fmt::format("weftfft-{:08x}{:08x}.partial", random(), random());
+  return target.parent_path() / fmt::format("{}{:08x}{:08x}{}", kPrefix, random(), random(), kSuffix);
+}
+
+bool is_temporary_name(std::string_view name) {
+  constexpr std::size_t kDigits = 16;
+  return name.starts_with(kPrefix) &&
+         name.find_first_not_of("0123456789abcdef", kPrefix.size()) == kPrefix.size() + kDigits &&
+         name.substr(kPrefix.size() + kDigits) == kSuffix;
 }
 
 void check_room(const Descriptor& file, const Destination& destination, Bytes bytes) {
@@ -116,6 +129,23 @@ void check_destination(const Communicator& comm, const Destination& destination,
   });
 }
 
+std::vector<PartialFile> partial_files_in(const fs::path& folder) {
+  std::vector<PartialFile> files;
+  std::error_code unreadable;
+  for (fs::directory_iterator entry(folder, unreadable); entry != fs::directory_iterator();
+       entry.increment(unreadable)) {
+    const fs::path& path = entry->path();
+    struct stat state = {};
+    if (!is_temporary_name(path.filename().native()) || lstat(path.c_str(), &state) != 0 ||
+        !S_ISREG(state.st_mode))
+      continue;
+    files.push_back({path, Bytes{state.st_blocks} * S_BLKSIZE,
+                     std::chrono::seconds(std::time(nullptr) - state.st_mtim.tv_sec)});
+  }
+  std::ranges::sort(files, std::greater(), &PartialFile::idle);
+  return files;
+}
+
 PendingFile::PendingFile(const Communicator& comm, Destination destination, Bytes bytes)
     : comm_(comm),
       destination_(std::move(destination)),
@@ -123,7 +153,8 @@ PendingFile::PendingFile(const Communicator& comm, Destination destination, Byte
       temporary_(on_first_rank(comm, [&] { return temporary_beside(target_).string(); })) {
   comm_.barrier();  // Every rank knows what to remove before there is anything.
   on_first_rank(comm_, [&] {
-    check_room(open_to_write(*this, O_CREAT | O_EXCL), destination_, bytes);
+    const bool exists = create_striped(temporary_path(), bytes);
+    check_room(open_to_write(*this, exists ? O_NOFOLLOW : O_CREAT | O_EXCL), destination_, bytes);
     if (destination_.replace && fs::exists(target_)) remember_earlier_file();
   });
   together(comm_, [&] {

@@ -2,9 +2,11 @@
 
 #include <sys/stat.h>
 
+#include <chrono>
 #include <cstddef>
 #include <filesystem>
 #include <span>
+#include <vector>
 #include <weftfft/types.hpp>
 
 #include "core/descriptor.hpp"
@@ -30,6 +32,18 @@ void check_not_protected(const Destination& destination);
 /// rank 0's `inputs` under any name. It creates nothing.
 void check_destination(const Communicator& comm, const Destination& destination,
                        std::span<const std::filesystem::path> inputs);
+
+/// The temporary file of a job that was killed, or of one that is still running.
+struct PartialFile {
+  std::filesystem::path path{};
+  /// What it takes on the disk.
+  Bytes bytes = 0;
+  /// Since it was last written to.
+  std::chrono::seconds idle{};
+};
+
+/// The longest idle come first. A folder that cannot be listed has none.
+std::vector<PartialFile> partial_files_in(const std::filesystem::path& folder);
 
 /// A file that grows under a temporary name beside its destination, and vanishes unless it is committed.
 /// Every rank stands ready to remove it, so it goes even when one is killed outright. All calls but the

@@ -11,6 +11,7 @@
 #include "io/earlier_file.hpp"
 #include "io/numbers.hpp"
 #include "io/row_team.hpp"
+#include "io/striping.hpp"
 #include "transpose/agreement.hpp"
 
 namespace weft {
@@ -107,7 +108,8 @@ void DatasetWriter::write(const Share& share) {
       keep_real_parts(values, real_of(share.element));
     write_values(band, share.element, values.data());
   };
-  RowTeam(comm_, share.box, bytes_of(share.element), share.piece_bytes).write(share.source, write_band);
+  RowTeam(comm_, share.box, bytes_of(share.element), share.piece_bytes, kStripeBytes)
+      .write(share.source, write_band);
 }
 
 void DatasetWriter::write_alone(const Box& box, std::span<const float> values) {

@@ -91,6 +91,27 @@ TEST_F(Mishap, TheDiskFillsUp) {
 
 TEST_F(Mishap, OneRankIsKilled) { EXPECT_NE(start(3, "kill").wait().status, 0); }
 
+TEST_F(Mishap, TheNextRunTellsHowToRemoveWhatAKilledJobLeft) {
+  const std::filesystem::path odd = path("it's $(touch harm)\n*");
+  std::filesystem::create_directory(odd);
+  Process killed(odd, kNoMpirun, WEFTFFT_TROUBLED_PROGRAM, {"kill"});
+  ASSERT_EQ(killed.wait().status, 128 + SIGKILL);
+  const std::string partial = *names_in(odd).begin();
+
+  SampleFile(odd / "in.h5").add("/x", {4, 6});
+  const Outcome next = weftfft(2, {"transform", odd / "in.h5", odd / "next.h5"});
+  EXPECT_EQ(next.status, 0);
+  EXPECT_THAT(names_in(odd), testing::ElementsAre("in.h5", "next.h5", partial));
+  const std::size_t start = next.err.find("rm -- ");
+  ASSERT_NE(start, std::string::npos) << next.err;
+  EXPECT_EQ(start, next.err.rfind("rm -- "));
+
+  const std::string command = next.err.substr(start, next.err.find('\n', start) - start);
+  EXPECT_EQ(Process(folder.path(), kNoMpirun, "bash", {"-c", command}).wait().status, 0);
+  EXPECT_THAT(names_in(odd), testing::ElementsAre("in.h5", "next.h5"));
+  std::filesystem::remove_all(odd);
+}
+
 TEST_F(Mishap, TheJobIsTerminated) { EXPECT_NE(status_after_signal(3, SIGTERM), 0); }
 
 TEST_F(Mishap, ALoneProcessIsTerminated) {

@@ -114,9 +114,31 @@ TEST_F(Writer, JoinsPencilsAndSlabsInPiecesOfAnySize) {
     // The ranks of a row are not in the order of their boxes.
     const Box slab = slice(whole(dataset.shape), 1, comm.rank() / columns, comm.size() / columns);
     const Box pencil = slice(slab, 2, columns - 1 - comm.rank() % columns, columns);
-    for (const Bytes piece_bytes : {8, 40, 72, 200, 5000}) {
+    for (const Bytes piece_bytes : {8, 40, 72, 200, 300, 600, 5000}) {
       Share share = share_of(dataset, piece_bytes);
       share.box = pencil;
+      write(out(true), dataset, share);
+      expect_positions(out().path, dataset);
+    }
+  }
+}
+
+TEST_F(Writer, JoinsBoxesThatAreCutAlongAnyTwoAxes) {
+  const NewDataset dataset{.shape = {3, 5, 2, 7}};
+  const int columns = comm.size() % 2 == 0 ? 2 : 1;
+  for (const auto& [outer, inner] : {std::pair(0, 1), {0, 2}, {1, 2}, {1, 3}, {2, 3}, {2, 1}, {1, 1}}) {
+    const Box slab =
+        slice(whole(dataset.shape), outer, comm.rank() % (comm.size() / columns), comm.size() / columns);
+    for (const Bytes piece_bytes : {120, 240, 400, 800}) {
+      Share share = share_of(dataset, piece_bytes);
+      share.box = slice(slab, inner, comm.rank() / (comm.size() / columns), columns);
+      // The source also has to be told rightly where each piece lies in the rank's own array.
+      const std::vector<double> own = positions_of(share.box, dataset.shape);
+      share.source = [&](const Piece& piece, std::span<std::byte> bytes) {
+        const std::vector<float> values(own.begin() + piece.first,
+                                        own.begin() + piece.first + piece.box.size());
+        std::ranges::copy(std::as_bytes(std::span(values)), bytes.begin());
+      };
       write(out(true), dataset, share);
       expect_positions(out().path, dataset);
     }
@@ -197,9 +219,11 @@ TEST_F(Writer, NoRoomIsFoundBeforeWriting) {
 
 TEST_F(Writer, ADiskThatFailsPartWayFailsOnAllRanks) {
   make_earlier_file();
-  const NewDataset dataset{.shape = {64, 3000}};
-  for (int unlucky = 0; unlucky < comm.size(); ++unlucky) {
+  const NewDataset dataset{.shape = {64, 60, 50}};
+  for (int trial = 0; trial < 2 * comm.size(); ++trial) {
+    const int unlucky = trial / 2;
     Share share = share_of(dataset, 64_KiB);
+    share.box = my_slice(dataset.shape, 1 + trial % 2);
     std::optional<FileSizeLimit> limit;
     share.source = [&](const Piece&, std::span<std::byte>) {
       if (comm.rank() == unlucky && !limit) limit.emplace(200_KiB);
@@ -224,6 +248,27 @@ TEST_F(Writer, AnyOneRankCanRemoveAPendingFile) {
   on_first_rank([&] { EXPECT_EQ(names_in(folder).size(), 1); });
   if (is_last_rank()) remove_temporary_files();
   on_first_rank([&] { EXPECT_THAT(names_in(folder), IsEmpty()); });
+}
+
+TEST_F(Writer, FindsThePartialFilesOfAFolder) {
+  const PendingFile live(comm, out(), 0);
+  on_first_rank([&] {
+    const fs::path stale = folder / "weftfft-0123456789abcdef.partial";
+    write_text(stale, "values");
+    fs::last_write_time(stale, fs::file_time_type::clock::now() - std::chrono::hours(3));
+    for (const char* name :
+         {"a.partial", "weftfft-", "weftfft-12.partial", "weftfft-0123456789abcdeg.partial",
+          "weftfft-0123456789abcdef.kept.h5", "weftfft-0123456789abcdef.partial~"})
+      write_text(folder / name, "");
+    fs::create_directory(folder / "weftfft-aaaaaaaaaaaaaaaa.partial");
+
+    const std::vector<PartialFile> found = partial_files_in(folder);
+    ASSERT_EQ(found.size(), 2);
+    EXPECT_EQ(found[0].path, stale);
+    EXPECT_GE(found[0].idle, std::chrono::minutes(179));
+    EXPECT_EQ(found[1].path.filename(), live.temporary_path().filename());
+    EXPECT_THAT(partial_files_in(folder / "absent"), IsEmpty());
+  });
 }
 
 TEST_F(Writer, ReplacesWhatASymbolicLinkPointsTo) {

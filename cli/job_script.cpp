@@ -3,10 +3,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <vector>
-
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <vector>
+
 #include "core/arithmetic.hpp"
 #include "core/element.hpp"
 #include "core/shell.hpp"
@@ -27,9 +28,9 @@ constexpr std::string_view kScript = R"(#!/bin/bash
 #SBATCH --time={minutes}
 set -euo pipefail
 
-export SLURM_MPI_TYPE=${{SLURM_MPI_TYPE:-pmix}} SRUN_CPUS_PER_TASK=${{SLURM_CPUS_PER_TASK:-1}}
+export SRUN_CPUS_PER_TASK=${{SLURM_CPUS_PER_TASK:-1}}
 # If a rank dies, srun ends the others after these seconds, and not at the time limit.
-export SLURM_WAIT=${{SLURM_WAIT:-30}}
+export SLURM_WAIT=${{SLURM_WAIT:-20}}
 read -ra launcher <<<"${{WEFTFFT_LAUNCHER:-srun}}"
 cd {folder}
 "${{launcher[@]}}" -n {ranks} {command}
@@ -70,13 +71,47 @@ Bytes bytes_per_node(const PlanResult& plan) {
   return plan.ranks_per_node * (setup.host_bytes + device_on_host + kProcessBytes);
 }
 
-// Time to read and write the volume at a slow rate, on a file system that only so many nodes can keep busy.
-Index minutes_for(const PlanResult& plan) {
-  constexpr Index kMinutesToStart = 15;
-  constexpr Bytes kBytesPerMinute = 60 * 100_MiB;
+// The rates below are in bytes a second. They are far below those of a healthy machine, because a job that
+// meets its time limit is lost.
+
+// One transform: the passes of the fullest rank, and a rank's share of the messages.
+double transform_seconds(const PlanResult& plan) {
+  constexpr double kGpuRate = 100e9;
+  constexpr double kCpuRate = 0.2e9;
+  constexpr double kStreamedRate = 2e9;
+  constexpr double kLinkRatePerRank = 2e9;
+  const Setup& setup = plan.setup;
+  const double gpu_rate = setup.mode == Mode::streamed ? kStreamedRate : kGpuRate;
+  double seconds = 0;
+  for (const Phase& step : plan.estimate.forward_steps)
+    seconds += static_cast<double>(step.bytes) / (setup.device.is_gpu ? gpu_rate : kCpuRate);
+  // Peers store into each other as a part of their passes.
+  const Bytes sent = plan.estimate.bytes_between_nodes +
+                     (setup.topology.has_peer_groups() ? 0 : plan.estimate.bytes_within_nodes);
+  return seconds * setup.ranks_on_device + static_cast<double>(sent) / setup.ranks / kLinkRatePerRank;
+}
+
+Index minutes_for(const PlanRequest& request, const PlanResult& plan) {
+  // To start MPI, and to compile the kernels.
+  constexpr Index kMinutesToStart = 5;
+  constexpr double kFileRatePerNode = 100_MiB;
   constexpr int kMostBusyNodes = 64;
-  const Bytes volume = product(output_shape(plan.transform)) * bytes_of(output_element(plan.transform));
-  return kMinutesToStart + 2 * volume / std::min(plan.nodes, kMostBusyNodes) / kBytesPerMinute;
+  // A benchmark makes its values on the host, and checks them there twice.
+  constexpr double kNoiseRatePerRank = 400_MiB;
+  // There and back: to warm up, for each repeat, and for each of the runs that time the steps.
+  const int bench_transforms = 2 * (1 + BenchRequest().repeats + 5);
+  // There and back, three times for each of seven candidates.
+  constexpr int kTuningTransforms = 2 * 3 * 7;
+
+  const auto volume =
+      static_cast<double>(product(output_shape(plan.transform)) * bytes_of(output_element(plan.transform)));
+  const double values_seconds = request.shape
+                                    ? 3 * volume / plan.setup.ranks / kNoiseRatePerRank
+                                    : 2 * volume / std::min(plan.nodes, kMostBusyNodes) / kFileRatePerNode;
+  const int transforms =
+      (request.shape ? bench_transforms : 1) + (request.machine.tune ? kTuningTransforms : 0);
+  const double seconds = values_seconds + transforms * transform_seconds(plan);
+  return kMinutesToStart * (request.machine.tune ? 2 : 1) + static_cast<Index>(std::ceil(seconds / 60));
 }
 
 }  // namespace
@@ -94,7 +129,7 @@ std::string job_script(const PlanRequest& request, const PlanResult& plan) {
       arg("mode", name_of(setup.mode)), arg("device_bytes", format_bytes(setup.memory.device_total())),
       arg("nodes", plan.nodes), arg("ranks", setup.ranks), arg("ranks_per_node", plan.ranks_per_node),
       arg("gpus", setup.device.is_gpu ? fmt::format(kGpuLines, plan.devices_per_node) : ""),
-      arg("mebibytes", ceil_div(bytes_per_node(plan), 1_MiB)), arg("minutes", minutes_for(plan)),
+      arg("mebibytes", ceil_div(bytes_per_node(plan), 1_MiB)), arg("minutes", minutes_for(request, plan)),
       arg("folder", shell_quoted(std::filesystem::current_path().string())),
       arg("command", fmt::format("{}", fmt::join(command_of(request), " "))));
 }

@@ -1,7 +1,10 @@
 #include "cli/dry_run.hpp"
 
+#include <cstring>
+
 #include "cli/arguments.hpp"
 #include "cli/commands.hpp"
+#include "cli/outputs.hpp"
 #include "tests/support/expect_error.hpp"
 
 namespace weft::cli {
@@ -101,6 +104,32 @@ TEST(DryRun, SizesAJobScript) {
               AllOf(HasSubstr("--nodes=2\n"), HasSubstr("--ntasks=3\n"), HasSubstr("--gpus-per-node=2\n"),
                     HasSubstr(fmt::format("--mem={}M\n", mebibytes)),
                     HasSubstr(" bench --shape 2048x2048x2048 --memory-budget '50%' --mode streamed\n")));
+}
+
+int minutes_of(const std::string& shape, std::vector<std::string> flags) {
+  flags.insert(flags.end(), {"--gpu", "h100", "--sbatch"});
+  const std::string script = as_text(plan(shape, flags));
+  return std::stoi(script.substr(script.find("--time=") + std::strlen("--time=")));
+}
+
+TEST(DryRun, AJobScriptsTimeFollowsTheWork) {
+  EXPECT_EQ(minutes_of("64x64x64", {}), 6);
+  const std::string large = "4096x4096x4096";
+  const int minutes = minutes_of(large, {"--ranks", "16"});
+  EXPECT_THAT(minutes, AllOf(testing::Gt(10), testing::Lt(90)));
+  EXPECT_LT(minutes_of(large, {"--ranks", "128"}), minutes / 2);
+  EXPECT_GT(minutes_of(large, {"--ranks", "16", "--tune"}), minutes);
+  EXPECT_GT(minutes_of(large, {"--ranks", "16", "--mode", "streamed"}), minutes);
+}
+
+TEST(Outputs, ANoticeNamesAFewPartialFiles) {
+  using std::chrono::hours;
+  EXPECT_EQ(notice_of({}), "");
+  std::vector<PartialFile> files(12, {"/a/new", 0, hours(-1)});
+  files[0] = {"/a b/old", 3_GiB, hours(80)};
+  files[1] = {"/a/young", 1_MiB, hours(5)};
+  EXPECT_THAT(notice_of(files), AllOf(HasSubstr("  rm -- '/a b/old'  # 3 GiB, last written 3 days ago\n"),
+                                      HasSubstr("5 h ago\n"), HasSubstr(" 0 min ago\n  # and 2 more\n")));
 }
 
 TEST(DryRun, AJobScriptPassesFlagsOnAsTyped) {

@@ -18,7 +18,7 @@ function(weft_test name)
   target_compile_options(${name} PRIVATE -O0)
 endfunction()
 
-weft_library(weft_mpi_test_main SOURCES support/mpi_main.cpp LINK GTest::gmock GTest::gtest MPI::MPI_CXX)
+weft_library(weft_mpi_test_main SOURCES support/mpi_main.cpp LINK GTest::gmock GTest::gtest MPI::MPI_CXX ${CMAKE_DL_LIBS})
 
 # In a new build CTest starts the tests in this order. The long ones go first, so that no core is idle at the end.
 foreach(folder local cli slurm dist verify tomo io install c device bench docs core)

@@ -1,7 +1,10 @@
+#include <dlfcn.h>
 #include <gtest/gtest.h>
 #include <mpi.h>
 
+#include <chrono>
 #include <iostream>
+#include <thread>
 
 namespace {
 
@@ -19,6 +22,15 @@ class FailurePrinter : public testing::EmptyTestEventListener {
 };
 
 }  // namespace
+
+// MPICH 4.0 polls UCX without ever giving up its core, and has no setting for that. With more ranks than
+// cores, each message would then wait for a time slice. MPICH calls this in the place of UCX's function.
+extern "C" [[gnu::visibility("default")]] unsigned ucp_worker_progress(void* worker) {
+  static auto* const poll = reinterpret_cast<unsigned (*)(void*)>(dlsym(RTLD_NEXT, "ucp_worker_progress"));
+  const unsigned events = poll(worker);
+  if (events == 0) std::this_thread::sleep_for(std::chrono::microseconds(1));
+  return events;
+}
 
 // A test program whose threads call MPI defines its own.
 [[gnu::weak]] int mpi_thread_level() { return MPI_THREAD_FUNNELED; }

@@ -4,6 +4,7 @@
 
 #include "c/status.hpp"
 #include "c/values.hpp"
+#include "dist/call_order.hpp"
 #include "transpose/agreement.hpp"
 
 namespace weft::c {
@@ -13,7 +14,7 @@ namespace weft::c {
 template <class Handle, class Read, class Make>
 weftfft_status create_together(MPI_Comm comm, Handle** handle, Read&& read, Make&& make) noexcept {
   return create(handle, [&] {
-    return std::apply(make, together(Communicator(comm), [&] {
+    return std::apply(make, together(begin_making(comm), [&] {
                         given(handle, kNewHandle);
                         return read();
                       }));

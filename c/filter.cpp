@@ -142,6 +142,10 @@ weftfft_status weftfft_filter_synchronize(weftfft_filter* filter, double timeout
   return guarded([&] { given(filter, "filter").filter.synchronize(timeout_from(timeout_seconds)); });
 }
 
+weftfft_status weftfft_filter_close(weftfft_filter* filter) {
+  return guarded([&] { given(filter, "filter").filter.close(); });
+}
+
 void weftfft_filter_destroy(weftfft_filter* filter) { delete filter; }
 
 weftfft_status weftfft_next_fast_length(int64_t least, weftfft_kind kind, int64_t* length) {

@@ -124,4 +124,8 @@ weftfft_status weftfft_plan_synchronize(weftfft_plan* plan, double timeout_secon
   });
 }
 
+weftfft_status weftfft_plan_close(weftfft_plan* plan) {
+  return guarded([&] { std::visit([](auto& any) { any.close(); }, given(plan, "plan").plan); });
+}
+
 void weftfft_plan_destroy(weftfft_plan* plan) { delete plan; }

@@ -72,4 +72,8 @@ weftfft_status weftfft_redistribute_synchronize(weftfft_redistribute* redistribu
       [&] { given(redistribute, "redistribute").move.synchronize(timeout_from(timeout_seconds)); });
 }
 
+weftfft_status weftfft_redistribute_close(weftfft_redistribute* redistribute) {
+  return guarded([&] { given(redistribute, "redistribute").move.close(); });
+}
+
 void weftfft_redistribute_destroy(weftfft_redistribute* redistribute) { delete redistribute; }

@@ -16,13 +16,16 @@ class Stopwatch {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
+/// Naps grow with the time waited, so a short wait ends promptly and a long one leaves the core free.
+inline void nap_after(double seconds) {
+  std::this_thread::sleep_for(std::chrono::duration<double>(std::min(seconds / 16, 1e-3)));
+}
+
 /// Asks `is_done` until it says yes. False if the seconds have passed first.
 template <class Condition>
 bool poll_for(double seconds, const Condition& is_done) {
-  for (const Stopwatch waited; !is_done();) {
+  for (const Stopwatch waited; !is_done(); nap_after(waited.seconds())) {
     if (waited.seconds() >= seconds) return false;
-    // Naps grow with the wait, so a short one ends promptly and a long one leaves the core free.
-    std::this_thread::sleep_for(std::chrono::duration<double>(std::min(waited.seconds() / 16, 1e-3)));
   }
   return true;
 }

@@ -2,7 +2,7 @@ find_package(OpenCL 1.2 REQUIRED)
 
 weft_library(weft_device
   SOURCES array.cpp box_copy.cpp box_piece.cpp device.cpp kernel_cache.cpp nvidia.cpp
-          programs.cpp shared_library.cpp workspace.cpp
+          programs.cpp shared_library.cpp watch.cpp workspace.cpp
           opencl/api.cpp opencl/devices.cpp opencl/driver.cpp opencl/event.cpp
           opencl/memory.cpp opencl/program.cpp
   LINK weft_core OpenCL::OpenCL Threads::Threads ${CMAKE_DL_LIBS})
@@ -22,7 +22,8 @@ if(WEFTFFT_CUDA AND EXISTS "${WEFTFFT_CUDA_INCLUDE_DIR}/cuda.h")
   set(WEFTFFT_WITH_CUDA 1 CACHE INTERNAL "")
   message(STATUS "CUDA back end: on, with the headers in ${WEFTFFT_CUDA_INCLUDE_DIR}")
   target_sources(weft_device PRIVATE cuda/api.cpp cuda/compiler.cpp cuda/devices.cpp
-                 cuda/driver.cpp cuda/event.cpp cuda/memory.cpp cuda/module.cpp cuda/peers.cpp cuda/toolkit.cpp)
+                 cuda/driver.cpp cuda/event.cpp cuda/memory.cpp cuda/module.cpp cuda/peers.cpp cuda/toolkit.cpp
+                 cuda/virtual_memory.cpp)
   target_include_directories(weft_device SYSTEM PUBLIC ${WEFTFFT_CUDA_INCLUDE_DIR})
   cmake_path(GET WEFTFFT_CUDA_INCLUDE_DIR PARENT_PATH cuda_root)
   set_property(SOURCE cuda/toolkit.cpp PROPERTY COMPILE_DEFINITIONS WEFTFFT_CUDA_ROOT="${cuda_root}")

@@ -6,6 +6,7 @@
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "device/device_state.hpp"
+#include "device/watch.hpp"
 
 namespace weft {
 namespace {
@@ -26,6 +27,12 @@ View part_for_copy(const View& array, Index first, Bytes bytes) {
     fail<UsageError>("{} bytes are no whole number of {} elements.", bytes, name_of(array.element()));
   }
   return array.part(first, bytes / bytes_of(array.element()));
+}
+
+// A copy of pageable memory blocks until its turn, where no fault of another rank would be noticed.
+void prepare_copy(Driver& driver, Stream stream) {
+  driver.check_stream(stream);
+  if (is_watched()) driver.finish(stream);
 }
 
 }  // namespace
@@ -85,7 +92,7 @@ View AnyArray::view() const {
 void AnyArray::upload_bytes(std::span<const std::byte> bytes, Index first, Stream stream) {
   const View target = part_for_copy(view(), first, std::ssize(bytes));
   Driver& driver = driver_of(state_->device);
-  driver.check_stream(stream);
+  prepare_copy(driver, stream);
   driver.upload(stream, address_of(target), bytes.data(), std::ssize(bytes));
   driver.finish(stream);
 }
@@ -93,7 +100,7 @@ void AnyArray::upload_bytes(std::span<const std::byte> bytes, Index first, Strea
 void AnyArray::download_bytes(std::span<std::byte> bytes, Index first, Stream stream) const {
   const View source = part_for_copy(view(), first, std::ssize(bytes));
   Driver& driver = driver_of(state_->device);
-  driver.check_stream(stream);
+  prepare_copy(driver, stream);
   driver.download(stream, bytes.data(), address_of(source), std::ssize(bytes));
   driver.finish(stream);
 }

@@ -7,9 +7,9 @@
 
 #include "core/fail.hpp"
 #include "core/fork_guard.hpp"
-#include "core/stopwatch.hpp"
 #include "device/backends.hpp"
 #include "device/device_state.hpp"
+#include "device/watch.hpp"
 
 namespace weft {
 namespace {
@@ -93,14 +93,10 @@ std::unique_ptr<Buffer> allocate_holding(Driver& driver, std::span<const std::by
   return buffer;
 }
 
-bool reached_within(Event& event, std::chrono::duration<double> time) {
-  return poll_for(time.count(), [&] { return event.reached(); });
-}
-
 void wait_for(Event& event, Timeout timeout) {
   if (!timeout) {
     event.wait();
-  } else if (!reached_within(event, *timeout)) {
+  } else if (!wait_until([&] { return event.reached(); }, Pace::sleep, timeout->count())) {
     fail<DeviceError>("The device did not finish within {:g} s.", timeout->count());
   }
 }

@@ -38,8 +38,6 @@ std::vector<DeviceInfo> usable_devices(std::optional<Backend> backend);
 /// A buffer with a copy of the bytes, which is there when this returns.
 std::unique_ptr<Buffer> allocate_holding(Driver& driver, std::span<const std::byte> bytes);
 
-bool reached_within(Event& event, std::chrono::duration<double> time);
-
 /// Throws DeviceError when the time is up first.
 void wait_for(Event& event, Timeout timeout);
 

@@ -56,6 +56,7 @@ class Event {
   virtual void hold(Stream stream) = 0;
   /// Throws DeviceError after a fault.
   [[nodiscard]] virtual bool reached() = 0;
+  /// Here and in Driver::finish(), the fault may be another rank's: see device/watch.hpp.
   virtual void wait() = 0;
   /// Device time since `start`. Both have been reached, and were made with `Timing::on`.
   [[nodiscard]] virtual double seconds_since(const Event& start) const = 0;
@@ -111,12 +112,23 @@ class SideStream {
 };
 
 /// What another process needs to map a buffer.
-using MemoryTicket = std::array<std::byte, 64>;
+struct MemoryTicket {
+  std::array<std::byte, 64> handle{};
+  /// In place of the handle, for a buffer from allocate_as_file(): a descriptor that the holder must close.
+  int file = -1;
+  Bytes bytes = 0;
+};
+
+/// How buffers are made for other processes to map.
+enum class Sharing { by_handles, as_files };
 
 /// The capability to store into the device memory of other processes on the node.
 class PeerAccess {
  public:
   virtual ~PeerAccess() = default;
+  /// Device memory that lives until its last mapping ends, so its owner may free it at any time. Any other
+  /// buffer must outlive its mappings.
+  [[nodiscard]] virtual std::unique_ptr<Buffer> allocate_as_file(Bytes bytes) = 0;
   /// For the start of a buffer of at least `kLeastSharedBuffer`.
   [[nodiscard]] virtual MemoryTicket share(Address buffer) = 0;
   [[nodiscard]] virtual std::unique_ptr<Buffer> map(const MemoryTicket& ticket) = 0;
@@ -146,6 +158,9 @@ class Driver {
   virtual void check_stream(Stream stream) const = 0;
   /// Throws UsageError unless this device can reach `bytes` bytes at the address.
   [[nodiscard]] virtual Region locate(Address address, Bytes bytes) const = 0;
+  /// Whether other libraries can reach the device's memory by pointers, and the pointer for an address.
+  [[nodiscard]] virtual bool has_pointers() const = 0;
+  [[nodiscard]] virtual std::byte* pointer(Address address) const { return pointer_to(address); }
   /// For libraries, such as NCCL, that expect the device to be the thread's current one.
   virtual void while_current(const std::function<void()>& work) const = 0;
   /// For those, such as MPI, that also need it between our calls. Keeps the device open until the process

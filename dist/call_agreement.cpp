@@ -6,13 +6,16 @@
 #include "core/fail.hpp"
 #include "core/fork_guard.hpp"
 #include "device/digest.hpp"
+#include "device/watch.hpp"
 #include "transpose/agreement.hpp"
+#include "transpose/log.hpp"
+#include "transpose/monitors.hpp"
 
 namespace weft {
 namespace {
 
 // Positions among the words of the reduction. A value that must be equal on all ranks is followed by its
-// complement, so that the two ORs share a bit where ranks differ.
+// complement, whose maximum gives the least value.
 constexpr std::size_t kFailed = 0;
 constexpr std::size_t kShared = 1;
 constexpr std::size_t kThread = 2;
@@ -20,12 +23,12 @@ constexpr std::size_t kName = 4;
 constexpr std::size_t kParameters = 6;
 
 void put_compared(CallOrder::Words& words, std::size_t position, std::uint64_t value) {
-  words.at(position) = value;
-  words.at(position + 1) = ~value;
+  words.at(position) = static_cast<std::int64_t>(value);
+  words.at(position + 1) = ~words.at(position);
 }
 
 bool ranks_differ(const CallOrder::Words& words, std::size_t position) {
-  return (words.at(position) & words.at(position + 1)) != 0;
+  return words.at(position) != ~words.at(position + 1);
 }
 
 // std::hash may differ between the ranks' builds.
@@ -35,11 +38,20 @@ std::uint64_t hash_of(std::string_view text) {
 
 }  // namespace
 
-CallAgreement::CallAgreement(MPI_Comm comm, const Communicator& own, std::string title)
-    : own_(own), title_(std::move(title)) {
-  if (own.size() == 1) return;
-  order_ = CallOrder::of(comm);
-  plan_ = order_->add_plan();
+CallAgreement::CallAgreement(std::shared_ptr<CallOrder> order, const Communicator& own, std::string title)
+    : own_(own), title_(std::move(title)), order_(std::move(order)), plan_(order_ ? order_->add_plan() : 0) {}
+
+void CallAgreement::refuse_calls(const Failure& refusal) {
+  std::call_once(first_refusal_, [&] {
+    refusal_ = refusal;
+    refuses_calls_ = true;
+  });
+}
+
+void CallAgreement::check_usable() const {
+  if (!refuses_calls_) return;
+  raise_announced_fault();
+  refusal_.raise();
 }
 
 void CallAgreement::run(const CallTerms& terms, const std::function<void()>& check,
@@ -50,12 +62,19 @@ void CallAgreement::run(const CallTerms& terms, const std::function<void()>& che
     note_overlap();
     turn.lock();
   }
-  order_ ? agree(terms, failure_of(check)) : check();
-  work();
-}
+  check_usable();
+  log_debug("plan {} ({}): {} {}", plan_, title_, terms.name, terms.parameters);
+  if (!order_) {
+    check();
+    return work();
+  }
 
-void CallAgreement::agree(const CallTerms& terms, const std::exception_ptr& failure) {
   require_mpi();
+  const MpiCallScope scope;
+  const std::exception_ptr failure = failure_of(check);
+  // The check may have failed with the device, which the other ranks' last call still waits for.
+  if (failure) look_for_faults();
+  check_usable();
   const std::optional<std::uint64_t> thread = thread_.admit();
   CallOrder::Words words{};
   words[kFailed] = failure ? 1 : 0;
@@ -63,8 +82,15 @@ void CallAgreement::agree(const CallTerms& terms, const std::exception_ptr& fail
   put_compared(words, kThread, thread.value_or(0));
   put_compared(words, kName, hash_of(terms.name));
   put_compared(words, kParameters, hash_of(terms.parameters));
-  words = order_->meet(plan_, title_, words);
+  order_->meet(plan_, title_, words, [&](const CallOrder::Words& all) {
+    judge(terms, failure, all);
+    check_usable();
+    work();
+  });
+}
 
+void CallAgreement::judge(const CallTerms& terms, const std::exception_ptr& failure,
+                          const CallOrder::Words& words) {
   if (words[kShared] != 0 || ranks_differ(words, kThread)) {
     is_shared_ = true;
     fail<UsageError>(

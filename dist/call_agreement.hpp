@@ -25,8 +25,9 @@ struct CallTerms {
 /// whether any has bad arguments. That takes one small reduction on the host, and no wait for the device.
 class CallAgreement {
  public:
-  /// Collective. `comm` is the caller's communicator. `own` is the plan's duplicate, and must outlive this.
-  CallAgreement(MPI_Comm comm, const Communicator& own, std::string title);
+  /// Collective. `order` is that of the caller's communicator. `own` is the plan's duplicate, and must
+  /// outlive this.
+  CallAgreement(std::shared_ptr<CallOrder> order, const Communicator& own, std::string title);
 
   /// Collective. Runs `check` and then `work`, while other threads are kept out of the plan. Instead of
   /// running `work`, it throws on all ranks if `check` threw on any, or if the ranks differ in the plan, the
@@ -36,8 +37,13 @@ class CallAgreement {
   /// Says that a thread has come for the plan while another is in a call. The plan then refuses all calls.
   void note_overlap() { is_shared_ = true; }
 
+  /// From any thread. All later calls throw this, and wait for no other rank. The first refusal stands.
+  void refuse_calls(const Failure& refusal);
+  [[nodiscard]] bool refuses_calls() const { return refuses_calls_; }
+  void check_usable() const;
+
  private:
-  void agree(const CallTerms& terms, const std::exception_ptr& failure);
+  void judge(const CallTerms& terms, const std::exception_ptr& failure, const CallOrder::Words& words);
 
   const Communicator& own_;
   std::string title_;
@@ -48,6 +54,9 @@ class CallAgreement {
   CallingThread thread_;
   /// Never cleared: after a refusal, different threads may be left on different ranks.
   std::atomic<bool> is_shared_ = false;
+  std::once_flag first_refusal_;
+  Failure refusal_;
+  std::atomic<bool> refuses_calls_ = false;
 };
 
 }  // namespace weft

@@ -4,7 +4,10 @@
 #include <limits>
 
 #include "core/fail.hpp"
+#include "device/device_state.hpp"
+#include "device/watch.hpp"
 #include "transpose/agreement.hpp"
+#include "transpose/monitors.hpp"
 
 namespace weft {
 namespace {
@@ -21,12 +24,6 @@ int make_attribute_key() {
   check_mpi(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, delete_attribute, &key, nullptr),
             "MPI_Comm_create_keyval");
   return key;
-}
-
-bool threads_may_call_mpi_at_once() {
-  int level = MPI_THREAD_SINGLE;
-  check_mpi(MPI_Query_thread(&level), "MPI_Query_thread");
-  return level == MPI_THREAD_MULTIPLE;
 }
 
 // Collective. The lowest number that is in every rank's list.
@@ -47,6 +44,10 @@ std::optional<int> lowest_in_all(const Communicator& comm, const std::vector<int
 }  // namespace
 
 std::shared_ptr<CallOrder> CallOrder::of(MPI_Comm comm) {
+  require_usable(comm);
+  int ranks = 1;
+  check_mpi(MPI_Comm_size(comm, &ranks), "MPI_Comm_size");
+  if (ranks == 1) return nullptr;
   static const int key = make_attribute_key();
   void* found = nullptr;
   int is_there = 0;
@@ -57,7 +58,22 @@ std::shared_ptr<CallOrder> CallOrder::of(MPI_Comm comm) {
   return *attribute.release();
 }
 
-CallOrder::CallOrder(MPI_Comm comm, std::chrono::milliseconds patience) : comm_(comm), patience_(patience) {}
+CallOrder::CallOrder(MPI_Comm comm, std::chrono::milliseconds patience)
+    : monitor_(start_monitor(comm)), comm_(comm), patience_(patience) {}
+
+CallOrder::~CallOrder() {
+  monitor_->leave(
+      "The rank has destroyed its plans and freed their communicator, while others still call one.");
+  look_for_faults();
+}
+
+std::shared_ptr<SideStream> CallOrder::nccl_stream(const Device& device) {
+  const std::scoped_lock lock(mutex_);
+  std::weak_ptr<SideStream>& entry = nccl_streams_[&driver_of(device)];
+  std::shared_ptr<SideStream> stream = entry.lock();
+  if (!stream) entry = stream = driver_of(device).make_side_stream();
+  return stream;
+}
 
 void CallOrder::note_thread() {
   if (std::this_thread::get_id() != first_thread_) has_other_threads_ = true;
@@ -69,7 +85,9 @@ int CallOrder::add_plan() {
   return ++plans_;
 }
 
-CallOrder::Words CallOrder::meet(int plan, const std::string& title, const Words& mine) {
+void CallOrder::meet(int plan, const std::string& title, const Words& mine,
+                     const std::function<void(const Words&)>& then) {
+  const MpiCallScope scope;
   std::unique_lock lock(mutex_);
   note_thread();
   awaited_.push_back(plan);
@@ -82,7 +100,8 @@ CallOrder::Words CallOrder::meet(int plan, const std::string& title, const Words
     std::optional<int> next;
     failure = failure_of([&] {
       all = reduce(plan, mine);
-      if (!all) next = plan_that_all_await(plan, title);
+      if (all) return then(*all);
+      next = plan_that_all_await(plan, title);
     });
     lock.lock();
     is_reducing_ = false;
@@ -91,23 +110,18 @@ CallOrder::Words CallOrder::meet(int plan, const std::string& title, const Words
   }
   std::erase(awaited_, plan);
   if (failure) std::rethrow_exception(failure);
-  return *all;
 }
 
-// Nothing if the ranks are in different plans: a bit is then set in the OR of the numbers and in that of
-// their complements.
+// Nothing if the ranks are in different plans.
 std::optional<CallOrder::Words> CallOrder::reduce(int plan, const Words& mine) {
-  struct {
-    std::uint64_t number;
-    std::uint64_t complement;
-    Words words;
-  } message{static_cast<std::uint64_t>(plan), ~static_cast<std::uint64_t>(plan), mine};
-  check_mpi(MPI_Allreduce(MPI_IN_PLACE, &message, static_cast<int>(2 + mine.size()), MPI_UINT64_T, MPI_BOR,
-                          comm_.handle()),
-            "MPI_Allreduce");
-  if ((message.number & message.complement) != 0) return {};
+  FaultMonitor::Words words{plan, -plan};
+  std::ranges::copy(mine, words.begin() + 2);
+  words = monitor_->meet(words);
+  if (words[0] != -words[1]) return {};
   stalled_since_.reset();
-  return message.words;
+  Words all{};
+  std::ranges::copy(words.begin() + 2, words.end(), all.begin());
+  return all;
 }
 
 // Nothing if there is none yet, and another thread may still come.
@@ -120,18 +134,27 @@ std::optional<int> CallOrder::plan_that_all_await(int plan, const std::string& t
 
   const auto now = std::chrono::steady_clock::now();
   if (!stalled_since_) stalled_since_ = now;
-  const bool is_alone = !has_other_threads || !threads_may_call_mpi_at_once();
+  const bool is_alone = !has_other_threads || provided_thread_level() != MPI_THREAD_MULTIPLE;
   if (!comm_.all(is_alone) && comm_.all(now - *stalled_since_ < patience_)) {
     std::this_thread::sleep_for(std::chrono::microseconds(200));
     return {};
   }
   stalled_since_.reset();
-  const auto [first, rank, other] = first_difference(comm_, fmt::format("plan {} ({})", plan, title));
+  const auto [first, rank, other] =
+      first_difference(comm_, plan == kMaking ? title : fmt::format("plan {} ({})", plan, title));
   fail<UsageError>(
       "The ranks call their plans in different orders: rank 0 called {}, and rank {} called {}. Plans count "
       "from 1, in the order in which they were made on the communicator. Make the same calls in the same "
       "order on all ranks.",
       first, rank, other);
+}
+
+Communicator begin_making(MPI_Comm comm) {
+  if (const std::shared_ptr<CallOrder> order = CallOrder::of(comm)) {
+    raise_announced_fault();
+    order->meet(CallOrder::kMaking, "a constructor", {}, [](const CallOrder::Words&) {});
+  }
+  return Communicator(comm);
 }
 
 }  // namespace weft

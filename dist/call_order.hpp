@@ -4,6 +4,8 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -11,7 +13,8 @@
 #include <thread>
 #include <vector>
 
-#include "transpose/communicator.hpp"
+#include "device/driver.hpp"
+#include "transpose/fault_monitor.hpp"
 
 namespace weft {
 
@@ -22,22 +25,35 @@ namespace weft {
 /// every rank has a thread in it.
 class CallOrder {
  public:
-  /// Bits to be combined by OR.
-  using Words = std::array<std::uint64_t, 8>;
+  using Words = std::array<std::int64_t, 8>;
+  /// Stands for the making of a plan, which is a step in the same order.
+  static constexpr int kMaking = 0;
 
-  /// Collective. The one that belongs to the caller's communicator, which keeps it as an attribute.
+  /// Collective. The one that belongs to the caller's communicator, which keeps it as an attribute. Null for
+  /// one rank.
   static std::shared_ptr<CallOrder> of(MPI_Comm comm);
 
   /// Collective. `patience` bounds the wait for another thread while the ranks are in different plans.
   explicit CallOrder(MPI_Comm comm, std::chrono::milliseconds patience = std::chrono::seconds(30));
 
+  CallOrder(const CallOrder&) = delete;
+  CallOrder& operator=(const CallOrder&) = delete;
+  ~CallOrder();
+
+  [[nodiscard]] FaultMonitor& monitor() const { return *monitor_; }
+  /// NCCL's kernels wait for other ranks, so two that start in different orders can deadlock. The plans of a
+  /// communicator therefore queue them on one stream.
+  [[nodiscard]] std::shared_ptr<SideStream> nccl_stream(const Device& device);
+
   /// A number for a new plan. Plans are made collectively, so it is the same on all ranks.
   int add_plan();
 
-  /// Collective. Waits until all ranks are in a call of this plan, and returns the OR of their words. That
-  /// takes one small reduction. Throws UsageError on all ranks if they are in different plans, which the
-  /// message names by their `title`.
-  Words meet(int plan, const std::string& title, const Words& mine);
+  /// Collective. Waits until all ranks are in a call of this plan, which takes one small reduction, and runs
+  /// `then` with each word's largest value. No other thread's call comes between, so all ranks queue their
+  /// work in one order. Throws UsageError on all ranks if they are in different plans, which the message
+  /// names by their `title`.
+  void meet(int plan, const std::string& title, const Words& mine,
+            const std::function<void(const Words&)>& then);
 
  private:
   /// These two are collective, and are for the thread whose turn it is.
@@ -45,6 +61,7 @@ class CallOrder {
   std::optional<int> plan_that_all_await(int plan, const std::string& title);
   void note_thread();
 
+  std::shared_ptr<FaultMonitor> monitor_;
   Communicator comm_;
   std::chrono::milliseconds patience_;
   /// Since when every reduction has found different plans.
@@ -53,6 +70,7 @@ class CallOrder {
   std::mutex mutex_;
   std::condition_variable turn_ended_;
   int plans_ = 0;
+  std::map<const Driver*, std::weak_ptr<SideStream>> nccl_streams_;
   std::thread::id first_thread_ = std::this_thread::get_id();
   bool has_other_threads_ = false;
   /// The plans in which a thread of this rank waits.
@@ -61,5 +79,9 @@ class CallOrder {
   /// Set when the ranks have agreed whose turn is next.
   std::optional<int> next_plan_;
 };
+
+/// Collective. The first step in making anything on the caller's communicator: a rank that has failed, exited
+/// or called a plan instead is an error here, and no hang. Returns a duplicate.
+Communicator begin_making(MPI_Comm comm);
 
 }  // namespace weft

@@ -47,14 +47,9 @@ void add_transport_memory(Graph& graph, const Topology& topology, int rank) {
   if (neighbours > 1) use.tables += PeerGroup::flag_bytes(neighbours);
   if (graph.mode == Mode::streamed || !topology.has_messages()) return;
   if (topology.message_transport == Transport::mpi) use.pinned_host += staged_pinned_bytes(graph.exchanges);
-  std::vector<ProcessGroup> groups;
-  for (const Exchange& exchange : graph.exchanges) {
-    if (exchange.needs_messages && std::ranges::find(groups, exchange.group) == groups.end())
-      groups.push_back(exchange.group);
-  }
   const TransportTraits traits = traits_of(topology.message_transport);
-  for (const ProcessGroup& group : groups) {
-    use.reserve += traits.reserve_per_group;
+  for (const ProcessGroup& group : groups_with_messages(graph.exchanges)) {
+    use.reserve += topology.reserve_per_group();
     if (traits.warms_up) use.tables += warm_up_bytes(group);
   }
 }
@@ -117,8 +112,7 @@ Outline Chooser::outline(const Decomposition& decomposition, const Topology& top
     const Index direct = std::min(shape[cut], peer_group_size * ceil_div(shape[cut], group.size));
     known.exchanged =
         std::max(known.exchanged.value_or(0), arriving + leaving / shape[cut] * (shape[cut] - direct));
-    if (spans_peer_groups(group, topology.peer_group_of))
-      known.reserve += traits_of(topology.message_transport).reserve_per_group;
+    if (spans_peer_groups(group, topology.peer_group_of)) known.reserve += topology.reserve_per_group();
   }
   return known;
 }

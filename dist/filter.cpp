@@ -54,11 +54,12 @@ Request agreed_request(const Communicator& world, const FilterDesign& design, co
 }  // namespace
 
 struct Filter::State {
-  State(const Device& device, const FilterDesign& design, std::unique_ptr<LocalJob> alone,
+  State(const Device& open, const FilterDesign& design, std::unique_ptr<LocalJob> alone,
         detail::JobHandle shared)
-      : local(std::move(alone)),
+      : device(open),
+        local(std::move(alone)),
         job(std::move(shared)),
-        graph(job ? job->graph() : local->graph),
+        graph(job ? job->graph() : local->graph()),
         settings(driver_of(device), design, graph.output_box) {}
 
   template <class... Arrays>
@@ -66,7 +67,7 @@ struct Filter::State {
     // The call has a copy, since other threads may call or change the filter meanwhile.
     FilterSettings current = with_settings([](const FilterSettings& now) { return now; });
     const auto check = [&] { return current.check_call(graph.signature, direction, stream, arrays...); };
-    job ? job->call_with(direction, check, current.parameters()) : local->executor.run(check());
+    job ? job->call_with(direction, check, current.parameters()) : local->run(check());
   }
 
   template <class Use>
@@ -76,6 +77,7 @@ struct Filter::State {
     return use(settings);
   }
 
+  Device device;
   /// A filter has one of these two.
   std::unique_ptr<LocalJob> local;
   detail::JobHandle job;
@@ -98,7 +100,7 @@ Filter::Filter(const Device& device, const Filtering& filtering, const FilterOpt
 
 Filter::Filter(const Device& device, MPI_Comm comm, const Filtering& filtering,
                const FilterOptions& options) {
-  const Communicator world(comm);
+  const Communicator world = begin_making(comm);
   const FilterDesign design = together(world, [&] { return design_of(filtering); });
   state_ = std::make_unique<State>(device, design, nullptr,
                                    start_job(device, comm, world, agreed_request(world, design, options)));
@@ -115,8 +117,9 @@ void Filter::adjoint(View input, View output, Stream stream) { state_->run(kAdjo
 void Filter::apply(View data, Stream stream) { state_->run(kApply, stream, data); }
 void Filter::adjoint(View data, Stream stream) { state_->run(kAdjoint, stream, data); }
 void Filter::synchronize(Timeout timeout) {
-  state_->job ? state_->job->synchronize(timeout) : state_->local->runner.synchronize(timeout);
+  state_->job ? state_->job->synchronize(timeout) : state_->local->synchronize(timeout);
 }
+void Filter::close() { state_->job ? state_->job->close() : state_->local->close(); }
 
 void Filter::set(std::string_view parameter, double value) {
   state_->with_settings([&](FilterSettings& settings) { settings.set(parameter, value); });

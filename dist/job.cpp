@@ -4,19 +4,22 @@
 #include <random>
 #include <utility>
 
+#include "core/arithmetic.hpp"
 #include "core/fail.hpp"
 #include "core/host_memory.hpp"
 #include "core/text.hpp"
 #include "device/device_state.hpp"
+#include "device/watch.hpp"
 #include "device/workspace_state.hpp"
 #include "dist/chooser.hpp"
 #include "dist/job_size.hpp"
 #include "dist/overflow_split.hpp"
 #include "dist/retirement.hpp"
 #include "transpose/agreement.hpp"
+#include "transpose/log.hpp"
+#include "transpose/monitors.hpp"
 #include "transpose/names.hpp"
 #include "transpose/node_compiler.hpp"
-#include "transpose/timed_wait.hpp"
 
 namespace weft::detail {
 namespace {
@@ -57,19 +60,38 @@ Cluster cluster_like(const Topology& topology, const Limits& limits, const Budge
 Job::Job(Device device, const Communicator& world)
     : device_(std::move(device)), world_(world.handle()), name_(world_.broadcast(fresh_name(), 0)) {}
 
-JobHandle Job::start(const Device& device, const Communicator& world, const Request& request) {
-  for (RuledOut ruled_out;;) {
+JobHandle Job::start(const Device& device, CallOrder* order, const Communicator& world,
+                     const Request& request) {
+  const Bytes room_for_nccl = 2 * traits_of(Transport::nccl).reserve_per_group;
+  for (Findings findings{.may_time_links =
+                             request.terms.memory_budget.value_or(room_for_nccl) >= room_for_nccl};
+       ;) {
     free_retired_jobs(world);
     JobHandle job(new Job(device, world));
-    job->network_ = std::make_unique<Network>(job->world_, device, transport_for(request), ruled_out);
+    job->network_ = std::make_unique<Network>(job->world_, device, transport_for(request), findings);
     job->workspace_ = request.terms.workspace;
-    if (job->choose_graph(request).is_staged) {
+    const Budget budget = job->budget_for(request.terms);
+    if (job->choose_graph(request, budget).is_staged) {
       for (const Transport better : {Transport::peer, Transport::nccl, Transport::mpi_device})
-        ruled_out.try_emplace(better, "the job fits its budget only by way of the host");
-    } else if (job->set_up(ruled_out)) {
+        findings.ruled_out.try_emplace(better, "the job fits its budget only by way of the host");
+    } else if (job->open_messages(order, budget, findings) && job->set_up(findings)) {
+      log_debug("{} {} {} ({})\n{}", name_of(device.info().backend), device.info().index, device.info().name,
+                driver_of(device).identity(), job->report());
       return job;
     }
   }
+}
+
+void Job::accept_calls(const std::shared_ptr<CallOrder>& order) {
+  agreement_.emplace(order, world_, graph_.title);
+  calls_.emplace(order ? &order->monitor() : nullptr, *runner_, *links_,
+                 [this, workspace = shared_workspace()](const Failure& fault) {
+                   world_.keep_for_good();
+                   if (workspace != nullptr) workspace->is_spoiled = true;
+                   agreement().refuse_calls(
+                       {Failure::Kind::device,
+                        "An earlier call failed part-way, so this plan cannot run again. " + fault.message});
+                 });
 }
 
 Driver& Job::driver() const { return driver_of(device_); }
@@ -86,11 +108,11 @@ Budget Job::budget_for(const MemoryTerms& terms) const {
   return budget;
 }
 
-Candidate Job::choose_graph(const Request& request) {
+Candidate Job::choose_graph(const Request& request, const Budget& budget) {
   const Limits& limits = limits_of(device_);
   const Chooser chooser =
       together(world_, [&] { return Chooser(request, topology(), limits, world_.rank()); });
-  const Judge judge{budget_for(request.terms),
+  const Judge judge{budget,
                     [&](const Candidate& candidate) {
                       together(world_, [&] { graph_ = chooser.lower(candidate, world_.rank()); });
                       return needs_of(graph_);
@@ -114,36 +136,63 @@ Candidate Job::choose_graph(const Request& request) {
   }));
 }
 
-bool Job::set_up(RuledOut& ruled_out) {
+// NCCL opens before the plan allocates, since what it takes is known only afterwards.
+bool Job::open_messages(CallOrder* order, const Budget& budget, Findings& findings) {
   cut_messages_at_splits(world_, graph_);
+  const Index groups = std::ssize(groups_with_messages(graph_.exchanges));
+  const Transport transport = topology().message_transport;
+  if (groups == 0) return true;
+  if (transport != Transport::nccl) {
+    message_transport_ = graph_.signature.residence == Residence::host
+                             ? make_direct_transport(world_, driver(), Residence::host)
+                             : make_message_transport(transport, world_, device_, graph_.exchanges, {});
+    return true;
+  }
+
+  const auto stream = together(world_, [&] { return order->nccl_stream(device_); });
+  const auto free_memory = [&] { return together(world_, [&] { return driver().free_memory(); }); };
+  const Bytes free_before = free_memory();
+  const std::string reason = obstacle(world_, [&] {
+    message_transport_ = make_message_transport(transport, world_, device_, graph_.exchanges, stream);
+  });
+  if (!reason.empty()) {
+    findings.ruled_out[transport] = reason;
+    return false;
+  }
+  Bytes taken = (free_before - free_memory()) / network_->locality.device_mates.size() / groups;
+  world_.maximize({&taken, 1});
+  log_debug("NCCL took {} for each of {} groups", format_bytes(std::max<Bytes>(taken, 0)), groups);
+  if (taken <= topology().reserve_per_group()) return true;
+  graph_.memory.reserve += groups * (taken - topology().reserve_per_group());
+  // Rounded up, so that a next try which takes a little more needs no third.
+  findings.measured_reserve = round_up(taken, 64_MiB);
+  return world_.all(budget.excess(needs_of(graph_)) == 0);
+}
+
+bool Job::set_up(Findings& findings) {
   const KernelTexts texts = together(world_, [&] { return kernels_of(device_, graph_); });
   const std::vector<Binary> binaries =
       compile_together(world_, network_->locality.machine, driver(), texts.programs);
-  // Where the host waits for other ranks, one that fails tells them at their next checkpoint.
-  const Checkpoint checkpoint = [this](Event& event) {
-    all_know_ = true;
-    wait_together(world_, [&](std::chrono::milliseconds time) { return reached_within(event, time); });
-    all_know_ = false;
-  };
+  const PeerGroup* const peers = network_->peer_group.get();
+  // Many MPIs cannot send memory that was allocated as a file, and a Workspace is none.
+  const bool as_files = peers != nullptr && peers->sharing() == Sharing::as_files && !workspace_ &&
+                        (!message_transport_ || topology().message_transport != Transport::mpi_device);
   together(world_, [&] {
-    runner_ = std::make_unique<Runner>(device_, graph_.resources, texts, binaries, workspace_);
-    links_ = std::make_unique<Links>(device_, world_, *network_, graph_, *runner_, checkpoint);
+    runner_ = std::make_unique<Runner>(device_, graph_.resources, texts, binaries, workspace_,
+                                       as_files ? Sharing::as_files : Sharing::by_handles);
+    links_ = std::make_unique<Links>(device_, *network_, graph_, *runner_, message_transport_.get());
   });
-  const auto works = [&](Transport transport, const std::function<void()>& step) {
-    const std::string reason = obstacle(world_, step);
-    if (!reason.empty()) ruled_out[transport] = reason;
-    return reason.empty();
-  };
-  if (!works(Transport::peer, [&] { links_->map_peers(); })) return false;
+  if (const std::string reason = obstacle(world_, [&] { links_->map_peers(); }); !reason.empty()) {
+    findings.ruled_out[Transport::peer] = reason;
+    return false;
+  }
   together(world_, [&] {
     executor_ = std::make_unique<Executor>(device_, graph_, *runner_, links_.get());
     // The first call finds the peers as the end of a call leaves them.
     links_->end_call({});
     driver().finish({});
   });
-  if (topology().message_transport == Transport::nccl)
-    return works(Transport::nccl, [&] { links_->open_message_transport(); });
-  links_->open_message_transport();
+  shares_by_handles_ = !world_.all(peers == nullptr || as_files);
   return true;
 }
 
@@ -165,22 +214,19 @@ void Job::run(Direction direction, const std::function<Call()>& check, std::stri
   Call call;
   std::unique_lock<std::mutex> workspace_claim;
   const auto check_all = [&] {
-    if (has_failed_) fail<DeviceError>("An earlier call failed part-way, so this plan cannot run again.");
     if (WorkspaceState* const workspace = shared_workspace()) workspace_claim = workspace->claim_for_ranks();
     call = check();
   };
-  agreement().run({graph_.call(direction).name, parameters}, check_all, [&] { execute(call, marks); });
+  agreement().run({graph_.call(direction).name, parameters}, check_all,
+                  [&] { calls_.value().queue([&] { executor_->run(call, marks); }); });
 }
 
-void Job::execute(const Call& call, std::span<const std::unique_ptr<Event>> marks) {
-  all_know_ = !topology().has_messages() || !traits_of(topology().message_transport).blocks_host;
-  const std::exception_ptr local_failure = failure_of([&] { executor_->run(call, marks); });
-  const std::exception_ptr failure =
-      all_know_ ? local_failure : failure_of([&] { share_failure(world_, local_failure); });
-  if (!failure) return;
-  has_failed_ = true;
-  if (WorkspaceState* const workspace = shared_workspace()) workspace->is_spoiled = true;
-  std::rethrow_exception(failure);
+void Job::synchronize(Timeout timeout) {
+  // A program whose threads take turns at MPI must count this wait as a call of it.
+  std::optional<MpiCallScope> scope;
+  if (is_watched() && provided_thread_level() >= MPI_THREAD_SERIALIZED) scope.emplace();
+  agreement().check_usable();
+  runner_->synchronize(timeout);
 }
 
 std::vector<Phase> Job::profile(Direction direction, const View& source, const View& target) {
@@ -193,27 +239,47 @@ std::vector<Phase> Job::profile(Direction direction, const View& source, const V
         return check_call(driver(), graph_.signature, direction, source, target, {});
       },
       {}, marks);
-  // No agreement on a fault here: the other ranks' devices may be waiting for the one that failed.
   marks.back()->wait();
   for (std::size_t i = 0; i < phases.size(); ++i) phases[i].seconds = marks[i + 1]->seconds_since(*marks[i]);
   return phases;
 }
 
-bool Job::is_entangled() const {
-  return network_ && (topology().has_peer_groups() ||
-                      (topology().has_messages() && topology().message_transport == Transport::nccl));
+void Job::close() {
+  const bool is_collective = !agreement().refuses_calls();
+  if (is_collective)
+    agreement().run({"close"}, [] {}, [&] { together(world_, [&] { runner_->synchronize({}); }); });
+  agreement().refuse_calls({Failure::Kind::usage, std::string(kClosed)});
+  free_own_part();
+  if (!is_collective) return raise_announced_fault();
+  // Memory is freed only once nobody has it mapped.
+  world_.barrier();
+  free_shared_part();
+  world_.barrier();
 }
 
-bool Job::settles() {
-  if (!executor_) return true;
-  // A call that is stuck costs this wait only once.
-  constexpr std::chrono::seconds kPatience{10};
-  if (!std::exchange(has_been_awaited_, true)) failure_of([&] { synchronize(kPatience); });
-  return runner_->is_idle();
-}
-
-void Job::unmap_peers() const {
+bool Job::free_own_part() {
+  calls_.reset();
+  executor_.reset();
+  links_.reset();
+  if (!network_) return false;
   if (network_->peer_group) network_->peer_group->unmap();
+  // To destroy an NCCL communicator may wait for its other ranks.
+  std::unique_ptr<MessageTransport> nccl;
+  if (topology().message_transport == Transport::nccl) nccl = std::move(message_transport_);
+  message_transport_.reset();
+  if (!topology().has_peer_groups() || !shares_by_handles_) free_shared_part();
+  message_transport_ = std::move(nccl);
+  return shares_by_handles_ || message_transport_;
 }
+
+void Job::free_shared_part() {
+  message_transport_.reset();
+  runner_.reset();
+  network_->peer_group.reset();
+  workspace_.reset();
+  shares_by_handles_ = false;
+}
+
+void Job::end_calls() { agreement_.reset(); }
 
 }  // namespace weft::detail

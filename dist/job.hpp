@@ -10,6 +10,7 @@
 #include "dist/decomposition.hpp"
 #include "dist/links.hpp"
 #include "dist/request.hpp"
+#include "dist/watched_calls.hpp"
 #include "graph/candidate.hpp"
 
 namespace weft {
@@ -21,15 +22,16 @@ class Redistribute;
 /// run.
 class detail::Job {
  public:
-  /// Collective.
-  static JobHandle start(const Device& device, const Communicator& world, const Request& request);
+  /// Collective. `order` is that of the caller's communicator, and null for one rank.
+  static JobHandle start(const Device& device, CallOrder* order, const Communicator& world,
+                         const Request& request);
   static Job& of(const Plan& plan) { return *plan.job_; }
   static Job& of(const Redistribute& redistribute);
   /// The filter has a communicator.
   static Job& of(const Filter& filter);
 
-  /// Collective, and before the first call. `comm` is the caller's, whose plans' calls have one order.
-  void accept_calls(MPI_Comm comm) { agreement_.emplace(comm, world_, graph_.title); }
+  /// Collective, and before the first call. The plan gets its number in `order` here.
+  void accept_calls(const std::shared_ptr<CallOrder>& order);
   [[nodiscard]] CallAgreement& agreement() { return agreement_.value(); }
 
   /// Collective. `arrays` is a source and a target, or the one array of a call in place.
@@ -44,7 +46,9 @@ class detail::Job {
   }
   /// Collective. The same, waiting for the end: the phases with this rank's times.
   std::vector<Phase> profile(Direction direction, const View& source, const View& target);
-  void synchronize(Timeout timeout) const { runner_->synchronize(timeout); }
+  void synchronize(Timeout timeout);
+  /// Collective, unless the job has failed or is closed. Waits for the last call, and frees all.
+  void close();
 
   [[nodiscard]] const Graph& graph() const { return graph_; }
   [[nodiscard]] const Topology& topology() const { return network_->topology; }
@@ -55,11 +59,11 @@ class detail::Job {
   /// The same on all its ranks, and no other job's.
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] int ranks() const { return world_.size(); }
-  /// Whether freeing it involves other ranks.
-  [[nodiscard]] bool is_entangled() const;
-  /// Whether the device has finished with it, now or after a short wait.
-  [[nodiscard]] bool settles();
-  void unmap_peers() const;
+  /// Waits for the last call, and frees what one rank can free alone. Returns whether anything is left, which
+  /// must stay until all ranks have done the same.
+  bool free_own_part();
+  /// Leaves the order of calls.
+  void end_calls();
 
  private:
   Job(Device device, const Communicator& world);
@@ -67,14 +71,15 @@ class detail::Job {
   [[nodiscard]] Driver& driver() const;
   [[nodiscard]] Budget budget_for(const MemoryTerms& terms) const;
   /// Collective. Throws MemoryError if no candidate fits.
-  Candidate choose_graph(const Request& request);
-  /// Collective. Compiles and allocates. False if a transport fails after all, which it then rules out.
-  bool set_up(RuledOut& ruled_out);
+  Candidate choose_graph(const Request& request, const Budget& budget);
+  /// These two are collective. They return false, and add to the findings, if the job must be chosen again.
+  bool open_messages(CallOrder* order, const Budget& budget, Findings& findings);
+  bool set_up(Findings& findings);
+  void free_shared_part();
   void run(Direction direction, const std::function<Call()>& check, std::string_view parameters,
            std::span<const std::unique_ptr<Event>> marks);
   /// Null unless the job has several ranks and a caller's Workspace.
   [[nodiscard]] WorkspaceState* shared_workspace() const;
-  void execute(const Call& call, std::span<const std::unique_ptr<Event>> marks);
 
   Device device_;
   Communicator world_;
@@ -82,16 +87,16 @@ class detail::Job {
   std::unique_ptr<Network> network_;
   Decomposition decomposition_;
   Graph graph_;
+  std::unique_ptr<MessageTransport> message_transport_;
   std::unique_ptr<Runner> runner_;
   std::unique_ptr<Links> links_;
   std::unique_ptr<Executor> executor_;
   std::optional<Workspace> workspace_;
   std::optional<CallAgreement> agreement_;
+  std::optional<WatchedCalls> calls_;
   std::string note_;
-  /// During a call: whether a failure here needs no telling, since no other host will wait for this one.
-  bool all_know_ = true;
-  bool has_failed_ = false;
-  bool has_been_awaited_ = false;
+  /// Peers have mapped memory that lives no longer than its owner keeps it. The same on all ranks.
+  bool shares_by_handles_ = true;
 };
 
 }  // namespace weft

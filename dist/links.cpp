@@ -2,12 +2,17 @@
 
 #include <algorithm>
 
+#include "core/failure.hpp"
 #include "core/overloaded.hpp"
+#include "core/stopwatch.hpp"
 #include "device/device_state.hpp"
 #include "dist/overflow_split.hpp"
 
 namespace weft {
 namespace {
+
+constexpr std::size_t kMilestones = 4;
+constexpr std::size_t kTasksBetweenMilestones = 24;
 
 std::vector<int> neighbours_in(const Exchange& exchange, const Topology& topology) {
   std::vector<int> near;
@@ -27,16 +32,27 @@ struct PeerPlace {
 
 }  // namespace
 
-Links::Links(const Device& device, const Communicator& world, Network& network, const Graph& graph,
-             const Runner& runner, Checkpoint checkpoint)
+Links::Links(const Device& device, Network& network, const Graph& graph, const Runner& runner,
+             MessageTransport* message_transport)
     : device_(device),
       driver_(driver_of(device)),
-      world_(world),
       network_(network),
       graph_(graph),
       runner_(runner),
-      checkpoint_(std::move(checkpoint)),
-      peers_(graph.exchanges.size()) {}
+      message_transport_(message_transport),
+      peers_(graph.exchanges.size()) {
+  if (network.peer_group) {
+    release_stream_ = driver_.make_side_stream();
+    released_ = driver_.make_event(Timing::off);
+  }
+  if (network.peer_group || network.topology.message_transport == Transport::nccl) {
+    for (std::size_t i = 0; i < kMilestones; ++i) milestones_.push_back(driver_.make_event(Timing::off));
+  }
+}
+
+Links::~Links() {
+  if (released_) failure_of([&] { poll_for(INFINITY, [&] { return released_->reached(); }); });
+}
 
 void Links::map_peers() {
   if (!network_.peer_group) return;
@@ -53,9 +69,13 @@ void Links::map_peers() {
   }
   for (const PlacedExchange& placed : exchanges) find_peers(placed, workspaces);
 
-  std::vector<int> others = network_.peer_group->ranks();
-  std::erase(others, world_.rank());
-  clearances_to_send_ = network_.peer_group->flags_at(others, PeerGroup::Signal::clear_to_send);
+  const PeerGroup& peer_group = *network_.peer_group;
+  std::vector<int> others = peer_group.ranks();
+  others.erase(others.begin() + network_.locality.node.rank());
+  clearances_to_send_ = peer_group.flags_at(others, PeerGroup::Signal::clear_to_send);
+  awaited_flags_ = peer_group.flags_from(others, PeerGroup::Signal::clear_to_send);
+  std::ranges::copy(peer_group.flags_from(others, PeerGroup::Signal::stored),
+                    std::back_inserter(awaited_flags_));
 }
 
 void Links::find_peers(const PlacedExchange& placed, const std::array<std::vector<Address>, 2>& workspaces) {
@@ -80,11 +100,6 @@ void Links::find_peers(const PlacedExchange& placed, const std::array<std::vecto
   }
 }
 
-void Links::open_message_transport() {
-  message_transport_ =
-      network_.make_message_transport(world_, device_, graph_.exchanges, graph_.signature.residence);
-}
-
 std::vector<Bytes> Links::places(std::size_t exchange) const {
   const Peers& peers = peers_[exchange];
   std::vector<Bytes> offsets;
@@ -102,7 +117,9 @@ void Links::clear_to_send(Stream stream, int through) const {
 
 void Links::deliver(std::size_t position, const Store& from, const Store& to, Stream stream) const {
   const Exchange& exchange = graph_.exchanges[position];
-  for (std::size_t i = 0; i < exchange.sends.size() && !exchange.stores; ++i) {
+  const std::size_t first = exchange.first_visit(exchange.sends);
+  for (std::size_t step = 0; step < exchange.sends.size() && !exchange.stores; ++step) {
+    const std::size_t i = (first + step) % exchange.sends.size();
     const Segment& segment = exchange.sends[i];
     if (!segment.is_direct && segment.peer != exchange.rank) continue;
     const Store place = segment.is_direct ? Store(peers_[position].places[i])
@@ -123,20 +140,48 @@ void Links::run(const Task& task, const Store& from, const Store& to, Stream str
       },
       [&](const Send& send) {
         const Exchange& exchange = graph_.exchanges[send.exchange];
-        if (exchange.needs_messages)
-          message_transport_->post({exchange, from, to, stream, checkpoint_}, send.chunk);
+        if (exchange.needs_messages) message_transport_->post({exchange, from, to, stream}, send.chunk);
       },
       [&](const Deliver& delivery) { deliver(delivery.exchange, from, to, stream); },
       [&](const Receive& receive) {
         const Exchange& exchange = graph_.exchanges[receive.exchange];
         if (exchange.needs_messages)
-          message_transport_->complete({exchange, from, to, stream, checkpoint_}, receive.chunk);
+          message_transport_->complete({exchange, from, to, stream}, receive.chunk);
         if (exchange.has_direct_segments && receive.chunk == 0)
           driver_.peer_access()->await(stream, peers_[receive.exchange].stores_to_await,
                                        flag_for(receive.exchange));
       },
       [](const auto& /*launch_or_copy*/) {}};
   std::visit(carry_out, task.action);
+  keep_pace(stream);
+}
+
+// A stream holds about a thousand commands, and then blocks the host where no fault would be noticed. So the
+// host stays within a few hundred of the device.
+void Links::keep_pace(Stream stream) {
+  if (milestones_.empty() || ++tasks_run_ % kTasksBetweenMilestones != 0) return;
+  Event& oldest = *milestones_[tasks_run_ / kTasksBetweenMilestones % kMilestones];
+  oldest.wait();
+  oldest.record(stream);
+}
+
+void Links::check_network() const {
+  if (message_transport_ != nullptr) message_transport_->check();
+}
+
+bool Links::stop_receiving() const {
+  return message_transport_ == nullptr || message_transport_->stop_receiving();
+}
+bool Links::abort_messages() const { return message_transport_ == nullptr || message_transport_->abort(); }
+
+// After a fault of this device nothing can be queued, and nothing waits either.
+void Links::release_flags() noexcept {
+  constexpr std::uint32_t kFarAhead = 1U << 30U;
+  failure_of([&] {
+    if (!released_ || !released_->reached()) return;
+    driver_.peer_access()->raise(release_stream_->stream(), awaited_flags_, epoch_ + kFarAhead);
+    released_->record(release_stream_->stream());
+  });
 }
 
 void Links::end_call(Stream stream) {

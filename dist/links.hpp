@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <vector>
 
@@ -12,17 +13,27 @@ namespace weft {
 /// arguments must outlive it.
 class Links final : public TransportBackend {
  public:
-  Links(const Device& device, const Communicator& world, Network& network, const Graph& graph,
-        const Runner& runner, Checkpoint checkpoint);
+  Links(const Device& device, Network& network, const Graph& graph, const Runner& runner,
+        MessageTransport* message_transport);
 
-  /// Collective, on the node. Maps the peers' workspace, which one rank alone must not free from then on.
+  Links(const Links&) = delete;
+  Links& operator=(const Links&) = delete;
+  /// Waits for release_flags(), whose flags may be freed next.
+  ~Links() override;
+
+  /// Collective, on the node. Maps the peers' workspace.
   void map_peers();
-  /// Collective. Sets up what carries the messages.
-  void open_message_transport();
 
   [[nodiscard]] std::vector<Bytes> places(std::size_t exchange) const override;
   void run(const Task& task, const Store& from, const Store& to, Stream stream) override;
   void end_call(Stream stream) override;
+
+  /// For the fault monitor, from any thread. The first three are the message transport's.
+  void check_network() const;
+  [[nodiscard]] bool stop_receiving() const;
+  [[nodiscard]] bool abort_messages() const;
+  /// Raises the flags that this rank's streams wait for. Peers may lower them again, so it must be repeated.
+  void release_flags() noexcept;
 
  private:
   /// What an exchange needs of the peers in it.
@@ -38,6 +49,7 @@ class Links final : public TransportBackend {
   void find_peers(const PlacedExchange& placed, const std::array<std::vector<Address>, 2>& workspaces);
   void deliver(std::size_t position, const Store& from, const Store& to, Stream stream) const;
   void clear_to_send(Stream stream, int through) const;
+  void keep_pace(Stream stream);
   /// The value of a flag that stands for this exchange of the present call.
   [[nodiscard]] std::uint32_t flag_for(std::size_t exchange) const {
     return epoch_ + graph_.exchanges[exchange].number;
@@ -45,17 +57,24 @@ class Links final : public TransportBackend {
 
   Device device_;
   Driver& driver_;
-  const Communicator& world_;
   Network& network_;
   const Graph& graph_;
   const Runner& runner_;
-  Checkpoint checkpoint_;
-  std::unique_ptr<MessageTransport> message_transport_;
+  /// Null when the job sends no messages.
+  MessageTransport* message_transport_;
   /// For each exchange.
   std::vector<Peers> peers_;
   std::vector<Address> clearances_to_send_;
   /// Flags count exchanges. This many were numbered before the present call.
-  std::uint32_t epoch_ = 0;
+  std::atomic<std::uint32_t> epoch_ = 0;
+
+  /// For release_flags().
+  std::vector<Address> awaited_flags_;
+  std::unique_ptr<SideStream> release_stream_;
+  std::unique_ptr<Event> released_;
+  /// For keep_pace().
+  std::vector<std::unique_ptr<Event>> milestones_;
+  std::size_t tasks_run_ = 0;
 };
 
 }  // namespace weft

@@ -7,7 +7,7 @@
 namespace weft {
 
 Plan::Plan(const Device& device, MPI_Comm comm, const Transform& transform, const Options& options) {
-  const Communicator world(comm);
+  const Communicator world = begin_making(comm);
   job_ = start_job(device, comm, world, agreed_request(world, transform, options));
 }
 
@@ -24,6 +24,7 @@ void Plan::inverse(View output, View input, Stream stream) {
 void Plan::forward(View data, Stream stream) { job_->call(Direction::forward, stream, data); }
 void Plan::inverse(View data, Stream stream) { job_->call(Direction::inverse, stream, data); }
 void Plan::synchronize(Timeout timeout) { job_->synchronize(timeout); }
+void Plan::close() { job_->close(); }
 
 const Box& Plan::input_box() const { return job_->graph().input_box; }
 const Box& Plan::output_box() const { return job_->graph().output_box; }

@@ -8,6 +8,7 @@
 #include "core/fail.hpp"
 #include "core/launch.hpp"
 #include "device/device_state.hpp"
+#include "dist/call_order.hpp"
 #include "transpose/agreement.hpp"
 
 namespace weft {
@@ -69,7 +70,7 @@ int choose_device(std::span<const std::optional<int>> local_ranks, int node_rank
 }
 
 Device device_for_rank(MPI_Comm comm, std::optional<Backend> backend) {
-  const Communicator world(comm);
+  const Communicator world = begin_making(comm);
   const Communicator node = world.node();
   const std::vector<std::optional<int>> local_ranks = node.gather(launcher_local_rank());
   const DeviceInfo mine = together(world, [&] {

@@ -10,7 +10,7 @@ namespace weft {
 
 Redistribute::Redistribute(const Device& device, MPI_Comm comm, const Redistribution& redistribution,
                            const RedistributeOptions& options) {
-  const Communicator world(comm);
+  const Communicator world = begin_making(comm);
   const Shape& shape = redistribution.shape;
   Request request{
       .problem = {.transform =
@@ -39,6 +39,7 @@ void Redistribute::run(View source, View target, Stream stream) {
   job_->call(Direction::forward, stream, source, target);
 }
 void Redistribute::synchronize(Timeout timeout) { job_->synchronize(timeout); }
+void Redistribute::close() { job_->close(); }
 
 Transport Redistribute::transport() const { return job_->topology().transport(); }
 Mode Redistribute::mode() const { return job_->graph().mode; }

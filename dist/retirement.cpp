@@ -23,13 +23,10 @@ Retirees& retirees() {
   return *all;
 }
 
-// Of this rank's retired jobs that the device has finished with.
-std::string settled_names() {
+std::string retired_names() {
   const std::scoped_lock lock(retirees().mutex);
   std::string names;
-  for (const auto& [name, job] : retirees().jobs) {
-    if (job->settles()) names += name + ' ';
-  }
+  for (const auto& [name, job] : retirees().jobs) names += name + ' ';
   return names;
 }
 
@@ -38,13 +35,15 @@ std::string settled_names() {
 void detail::RetireJob::operator()(Job* job) const noexcept {
   if (is_forked_child()) return;  // The job is the parent's.
   std::unique_ptr<Job> owned(job);
-  if (!job->is_entangled()) return;
+  const bool has_shared_part = job->free_own_part();
+  job->end_calls();
+  if (!has_shared_part) return;
   const std::scoped_lock lock(retirees().mutex);
   retirees().jobs.emplace(job->name(), std::move(owned));
 }
 
 void free_retired_jobs(const Communicator& world) {
-  const std::string mine = settled_names();
+  const std::string mine = retired_names();
   if (world.all(mine.empty())) return;
   std::map<std::string, int> votes;
   for (const std::string& names : world.gather_text(mine)) {
@@ -61,10 +60,9 @@ void free_retired_jobs(const Communicator& world) {
         due.insert(retirees().jobs.extract(found));
     }
   }
-  // Memory is freed only once nobody has it mapped, and NCCL wants all ranks to close in the same order.
-  for (const auto& [name, job] : due) job->unmap_peers();
-  world.barrier();
+  // NCCL wants all ranks to close in the same order.
   for (auto& [name, job] : due) job.reset();
+  world.barrier();
 }
 
 }  // namespace weft

@@ -2,8 +2,8 @@
 
 #include "transpose/communicator.hpp"
 
-// A destructor never waits for another rank. So a job whose memory peers have mapped, or that holds NCCL
-// communicators, is only retired when its plan is destroyed. It is freed here, or when the process ends.
+// A destructor does not wait for other ranks to destroy their plans. So NCCL's communicators, and memory that
+// peers have mapped by handles, outlast it in a retired job. That is freed here, or when the process ends.
 namespace weft {
 
 /// Collective. Frees the jobs that all their ranks have retired, if those ranks are all in `world`.

@@ -12,18 +12,16 @@
 #include "device/digest.hpp"
 #include "device/kernel_cache.hpp"
 #include "dist/cost.hpp"
-#include "dist/tuning_file.hpp"
 #include "local/filter/settings.hpp"
 #include "transpose/agreement.hpp"
 #include "transpose/names.hpp"
+#include "transpose/tuning_file.hpp"
 
 namespace weft {
 namespace {
 
 constexpr std::size_t kDecompositionsTried = 4;
 constexpr int kRounds = 3;
-// After one rank's fault the others' devices wait for ever.
-constexpr std::chrono::minutes kPatience{2};
 constexpr double kNever = std::numeric_limits<double>::infinity();
 
 std::string subject_of(const Device& device, const Request& request, const Topology& topology) {
@@ -88,14 +86,14 @@ double best_round_trip(const Device& device, const Communicator& world, const Pr
     job.call_with(direction, [&] { return settings->check_call(signature, direction, {}, source, target); });
   };
 
-  job.accept_calls(world.handle());
+  job.accept_calls(CallOrder::of(world.handle()));
   double best = kNever;
   for (int round = 0; round < kRounds; ++round) {
     world.barrier();
     const double start = MPI_Wtime();
     call(Direction::forward, first.view(), output);
     call(Direction::inverse, output, first.view());
-    together(world, [&] { job.synchronize(kPatience); });
+    together(world, [&] { job.synchronize({}); });
     best = std::min(best, std::ranges::max(world.gather(MPI_Wtime() - start)));
   }
   return best;
@@ -108,8 +106,8 @@ Request narrowed(Request request, const Choice& choice) {
 }
 
 // First the decompositions on the default transport, then the other transports on the best of those.
-std::optional<Choice> time_candidates(const Device& device, const Communicator& world, Request request,
-                                      const Topology& topology, Bytes arrays) {
+std::optional<Choice> time_candidates(const Device& device, CallOrder* order, const Communicator& world,
+                                      Request request, const Topology& topology, Bytes arrays) {
   MemoryTerms& terms = request.terms;
   if (terms.arrays_allocated && terms.memory_budget) *terms.memory_budget -= arrays;
   terms.arrays_allocated = false;
@@ -119,7 +117,7 @@ std::optional<Choice> time_candidates(const Device& device, const Communicator& 
     double seconds = kNever;
     is_possible([&] {
       seconds = best_round_trip(device, world, request.problem,
-                                *detail::Job::start(device, world, narrowed(request, choice)));
+                                *detail::Job::start(device, order, world, narrowed(request, choice)));
     });
     if (seconds < shortest) {
       shortest = seconds;
@@ -145,7 +143,7 @@ std::optional<Choice> time_candidates(const Device& device, const Communicator& 
 }
 
 // `job` is the one that the cost model chose.
-detail::JobHandle tuned(const Device& device, const Communicator& world, Request request,
+detail::JobHandle tuned(const Device& device, CallOrder* order, const Communicator& world, Request request,
                         detail::JobHandle job) {
   const Topology topology = job->topology();
   const Bytes arrays = job->graph().memory.arrays;
@@ -155,7 +153,7 @@ detail::JobHandle tuned(const Device& device, const Communicator& world, Request
   job.reset();
   const std::string subject = subject_of(device, request, topology);
   const auto start = [&](const Choice& choice, const std::string& note) {
-    detail::JobHandle started = detail::Job::start(device, world, narrowed(request, choice));
+    detail::JobHandle started = detail::Job::start(device, order, world, narrowed(request, choice));
     started->add_to_report("tuning: " + note);
     return started;
   };
@@ -166,7 +164,7 @@ detail::JobHandle tuned(const Device& device, const Communicator& world, Request
   // What won once may not fit, or not be there, today.
   if (!known.decomposition.empty() && is_possible([&] { job = start(known, "remembered"); })) return job;
 
-  const std::optional<Choice> winner = time_candidates(device, world, request, topology, arrays);
+  const std::optional<Choice> winner = time_candidates(device, order, world, request, topology, arrays);
   if (!winner) return start({request.transport}, "none, since there is no memory for arrays to time with");
   if (world.rank() == 0) remember_tuning(cache_folder(), subject, *winner);
   return start(*winner, "timed now");
@@ -176,10 +174,11 @@ detail::JobHandle tuned(const Device& device, const Communicator& world, Request
 
 detail::JobHandle start_job(const Device& device, MPI_Comm comm, const Communicator& world,
                             const Request& request) {
-  detail::JobHandle job = detail::Job::start(device, world, request);
+  const std::shared_ptr<CallOrder> order = CallOrder::of(comm);
+  detail::JobHandle job = detail::Job::start(device, order.get(), world, request);
   if (request.tune && job->graph().mode != Mode::streamed)
-    job = tuned(device, world, request, std::move(job));
-  job->accept_calls(comm);
+    job = tuned(device, order.get(), world, request, std::move(job));
+  job->accept_calls(order);
   return job;
 }
 

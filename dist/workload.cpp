@@ -5,6 +5,7 @@
 #include "core/arithmetic.hpp"
 #include "core/element.hpp"
 #include "local/filter/passes.hpp"
+#include "local/planner/pass_plan.hpp"
 
 namespace weft {
 namespace {
@@ -22,10 +23,11 @@ Stage stage_holding(const Box& box, Element element) {
 // Adds reshapes, each with the stage after it.
 class PipelineBuilder {
  public:
-  PipelineBuilder(const Problem& problem, const Topology& topology, int rank, const Box& first,
-                  Element element)
+  PipelineBuilder(const Problem& problem, const Topology& topology, int rank, const Limits& limits,
+                  const Box& first, Element element)
       : topology_(topology),
         rank_(rank),
+        limits_(limits),
         in_place_(problem.placement == Placement::in_place),
         pipeline_{.stages = {stage_holding(first, element)}} {}
 
@@ -51,6 +53,7 @@ class PipelineBuilder {
     const bool follows = chunks(shape, axis_swap.group) > 1 && can_lead && slowest_batch != axis_swap.cut &&
                          slowest_batch + 1 < std::ssize(shape);
     const int leading = follows ? slowest_batch : 0;
+    may_store = may_store && (stage().passes.empty() || can_store_into_peers(stage().passes.back(), limits_));
     Stage next = stage_holding(after(rank_), element());
     Reshape& reshape = add_reshape(shape, axis_swap.group, before, after, follows ? leading : -1, may_store);
     if (follows) reshape.chunk_axis = leading;
@@ -87,6 +90,7 @@ class PipelineBuilder {
 
   const Topology& topology_;
   int rank_;
+  const Limits& limits_;
   bool in_place_;
   Pipeline pipeline_;
 };
@@ -116,7 +120,8 @@ std::vector<Visit> visits_of(const Decomposition& decomposition, bool goes_back)
 // Only transposes can go in rounds in place, so outside the fast mode they, and no copy of boxes, lead back
 // to the input's pencils.
 Pipeline transform_pipeline(const Problem& problem, const Decomposition& decomposition,
-                            const Topology& topology, int rank, Direction direction, Mode mode) {
+                            const Topology& topology, int rank, const Limits& limits, Direction direction,
+                            Mode mode) {
   const Transform& transform = problem.transform;
   const Shape spectrum = output_shape(transform);
   const bool goes_back =
@@ -136,8 +141,8 @@ Pipeline transform_pipeline(const Problem& problem, const Decomposition& decompo
     std::ranges::reverse(visits);
   }
 
-  PipelineBuilder builder(problem, topology, rank, (from.reshapes ? from.callers : from.pencils)(rank),
-                          from.element);
+  PipelineBuilder builder(problem, topology, rank, limits,
+                          (from.reshapes ? from.callers : from.pencils)(rank), from.element);
   if (from.reshapes) builder.reshape(from.shape, from.callers, from.pencils);
   for (std::size_t i = 0; i < visits.size(); ++i) {
     const std::size_t stage = visits[i].stage;
@@ -172,7 +177,7 @@ Pipeline transform_pipeline(const Problem& problem, const Decomposition& decompo
 
 // From the caller's boxes to the last stage's pencils, and back by the same way.
 Pipeline filter_pipeline(const Problem& problem, const Decomposition& decomposition, const Topology& topology,
-                         int rank, const FilterPasses& passes) {
+                         int rank, const Limits& limits, const FilterPasses& passes) {
   const Shape& shape = problem.input_shape();
   const std::size_t last = decomposition.stages.size() - 1;
   const auto axes_of = [&](std::size_t stage) {
@@ -182,7 +187,7 @@ Pipeline filter_pipeline(const Problem& problem, const Decomposition& decomposit
   const BoxOf first_pencils = pencils_of(decomposition, shape, 0);
   const bool reshapes = reshapes_input(problem, decomposition);
 
-  PipelineBuilder builder(problem, topology, rank, (reshapes ? callers : first_pencils)(rank),
+  PipelineBuilder builder(problem, topology, rank, limits, (reshapes ? callers : first_pencils)(rank),
                           problem.transform.element);
   const auto transpose = [&](std::size_t from, std::size_t to) {
     const Shape current = shape_after(problem, decomposition, std::min(from, to));
@@ -206,8 +211,10 @@ Pipeline filter_pipeline(const Problem& problem, const Decomposition& decomposit
   return builder.finish();
 }
 
-Pipeline redistribution_pipeline(const Problem& problem, const Topology& topology, int rank) {
-  PipelineBuilder builder(problem, topology, rank, problem.input_boxes[rank], problem.transform.element);
+Pipeline redistribution_pipeline(const Problem& problem, const Topology& topology, int rank,
+                                 const Limits& limits) {
+  PipelineBuilder builder(problem, topology, rank, limits, problem.input_boxes[rank],
+                          problem.transform.element);
   builder.reshape(
       problem.transform.shape, [&](int r) { return problem.input_boxes[r]; },
       [&](int r) { return problem.output_boxes[r]; });
@@ -246,20 +253,20 @@ Workload workload_of(const Problem& problem, const Decomposition& decomposition,
   if (problem.is_redistribution) {
     workload.title = describe(problem.transform) + " redistribution";
     workload.share = workload.signature.capacity();
-    workload.pipelines = {redistribution_pipeline(problem, topology, rank)};
+    workload.pipelines = {redistribution_pipeline(problem, topology, rank, limits)};
   } else if (const auto& design = problem.filter) {
     workload.title = describe(*design);
     workload.calls = kFilterCalls;
     workload.output_box = without_batches(*design, workload.output_box);
     workload.multiplier_bytes = design->multiplier_bytes(workload.output_box);
     for (const Direction direction : {kApply, kAdjoint})
-      workload.pipelines.push_back(
-          filter_pipeline(problem, decomposition, topology, rank, {*design, direction, limits, mode}));
+      workload.pipelines.push_back(filter_pipeline(problem, decomposition, topology, rank, limits,
+                                                   {*design, direction, limits, mode}));
   } else {
     workload.title = describe(problem.transform) + " transform";
     for (const Direction direction : kDirections)
       workload.pipelines.push_back(
-          transform_pipeline(problem, decomposition, topology, rank, direction, mode));
+          transform_pipeline(problem, decomposition, topology, rank, limits, direction, mode));
     workload.most_workspace = most_fast_workspace(decomposition, workload.pipelines.front(),
                                                   std::max(workload.share, workload.signature.capacity()));
   }

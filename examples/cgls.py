@@ -2,7 +2,7 @@
 
 Each rank holds some slices and their sinograms, which never leave its device.
 
-mpirun -n 2 python -m mpi4py examples/cgls.py
+mpirun -n 2 python examples/cgls.py
 """
 
 import sys

@@ -1,6 +1,6 @@
 """Transforms a plane wave that is spread over the ranks, checks its spectrum, and transforms it back.
 
-mpirun -n 2 python -m mpi4py examples/wave.py
+mpirun -n 2 python examples/wave.py
 """
 
 import numpy as np

@@ -1,5 +1,6 @@
 #include "graph/executor.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "core/failure.hpp"
@@ -39,6 +40,9 @@ Executor::Executor(const Device& device, const Graph& graph, const Runner& runne
     if (const std::optional<std::size_t> exchange = graph.stored_by(copies)) {
       const std::vector<Bytes> places = transport->places(*exchange);
       for (std::size_t i = 0; i < places.size(); ++i) pieces[i].to.offset = places[i];
+      const Exchange& stored = graph.exchanges[*exchange];
+      std::ranges::rotate(pieces,
+                          std::next(pieces.begin(), static_cast<Index>(stored.first_visit(stored.sends))));
     }
     copy_kernels_.push_back(runner.box_copy(copies.element_bytes, pieces));
   }

@@ -22,6 +22,8 @@ class TransportBackend {
   virtual void end_call(Stream stream) = 0;
 };
 
+inline constexpr std::string_view kClosed = "The plan has been closed.";
+
 /// The kernels of a graph's passes and copies.
 KernelTexts kernels_of(const Device& device, const Graph& graph);
 

@@ -69,9 +69,11 @@ Graph fastest_graph(const std::function<Workload(Mode)>& workload_for, std::vect
                     budget.advice);
 }
 
-Runner runner_for(const Device& device, const Graph& graph, const std::optional<Workspace>& workspace) {
+std::unique_ptr<Runner> runner_for(const Device& device, const Graph& graph,
+                                   const std::optional<Workspace>& workspace) {
   const KernelTexts texts = kernels_of(device, graph);
-  return {device, graph.resources, texts, obtain_binaries(driver_of(device), texts.programs), workspace};
+  return std::make_unique<Runner>(device, graph.resources, texts,
+                                  obtain_binaries(driver_of(device), texts.programs), workspace);
 }
 
 // Pieces keep data anywhere in the target array, so that must have no gaps.
@@ -126,8 +128,29 @@ Graph filter_graph(const FilterDesign& design, Placement placement, const Budget
 }
 
 LocalJob::LocalJob(const Device& device, Graph chosen, const std::optional<Workspace>& workspace)
-    : graph(std::move(chosen)),
-      runner(runner_for(device, graph, workspace)),
-      executor(device, graph, runner) {}
+    : graph_(std::move(chosen)),
+      runner_(runner_for(device, graph_, workspace)),
+      executor_(std::make_unique<Executor>(device, graph_, *runner_)) {}
+
+void LocalJob::check_open() const {
+  if (!runner_) throw UsageError(std::string(kClosed));
+}
+
+void LocalJob::run(const Call& call) const {
+  check_open();
+  executor_->run(call);
+}
+
+void LocalJob::synchronize(Timeout timeout) const {
+  check_open();
+  runner_->synchronize(timeout);
+}
+
+void LocalJob::close() {
+  if (!runner_) return;
+  const std::unique_ptr<Runner> runner = std::move(runner_);
+  const std::unique_ptr<Executor> executor = std::move(executor_);
+  runner->synchronize({});
+}
 
 }  // namespace weft

@@ -17,12 +17,22 @@ Graph filter_graph(const FilterDesign& design, Placement placement, const Budget
                    const Limits& limits);
 
 /// A graph with no exchanges, compiled and allocated.
-struct LocalJob {
+class LocalJob {
+ public:
   LocalJob(const Device& device, Graph chosen, const std::optional<Workspace>& workspace);
 
-  Graph graph;
-  Runner runner;
-  Executor executor;
+  [[nodiscard]] const Graph& graph() const { return graph_; }
+  void run(const Call& call) const;
+  void synchronize(Timeout timeout) const;
+  /// Waits for the last call, and frees all but the graph.
+  void close();
+
+ private:
+  void check_open() const;
+
+  Graph graph_;
+  std::unique_ptr<Runner> runner_;
+  std::unique_ptr<Executor> executor_;
 };
 
 }  // namespace weft

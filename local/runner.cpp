@@ -1,12 +1,12 @@
 #include "local/runner.hpp"
 
 #include <algorithm>
-#include <thread>
 
 #include "core/arithmetic.hpp"
 #include "core/element.hpp"
 #include "core/failure.hpp"
 #include "device/device_state.hpp"
+#include "device/watch.hpp"
 #include "device/workspace_state.hpp"
 #include "local/codegen/kernel.hpp"
 #include "local/filter/response.hpp"
@@ -47,7 +47,7 @@ KernelTexts generate_kernels(const Device& device, const Resources& resources,
 }
 
 Runner::Runner(const Device& device, const Resources& resources, const KernelTexts& texts,
-               std::span<const Binary> binaries, std::optional<Workspace> workspace)
+               std::span<const Binary> binaries, std::optional<Workspace> workspace, Sharing sharing)
     : device_(device), resources_(resources), shared_(std::move(workspace)) {
   Driver& driver = driver_of(device);
   std::vector<std::unique_ptr<Kernel>> loaded = load_kernels(driver, texts.programs, binaries);
@@ -55,7 +55,7 @@ Runner::Runner(const Device& device, const Resources& resources, const KernelTex
   for (const Program& program : texts.programs) {
     for (const KernelSource& source : program.kernels) kernels_[source.name] = std::move(*next++);
   }
-  allocate_buffers();
+  allocate_buffers(sharing);
   if (const Bytes bytes = resources.counter_bytes(); bytes > 0)
     counters_ = allocate_holding(driver, std::vector<std::byte>(bytes));
   last_call_ = driver.make_event(Timing::off);
@@ -76,12 +76,18 @@ Runner::Runner(const Device& device, const Resources& resources, const KernelTex
   }
 }
 
-void Runner::allocate_buffers() {
+void Runner::allocate_buffers(Sharing sharing) {
   const auto place = [&](std::size_t buffer) {
     if (shared_)
       return detail::WorkspaceState::of(*shared_, device_).buffer->address() +
              resources_.buffer_offsets().at(buffer);
-    return own_.emplace_back(driver_of(device_).allocate(resources_.buffers().at(buffer)))->address();
+    Driver& driver = driver_of(device_);
+    const Bytes bytes = resources_.buffers().at(buffer);
+    const bool is_file =
+        sharing == Sharing::as_files && buffer < workspace_.size() && bytes >= kLeastSharedBuffer;
+    return own_
+        .emplace_back(is_file ? driver.peer_access()->allocate_as_file(bytes) : driver.allocate(bytes))
+        ->address();
   };
   workspace_ = {place(0), place(1)};
   scratch_ = place(2);
@@ -96,7 +102,7 @@ void Runner::allocate_buffers() {
 }
 
 void Runner::settle() const noexcept {
-  while (!is_idle()) std::this_thread::yield();
+  wait_quietly([&] { return is_idle(); }, Pace::sleep);
 }
 
 Address Runner::address(BufferId buffer_id, const Call& call) const {
@@ -195,7 +201,7 @@ void Runner::synchronize(Timeout timeout) const { wait_for(*last_call_, timeout)
 
 bool Runner::is_idle() const noexcept {
   try {
-    return last_call_->reached();
+    return is_done();
   } catch (const Error&) {
     return true;
   }

@@ -32,7 +32,8 @@ KernelTexts generate_kernels(const Device& device, const Resources& resources,
 class Runner {
  public:
   Runner(const Device& device, const Resources& resources, const KernelTexts& texts,
-         std::span<const Binary> binaries, std::optional<Workspace> workspace = {});
+         std::span<const Binary> binaries, std::optional<Workspace> workspace = {},
+         Sharing sharing = Sharing::by_handles);
   Runner(const Runner&) = delete;
   Runner& operator=(const Runner&) = delete;
   /// Waits for the last call, whose kernels use what is freed here.
@@ -57,6 +58,8 @@ class Runner {
   /// Threads take turns, and run() is for use within it.
   void call(Stream stream, const std::function<void()>& queue_work) const;
   void synchronize(Timeout timeout) const;
+  /// Whether the last call has ended. Throws after a fault.
+  [[nodiscard]] bool is_done() const { return last_call_->reached(); }
   /// Whether the device has finished with the plan's memory, or has failed.
   [[nodiscard]] bool is_idle() const noexcept;
   /// Waits until it has.
@@ -68,7 +71,7 @@ class Runner {
     std::vector<Address> tables;
   };
 
-  void allocate_buffers();
+  void allocate_buffers(Sharing sharing);
   void add_arguments(std::size_t pass, std::size_t kernel, const Operands& operands, Interval lines,
                      const Call& call) const;
   void add_response_arguments(const Response& response, const Shape& origin, const Call& call) const;

@@ -114,9 +114,9 @@ struct Algebra::State {
 };
 
 Algebra::Algebra(const Device& device, MPI_Comm comm) {
-  const auto ranks = std::make_shared<const Communicator>(comm);
+  const auto ranks = std::make_shared<const Communicator>(begin_making(comm));
   state_ = together(*ranks, [&] { return std::make_shared<State>(device, ranks); });
-  state_->agreement.emplace(comm, *ranks, "solver's algebra");
+  state_->agreement.emplace(CallOrder::of(comm), *ranks, "solver's algebra");
 }
 
 CallAgreement& AlgebraAccess::agreement_of(const Algebra& algebra) {

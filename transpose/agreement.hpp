@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <type_traits>
 
-#include <tuple>
 #include "core/failure.hpp"
 #include "transpose/communicator.hpp"
 

@@ -8,8 +8,8 @@
 #include "core/fail.hpp"
 #include "core/fork_guard.hpp"
 #include "core/launch.hpp"
-#include "core/stopwatch.hpp"
 #include "core/transform.hpp"
+#include "device/watch.hpp"
 
 namespace weft {
 namespace {
@@ -22,12 +22,7 @@ bool mpi_is_running() {
 }
 
 MPI_Comm duplicate(MPI_Comm comm) {
-  require_mpi();
-  if (comm == MPI_COMM_NULL) fail<UsageError>("The communicator is MPI_COMM_NULL.");
-  int between_groups = 0;
-  check_mpi(MPI_Comm_test_inter(comm, &between_groups), "MPI_Comm_test_inter");
-  if (between_groups != 0)
-    fail<UsageError>("The communicator is an intercommunicator; merge its groups first.");
+  require_usable(comm);
   MPI_Comm copy = MPI_COMM_NULL;
   check_mpi(MPI_Comm_dup(comm, &copy), "MPI_Comm_dup");
   return copy;
@@ -41,6 +36,15 @@ void require_mpi() {
     fail<UsageError>("MPI is not running. Call weftfft between MPI_Init and MPI_Finalize.");
 }
 
+void require_usable(MPI_Comm comm) {
+  require_mpi();
+  if (comm == MPI_COMM_NULL) fail<UsageError>("The communicator is MPI_COMM_NULL.");
+  int between_groups = 0;
+  check_mpi(MPI_Comm_test_inter(comm, &between_groups), "MPI_Comm_test_inter");
+  if (between_groups != 0)
+    fail<UsageError>("The communicator is an intercommunicator; merge its groups first.");
+}
+
 void check_mpi(int status, std::string_view call) {
   if (status == MPI_SUCCESS) return;
   std::array<char, MPI_MAX_ERROR_STRING> text{};
@@ -48,6 +52,18 @@ void check_mpi(int status, std::string_view call) {
   if (MPI_Error_string(status, text.data(), &length) != MPI_SUCCESS) length = 0;
   fail<CommunicationError>("{} failed with error {}: {}", call, status,
                            std::string_view(text.data(), length));
+}
+
+bool is_complete(MPI_Request& request) {
+  int is_done = 0;
+  check_mpi(MPI_Test(&request, &is_done, MPI_STATUS_IGNORE), "MPI_Test");
+  return is_done != 0;
+}
+
+int provided_thread_level() {
+  int level = MPI_THREAD_SINGLE;
+  check_mpi(MPI_Query_thread(&level), "MPI_Query_thread");
+  return level;
 }
 
 std::string mpi_library() {
@@ -69,11 +85,14 @@ Communicator::Communicator(Adopt, MPI_Comm comm) : comm_(comm) {
 }
 
 Communicator::Communicator(Communicator&& other) noexcept
-    : comm_(std::exchange(other.comm_, MPI_COMM_NULL)), rank_(other.rank_), size_(other.size_) {}
+    : comm_(std::exchange(other.comm_, MPI_COMM_NULL)),
+      rank_(other.rank_),
+      size_(other.size_),
+      is_kept_(other.is_kept_) {}
 
 // MPI_Comm_free is collective in name only: it marks the communicator, and waits for no rank.
 Communicator::~Communicator() {
-  if (comm_ != MPI_COMM_NULL && !is_forked_child() && mpi_is_running()) MPI_Comm_free(&comm_);
+  if (comm_ != MPI_COMM_NULL && !is_kept_ && !is_forked_child() && mpi_is_running()) MPI_Comm_free(&comm_);
 }
 
 Communicator Communicator::split(int colour) const {
@@ -98,11 +117,7 @@ bool Communicator::sleeping_barrier(double patience) const {
   if (size_ == 1) return true;
   MPI_Request request = MPI_REQUEST_NULL;
   check_mpi(MPI_Ibarrier(comm_, &request), "MPI_Ibarrier");
-  return poll_for(patience, [&] {
-    int done = 0;
-    check_mpi(MPI_Test(&request, &done, MPI_STATUS_IGNORE), "MPI_Test");
-    return done != 0;
-  });
+  return wait_quietly([&] { return is_complete(request); }, Pace::sleep, patience);
 }
 
 bool Communicator::all(bool mine) const {
@@ -113,9 +128,11 @@ bool Communicator::all(bool mine) const {
 
 void Communicator::maximize(std::span<Bytes> values) const {
   if (size_ == 1) return;
-  check_mpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T, MPI_MAX,
-                          comm_),
-            "MPI_Allreduce");
+  MPI_Request request = MPI_REQUEST_NULL;
+  check_mpi(MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T, MPI_MAX,
+                           comm_, &request),
+            "MPI_Iallreduce");
+  wait_quietly([&] { return is_complete(request); }, Pace::spin);
 }
 
 void Communicator::broadcast(std::span<std::byte> bytes, int root) const {

@@ -17,8 +17,16 @@ namespace weft {
 /// Throws CommunicationError unless `status` is MPI_SUCCESS.
 void check_mpi(int status, std::string_view call);
 
+[[nodiscard]] bool is_complete(MPI_Request& request);
+
 /// Throws UsageError before MPI_Init and after MPI_Finalize.
 void require_mpi();
+
+/// The same, and for a communicator that is null or joins two groups.
+void require_usable(MPI_Comm comm);
+
+/// One of MPI_THREAD_SINGLE and the like.
+int provided_thread_level();
 
 /// As the library that runs names itself. MPI need not have started.
 std::string mpi_library();
@@ -39,6 +47,9 @@ class Communicator {
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
 
+  /// Never frees it. Messages that nobody has read would reach a later communicator with the same number.
+  void keep_for_good() { is_kept_ = true; }
+
   /// The ranks that pass the same colour, in their present order.
   [[nodiscard]] Communicator split(int colour) const;
   /// The ranks that share this one's node.
@@ -48,7 +59,8 @@ class Communicator {
   /// The same, but it sleeps and leaves the core to others. False if `patience` seconds have passed first.
   bool sleeping_barrier(double patience = INFINITY) const;
   [[nodiscard]] bool all(bool mine) const;
-  /// Each value becomes the largest that any rank has in its place.
+  /// Each value becomes the largest that any rank has in its place. The wait looks for faults, since ranks
+  /// come here from waits for their devices.
   void maximize(std::span<Bytes> values) const;
   void broadcast(std::span<std::byte> bytes, int root) const;
   /// A string, or a vector of plain values. The other ranks learn the length first.
@@ -93,6 +105,7 @@ class Communicator {
   MPI_Comm comm_ = MPI_COMM_NULL;
   int rank_ = 0;
   int size_ = 1;
+  bool is_kept_ = false;
 };
 
 }  // namespace weft

@@ -26,7 +26,8 @@ bool mpi_takes_cuda_pointers() {
 
 class DirectTransport final : public MessageTransport {
  public:
-  DirectTransport(const Communicator& world, Driver& driver) : driver_(driver), requests_(world) {
+  DirectTransport(const Communicator& world, Driver& driver, Residence residence)
+      : driver_(driver), residence_(residence), requests_(world) {
     for (auto& event : filled_) event = driver.make_event(Timing::off);
   }
 
@@ -35,20 +36,27 @@ class DirectTransport final : public MessageTransport {
   // MPI knows nothing of streams. The device goes on with later chunks while the host sends this one.
   void complete(const ExchangeBuffers& buffers, int chunk) override {
     const Exchange& exchange = buffers.exchange;
-    buffers.checkpoint(*filled_.at(chunk));
+    filled_.at(chunk)->wait();
     driver_.while_current([&] {
       exchange.for_each_message(exchange.receives, chunk, [&](int peer, ByteRange range) {
-        requests_.receive(pointer_to(buffers.incoming(range)), range.bytes, peer);
+        requests_.receive(pointer(buffers.incoming(range)), range.bytes, peer);
       });
       exchange.for_each_message(exchange.sends, chunk, [&](int peer, ByteRange range) {
-        requests_.send(pointer_to(buffers.outgoing(range)), range.bytes, peer);
+        requests_.send(pointer(buffers.outgoing(range)), range.bytes, peer);
       });
-      requests_.wait();
+      requests_.wait(buffers.patience);
     });
   }
 
+  bool stop_receiving() override { return requests_.stop(); }
+
  private:
+  [[nodiscard]] std::byte* pointer(Address address) const {
+    return residence_ == Residence::host ? pointer_to(address) : driver_.pointer(address);
+  }
+
   Driver& driver_;
+  Residence residence_;
   std::array<std::unique_ptr<Event>, kMostChunks> filled_;
   Requests requests_;
 };
@@ -56,12 +64,14 @@ class DirectTransport final : public MessageTransport {
 }  // namespace
 
 void check_mpi_takes(const Driver& driver) {
-  if (driver.info().backend != Backend::cuda) fail<UsageError>("MPI cannot send OpenCL buffers");
-  if (!mpi_takes_cuda_pointers()) fail<UsageError>("this MPI is not known to take CUDA pointers");
+  if (!driver.has_pointers()) fail<UsageError>("MPI cannot send OpenCL buffers");
+  if (driver.info().is_gpu && !mpi_takes_cuda_pointers())
+    fail<UsageError>("this MPI is not known to take CUDA pointers");
 }
 
-std::unique_ptr<MessageTransport> make_direct_transport(const Communicator& world, Driver& driver) {
-  return together(world, [&] { return std::make_unique<DirectTransport>(world, driver); });
+std::unique_ptr<MessageTransport> make_direct_transport(const Communicator& world, Driver& driver,
+                                                        Residence residence) {
+  return together(world, [&] { return std::make_unique<DirectTransport>(world, driver, residence); });
 }
 
 }  // namespace weft

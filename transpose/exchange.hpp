@@ -71,11 +71,16 @@ struct Exchange {
   [[nodiscard]] bool copies_to_peers() const { return has_direct_segments && !stores; }
   [[nodiscard]] Bytes receive_buffer_bytes() const;
 
-  /// Calls `visit(peer, range)` for one chunk of each message among `sends` or `receives`. Ranks start at
-  /// different peers, so that they do not all call on the same one at once.
+  /// Where to start among `sends` or `receives`: after this rank, so that ranks do not all call on one at
+  /// once.
+  [[nodiscard]] std::size_t first_visit(const std::vector<Segment>& segments) const {
+    return std::ranges::upper_bound(segments, rank, {}, &Segment::peer) - segments.begin();
+  }
+
+  /// Calls `visit(peer, range)` for one chunk of each message among `sends` or `receives`.
   template <class Visit>
   void for_each_message(const std::vector<Segment>& segments, int chunk, Visit&& visit) const {
-    const auto first = std::ranges::upper_bound(segments, rank, {}, &Segment::peer) - segments.begin();
+    const std::size_t first = first_visit(segments);
     for (std::size_t i = 0; i < segments.size(); ++i) {
       const Segment& segment = segments[(first + i) % segments.size()];
       if (segment.is_direct || segment.peer == rank) continue;
@@ -115,6 +120,8 @@ Exchange make_exchange(const ExchangeRequest& request, const std::vector<int>& p
 /// nothing.
 std::vector<Exchange> in_rounds(const Exchange& exchange, Index rounds,
                                 const std::function<Box(const Box& box, Index round)>& part);
+
+std::vector<ProcessGroup> groups_with_messages(const std::vector<Exchange>& exchanges);
 
 inline constexpr int kMostChunks = 16;
 

@@ -1,9 +1,10 @@
 #pragma once
 
-#include <functional>
+#include <cmath>
 #include <memory>
 #include <span>
 #include <string>
+#include <weftfft/plan.hpp>
 
 #include "device/box_piece.hpp"
 #include "device/driver.hpp"
@@ -13,17 +14,14 @@
 
 namespace weft {
 
-/// Collective over all ranks. Waits until each has reached its event, and throws if any has failed. A message
-/// transport whose host waits for other ranks calls it before it relies on them.
-using Checkpoint = std::function<void(Event& event)>;
-
 /// An exchange, with its buffers for one call.
 struct ExchangeBuffers {
   const Exchange& exchange;
   Store send;
   Store receive;
   Stream stream;
-  const Checkpoint& checkpoint;
+  /// The seconds that the host waits for messages. In a call, a slow rank is no fault.
+  double patience = INFINITY;
 
   /// Where a message lies.
   [[nodiscard]] Address outgoing(ByteRange range) const { return send.place_of(range.offset, range.bytes); }
@@ -43,27 +41,39 @@ class MessageTransport {
   /// After the last post, for each chunk in turn. The stream's later work finds what this rank receives of
   /// it.
   virtual void complete(const ExchangeBuffers& buffers, int chunk) = 0;
+
+  /// The rest may be called from any thread, and does not wait. This throws if a transfer has failed.
+  virtual void check() {}
+  /// After a fault, until they return true. The first ends what the host receives, and the second what the
+  /// device waits for.
+  [[nodiscard]] virtual bool stop_receiving() { return true; }
+  [[nodiscard]] virtual bool abort() { return true; }
 };
 
 /// What the planner must know of a message transport.
 struct TransportTraits {
   /// The transport may write to the receive buffer before the last post.
   bool receives_early = false;
-  /// The host waits for other ranks during a call.
-  bool blocks_host = false;
-  /// Device memory that its library takes for each process group.
+  /// Device memory that its library takes for each process group, until that has been measured.
   Bytes reserve_per_group = 0;
   /// The transport allocates warm_up_bytes() for each process group.
   bool warms_up = false;
 };
 
-/// The makers are collective, and `world` must outlive what they make.
+/// The makers are collective, and `world` must outlive what they make. NCCL's kernels run on `nccl_stream`,
+/// or on a stream of their own if that is null.
+std::unique_ptr<MessageTransport> make_message_transport(Transport transport, const Communicator& world,
+                                                         const Device& device,
+                                                         std::span<const Exchange> exchanges,
+                                                         const std::shared_ptr<SideStream>& nccl_stream);
 std::unique_ptr<MessageTransport> make_staged_transport(const Communicator& world, Driver& driver,
                                                         std::span<const Exchange> exchanges);
 /// MPI takes the buffers as they are: host memory, or device memory after check_mpi_takes().
-std::unique_ptr<MessageTransport> make_direct_transport(const Communicator& world, Driver& driver);
+std::unique_ptr<MessageTransport> make_direct_transport(const Communicator& world, Driver& driver,
+                                                        Residence residence);
 std::unique_ptr<MessageTransport> make_nccl_transport(const Communicator& world, const Device& device,
-                                                      std::span<const Exchange> exchanges);
+                                                      std::span<const Exchange> exchanges,
+                                                      const std::shared_ptr<SideStream>& stream = {});
 
 Bytes staged_pinned_bytes(std::span<const Exchange> exchanges);
 /// To connect a process group while planning: a byte to send, and one from each member.

@@ -9,7 +9,8 @@ void check_nccl_serves(const Locality& /*locality*/, const Driver& /*driver*/) {
 }
 
 std::unique_ptr<MessageTransport> make_nccl_transport(const Communicator& /*world*/, const Device& /*device*/,
-                                                      std::span<const Exchange> /*exchanges*/) {
+                                                      std::span<const Exchange> /*exchanges*/,
+                                                      const std::shared_ptr<SideStream>& /*stream*/) {
   fail<UsageError>("This build of weftfft has no NCCL.");
 }
 

@@ -81,29 +81,52 @@ void NcclChannel::warm_up(const Exchange& exchange) {
 
 void NcclChannel::swap(const Exchange& exchange, int chunk, const Locate& outgoing, const Locate& incoming) {
   auto* const stream = static_cast<cudaStream_t>(side_->stream().handle());
+  struct Transfer {
+    int member;
+    std::byte* data;
+    Bytes bytes;
+  };
+  // Nothing may throw while NCCL's group is open, or all later calls of this thread would join it.
+  const auto list = [&](const std::vector<Segment>& segments, const Locate& locate) {
+    std::vector<Transfer> transfers;
+    exchange.for_each_message(segments, chunk, [&](int peer, ByteRange range) {
+      const Message message = locate(group_.member(peer), range);
+      transfers.push_back({group_.member(peer), driver_of(device_).pointer(message.address), message.bytes});
+    });
+    return transfers;
+  };
+  const std::vector<Transfer> sends = list(exchange.sends, outgoing);
+  const std::vector<Transfer> receives = list(exchange.receives, incoming);
+
+  const std::scoped_lock lock(mutex_);
+  if (comm_ == nullptr) fail<CommunicationError>("The exchange was given up after a fault.");
   driver_of(device_).while_current([&] {
     ncclResult_t status = ncclSuccess;
-    const auto add = [&](const std::vector<Segment>& segments, const Locate& locate, auto* operation) {
-      exchange.for_each_message(segments, chunk, [&](int peer, ByteRange range) {
-        const int member = group_.member(peer);
-        const Message message = locate(member, range);
-        if (status == ncclSuccess)
-          status = operation(pointer_to(message.address), message.bytes, ncclChar, member, comm_, stream);
-      });
+    const auto add = [&](const std::vector<Transfer>& transfers, auto* operation) {
+      for (const auto& [member, data, bytes] : transfers) {
+        if (status == ncclSuccess) status = operation(data, bytes, ncclChar, member, comm_, stream);
+      }
     };
     check(nccl().ncclGroupStart(), "ncclGroupStart");
-    add(exchange.sends, outgoing, nccl().ncclSend);
-    add(exchange.receives, incoming, nccl().ncclRecv);
-    // The group must end, also after an error.
+    add(sends, nccl().ncclSend);
+    add(receives, nccl().ncclRecv);
     check(nccl().ncclGroupEnd(), "ncclGroupEnd");
     check(status, "ncclSend or ncclRecv");
   });
 }
 
-void NcclChannel::check_transfers() const {
+void NcclChannel::check_transfers() {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock || comm_ == nullptr) return;
   ncclResult_t status = ncclSuccess;
   check(nccl().ncclCommGetAsyncError(comm_, &status), "ncclCommGetAsyncError");
   check(status, "An NCCL transfer");
+}
+
+void NcclChannel::abort() {
+  const std::scoped_lock lock(mutex_);
+  if (ncclComm_t comm = std::exchange(comm_, nullptr))
+    driver_of(device_).while_current([&] { check(nccl().ncclCommAbort(comm), "ncclCommAbort"); });
 }
 
 }  // namespace weft

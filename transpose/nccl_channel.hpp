@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <weftfft/device.hpp>
 
 #include "device/driver.hpp"
@@ -39,8 +40,10 @@ class NcclChannel {
   void warm_up(const Exchange& exchange);
   /// Queues the sends and receives of a chunk.
   void swap(const Exchange& exchange, int chunk, const Locate& outgoing, const Locate& incoming);
-  /// Throws if an earlier transfer has failed.
-  void check_transfers() const;
+  /// Throws if an earlier transfer has failed. It asks nothing while another thread queues.
+  void check_transfers();
+  /// Ends the transfers under way, and all later use. It blocks until the device has nothing that is stuck.
+  void abort();
   /// The destructor will then end the transfers under way, and not wait for them.
   void give_up() { is_given_up_ = true; }
 
@@ -49,6 +52,8 @@ class NcclChannel {
   std::shared_ptr<SideStream> side_;
   ProcessGroup group_;
   std::unique_ptr<Buffer> warm_up_buffer_;
+  /// NCCL allows one call at a time on a communicator.
+  std::mutex mutex_;
   ncclComm_t comm_ = nullptr;
   bool is_given_up_ = false;
 };

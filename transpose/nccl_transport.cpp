@@ -1,11 +1,13 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <future>
 #include <vector>
 
 #include "core/environment.hpp"
 #include "core/fail.hpp"
 #include "device/device_state.hpp"
+#include "device/watch.hpp"
 #include "transpose/agreement.hpp"
 #include "transpose/message_transport.hpp"
 #include "transpose/nccl_channel.hpp"
@@ -14,19 +16,23 @@
 namespace weft {
 namespace {
 
-// Generous, since thousands of ranks may have to connect.
-constexpr std::chrono::minutes kPatience{10};
+// NCCL retries a connection for about half a minute before it gives its own reason. Large jobs take longer.
+std::chrono::duration<double> patience_for(int ranks) {
+  return std::chrono::duration<double>(60 + ranks / 20);
+}
 
 // Another try could cost that wait again, and leave another thread behind.
 std::atomic<bool> has_failed_to_start = false;
 
 class NcclTransport final : public MessageTransport {
  public:
-  explicit NcclTransport(const Device& device)
+  NcclTransport(const Device& device, const std::shared_ptr<SideStream>& stream)
       : device_(device),
-        side_(driver_of(device).make_side_stream()),
+        side_(stream ? stream : driver_of(device).make_side_stream()),
         filled_(driver_of(device).make_event(Timing::off)) {
     for (auto& event : arrived_) event = driver_of(device).make_event(Timing::off);
+    // Other plans' transfers must not count against the time for this one's start.
+    driver_of(device).finish(side_->stream());
   }
 
   // All ranks join their rows and their columns in the same order.
@@ -60,7 +66,19 @@ class NcclTransport final : public MessageTransport {
 
   void complete(const ExchangeBuffers& buffers, int chunk) override {
     arrived_.at(chunk)->hold(buffers.stream);
-    channel_of(buffers).check_transfers();
+  }
+
+  void check() override {
+    for (const Channel& channel : channels_) channel->check_transfers();
+  }
+
+  // An abort frees memory, which waits for the kernels of all channels. So each has a thread of its own.
+  bool abort() override {
+    for (std::size_t i = aborts_.size(); i < channels_.size(); ++i)
+      aborts_.push_back(std::async(std::launch::async, &NcclChannel::abort, channels_[i]));
+    return std::ranges::all_of(aborts_, [](const std::future<void>& outcome) {
+      return outcome.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+    });
   }
 
  private:
@@ -85,7 +103,8 @@ class NcclTransport final : public MessageTransport {
     together(world, [&] { arrived_.front()->record(side_->stream()); });
     timed_wait.wait([&](std::chrono::milliseconds time) {
       channel->check_transfers();
-      return reached_within(*arrived_.front(), time);
+      return wait_until([&] { return arrived_.front()->reached(); }, Pace::sleep,
+                        std::chrono::duration<double>(time).count());
     });
   }
 
@@ -94,6 +113,7 @@ class NcclTransport final : public MessageTransport {
   std::unique_ptr<Event> filled_;
   std::array<std::unique_ptr<Event>, kMostChunks> arrived_;
   std::vector<Channel> channels_;
+  std::vector<std::future<void>> aborts_;
 };
 
 }  // namespace
@@ -101,16 +121,17 @@ class NcclTransport final : public MessageTransport {
 void check_nccl_serves(const Locality& locality, const Driver& driver) {
   // NCCL takes ranks with different NCCL_HOSTID for different machines.
   const int sharing = split_by_text(locality.device_mates, environment("NCCL_HOSTID")).size();
-  if (driver.info().backend != Backend::cuda) fail<UsageError>("NCCL needs the CUDA back end");
+  if (!driver.has_pointers()) fail<UsageError>("NCCL needs the CUDA back end");
   if (sharing > 1) fail<UsageError>("NCCL needs a GPU for each rank, and {} ranks share one", sharing);
   if (has_failed_to_start) fail<UsageError>("NCCL failed to start for an earlier plan");
   load_nccl();
 }
 
 std::unique_ptr<MessageTransport> make_nccl_transport(const Communicator& world, const Device& device,
-                                                      std::span<const Exchange> exchanges) {
-  auto message_transport = together(world, [&] { return std::make_unique<NcclTransport>(device); });
-  const TimedWait timed_wait(world, "NCCL's start", kPatience);
+                                                      std::span<const Exchange> exchanges,
+                                                      const std::shared_ptr<SideStream>& stream) {
+  auto message_transport = together(world, [&] { return std::make_unique<NcclTransport>(device, stream); });
+  const TimedWait timed_wait(world, "NCCL's start", patience_for(world.size()));
   try {
     for (const Exchange& exchange : exchanges) {
       if (exchange.needs_messages) message_transport->join(world, timed_wait, exchange);

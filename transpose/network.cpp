@@ -1,14 +1,20 @@
 #include "transpose/network.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <mutex>
 #include <numeric>
 
 #include "core/fail.hpp"
 #include "device/box_copy.hpp"
 #include "device/device_state.hpp"
+#include "device/kernel_cache.hpp"
 #include "transpose/agreement.hpp"
+#include "transpose/link_trial.hpp"
+#include "transpose/log.hpp"
 #include "transpose/names.hpp"
 #include "transpose/node_compiler.hpp"
+#include "transpose/tuning_file.hpp"
 
 namespace weft {
 namespace {
@@ -47,10 +53,17 @@ std::string form_peer_groups(Network& network, const Communicator& world, const 
       together(world, [&] { return bundle(driver, {box_copy_kernel(sizeof(float), limits_of(device))}); });
   const std::vector<Binary> binaries = compile_together(world, network.locality.machine, driver, programs);
   const auto kernels = together(world, [&] { return load_kernels(driver, programs, binaries); });
+  const auto form = [&](Sharing sharing) {
+    network.peer_group =
+        std::make_unique<PeerGroup>(node, world.rank(), driver, limits_of(device), *kernels.front(), sharing);
+  };
   reason = obstacle(world, [&] {
-    if (node.size() > 1)
-      network.peer_group =
-          std::make_unique<PeerGroup>(node, world.rank(), driver, limits_of(device), *kernels.front());
+    if (node.size() == 1) return;
+    // Containers and some drivers keep files from passing. A failure is thrown on all of the node.
+    if (const std::exception_ptr failure = failure_of([&] { form(Sharing::as_files); })) {
+      log_debug("peers share no files: {}", Failure::of(failure).message);
+      form(Sharing::by_handles);
+    }
   });
   network.topology.peer_group_of =
       world.gather(network.peer_group ? network.peer_group->ranks().front() : world.rank());
@@ -59,15 +72,79 @@ std::string form_peer_groups(Network& network, const Communicator& world, const 
   return reason + hint_at_binding(world, network.locality, driver);
 }
 
+// MPI says that it takes device pointers whether or not that works on these nodes.
+void probe_mpi_device(const Communicator& world, const Device& device, const Topology& topology) {
+  static std::atomic<int> largest_job_passed = 0;
+  if (world.all(largest_job_passed >= world.size())) return;
+  try_link(world, device, topology, Transport::mpi_device);
+  largest_job_passed = world.size();
+}
+
+// On rank 0. The winners are kept in memory too, since there may be no folder for them.
+class TimedLinks {
+ public:
+  static std::optional<Choice> recall(const std::string& subject) {
+    const std::scoped_lock lock(mutex);
+    return winners.contains(subject) ? winners.at(subject) : recall_tuning(cache_folder(), subject);
+  }
+  static void remember(const std::string& subject, const Choice& choice) {
+    const std::scoped_lock lock(mutex);
+    remember_tuning(cache_folder(), subject, winners[subject] = choice);
+  }
+
+ private:
+  static inline std::mutex mutex;
+  static inline std::map<std::string, Choice> winners;
+};
+
+// Collective. `usable` has the preferred first, which do more without the host. A later one must be clearly
+// faster to win.
+Transport fastest_of(const std::vector<Transport>& usable, const Communicator& world, const Device& device,
+                     Topology& topology) {
+  constexpr double kMargin = 1.25;
+  std::string subject = describe_links(device, topology);
+  for (const Transport transport : usable) subject += fmt::format("; {}", name_of(transport));
+  Choice winner = (world.rank() == 0 ? TimedLinks::recall(subject) : std::nullopt).value_or(Choice{});
+  winner = {world.gather(winner.transport).front(), world.broadcast(winner.decomposition, 0)};
+  if (!winner.transport || std::ranges::count(usable, *winner.transport) == 0) {
+    winner = {Transport::mpi};
+    double shortest = INFINITY;
+    bool all_work = true;
+    for (const Transport transport : usable) {
+      double seconds = INFINITY;
+      const std::exception_ptr failure =
+          failure_of([&] { seconds = try_link(world, device, topology, transport); });
+      if (failure) {
+        all_work = accept(topology, transport, {}, Failure::of(failure).message);
+        continue;
+      }
+      winner.decomposition +=
+          fmt::format("{}{} {:.3g} ms", shortest < INFINITY ? ", " : "", name_of(transport), 1e3 * seconds);
+      if (seconds * kMargin >= shortest) continue;
+      shortest = seconds;
+      winner.transport = transport;
+    }
+    // A failure may pass, so it is not remembered.
+    if (all_work && world.rank() == 0) TimedLinks::remember(subject, winner);
+  }
+  if (!winner.decomposition.empty())
+    topology.reasons.push_back("a test exchange took: " + winner.decomposition);
+  return winner.transport.value();
+}
+
 }  // namespace
 
 Network::Network(const Communicator& world, const Device& device, std::optional<Transport> wish,
-                 const RuledOut& ruled_out)
+                 const Findings& findings)
     : locality(world, driver_of(device)),
-      topology{.node_of = locality.node_of, .peer_group_of = std::vector<int>(world.size())} {
+      topology{.node_of = locality.node_of,
+               .peer_group_of = std::vector<int>(world.size()),
+               .measured_reserve = findings.measured_reserve} {
   std::iota(topology.peer_group_of.begin(), topology.peer_group_of.end(), 0);
   topology.least_chunk = world.gather(limits_of(device).least_chunk).front();
+  const std::map<Transport, std::string>& ruled_out = findings.ruled_out;
   const bool is_open = wish.value_or(Transport::peer) == Transport::peer;
+  bool peers_have_failed = false;
   if (is_open) {
     const std::string reason = ruled_out.contains(Transport::peer) ? ruled_out.at(Transport::peer)
                                                                    : form_peer_groups(*this, world, device);
@@ -75,7 +152,7 @@ Network::Network(const Communicator& world, const Device& device, std::optional<
       if (peer_group) peer_group->unmap();
       world.barrier();
     }
-    accept(topology, Transport::peer, wish, reason);
+    peers_have_failed = !accept(topology, Transport::peer, wish, reason);
     if (!topology.has_messages()) {
       // One peer group, or a lone rank, needs no message transport. The field then only names the transport
       // in reports.
@@ -85,32 +162,24 @@ Network::Network(const Communicator& world, const Device& device, std::optional<
   }
 
   const Driver& driver = driver_of(device);
-  const auto try_transport = [&](Transport message_transport, const auto& check) {
-    if (!is_open && wish != message_transport) return false;
-    const bool works = accept(
-        topology, message_transport, wish,
-        ruled_out.contains(message_transport) ? ruled_out.at(message_transport) : obstacle(world, check));
-    if (works) topology.message_transport = message_transport;
-    return works;
+  std::vector<Transport> usable;
+  const auto consider = [&](Transport transport, const auto& check) {
+    if (!is_open && wish != transport) return;
+    if (accept(topology, transport, wish, ruled_out.contains(transport) ? ruled_out.at(transport) : check()))
+      usable.push_back(transport);
   };
-  if (!try_transport(Transport::nccl, [&] { check_nccl_serves(locality, driver); })) {
-    try_transport(Transport::mpi_device, [&] { check_mpi_takes(driver); });
-  }
-}
-
-std::unique_ptr<MessageTransport> Network::make_message_transport(const Communicator& world,
-                                                                  const Device& device,
-                                                                  std::span<const Exchange> exchanges,
-                                                                  Residence residence) const {
-  if (std::ranges::none_of(exchanges, &Exchange::needs_messages)) return nullptr;
-  if (topology.message_transport == Transport::nccl) return make_nccl_transport(world, device, exchanges);
-  Driver& driver = driver_of(device);
-  if (residence == Residence::host) return make_direct_transport(world, driver);
-  if (topology.message_transport == Transport::mpi) return make_staged_transport(world, driver, exchanges);
-  // Once it has seen a device pointer, Open MPI looks for the context at its next message of any kind to
-  // each rank, and gives up direct copies to that rank if there is none. MPI_Finalize needs it too.
-  together(world, [&] { driver.stay_current(); });
-  return make_direct_transport(world, driver);
+  consider(Transport::nccl, [&] { return obstacle(world, [&] { check_nccl_serves(locality, driver); }); });
+  consider(Transport::mpi_device, [&]() -> std::string {
+    if (std::string reason = obstacle(world, [&] { check_mpi_takes(driver); }); !reason.empty())
+      return reason;
+    // Open MPI aborts the job where it cannot map memory, so there it must not even be probed.
+    if (peers_have_failed) return "MPI too would map the memory of a node's other ranks";
+    return obstacle(world, [&] { probe_mpi_device(world, device, topology); });
+  });
+  if (is_open || usable.empty()) usable.push_back(Transport::mpi);
+  topology.message_transport = usable.size() > 1 && world.all(findings.may_time_links)
+                                   ? fastest_of(usable, world, device, topology)
+                                   : usable.front();
 }
 
 }  // namespace weft

@@ -3,7 +3,6 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <span>
 
 #include "transpose/locality.hpp"
 #include "transpose/peer_group.hpp"
@@ -11,20 +10,21 @@
 
 namespace weft {
 
-/// Transports that have failed for this job already, each with the reason.
-using RuledOut = std::map<Transport, std::string>;
+/// What is known before a job's transports are chosen, mostly from earlier tries to set that job up.
+struct Findings {
+  /// Transports that have failed, each with the reason.
+  std::map<Transport, std::string> ruled_out{};
+  /// As in Topology.
+  Bytes measured_reserve = 0;
+  /// Under a tight budget, NCCL must not be started just to time it.
+  bool may_time_links = true;
+};
 
 /// The transports of a job, which all its ranks have agreed on.
 struct Network {
   /// Collective. Without a wish it takes the best that works. A wish that cannot be met is a UsageError.
   Network(const Communicator& world, const Device& device, std::optional<Transport> wish,
-          const RuledOut& ruled_out);
-
-  /// Collective. Null when the job sends no messages.
-  [[nodiscard]] std::unique_ptr<MessageTransport> make_message_transport(const Communicator& world,
-                                                                         const Device& device,
-                                                                         std::span<const Exchange> exchanges,
-                                                                         Residence residence) const;
+          const Findings& findings);
 
   Locality locality;
   Topology topology;

@@ -9,6 +9,7 @@
 #include "device/box_copy.hpp"
 #include "device/device_state.hpp"
 #include "transpose/agreement.hpp"
+#include "transpose/file_passing.hpp"
 
 namespace weft {
 namespace {
@@ -30,13 +31,16 @@ std::uint32_t pattern(std::size_t member, Index word) {
 
 }  // namespace
 
-PeerGroup::PeerGroup(const Communicator& node, int rank, Driver& driver, const Limits& limits, Kernel& copy)
-    : driver_(driver), ranks_(node.gather(rank)), me_(node.rank()) {
+PeerGroup::PeerGroup(const Communicator& node, int rank, Driver& driver, const Limits& limits, Kernel& copy,
+                     Sharing sharing)
+    : driver_(driver), ranks_(node.gather(rank)), me_(node.rank()), sharing_(sharing) {
   together(node, [&] {
     std::vector<std::uint32_t> flags(ranks_.size() * kWordsInRow);
     for (Index word = kPatternStart; word < kWordsInRow; ++word)
       flags[me_ * kWordsInRow + word] = pattern(me_, word);
-    own_flags_ = driver.allocate(flag_bytes(std::ssize(ranks_)));
+    const Bytes bytes = flag_bytes(std::ssize(ranks_));
+    own_flags_ =
+        sharing == Sharing::as_files ? driver.peer_access()->allocate_as_file(bytes) : driver.allocate(bytes);
     driver.upload({}, own_flags_->address(), flags.data(), place(ranks_.size(), 0));
     driver.finish({});
   });
@@ -55,16 +59,23 @@ Bytes PeerGroup::flag_bytes(Index members) { return std::max(kLeastSharedBuffer,
 
 std::vector<Address> PeerGroup::map_all(const Communicator& node, Address mine) {
   PeerAccess& access = *driver_.peer_access();
-  const auto tickets = node.gather(together(node, [&] {
-    return mine.handle == nullptr ? std::optional<MemoryTicket>() : access.share({mine.handle});
+  Descriptor file;
+  auto tickets = node.gather(together(node, [&]() -> std::optional<MemoryTicket> {
+    if (mine.handle == nullptr) return {};
+    const MemoryTicket ticket = access.share({mine.handle});
+    file = Descriptor(ticket.file);
+    return ticket;
   }));
+  const std::vector<Descriptor> files = share_files(node, file);
   const std::vector<Bytes> offsets = node.gather(mine.offset);
   return together(node, [&] {
     std::vector<Address> all(tickets.size());
     all[me_] = mine;
     for (std::size_t i = 0; i < tickets.size(); ++i) {
-      if (const auto& ticket = tickets[i]; ticket && i != me_)
-        all[i] = mappings_.emplace_back(access.map(*ticket))->address() + offsets[i];
+      std::optional<MemoryTicket>& ticket = tickets[i];
+      if (!ticket || i == me_) continue;
+      ticket->file = files[i].number();
+      all[i] = mappings_.emplace_back(access.map(*ticket))->address() + offsets[i];
     }
     return all;
   });

@@ -12,7 +12,7 @@
 namespace weft {
 
 /// The ranks of a node, once they have shown that they can store into each other's device memory.
-/// All members must destroy their PeerGroup together, after unmap() and a barrier.
+/// Where they share by handles, a member must not destroy its PeerGroup before all have called unmap().
 class PeerGroup {
  public:
   /// What a rank tells another through a flag in that one's memory.
@@ -25,13 +25,15 @@ class PeerGroup {
 
   /// Collective over `node`. Sends a test pattern over every link. If any fails, it throws on all of the
   /// node. `copy` is box_copy_kernel() for 4 bytes, and `rank` this one's in the job.
-  PeerGroup(const Communicator& node, int rank, Driver& driver, const Limits& limits, Kernel& copy);
+  PeerGroup(const Communicator& node, int rank, Driver& driver, const Limits& limits, Kernel& copy,
+            Sharing sharing);
 
   /// The device memory that each member keeps for flags.
   static Bytes flag_bytes(Index members);
 
   /// The job's ranks that are on it, in order.
   [[nodiscard]] const std::vector<int>& ranks() const { return ranks_; }
+  [[nodiscard]] Sharing sharing() const { return sharing_; }
   /// A rank's position among those.
   [[nodiscard]] std::size_t member(int rank) const;
 
@@ -52,6 +54,7 @@ class PeerGroup {
   Driver& driver_;
   std::vector<int> ranks_;
   std::size_t me_;
+  Sharing sharing_;
   std::unique_ptr<Buffer> own_flags_;
   std::vector<std::unique_ptr<Buffer>> mappings_;
   /// Each member's buffer of flags and test patterns.

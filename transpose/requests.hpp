@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <mutex>
 #include <vector>
 #include <weftfft/types.hpp>
 
@@ -17,11 +18,21 @@ class Requests {
 
   void send(const std::byte* data, Bytes bytes, int peer);
   void receive(std::byte* data, Bytes bytes, int peer);
-  void wait();
+  /// Throws CommunicationError after `patience` seconds.
+  void wait(double patience);
+
+  /// From any thread, after a fault. Cancels the receives, and makes the other methods throw. True once MPI
+  /// writes to none of their buffers any more.
+  [[nodiscard]] bool stop();
 
  private:
+  void check_running() const;
+
   MPI_Comm comm_;
-  std::vector<MPI_Request> pending_;
+  std::mutex mutex_;
+  std::vector<MPI_Request> sends_;
+  std::vector<MPI_Request> receives_;
+  bool is_stopped_ = false;
 };
 
 }  // namespace weft

@@ -2,6 +2,7 @@
 #include <array>
 #include <vector>
 
+#include "device/watch.hpp"
 #include "transpose/agreement.hpp"
 #include "transpose/message_transport.hpp"
 #include "transpose/requests.hpp"
@@ -43,6 +44,16 @@ class StagedTransport final : public MessageTransport {
     for (int i = 0; i < sizes.count; ++i) slots_.emplace_back(driver, sizes);
   }
 
+  // After a fault, copies may be left that no call waits for.
+  ~StagedTransport() override {
+    for (const SideStream* side : {down_.get(), up_.get()}) {
+      failure_of([&] {
+        filled_.front()->record(side->stream());
+        wait_quietly([&] { return filled_.front()->reached(); }, Pace::sleep);
+      });
+    }
+  }
+
   void post(const ExchangeBuffers& buffers, int chunk) override { filled_.at(chunk)->record(buffers.stream); }
 
   void complete(const ExchangeBuffers& buffers, int chunk) override {
@@ -50,9 +61,9 @@ class StagedTransport final : public MessageTransport {
     if (chunk == 0) {
       // The pass may read from the receive buffer until its end.
       filled_.at(chunks - 1)->hold(up_->stream());
-      // A copy from an overflow buffer on the host blocks until its turn. From here on, that turn waits for
-      // no other rank.
-      buffers.checkpoint(*filled_.front());
+      // A copy from an overflow buffer on the host blocks until its turn, and would notice no fault. From
+      // here on, that turn waits for no other rank.
+      filled_.front()->wait();
       download(buffers, 0);
     }
     if (chunk + 1 < chunks) download(buffers, chunk + 1);
@@ -60,6 +71,8 @@ class StagedTransport final : public MessageTransport {
     upload(buffers, chunk);
     slot(chunk).uploaded->hold(buffers.stream);
   }
+
+  bool stop_receiving() override { return requests_.stop(); }
 
  private:
   struct Slot {
@@ -99,15 +112,15 @@ class StagedTransport final : public MessageTransport {
 
   void send(const ExchangeBuffers& buffers, int chunk) {
     Slot& mine = slot(chunk);
-    buffers.checkpoint(*mine.downloaded);
-    buffers.checkpoint(*mine.uploaded);
+    mine.downloaded->wait();
+    mine.uploaded->wait();
     for_each_packed(
         buffers, buffers.exchange.receives, chunk, *mine.inbox,
         [&](int peer, ByteRange range, std::byte* host) { requests_.receive(host, range.bytes, peer); });
     for_each_packed(
         buffers, buffers.exchange.sends, chunk, *mine.outbox,
         [&](int peer, ByteRange range, std::byte* host) { requests_.send(host, range.bytes, peer); });
-    requests_.wait();
+    requests_.wait(buffers.patience);
   }
 
   void upload(const ExchangeBuffers& buffers, int chunk) {

@@ -24,21 +24,18 @@ std::shared_future<void> start_apart(std::function<void()> work) {
 
 }  // namespace
 
-void wait_together(const Communicator& comm, const Poll& poll) {
-  while (!comm.all(together(comm, [&] { return poll(kBetweenQuestions); }))) {
-  }
-}
-
 TimedWait::TimedWait(const Communicator& comm, std::string subject, std::chrono::duration<double> patience)
     : comm_(comm), subject_(std::move(subject)), patience_(patience) {}
 
 void TimedWait::wait(const Poll& poll) const {
-  wait_together(comm_, [&](std::chrono::milliseconds time) {
-    if (poll(time)) return true;
+  const auto is_over = [&] {
+    if (poll(kBetweenQuestions)) return true;
     if (running_.seconds() > patience_.count())
       fail<CommunicationError>("{} did not finish within {:g} s.", subject_, patience_.count());
     return false;
-  });
+  };
+  while (!comm_.all(together(comm_, is_over))) {
+  }
 }
 
 void TimedWait::run(std::function<void()> work) const {

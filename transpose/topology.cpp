@@ -18,6 +18,11 @@ bool Topology::has_peer_groups() const {
 
 bool Topology::has_messages() const { return std::ranges::max(peer_group_of) > 0; }
 
+Bytes Topology::reserve_per_group() const {
+  const Bytes usual = traits_of(message_transport).reserve_per_group;
+  return usual > 0 ? std::max(usual, measured_reserve) : 0;
+}
+
 Topology Topology::staged() const {
   Topology topology{.node_of = node_of, .peer_group_of = node_of, .least_chunk = least_chunk};
   std::iota(topology.peer_group_of.begin(), topology.peer_group_of.end(), 0);
@@ -37,7 +42,7 @@ Topology uniform_topology(int ranks, int ranks_per_node, bool peer_within_nodes,
 TransportTraits traits_of(Transport message_transport) {
   if (message_transport == Transport::nccl)
     return {.receives_early = true, .reserve_per_group = 512_MiB, .warms_up = true};
-  return {.receives_early = message_transport == Transport::mpi_device, .blocks_host = true};
+  return {.receives_early = message_transport == Transport::mpi_device};
 }
 
 std::string describe(const Topology& topology) {

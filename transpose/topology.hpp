@@ -17,6 +17,8 @@ struct Topology {
   /// What carries messages between peer groups.
   Transport message_transport = Transport::mpi;
   Bytes least_chunk = Limits{}.least_chunk;
+  /// What NCCL has been seen to take for each process group.
+  Bytes measured_reserve = 0;
   /// Why the better transports were passed over.
   std::vector<std::string> reasons{};
 
@@ -32,6 +34,8 @@ struct Topology {
   }
   /// Whether all that ranks exchange goes through host memory, by the transport `mpi`.
   [[nodiscard]] bool is_staged() const { return transport() == Transport::mpi; }
+  /// The device memory that the message transport's library takes.
+  [[nodiscard]] Bytes reserve_per_group() const;
   /// The same nodes with that transport alone.
   [[nodiscard]] Topology staged() const;
 };

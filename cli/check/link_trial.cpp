@@ -61,6 +61,7 @@ ExchangeTime time_exchange(const TrialSetup& setup, Bytes bytes, Index seed) {
   const double seconds = median_seconds(job, run);
   run_and_check(2 * seed + 1);
   const auto sent = static_cast<double>((own.size() - 1) * boxes.shape.back() * bytes_of(boxes.element));
+  together(job, [&] { exchange.close(); });
   return {exchange.transport(), sent > 0 ? seconds : 0, sent / seconds};
 }
 

@@ -82,6 +82,7 @@ double check_transform(const TrialSetup& setup) {
     });
     largest = std::max({largest, there, back});
   }
+  together(job, [&] { plan.close(); });
   return largest;
 }
 

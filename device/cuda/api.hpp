@@ -45,15 +45,29 @@ struct Api {
   WEFT_IMPORT(library, cuMemcpy2DAsync);
   WEFT_IMPORT(library, cuMemcpyAsync);
   WEFT_IMPORT(library, cuPointerGetAttributes);
+  WEFT_IMPORT(library, cuPointerGetAttribute);
   WEFT_IMPORT(library, cuIpcGetMemHandle);
   WEFT_IMPORT(library, cuIpcOpenMemHandle);
   WEFT_IMPORT(library, cuIpcCloseMemHandle);
+
+  WEFT_IMPORT(library, cuMemGetAllocationGranularity);
+  WEFT_IMPORT(library, cuMemCreate);
+  WEFT_IMPORT(library, cuMemRelease);
+  WEFT_IMPORT(library, cuMemRetainAllocationHandle);
+  WEFT_IMPORT(library, cuMemExportToShareableHandle);
+  WEFT_IMPORT(library, cuMemImportFromShareableHandle);
+  WEFT_IMPORT(library, cuMemAddressReserve);
+  WEFT_IMPORT(library, cuMemAddressFree);
+  WEFT_IMPORT(library, cuMemMap);
+  WEFT_IMPORT(library, cuMemUnmap);
+  WEFT_IMPORT(library, cuMemSetAccess);
 
   WEFT_IMPORT(library, cuStreamCreate);
   WEFT_IMPORT(library, cuStreamCreateWithPriority);
   WEFT_IMPORT(library, cuStreamBatchMemOp);
   WEFT_IMPORT(library, cuStreamDestroy);
   WEFT_IMPORT(library, cuStreamGetCtx);
+  WEFT_IMPORT(library, cuStreamQuery);
   WEFT_IMPORT(library, cuStreamSynchronize);
   WEFT_IMPORT(library, cuStreamWaitEvent);
 

@@ -5,6 +5,7 @@
 
 #include "core/fail.hpp"
 #include "device/backends.hpp"
+#include "device/watch.hpp"
 
 namespace weft::cuda {
 namespace {
@@ -33,7 +34,12 @@ std::shared_ptr<Driver> open_device(int index) { return std::make_shared<CudaDri
 CudaDriver::CudaDriver(Gpu gpu)
     : gpu_(std::move(gpu)),
       primary_(retain_primary(device()), {device()}),
-      stream_(make("make a stream", api().cuStreamCreate, api().cuStreamDestroy, CU_STREAM_DEFAULT)) {}
+      stream_(make("make a stream", api().cuStreamCreate, api().cuStreamDestroy, CU_STREAM_DEFAULT)) {
+  int can_flush = 0;
+  call("describe a GPU", api().cuDeviceGetAttribute, &can_flush, CU_DEVICE_ATTRIBUTE_CAN_FLUSH_REMOTE_WRITES,
+       device());
+  can_flush_remote_writes_ = can_flush != 0;
+}
 
 void CudaDriver::while_current(const std::function<void()>& work) const {
   const Current current(context());
@@ -105,7 +111,8 @@ void CudaDriver::copy_rows(Stream stream, Address to, Bytes to_pitch, Address fr
 }
 
 void CudaDriver::finish(Stream stream) {
-  call("finish the stream's work", api().cuStreamSynchronize, stream_of(stream));
+  if (!is_watched()) return call(kFinishing, api().cuStreamSynchronize, stream_of(stream));
+  wait_until([&] { return has_passed(api().cuStreamQuery, stream_of(stream)); }, Pace::spin);
 }
 
 }  // namespace weft::cuda

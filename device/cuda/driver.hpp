@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <utility>
 
 #include "device/cuda/api.hpp"
@@ -17,6 +18,8 @@ struct Gpu {
 
 /// The visible GPUs for which there is a compiler. Throws an Error, with the cause, when there is none.
 std::vector<Gpu> find_gpus();
+
+inline constexpr std::string_view kFinishing = "finish the stream's work";
 
 inline CUdeviceptr pointer_at(Address address) {
   return reinterpret_cast<CUdeviceptr>(address.handle) + address.offset;
@@ -46,6 +49,7 @@ class CudaDriver final : public Driver, public PeerAccess {
   // driver.cpp
   void while_current(const std::function<void()>& work) const override;
   void stay_current() const override;
+  [[nodiscard]] bool has_pointers() const override { return true; }
   [[nodiscard]] Stream own_stream() const override { return Stream::cuda(stream_.get()); }
   void check_stream(Stream stream) const override;
   std::unique_ptr<SideStream> make_side_stream() override;
@@ -65,6 +69,9 @@ class CudaDriver final : public Driver, public PeerAccess {
   std::unique_ptr<Buffer> allocate_pinned(Bytes bytes) override { return allocate_host(bytes); }
   std::unique_ptr<Buffer> allocate_on_host(Bytes bytes) override { return allocate_host(bytes); }
   std::unique_ptr<Buffer> pin(std::span<std::byte> memory) override;
+
+  // virtual_memory.cpp
+  std::unique_ptr<Buffer> allocate_as_file(Bytes bytes) override;
 
   // event.cpp
   std::unique_ptr<Event> make_event(Timing timing) override;
@@ -100,6 +107,15 @@ class CudaDriver final : public Driver, public PeerAccess {
     check(function(arguments...), action);
   }
 
+  /// The same for a function that asks whether a stream has come to some point.
+  template <class Handle>
+  [[nodiscard]] bool has_passed(CUresult (*query)(Handle), Handle point) const {
+    const Current current(context());
+    const CUresult status = query(point);
+    if (status != CUDA_ERROR_NOT_READY) check(status, kFinishing);
+    return status == CUDA_SUCCESS;
+  }
+
   /// The same for a function that makes a handle, which `release` frees later.
   template <class Handle, class... Parameters>
   [[nodiscard]] Owned<Handle> make(std::string_view action, CUresult (*function)(Handle*, Parameters...),
@@ -119,6 +135,9 @@ class CudaDriver final : public Driver, public PeerAccess {
   };
 
   void copy_rows(Stream stream, Address to, Bytes to_pitch, Address from, Bytes from_pitch, const Rows& rows);
+  /// Nothing for a buffer that is not from allocate_as_file().
+  [[nodiscard]] std::optional<MemoryTicket> share_as_file(Address buffer) const;
+  [[nodiscard]] std::unique_ptr<Buffer> map_file(const MemoryTicket& ticket) const;
   [[nodiscard]] std::unique_ptr<Allocation> allocate_host(Bytes bytes) const;
   [[nodiscard]] std::unique_ptr<Allocation> own(void* memory, CUresult (*release)(void*)) const {
     return std::make_unique<Allocation>(Owned<void*>(memory, {context(), release}));
@@ -127,6 +146,7 @@ class CudaDriver final : public Driver, public PeerAccess {
   Gpu gpu_;
   std::unique_ptr<std::remove_pointer_t<CUcontext>, ReleasePrimary> primary_;
   Owned<CUstream> stream_;
+  bool can_flush_remote_writes_ = false;
 };
 
 }  // namespace weft::cuda

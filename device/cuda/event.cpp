@@ -1,9 +1,8 @@
 #include "device/cuda/driver.hpp"
+#include "device/watch.hpp"
 
 namespace weft::cuda {
 namespace {
-
-constexpr std::string_view kFinishing = "finish the stream's work";
 
 class CudaEvent final : public Event {
  public:
@@ -21,15 +20,12 @@ class CudaEvent final : public Event {
                  CU_EVENT_WAIT_DEFAULT);
   }
 
-  bool reached() override {
-    const Current current(driver_.context());
-    const CUresult status = api().cuEventQuery(event_.get());
-    if (status == CUDA_ERROR_NOT_READY) return false;
-    check(status, kFinishing);
-    return true;
-  }
+  bool reached() override { return driver_.has_passed(api().cuEventQuery, event_.get()); }
 
-  void wait() override { driver_.call(kFinishing, api().cuEventSynchronize, event_.get()); }
+  void wait() override {
+    if (!is_watched()) return driver_.call(kFinishing, api().cuEventSynchronize, event_.get());
+    wait_until([&] { return reached(); }, Pace::spin);
+  }
 
   [[nodiscard]] double seconds_since(const Event& start) const override {
     float milliseconds = 0;

@@ -23,15 +23,17 @@ void for_each_flag(const CudaDriver& driver, Stream stream, std::span<const Addr
 }  // namespace
 
 MemoryTicket CudaDriver::share(Address buffer) {
+  if (const std::optional<MemoryTicket> ticket = share_as_file(buffer)) return *ticket;
   CUipcMemHandle handle{};
   call("export memory to other ranks", api().cuIpcGetMemHandle, &handle, pointer_at(buffer));
-  return std::bit_cast<MemoryTicket>(handle);
+  return {std::bit_cast<decltype(MemoryTicket::handle)>(handle)};
 }
 
 std::unique_ptr<Buffer> CudaDriver::map(const MemoryTicket& ticket) {
+  if (ticket.file >= 0) return map_file(ticket);
   CUdeviceptr pointer = 0;
-  call("map another rank's memory", api().cuIpcOpenMemHandle, &pointer, std::bit_cast<CUipcMemHandle>(ticket),
-       CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
+  call("map another rank's memory", api().cuIpcOpenMemHandle, &pointer,
+       std::bit_cast<CUipcMemHandle>(ticket.handle), CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
   return own(std::bit_cast<void*>(pointer),
              [](void* memory) { return api().cuIpcCloseMemHandle(pointer_at({memory})); });
 }
@@ -40,6 +42,7 @@ Bytes CudaDriver::distance(Address from, Address to) const {
   return static_cast<Bytes>(pointer_at(to) - pointer_at(from));
 }
 
+// By default a write waits behind a fence for the whole system, so the stream's stores come first.
 void CudaDriver::raise(Stream stream, std::span<const Address> flags, std::uint32_t value) {
   for_each_flag(*this, stream, flags, [value](CUstreamBatchMemOpParams& operation, CUdeviceptr flag) {
     operation.writeValue.operation = CU_STREAM_MEM_OP_WRITE_VALUE_32;
@@ -49,12 +52,15 @@ void CudaDriver::raise(Stream stream, std::span<const Address> flags, std::uint3
   });
 }
 
+// A device that offers the flush may reorder the writes that reach it, so the flag alone proves nothing
+// there.
 void CudaDriver::await(Stream stream, std::span<const Address> flags, std::uint32_t value) {
-  for_each_flag(*this, stream, flags, [value](CUstreamBatchMemOpParams& operation, CUdeviceptr flag) {
+  const unsigned flush = can_flush_remote_writes_ ? unsigned{CU_STREAM_WAIT_VALUE_FLUSH} : 0;
+  for_each_flag(*this, stream, flags, [=](CUstreamBatchMemOpParams& operation, CUdeviceptr flag) {
     operation.waitValue.operation = CU_STREAM_MEM_OP_WAIT_VALUE_32;
     operation.waitValue.address = flag;
     operation.waitValue.value = value;
-    operation.waitValue.flags = CU_STREAM_WAIT_VALUE_GEQ;
+    operation.waitValue.flags = CU_STREAM_WAIT_VALUE_GEQ | flush;
   });
 }
 

@@ -21,6 +21,7 @@ class OpenClDriver final : public Driver {
   [[nodiscard]] Limits limits() const override { return limits_; }
   [[nodiscard]] std::string identity() const override { return identity_of(device_); }
   void while_current(const std::function<void()>& work) const override { work(); }
+  [[nodiscard]] bool has_pointers() const override { return false; }
   PeerAccess* peer_access() override { return nullptr; }
 
   // driver.cpp
@@ -32,7 +33,6 @@ class OpenClDriver final : public Driver {
   void upload_rows(Stream stream, Address to, const std::byte* from, const Rows& rows) override;
   void download_rows(Stream stream, std::byte* to, Address from, const Rows& rows) override;
   void copy(Stream stream, Address to, Address from, Bytes bytes) override;
-  void finish(Stream stream) override { check(clFinish(queue_of(stream)), "finish the queue's work"); }
 
   // memory.cpp
   [[nodiscard]] Bytes free_memory() const override { return info_.memory - used_; }
@@ -44,6 +44,7 @@ class OpenClDriver final : public Driver {
 
   // event.cpp
   std::unique_ptr<Event> make_event(Timing timing) override;
+  void finish(Stream stream) override;
 
   // program.cpp
   [[nodiscard]] std::string compiler_identity() const override;

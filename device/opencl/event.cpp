@@ -2,6 +2,7 @@
 
 #include "core/fail.hpp"
 #include "device/opencl/driver.hpp"
+#include "device/watch.hpp"
 
 namespace weft::opencl {
 namespace {
@@ -40,6 +41,7 @@ class Marker final : public Event {
   }
 
   void wait() override {
+    if (is_watched()) wait_until([&] { return reached(); }, driver_.info().is_gpu ? Pace::spin : Pace::sleep);
     const SharedEvent point = latest();
     if (cl_event event = point.get()) check(clWaitForEvents(1, &event), "finish the queue's work");
   }
@@ -76,6 +78,13 @@ class Marker final : public Event {
 
 std::unique_ptr<Event> OpenClDriver::make_event(Timing timing) {
   return std::make_unique<Marker>(*this, timing);
+}
+
+void OpenClDriver::finish(Stream stream) {
+  if (!is_watched()) return check(clFinish(queue_of(stream)), "finish the queue's work");
+  Marker end(*this, Timing::off);
+  end.record(stream);
+  end.wait();
 }
 
 }  // namespace weft::opencl

@@ -51,8 +51,10 @@ class WEFTFFT_API Filter {
   /// With Placement::in_place.
   void apply(View data, Stream stream = {});
   void adjoint(View data, Stream stream = {});
-  /// Waits for this rank's part of the last call. Throws DeviceError on a fault, or when the time is up.
+  /// Waits for this rank's part of the last call. Throws after a fault on any rank, or when the time is up.
   void synchronize(Timeout timeout = {});
+  /// As Plan::close().
+  void close();
 
   /// Changes a parameter of the formula for later calls, which throw unless all ranks have the same value.
   void set(std::string_view parameter, double value);

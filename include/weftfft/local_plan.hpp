@@ -54,6 +54,8 @@ class WEFTFFT_API LocalPlan {
   void inverse(View data, Stream stream = {});
   /// Waits for the last call. Throws DeviceError on a fault, or when the time is up.
   void synchronize(Timeout timeout = {});
+  /// Waits for the last call, and gives all memory back. The plan then takes no more calls.
+  void close();
 
   [[nodiscard]] const Box& input_box() const;
   [[nodiscard]] const Box& output_box() const;

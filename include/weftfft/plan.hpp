@@ -87,8 +87,11 @@ class WEFTFFT_API Plan {
   /// In place. The array may have the input's element type or the output's.
   void forward(View data, Stream stream = {});
   void inverse(View data, Stream stream = {});
-  /// Waits for this rank's part of the last call. Throws DeviceError on a fault, or when the time is up.
+  /// Waits for this rank's part of the last call. Throws after a fault on any rank, or when the time is up.
   void synchronize(Timeout timeout = {});
+  /// Collective. Waits for the last call, and gives all memory back at once, which the destructor cannot
+  /// always do. The plan then takes no more calls.
+  void close();
 
   /// This rank's boxes, which may be empty.
   [[nodiscard]] const Box& input_box() const;

@@ -41,6 +41,8 @@ class WEFTFFT_API Redistribute {
   /// Queues the work on the stream, and leaves the source as it was.
   void run(View source, View target, Stream stream = {});
   void synchronize(Timeout timeout = {});
+  /// As Plan::close().
+  void close();
 
   [[nodiscard]] Transport transport() const;
   [[nodiscard]] Mode mode() const;

@@ -226,6 +226,9 @@ WEFTFFT_API weftfft_status weftfft_plan_forward(weftfft_plan* plan, weftfft_view
 WEFTFFT_API weftfft_status weftfft_plan_inverse(weftfft_plan* plan, weftfft_view output, weftfft_view input,
                                                 weftfft_stream stream);
 WEFTFFT_API weftfft_status weftfft_plan_synchronize(weftfft_plan* plan, double timeout_seconds);
+/// Collective. Waits for the last call, and gives all memory back at once. The handle must still be
+/// destroyed.
+WEFTFFT_API weftfft_status weftfft_plan_close(weftfft_plan* plan);
 WEFTFFT_API void weftfft_plan_destroy(weftfft_plan* plan);
 
 // Filters
@@ -283,6 +286,7 @@ WEFTFFT_API weftfft_status weftfft_filter_apply(weftfft_filter* filter, weftfft_
 WEFTFFT_API weftfft_status weftfft_filter_adjoint(weftfft_filter* filter, weftfft_view input,
                                                   weftfft_view output, weftfft_stream stream);
 WEFTFFT_API weftfft_status weftfft_filter_synchronize(weftfft_filter* filter, double timeout_seconds);
+WEFTFFT_API weftfft_status weftfft_filter_close(weftfft_filter* filter);
 WEFTFFT_API void weftfft_filter_destroy(weftfft_filter* filter);
 
 WEFTFFT_API weftfft_status weftfft_next_fast_length(int64_t least, weftfft_kind kind, int64_t* length);
@@ -320,6 +324,7 @@ WEFTFFT_API weftfft_status weftfft_redistribute_run(weftfft_redistribute* redist
                                                     weftfft_view target, weftfft_stream stream);
 WEFTFFT_API weftfft_status weftfft_redistribute_synchronize(weftfft_redistribute* redistribute,
                                                             double timeout_seconds);
+WEFTFFT_API weftfft_status weftfft_redistribute_close(weftfft_redistribute* redistribute);
 WEFTFFT_API void weftfft_redistribute_destroy(weftfft_redistribute* redistribute);
 
 #ifdef __cplusplus

@@ -191,7 +191,23 @@ bool fits_block(const Pass& pass, const Limits& limits) {
   return !plan.method.is_long() && whole_line_kernel(plan, limits).tile.shared_bytes <= limits.shared_bytes;
 }
 
-PassPlan plan_pass(const Pass& pass, const Limits& limits, std::optional<BlockSize> block) {
+bool can_store_into_peers(const Pass& pass, const Limits& limits) {
+  if (pass.kind == Kind::none || pass.axis + 1 == std::ssize(pass.source.shape)) return true;
+  const Element precision = real_of(pass.source.element);
+  const Index length = std::max(pass.source.shape[pass.axis], pass.target.shape[pass.axis]);
+  // The last kernel of a long line has short lines of its own.
+  const Method method = choose_method(length, precision, limits);
+  return method.is_long() || method.fft_length() * (kPeerRun / bytes_of(complex_of(precision))) <=
+                                 block_capacity(precision, limits);
+}
+
+Limits limits_for(const Pass& pass, Limits limits) {
+  if (pass.store.segments && pass.store.segments->scattered) limits.narrowest_run = kPeerRun;
+  return limits;
+}
+
+PassPlan plan_pass(const Pass& pass, Limits limits, std::optional<BlockSize> block) {
+  limits = limits_for(pass, limits);
   PassPlan plan = outline(pass, limits);
   if (pass.role == PassRole::fold) {
     plan_fold(plan, limits);

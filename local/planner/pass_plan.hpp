@@ -94,8 +94,16 @@ bool is_light(const PassPlan& plan);
 /// box must not be empty.
 bool fits_block(const Pass& pass, const Limits& limits);
 
+/// Links between GPUs carry shorter runs than this at a fraction of their speed.
+inline constexpr Bytes kPeerRun = 128;
+/// Whether a block can hold enough of the pass's lines for such runs. It depends on the pass's own axis
+/// alone.
+bool can_store_into_peers(const Pass& pass, const Limits& limits);
+/// The limits, with runs no shorter than that if the pass stores into peers.
+Limits limits_for(const Pass& pass, Limits limits);
+
 /// The box must not be empty. Every kernel is within the limits. A whole line's tile takes `block`, if given.
-PassPlan plan_pass(const Pass& pass, const Limits& limits, std::optional<BlockSize> block = {});
+PassPlan plan_pass(const Pass& pass, Limits limits, std::optional<BlockSize> block = {});
 
 /// "r2c of length 512, radices 16*16; 8 lines and 128 threads in a block"
 std::string describe(const PassPlan& plan);

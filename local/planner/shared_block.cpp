@@ -107,7 +107,7 @@ double handicap(const Halves& halves, const Limits& limits) {
 std::optional<Halves> plan_in_one_block(const Pass& first, const Pass& second, const Limits& limits) {
   std::vector<Halves> found;
   for (const Index radix : {kLargestRadix, kLargestRadix / 2}) {
-    Limits narrow = limits;
+    Limits narrow = limits_for(second, limits);
     narrow.widest_run = 0;
     narrow.largest_radix = std::min(limits.largest_radix, radix);
     if (!fits_block(first, narrow) || !fits_block(second, narrow)) continue;

@@ -6,8 +6,10 @@
 
 #include "core/fork_guard.hpp"
 #include "core/transform.hpp"
+#include "dist/call_order.hpp"
 #include "python/bindings/names.hpp"
 #include "transpose/communicator.hpp"
+#include "transpose/monitors.hpp"
 
 namespace weft::python {
 namespace {
@@ -97,6 +99,8 @@ NB_MODULE(_native, module) {
   module.def("version", [] { return std::string(weft::version()); });
   module.def("mpi_library", weft::mpi_library);
   module.def("mpi_has_started", mpi_has_started);
+  module.def("begin_making", [](MPI_Fint comm) { weft::begin_making(MPI_Comm_f2c(comm)); }, WithoutGil());
+  module.def("report_fatal_error", weft::report_fatal_error, WithoutGil());
   module.def("is_forked_child", weft::is_forked_child);
   module.def("refuse_forked_child", weft::refuse_forked_child);
   module.attr("MPI_HANDLE_BYTES") = sizeof(MPI_Comm);

@@ -117,6 +117,7 @@ nb::class_<Held<T>> bind_job(nb::module_& module, const char* name) {
           "synchronize",
           [](Held<T>& job, std::optional<double> seconds) { job->synchronize(timeout_of(seconds)); },
           "timeout"_a.none(), WithoutGil())
+      .def("close", held(&T::close), WithoutGil())
       .def("mode", [](Held<T>& job) { return kModes.of(job->mode()); })
       .def("report", [](Held<T>& job) { return job->report(); })
       .def("memory", [](Held<T>& job) {

@@ -5,7 +5,7 @@
 the operators of tomography.
 """
 
-from . import _native, tomo
+from . import _native, _ranks, tomo
 from ._array import Array
 from ._box import box_shape
 from ._device import Device, default_device, device_for_rank, set_default_device
@@ -40,6 +40,7 @@ from ._scipy_backend import scipy_backend
 from ._workspace import Workspace
 
 __version__ = _native.version()
+_ranks.tell_ranks_of_uncaught_exceptions()
 
 __all__ = [
     "Array",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from . import _native
 from ._call import Call, Form, form_of
@@ -16,6 +16,8 @@ from ._ranks import Ranks
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Comm
+
+_Job = TypeVar("_Job", bound="Job")
 
 
 def _check_shape_in_place(shape: Shape, element: Element, source: Form) -> None:
@@ -114,9 +116,28 @@ class Job(Collective):
     def synchronize(self, timeout: float | None = None) -> None:
         """Waits for this rank's part of the last call.
 
-        Raises RuntimeError on a fault of the device, or after `timeout` seconds.
+        Raises RuntimeError after a fault on any rank, or after `timeout` seconds.
         """
         self._core.synchronize(timeout)
+
+    def close(self) -> None:
+        """Collective. Waits for the last call, and gives all memory back. No call may follow.
+
+        The end of a `with` block does the same.
+        """
+        self._take_turn()
+        try:
+            self._core.close()
+        finally:
+            self._turn.release()
+
+    def __enter__(self: _Job) -> _Job:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        # An exception may be this rank's alone, and then the others would never come to close().
+        if kind is None or not self._ranks.are_several:
+            self.close()
 
     @property
     def mode(self) -> str:

@@ -6,6 +6,7 @@ import array
 import sys
 import weakref
 from collections.abc import Callable
+from types import TracebackType
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from . import _native
@@ -40,6 +41,22 @@ def _free(mpi: Any, comm: Comm) -> None:
         comm.Free()
 
 
+def tell_ranks_of_uncaught_exceptions() -> None:
+    """A rank that raises goes on to MPI_Finalize, and would wait there for ranks that wait for it."""
+    previous = sys.excepthook
+
+    def hook(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
+        previous(kind, error, traceback)
+        mpi: Any = sys.modules.get("mpi4py.MPI")
+        goes_on = hasattr(sys, "ps1") or sys.flags.inspect
+        if mpi is None or goes_on or _native.is_forked_child():
+            return
+        if _native.mpi_has_started() and not mpi.Is_finalized():
+            _native.report_fatal_error(f"Python has ended with {kind.__name__}: {error}")
+
+    sys.excepthook = hook
+
+
 class Ranks:
     """A copy of the caller's communicator, or one process with no MPI at all."""
 
@@ -57,9 +74,11 @@ class Ranks:
         if mpi is None or not isinstance(comm, mpi.Comm):
             raise TypeError(f"`comm` must be an mpi4py communicator, not {type(comm).__name__}.")
         _check(mpi, comm)
+        self.handle = comm.py2f()
+        # Unlike mpi4py's collectives, this notices a rank that has failed or exited.
+        _native.begin_making(self.handle)
         own = comm.Dup()
         weakref.finalize(self, _free, mpi, own)
-        self.handle = comm.py2f()
         if own.Get_size() > 1:
             self._comm = own
 

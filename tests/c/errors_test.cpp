@@ -70,7 +70,9 @@ TEST(Errors, InOneRanksViewReachAllAndLeaveThePlanUsable) {
     expect_refusal(weftfft_plan_forward(plan, rank() == 1 ? bad : whole, output, nullptr), "On rank 1");
   expect_refusal(weftfft_plan_synchronize(plan, std::nan("")), "not a number");
   ok(weftfft_plan_forward(plan, input, output, nullptr));
+  ok(weftfft_plan_close(plan));
   output.expect({rank() == 0 ? 4.0 : 0.0, 0});
+  expect_refusal(weftfft_plan_forward(plan, input, output, nullptr), "has been closed");
 }
 
 TEST(Errors, NameAHostPointerThatIsGivenForDeviceMemory) {

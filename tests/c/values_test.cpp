@@ -132,6 +132,8 @@ TEST(Filter, TakesAFormulaWhoseParametersChange) {
   ok(weftfft_filter_apply(filter, input, output, nullptr));
   ok(weftfft_filter_synchronize(filter, WEFTFFT_FOREVER));
   output.expect({-1, -2, -3.0 - rank()});
+  ok(weftfft_filter_close(filter));
+  EXPECT_EQ(weftfft_filter_apply(filter, input, output, nullptr), WEFTFFT_USAGE_ERROR);
 }
 
 TEST(Filter, ShiftsByAComplexArrayAndHasAnAdjoint) {
@@ -214,6 +216,8 @@ TEST(Redistribute, TurnsRowsIntoColumns) {
   ok(weftfft_redistribute_run(move, row, column, nullptr));
   ok(weftfft_redistribute_synchronize(move, WEFTFFT_FOREVER));
   column.expect(rank() == 0 ? Values{1, 3} : Values{2, 4});
+  ok(weftfft_redistribute_close(move));
+  EXPECT_EQ(weftfft_redistribute_run(move, row, column, nullptr), WEFTFFT_USAGE_ERROR);
 }
 
 }  // namespace

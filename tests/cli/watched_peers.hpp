@@ -15,7 +15,7 @@ namespace weft {
 
 /// A CPU with peer access, which fails the test if a rank frees memory that another still has mapped. Under
 /// CUDA that is undefined. Each mapping is a file in a folder that the ranks share, and is slow to end.
-class WatchedPeers final : public ForwardingDriver, public PeerAccess {
+class WatchedPeers final : public ForwardingDriver {
  public:
   WatchedPeers(std::shared_ptr<Driver> peers, std::filesystem::path folder, int rank)
       : ForwardingDriver(*peers), peers_(std::move(peers)), folder_(std::move(folder)), rank_(rank) {}
@@ -31,10 +31,11 @@ class WatchedPeers final : public ForwardingDriver, public PeerAccess {
     });
   }
 
-  PeerAccess* peer_access() override { return this; }
+  // Memory that is shared as a file may be freed at any time, so there would be nothing to watch.
+  std::unique_ptr<Buffer> allocate_as_file(Bytes /*bytes*/) override { throw DeviceError("No files."); }
 
   MemoryTicket share(Address buffer) override {
-    const MemoryTicket ticket = real().share(buffer);
+    const MemoryTicket ticket = ForwardingDriver::share(buffer);
     std::filesystem::create_directory(shared_[buffer.handle] = folder_for(ticket));
     return ticket;
   }
@@ -42,18 +43,10 @@ class WatchedPeers final : public ForwardingDriver, public PeerAccess {
   std::unique_ptr<Buffer> map(const MemoryTicket& ticket) override {
     const std::filesystem::path mark = folder_for(ticket) / std::to_string(rank_);
     write_text(mark, "");
-    return std::make_unique<Watched>(real().map(ticket), [mark, rank = rank_] {
+    return std::make_unique<Watched>(ForwardingDriver::map(ticket), [mark, rank = rank_] {
       std::this_thread::sleep_for(rank * std::chrono::milliseconds(10));
       std::filesystem::remove(mark);
     });
-  }
-
-  [[nodiscard]] Bytes distance(Address from, Address to) const override { return real().distance(from, to); }
-  void raise(Stream stream, std::span<const Address> flags, std::uint32_t value) override {
-    real().raise(stream, flags, value);
-  }
-  void await(Stream stream, std::span<const Address> flags, std::uint32_t value) override {
-    real().await(stream, flags, value);
   }
 
  private:
@@ -67,10 +60,8 @@ class WatchedPeers final : public ForwardingDriver, public PeerAccess {
     std::function<void()> at_the_end;
   };
 
-  [[nodiscard]] PeerAccess& real() const { return *peers_->peer_access(); }
-
   [[nodiscard]] std::filesystem::path folder_for(const MemoryTicket& ticket) const {
-    const std::string_view bytes(reinterpret_cast<const char*>(ticket.data()), ticket.size());
+    const std::string_view bytes(reinterpret_cast<const char*>(ticket.handle.data()), ticket.handle.size());
     return folder_ / std::to_string(std::hash<std::string_view>()(bytes));
   }
 

@@ -1,18 +1,37 @@
-weft_library(weft_dist_team SOURCES host_peers.cpp paper_job.cpp team.cpp LINK weft_dist weft_reference GTest::gtest)
+weft_library(weft_host_steps SOURCES host_steps.cpp LINK weft_device)
+weft_library(weft_dist_team SOURCES host_peers.cpp paper_job.cpp team.cpp
+  LINK weft_dist weft_host_steps weft_reference GTest::gtest)
+
+# Runs a test program once more, with WEFTFFT_TEST_TRANSPORT and any further variables.
+function(weft_test_over transport program ranks)
+  add_test(NAME ${program}.${transport}
+           COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${program}>)
+  set_tests_properties(${program}.${transport} PROPERTIES TIMEOUT 900
+                       ENVIRONMENT "WEFTFFT_TEST_TRANSPORT=${transport};${ARGN}")
+endfunction()
 
 weft_test(dist_graph_test SOURCES chooser_test.cpp graph_test.cpp rounds_test.cpp LINK weft_dist_team)
 weft_test(dist_plan_test SOURCES faults_test.cpp plan_test.cpp timed_wait_test.cpp LINK weft_dist_team RANKS 4)
 weft_test(dist_calls_test SOURCES calls_test.cpp order_test.cpp LINK weft_dist_team weft_local_trial RANKS 3)
 weft_test(dist_budget_test SOURCES budget_test.cpp LINK weft_dist_team RANKS 4)
 weft_test(dist_random_test SOURCES random_test.cpp LINK weft_dist_team RANKS 8)
+weft_test(dist_transport_test SOURCES close_test.cpp transport_test.cpp LINK weft_dist_team RANKS 4)
+weft_test_over(mpi dist_transport_test 4)
+weft_test_over(mpi-device dist_transport_test 4)
+
+weft_program(failing_job SOURCES failing_job.cpp LINK weft_dist_team)
+add_test(NAME dist_endings_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/endings_test $<TARGET_FILE:failing_job>
+                                        ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3)
 
 if(WEFTFFT_NCCL AND WEFTFFT_WITH_CUDA AND WEFTFFT_NCCL_INCLUDE_DIR)
   add_library(weft_nccl_stand_in SHARED nccl_stand_in.cpp)
   weft_configure(weft_nccl_stand_in)
-  target_link_libraries(weft_nccl_stand_in PRIVATE fmt::fmt)
+  target_link_libraries(weft_nccl_stand_in PRIVATE fmt::fmt weft_host_steps)
   target_include_directories(weft_nccl_stand_in SYSTEM PRIVATE ${WEFTFFT_NCCL_INCLUDE_DIR} ${WEFTFFT_CUDA_INCLUDE_DIR})
   set_target_properties(weft_nccl_stand_in PROPERTIES OUTPUT_NAME nccl SOVERSION 2)
+  weft_test_over(nccl dist_transport_test 4 LD_PRELOAD=$<TARGET_FILE:weft_nccl_stand_in>)
   weft_test(nccl_test SOURCES nccl_test.cpp LINK weft_dist_team weft_nccl_stand_in RANKS 4)
+  set_tests_properties(nccl_test.4_ranks PROPERTIES ENVIRONMENT WEFTFFT_TEST_TRANSPORT=nccl)
   # Unlike the default RUNPATH, an RPATH goes before a real NCCL on LD_LIBRARY_PATH.
   target_link_options(nccl_test PRIVATE LINKER:--disable-new-dtags)
 endif()

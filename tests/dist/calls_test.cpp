@@ -208,17 +208,22 @@ TEST_F(Calls, ThatFailPartWaySpoilASharedWorkspace) {
   const Device device = device_on(std::make_shared<FailingDownloads>(driver_of(rank_device())));
   const Options options{.workspace = Workspace(device, 4_MiB), .transport = Transport::mpi};
   Plan first(device, MPI_COMM_WORLD, kSquare, options);
-  Plan second(device, MPI_COMM_WORLD, kSquare, options);
-  expect_error<DeviceError>("planted", [&] { first.forward(data.input, data.output); });
+  const Communicator other(MPI_COMM_WORLD);
+  Plan second(device, other.handle(), kSquare, options);
+  expect_error<DeviceError>("planted", [&] { data.expect_spectrum(first); });
   expect_error<DeviceError>("Make a new Workspace", [&] { second.forward(data.input, data.output); });
+  expect_error<DeviceError>("Make a new Workspace", [&] { Plan(device, MPI_COMM_WORLD, kSquare, options); });
 }
 
 TEST(CallOrder, WaitsOnlySoLongForAnotherThread) {
   CallOrder order(MPI_COMM_WORLD, 50ms);
+  std::int64_t largest = -1;
+  const auto keep = [&](const CallOrder::Words& words) { largest = words[0]; };
   on_threads(1, [&](int) {
     expect_error<UsageError>("rank 0 called plan 1 (a), and rank 2 called plan 2 (a)",
-                             [&] { order.meet(is_rank(2) ? 2 : 1, "a", {}); });
-    EXPECT_EQ(order.meet(1, "a", {std::uint64_t{1} << world().rank()})[0], 7);
+                             [&] { order.meet(is_rank(2) ? 2 : 1, "a", {}, keep); });
+    order.meet(1, "a", {world().rank()}, keep);
+    EXPECT_EQ(largest, 2);
   });
 }
 

@@ -22,15 +22,12 @@ const Options kSlabs{.grid = Grid{4, 1}};
 
 bool is_rank(int rank) { return world().rank() == rank; }
 
-enum class Fault { none, allocate, compile, download, lose_stores, share_workspace, signal, hidden, enter };
+enum class Fault { none, allocate, compile, lose_stores, share_workspace, no_files, hidden, enter };
 
-class FaultyDriver final : public ForwardingDriver, public PeerAccess {
+class FaultyDriver final : public ForwardingDriver {
  public:
   FaultyDriver(Fault fault, int rank)
-      : ForwardingDriver(driver_of(rank_device())),
-        fault_(fault),
-        strikes_(is_rank(rank)),
-        peers_(ForwardingDriver::peer_access()) {}
+      : ForwardingDriver(driver_of(rank_device())), fault_(fault), strikes_(is_rank(rank)) {}
 
   std::unique_ptr<Buffer> allocate(Bytes bytes) override {
     if (strikes(Fault::allocate)) throw MemoryError("planted");
@@ -45,49 +42,32 @@ class FaultyDriver final : public ForwardingDriver, public PeerAccess {
     compiled += std::ssize(kernels);
     return ForwardingDriver::compile(kernels);
   }
-  void download(Stream stream, void* to, Address from, Bytes bytes) override {
-    if (strikes(Fault::download)) throw DeviceError("planted");
-    ForwardingDriver::download(stream, to, from, bytes);
-    // As one from an overflow buffer on the host does.
-    if (fault_ == Fault::signal) finish(stream);
-  }
   void while_current(const std::function<void()>& work) const override {
     if (strikes(Fault::enter) && entries_until_fault-- == 0) throw DeviceError("planted");
     ForwardingDriver::while_current(work);
   }
 
-  PeerAccess* peer_access() override { return peers_ != nullptr ? this : nullptr; }
+  std::unique_ptr<Buffer> allocate_as_file(Bytes bytes) override {
+    if (strikes(Fault::no_files)) throw DeviceError("planted");
+    return std::make_unique<Counted>(ForwardingDriver::allocate_as_file(bytes), bytes, allocated);
+  }
   MemoryTicket share(Address buffer) override {
     if (strikes(Fault::share_workspace) && shared_++ > 0) throw DeviceError("planted");
-    return peers_->share(buffer);
+    return ForwardingDriver::share(buffer);
   }
   std::unique_ptr<Buffer> map(const MemoryTicket& ticket) override {
     if (strikes(Fault::hidden)) throw DeviceError("planted");
-    return peers_->map(ticket);
+    return ForwardingDriver::map(ticket);
   }
   [[nodiscard]] std::string identity() const override {
     return fault_ == Fault::hidden ? std::to_string(world().rank()) : ForwardingDriver::identity();
   }
   [[nodiscard]] Bytes distance(Address from, Address to) const override {
-    return strikes(Fault::lose_stores) ? 0 : peers_->distance(from, to);
-  }
-  void raise(Stream stream, std::span<const Address> flags, std::uint32_t value) override {
-    if (strikes(Fault::signal) && signals_until_fault-- == 0) {
-      make_up_for_it = [this, withheld = std::vector(flags.begin(), flags.end()), value] {
-        peers_->raise({}, withheld, value);
-      };
-      throw DeviceError("planted");
-    }
-    peers_->raise(stream, flags, value);
-  }
-  void await(Stream stream, std::span<const Address> flags, std::uint32_t value) override {
-    peers_->await(stream, flags, value);
+    return strikes(Fault::lose_stores) ? 0 : ForwardingDriver::distance(from, to);
   }
 
   std::string salt = world().broadcast(std::to_string(std::random_device()()), 0);
-  Index signals_until_fault = -1;
   mutable Index entries_until_fault = -1;
-  std::function<void()> make_up_for_it = [] {};
   Bytes allocated = 0;
   std::atomic<Index> compiled = 0;
 
@@ -111,7 +91,6 @@ class FaultyDriver final : public ForwardingDriver, public PeerAccess {
 
   Fault fault_;
   bool strikes_;
-  PeerAccess* peers_;
   int shared_ = 0;
 };
 
@@ -168,41 +147,17 @@ TEST(Faults, BadCallsLeaveThePlanUsable) {
   expect_right(plan, rank_device(), kCube, Placement::out_of_place);
 }
 
-TEST(Faults, ADeviceFaultInTheMiddleOfAnExchange) {
-  Plan plan(faulty(Fault::download, 1), MPI_COMM_WORLD, kCube,
-            {.grid = Grid{2, 2}, .transport = Transport::mpi});
-  Array<std::complex<float>> a(rank_device(), plan.input_box());
-  Array<std::complex<float>> b(rank_device(), plan.output_box());
-  expect_error<DeviceError>("On rank 1: planted", [&] { plan.forward(a, b); });
-  expect_error<DeviceError>("earlier call failed", [&] { plan.forward(a, b); });
-}
-
-// Rank 0's stream then waits for a flag that does not come, and its host for that stream.
-TEST(Faults, APeerFallsSilentWhileOthersSendMessages) {
+TEST(Faults, PeersThatCannotPassFilesShareHandles) {
   if (!can_use_peers()) GTEST_SKIP() << "This back end has no peer access.";
-  const DeclaredNodes nodes(2);
-  const auto driver = std::make_shared<FaultyDriver>(Fault::signal, 1);
-  Plan plan(device_on(driver), MPI_COMM_WORLD, kCube, {.grid = Grid{2, 2}});
-  const Graph& graph = detail::Job::of(plan).graph();
-  const std::vector<Exchange>& exchanges = graph.exchanges;
-  ASSERT_TRUE(world().all(exchanges[0].stores && !exchanges[0].needs_messages && exchanges[1].needs_messages))
-      << plan.report();
-  if (!rank_device().info().is_gpu) GTEST_SKIP() << "Only a GPU's streams wait for flags.";
-  if (detail::Job::of(plan).topology().message_transport == Transport::nccl)
-    GTEST_SKIP() << "With NCCL the host never waits.";
-  Array<std::complex<float>> a(rank_device(), plan.input_box());
-  Array<std::complex<float>> b(rank_device(), plan.output_box());
-  // The signal after the first clear-to-send flags tells rank 0 of the stores that its messages wait for.
-  const auto is_clearance = [](const Task& task) { return std::holds_alternative<ClearToSend>(task.action); };
-  const std::vector<Task>& tasks = graph.calls[0].tasks;
-  driver->signals_until_fault = std::ranges::find_if_not(tasks, is_clearance) - tasks.begin();
-  expect_error<DeviceError>("On rank 1: planted", [&] { plan.forward(a, b); });
-  if (is_rank(0)) {
-    expect_error<DeviceError>("did not finish", [&] { plan.synchronize(std::chrono::milliseconds(200)); });
-  }
-  world().barrier();
-  driver->make_up_for_it();
-  plan.synchronize();
+  const auto driver = std::make_shared<FaultyDriver>(Fault::no_files, 2);
+  std::optional<Plan> plan(std::in_place, device_on(driver), MPI_COMM_WORLD, kCube, kSlabs);
+  EXPECT_EQ(plan->transport(), Transport::peer);
+  expect_right(*plan, rank_device(), kCube, Placement::out_of_place);
+  // Such memory must outlast the others' mappings.
+  plan.reset();
+  EXPECT_GT(driver->allocated, 0);
+  free_retired_jobs(world());
+  EXPECT_EQ(driver->allocated, 0);
 }
 
 TEST(Faults, PeersThatLoseStoresOrCannotShareAreNotUsed) {

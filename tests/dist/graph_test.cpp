@@ -9,12 +9,12 @@
 #include "core/element.hpp"
 #include "device/digest.hpp"
 #include "dist/cost.hpp"
-#include "dist/tuning_file.hpp"
 #include "dist/workload.hpp"
 #include "local/filter/design.hpp"
 #include "tests/dist/paper_job.hpp"
 #include "tests/dist/team.hpp"
 #include "tests/support/dice.hpp"
+#include "transpose/tuning_file.hpp"
 
 namespace weft {
 namespace {
@@ -25,11 +25,42 @@ Problem problem_of(const Transform& transform, Placement placement = Placement::
   return {checked(transform), placement};
 }
 
+// Its blocks hold enough columns of 1,024 to store them into peers.
+const Limits kLargeGpu{.shared_bytes = 227_KiB};
+
 Topology nccl_alone(int ranks) { return uniform_topology(ranks, 1, false, Transport::nccl); }
 Topology one_node(int ranks) { return uniform_topology(ranks, ranks, true, Transport::mpi); }
 
 std::size_t exchanges(const Transform& transform, Grid grid) {
   return graph_of(problem_of(transform), one_node(grid.p * grid.q), grid).exchanges.size() / 2;
+}
+
+TEST(Graph, StoresIntoPeersAreAWholeCacheLineWide) {
+  int stored = 0;
+  int copied = 0;
+  for (const Index length : {64, 256, 300, 512, 1024, 4096, 1 << 16}) {
+    for (const Element element : {cf32, cf64}) {
+      const Graph graph = graph_of(problem_of({{64, length, 64}, {c2c}, element}), one_node(4), Grid{4, 1});
+      ++(graph.exchanges.front().stores ? stored : copied);
+      for (const PassStep& step : graph.resources.passes) {
+        const Pass& pass = step.placed.pass;
+        if (pass.axis == 2 || !pass.store.segments || !pass.store.segments->scattered) continue;
+        EXPECT_GE(step.plan.kernels.back().tile.store_lanes * bytes_of(element), 128) << length;
+      }
+    }
+  }
+  EXPECT_GT(stored, 4);
+  EXPECT_GT(copied, 0);
+}
+
+TEST(Graph, EachRankSendsToAnotherPeerAtEachTurn) {
+  for (int rank = 0; rank < 4; ++rank) {
+    const Exchange exchange =
+        graph_of(problem_of({{8, 8, 8}}), nccl_alone(4), Grid{4, 1}, rank).exchanges.front();
+    std::vector<int> peers;
+    exchange.for_each_message(exchange.sends, 0, [&](int peer, ByteRange) { peers.push_back(peer); });
+    EXPECT_EQ(peers, (std::vector{(rank + 1) % 4, (rank + 2) % 4, (rank + 3) % 4}));
+  }
 }
 
 TEST(Graph, OnlyCutAxesThatAreTransformedNeedAnExchange) {
@@ -65,8 +96,8 @@ TEST(Graph, AFilterSendsNoMarginsOfAnAxisThatIsStillCut) {
 
 TEST(Graph, WorkspaceIsOneShareOrTwoForPencilsOverPeers) {
   const Problem cube = problem_of({{512, 512, 512}});
-  EXPECT_EQ(graph_of(cube, one_node(4), Grid{4, 1}).memory.workspace, 256_MiB);
-  EXPECT_EQ(graph_of(cube, one_node(4), Grid{2, 2}).memory.workspace, 512_MiB);
+  EXPECT_EQ(graph_of(cube, one_node(4), Grid{4, 1}, 0, {}, kLargeGpu).memory.workspace, 256_MiB);
+  EXPECT_EQ(graph_of(cube, one_node(4), Grid{2, 2}, 0, {}, kLargeGpu).memory.workspace, 512_MiB);
   EXPECT_EQ(graph_of(cube, uniform_topology(32, 4, true, Transport::nccl), Grid{32, 1}).memory.workspace,
             32_MiB);
   EXPECT_EQ(graph_of(cube, nccl_alone(4), Grid{4, 1}).memory.workspace, 256_MiB);
@@ -113,7 +144,9 @@ TEST(Graph, OnlyWhatNeitherTargetNorWorkspaceHoldsGoesToTheHost) {
     const Problem problem = problem_of(transform);
     Bytes most = 0;
     for (int rank = 0; rank < topology.ranks(); ++rank)
-      most = std::max(most, graph_of(problem, topology, Grid{topology.ranks(), 1}, rank).memory.pinned_host);
+      most = std::max(
+          most,
+          graph_of(problem, topology, Grid{topology.ranks(), 1}, rank, {}, kLargeGpu).memory.pinned_host);
     return most;
   };
   for (const Topology& topology : {one_node(8), nccl_alone(8), uniform_topology(8, 4, true, Transport::nccl)})

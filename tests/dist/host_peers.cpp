@@ -5,58 +5,54 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <bit>
 #include <map>
-#include <thread>
+#include <mutex>
 
 #include "core/fail.hpp"
+#include "tests/dist/host_steps.hpp"
 #include "tests/support/forwarding_driver.hpp"
+#include "transpose/file_passing.hpp"
 
 namespace weft {
 namespace {
 
-struct Ticket {
+// What a ticket's handle holds.
+struct FileOfProcess {
   pid_t process;
   int file;
-  Bytes bytes;
-  std::array<std::byte, 48> unused;
+  std::array<std::byte, 56> unused;
 };
 
 struct Mapping {
-  std::byte* data;
-  Ticket ticket;
+  Mapping(Descriptor opened, Bytes size, Sharing kind)
+      : file(std::move(opened)),
+        bytes(size),
+        sharing(kind),
+        data(mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                  file.number() < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, file.number(), 0)) {
+    if (data == MAP_FAILED) fail<MemoryError>("mmap failed.");
+  }
+  Mapping(const Mapping&) = delete;
+  Mapping& operator=(const Mapping&) = delete;
+  ~Mapping() { munmap(data, bytes); }
+
+  Descriptor file;
+  Bytes bytes;
+  Sharing sharing;
+  void* data;
 };
 
-using Mappings = std::map<void*, Mapping>;
+Descriptor checked_file(int number) {
+  if (number < 0) fail<DeviceError>("Cannot open the file of a buffer.");
+  return Descriptor(number);
+}
 
-// PoCL's kernels use a host pointer as it is, so they reach other mappings by plain arithmetic.
-class SharedBuffer final : public Buffer {
+class HostPeers final : public ForwardingDriver {
  public:
-  SharedBuffer(cl_context context, int file, Bytes bytes, Mappings& all) : all_(all) {
-    void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    if (data == MAP_FAILED) fail<DeviceError>("mmap failed.");
-    memory_ = clCreateBuffer(context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, bytes, data, nullptr);
-    if (memory_ == nullptr) fail<DeviceError>("clCreateBuffer failed.");
-    all[memory_] = {static_cast<std::byte*>(data), {getpid(), file, bytes, {}}};
-  }
-  ~SharedBuffer() override {
-    const Mapping mapping = all_.extract(memory_).mapped();
-    clReleaseMemObject(memory_);
-    munmap(mapping.data, mapping.ticket.bytes);
-    close(mapping.ticket.file);
-  }
-
-  [[nodiscard]] Address address() const override { return {memory_, 0}; }
-
- private:
-  Mappings& all_;
-  cl_mem memory_;
-};
-
-class HostPeers final : public ForwardingDriver, public PeerAccess {
- public:
-  explicit HostPeers(Driver& real) : ForwardingDriver(real) {
+  HostPeers(Driver& real, bool has_pointers) : ForwardingDriver(real), has_pointers_(has_pointers) {
     if (clGetCommandQueueInfo(static_cast<cl_command_queue>(real.own_stream().handle()), CL_QUEUE_CONTEXT,
                               sizeof(cl_context), static_cast<void*>(&context_), nullptr) != CL_SUCCESS) {
       fail<DeviceError>("clGetCommandQueueInfo failed.");
@@ -64,23 +60,38 @@ class HostPeers final : public ForwardingDriver, public PeerAccess {
   }
 
   std::unique_ptr<Buffer> allocate(Bytes bytes) override {
-    if (bytes < kLeastSharedBuffer) return ForwardingDriver::allocate(bytes);
-    const int file = memfd_create("weftfft-test", MFD_CLOEXEC);
-    if (file < 0 || ftruncate(file, bytes) != 0) fail<MemoryError>("memfd_create failed.");
-    return std::make_unique<SharedBuffer>(context_, file, bytes, mappings_);
+    if (bytes >= kLeastSharedBuffer) return allocate_shared(bytes, Sharing::by_handles);
+    if (bytes == 0 || !has_pointers_) return ForwardingDriver::allocate(bytes);
+    return std::make_unique<MappedBuffer>(*this, Descriptor(), bytes, Sharing::by_handles);
+  }
+  std::unique_ptr<Buffer> allocate_on_host(Bytes bytes) override {
+    return has_pointers_ ? allocate(bytes) : ForwardingDriver::allocate_on_host(bytes);
+  }
+  [[nodiscard]] bool has_pointers() const override { return has_pointers_; }
+  [[nodiscard]] std::byte* pointer(Address address) const override {
+    return static_cast<std::byte*>(mapping_of(address).data) + address.offset;
   }
 
   PeerAccess* peer_access() override { return this; }
-  MemoryTicket share(Address buffer) override {
-    return std::bit_cast<MemoryTicket>(mappings_.at(buffer.handle).ticket);
+  std::unique_ptr<Buffer> allocate_as_file(Bytes bytes) override {
+    return allocate_shared(bytes, Sharing::as_files);
   }
 
-  std::unique_ptr<Buffer> map(const MemoryTicket& bytes) override {
-    const auto ticket = std::bit_cast<Ticket>(bytes);
+  MemoryTicket share(Address buffer) override {
+    const Mapping& mapping = mapping_of(buffer);
+    if (mapping.sharing == Sharing::as_files)
+      return {.file = dup(mapping.file.number()), .bytes = mapping.bytes};
+    const FileOfProcess handle{getpid(), mapping.file.number(), {}};
+    return {.handle = std::bit_cast<decltype(MemoryTicket::handle)>(handle), .bytes = mapping.bytes};
+  }
+
+  std::unique_ptr<Buffer> map(const MemoryTicket& ticket) override {
+    const auto handle = std::bit_cast<FileOfProcess>(ticket.handle);
     const int file =
-        open(fmt::format("/proc/{}/fd/{}", ticket.process, ticket.file).c_str(), O_RDWR | O_CLOEXEC);
-    if (file < 0) fail<DeviceError>("Cannot open another rank's memory.");
-    return std::make_unique<SharedBuffer>(context_, file, ticket.bytes, mappings_);
+        ticket.file >= 0
+            ? dup(ticket.file)
+            : open(fmt::format("/proc/{}/fd/{}", handle.process, handle.file).c_str(), O_RDWR | O_CLOEXEC);
+    return std::make_unique<MappedBuffer>(*this, checked_file(file), ticket.bytes, Sharing::by_handles);
   }
 
   [[nodiscard]] Bytes distance(Address from, Address to) const override {
@@ -88,30 +99,81 @@ class HostPeers final : public ForwardingDriver, public PeerAccess {
   }
 
   void raise(Stream stream, std::span<const Address> flags, std::uint32_t value) override {
-    finish(stream);
-    for (const Address& each : flags) flag(each) = value;
+    queue_host_step(queue_of(stream), [words = words_at(flags), value] {
+      for (const Flag& flag : words) flag = value;
+      return true;
+    });
   }
 
-  void await(Stream /*stream*/, std::span<const Address> flags, std::uint32_t value) override {
-    for (const Address& each : flags) {
-      while (static_cast<std::int32_t>(flag(each) - value) < 0) std::this_thread::yield();
-    }
+  void await(Stream stream, std::span<const Address> flags, std::uint32_t value) override {
+    queue_host_step(queue_of(stream), [words = words_at(flags), value] {
+      return std::ranges::all_of(
+          words, [&](const Flag& flag) { return static_cast<std::int32_t>(flag - value) >= 0; });
+    });
   }
 
  private:
-  [[nodiscard]] std::byte* pointer(Address address) const {
-    return mappings_.at(address.handle).data + address.offset;
-  }
-  [[nodiscard]] std::atomic_ref<std::uint32_t> flag(Address address) const {
-    return std::atomic_ref(*reinterpret_cast<std::uint32_t*>(pointer(address)));
+  using Flag = std::atomic_ref<std::uint32_t>;
+
+  // PoCL's kernels use a host pointer as it is, so they reach other mappings by plain arithmetic.
+  class MappedBuffer final : public Buffer {
+   public:
+    MappedBuffer(HostPeers& driver, Descriptor file, Bytes bytes, Sharing sharing)
+        : driver_(driver),
+          mapping_(std::move(file), bytes, sharing),
+          memory_(clCreateBuffer(driver.context_, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, bytes,
+                                 mapping_.data, nullptr)) {
+      if (memory_ == nullptr) fail<DeviceError>("clCreateBuffer failed.");
+      const std::scoped_lock lock(driver.mutex_);
+      driver.mappings_[memory_] = &mapping_;
+    }
+    ~MappedBuffer() override {
+      // Freeing waits for the device, as under CUDA.
+      clFinish(static_cast<cl_command_queue>(driver_.own_stream().handle()));
+      const std::scoped_lock lock(driver_.mutex_);
+      driver_.mappings_.erase(memory_);
+      clReleaseMemObject(memory_);
+    }
+
+    [[nodiscard]] Address address() const override { return {memory_, 0}; }
+
+   private:
+    HostPeers& driver_;
+    Mapping mapping_;
+    cl_mem memory_;
+  };
+
+  std::unique_ptr<Buffer> allocate_shared(Bytes bytes, Sharing sharing) {
+    Descriptor file = checked_file(memfd_create("weftfft-test", MFD_CLOEXEC));
+    if (ftruncate(file.number(), bytes) != 0) fail<MemoryError>("ftruncate failed.");
+    return std::make_unique<MappedBuffer>(*this, std::move(file), bytes, sharing);
   }
 
+  [[nodiscard]] const Mapping& mapping_of(Address address) const {
+    const std::scoped_lock lock(mutex_);
+    return *mappings_.at(address.handle);
+  }
+
+  [[nodiscard]] void* queue_of(Stream stream) const {
+    return (stream.handle() != nullptr ? stream : own_stream()).handle();
+  }
+
+  [[nodiscard]] std::vector<Flag> words_at(std::span<const Address> flags) const {
+    std::vector<Flag> words;
+    for (const Address& flag : flags) words.emplace_back(*reinterpret_cast<std::uint32_t*>(pointer(flag)));
+    return words;
+  }
+
+  bool has_pointers_;
   cl_context context_ = nullptr;
-  Mappings mappings_;
+  mutable std::mutex mutex_;
+  std::map<void*, const Mapping*> mappings_;
 };
 
 }  // namespace
 
-std::shared_ptr<Driver> with_host_peers(Driver& real) { return std::make_shared<HostPeers>(real); }
+std::shared_ptr<Driver> with_host_peers(Driver& real, bool has_pointers) {
+  return std::make_shared<HostPeers>(real, has_pointers);
+}
 
 }  // namespace weft

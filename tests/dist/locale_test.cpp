@@ -9,7 +9,6 @@
 #include "core/host_memory.hpp"
 #include "core/shell.hpp"
 #include "core/text.hpp"
-#include "dist/tuning_file.hpp"
 #include "graph/local_graph.hpp"
 #include "local/codegen/kernel.hpp"
 #include "tests/device/scratch.hpp"
@@ -17,6 +16,7 @@
 #include "tests/local/trial.hpp"
 #include "tests/support/test_device.hpp"
 #include "tomo/gridding.hpp"
+#include "transpose/tuning_file.hpp"
 #if WEFTFFT_WITH_CUDA
 #include "device/cuda/compiler.hpp"
 #endif

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <condition_variable>
+#include <cstdlib>
 #include <mutex>
+#include <random>
 #include <thread>
 
 #include "core/fail.hpp"
 #include "core/transform.hpp"
+#include "dist/retirement.hpp"
 #include "tests/dist/nccl_stand_in.hpp"
 #include "tests/dist/paper_job.hpp"
 #include "tests/dist/team.hpp"
@@ -23,13 +26,21 @@ using testing::ElementsAre;
 
 class Nccl : public testing::Test {
  protected:
-  Nccl() {
+  void SetUp() override {
+    if (rank_device().info().is_gpu || test_transport() != Transport::nccl)
+      GTEST_SKIP() << "The stand-in needs a CPU, and WEFTFFT_TEST_TRANSPORT=nccl.";
     listen_to_nccl(rank, [this](const std::string& call) {
       std::unique_lock lock(mutex_);
       calls_.push_back(call);
+      if (call.starts_with(slow_in)) std::this_thread::sleep_for(std::chrono::milliseconds(300));
       changed_.wait(lock, [&] { return !call.starts_with(stuck_in); });
       return !call.starts_with(fails_in);
     });
+  }
+
+  void TearDown() override {
+    free_retired_jobs(world());
+    listen_to_nccl(rank, nullptr);
   }
 
   static std::vector<Exchange> pencil_exchanges() {
@@ -56,12 +67,75 @@ class Nccl : public testing::Test {
   /// How the calls begin that do so.
   std::string fails_in = "nothing";
   std::string stuck_in = "nothing";
+  std::string slow_in = "nothing";
 
  private:
   std::mutex mutex_;
   std::condition_variable changed_;
   Calls calls_;
 };
+
+const Transform kCube{{8, 8, 8}};
+const Options kSlabs{.grid = Grid{4, 1}, .transport = Transport::nccl};
+
+TEST_F(Nccl, ALinkThatBreaksEndsTheCallOnAllRanks) {
+  Plan plan(rank_device(), MPI_COMM_WORLD, kCube, kSlabs);
+  expect_right(plan, rank_device(), kCube, Placement::out_of_place);
+  if (rank == 2) break_nccl_links();
+  expect_error<CommunicationError>("On rank 2: An NCCL transfer failed: planted", [&] {
+    expect_right(plan, rank_device(), kCube, Placement::out_of_place);
+  });
+  EXPECT_EQ(take_calls().back(), "1: abort");
+  Plan next(rank_device(), MPI_COMM_WORLD, kCube, kSlabs);
+  expect_right(next, rank_device(), kCube, Placement::out_of_place);
+}
+
+TEST_F(Nccl, ASlowLinkLosesToMpiAndIsNotTimedAgain) {
+  // With another setting, no earlier run's timing applies.
+  ASSERT_EQ(setenv("NCCL_NET", world().broadcast(std::to_string(std::random_device()()), 0).c_str(), 1), 0);
+  const DeclaredNodes nodes(1);
+  slow_in = "launch";
+  for (const bool is_first : {true, false}) {
+    Plan plan(rank_device(), MPI_COMM_WORLD, kCube, {.grid = Grid{4, 1}});
+    EXPECT_NE(plan.transport(), Transport::nccl);
+    EXPECT_THAT(plan.report(),
+                testing::ContainsRegex("a test exchange took: nccl .* ms, mpi-device .* ms, mpi .* ms"));
+    EXPECT_EQ(take_calls().empty(), !is_first);
+    expect_right(plan, rank_device(), kCube, Placement::out_of_place);
+  }
+}
+
+// Its free memory falls by what NCCL would take for each communicator.
+class HungryNccl final : public ForwardingDriver {
+ public:
+  HungryNccl(Driver& real, const std::atomic<int>& communicators)
+      : ForwardingDriver(real), open_(communicators) {}
+  [[nodiscard]] Bytes free_memory() const override { return 100_GiB - open_ * 3_GiB; }
+  [[nodiscard]] std::string identity() const override { return std::to_string(world().rank()); }
+
+ private:
+  const std::atomic<int>& open_;
+};
+
+TEST_F(Nccl, ThePlanCountsTheMemoryThatItTook) {
+  std::atomic<int> open = 0;
+  listen_to_nccl(rank, [&](const std::string& call) {
+    open += call.find("open") != std::string::npos ? 1 : (call.ends_with("destroy") ? -1 : 0);
+    return true;
+  });
+  const Device device = device_on(std::make_shared<HungryNccl>(driver_of(rank_device()), open));
+  const auto plan_within = [&](Bytes budget) {
+    return Plan(device, MPI_COMM_WORLD, kCube, {.memory_budget = budget, .transport = Transport::nccl});
+  };
+  Plan plan = plan_within(4_GiB);
+  EXPECT_GE(plan.memory().reserve, 3_GiB);
+  plan.close();
+  expect_error<MemoryError>("needs 3", [&] { plan_within(2_GiB); });
+  free_retired_jobs(world());
+  EXPECT_EQ(open, 0);
+}
+
+// After a failed start, as in the tests from here on, plans no longer try NCCL.
 
 Calls starting_with(const std::string& start, Calls calls) {
   std::erase_if(calls, [&](const std::string& call) { return !call.starts_with(start); });
@@ -82,8 +156,7 @@ TEST_F(Nccl, OpensAndConnectsEachGroupWhilePlanning) {
   expect_group(2, row, column);
 
   const auto buffer = driver_of(rank_device()).allocate(exchanges[1].send_bytes);
-  const Checkpoint checkpoint;
-  const ExchangeBuffers buffers{exchanges[1], buffer->address(), buffer->address(), {}, checkpoint};
+  const ExchangeBuffers buffers{exchanges[1], buffer->address(), buffer->address(), {}};
   message_transport->post(buffers, 0);
   message_transport->complete(buffers, 0);
   driver_of(rank_device()).finish({});
@@ -123,21 +196,9 @@ TEST_F(Nccl, AFailedWarmUpIsAbortedBeforeAnythingIsFreed) {
   EXPECT_THAT(Calls(calls.end() - 3, calls.end()), ElementsAre("launch", "2: abort", "1: destroy"));
 }
 
-class PosingAsCuda final : public ForwardingDriver {
- public:
-  explicit PosingAsCuda(Driver& real) : ForwardingDriver(real), info_(real.info()) {
-    info_.backend = Backend::cuda;
-  }
-  [[nodiscard]] const DeviceInfo& info() const override { return info_; }
-  [[nodiscard]] std::string identity() const override { return std::to_string(world().rank()); }
-
- private:
-  DeviceInfo info_;
-};
-
 // NCCL forbids an abort beside another call, so that is left to the thread that is stuck.
 TEST_F(Nccl, ARankThatCannotOpenFreesThoseThatWaitForIt) {
-  const auto driver = std::make_shared<PosingAsCuda>(driver_of(rank_device()));
+  const auto driver = std::make_shared<ForwardingDriver>(driver_of(rank_device()));
   (rank == 1 ? fails_in : stuck_in) = "1: open";
   expect_error<CommunicationError>("On rank 1: ncclCommInitRank failed: planted",
                                    [&] { make_nccl_transport(world(), device_on(driver), exchanges); });

@@ -274,10 +274,10 @@ class PaperRank {
 }  // namespace
 
 Graph graph_of(const Problem& problem, const Topology& topology, std::optional<Grid> grid, int rank,
-               Candidate candidate) {
+               Candidate candidate, const Limits& limits) {
   const Request request{.problem = problem, .grid = grid};
   candidate.placement = problem.placement;
-  return Chooser(request, topology, {}, rank).lower(candidate, rank);
+  return Chooser(request, topology, limits, rank).lower(candidate, rank);
 }
 
 std::vector<Graph> all_graphs(const Problem& problem, const Topology& topology, std::optional<Grid> grid,

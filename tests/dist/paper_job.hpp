@@ -10,7 +10,7 @@ namespace weft {
 
 /// One rank's graph on the cost model's best decomposition, or every rank's. The problem gives the placement.
 Graph graph_of(const Problem& problem, const Topology& topology, std::optional<Grid> grid = {}, int rank = 0,
-               Candidate candidate = {});
+               Candidate candidate = {}, const Limits& limits = {});
 std::vector<Graph> all_graphs(const Problem& problem, const Topology& topology, std::optional<Grid> grid,
                               const Candidate& candidate);
 

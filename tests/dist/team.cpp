@@ -23,7 +23,13 @@ namespace {
 Device open_rank_device() {
   // Never closed, since retired plans outlive the tests.
   static const Device* const real = new Device(device_for_rank(MPI_COMM_WORLD, test_backend()));
-  return real->info().is_gpu ? *real : device_on(with_host_peers(driver_of(*real)));
+  // NCCL wants a device for each rank of a machine.
+  if (test_transport() == Transport::nccl && !real->info().is_gpu) {
+    EXPECT_EQ(setenv("NCCL_HOSTID", std::to_string(world().rank()).c_str(), 1), 0);
+  }
+  const bool needs_pointers =
+      test_transport() == Transport::nccl || test_transport() == Transport::mpi_device;
+  return real->info().is_gpu ? *real : device_on(with_host_peers(driver_of(*real), needs_pointers));
 }
 
 struct End {

@@ -11,7 +11,8 @@ namespace weft {
 
 const Communicator& world();
 
-/// This rank's device. A CPU's is given peer access, where the other ranks' memory is the host's.
+/// This rank's device. A CPU's is given peer access, where the other ranks' memory is the host's, and
+/// pointers if the test transport needs them.
 const Device& rank_device();
 bool can_use_peers();
 

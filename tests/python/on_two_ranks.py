@@ -144,7 +144,22 @@ def check_another_mpi_is_noticed():
             Plan(8, comm=comm)
 
 
+def check_closing():
+    for where in (ON, {"device": device}):
+        with Plan(X.shape, "r2c", "float64", **where) as plan:
+            assert_same(plan.forward(X[plan.input_box]), scipy.fft.rfftn(X)[plan.output_box])
+        with pytest.raises(ValueError, match="has been closed"):
+            plan.forward(X[plan.input_box])
+    # One rank's exception must not wait for the other to close.
+    plan = Plan(X.shape, "r2c", "float64", **ON)
+    if comm.rank == 1:
+        with pytest.raises(KeyError), plan:
+            raise KeyError
+    plan.close()
+
+
 check_plan()
+check_closing()
 check_planning_fails_on_all_ranks()
 check_filter()
 check_redistribute()

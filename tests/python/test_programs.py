@@ -27,6 +27,35 @@ def test_two_ranks():
     assert run(ROOT / "tests/python/on_two_ranks.py", ranks=2).count("All checks passed.") == 2
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "words"),
+    [
+        (
+            "plan = make()",
+            "plan.forward(x)",
+            "RuntimeError: On rank 1: Python has ended with KeyError: 'lost'",
+        ),
+        ("plan = make()", "make()", "RuntimeError: On rank 1: Python has ended with KeyError: 'lost'"),
+        ("plan = make()", "comm.barrier()", "KeyError: 'lost' Not all ranks have answered"),
+        ("", "make()", "Rank 1 has ended with an error"),
+    ],
+)
+def test_a_rank_that_raises_ends_the_job(before, after, words):
+    program = f"""
+import numpy as np, weftfft
+from mpi4py.MPI import COMM_WORLD as comm
+make, x = lambda: weftfft.Plan((4, 4), comm=comm), np.ones((2, 4), "F")
+{before}
+if comm.rank == 1:
+    raise KeyError("lost")
+{after}
+"""
+    command = ["mpirun", "--timeout", "120", "-n", "2", sys.executable, "-c", program]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode != 0
+    assert words in done.stderr
+
+
 @pytest.mark.parametrize("name", sorted(path.name for path in ROOT.glob("examples/*.py")))
 def test_example(name):
     assert run(ROOT / "examples" / name, ranks=2)

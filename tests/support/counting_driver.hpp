@@ -26,6 +26,10 @@ class CountingDriver final : public ForwardingDriver {
     return std::make_unique<CountedBuffer>(ForwardingDriver::allocate_on_host(bytes), pinned, bytes);
   }
 
+  std::unique_ptr<Buffer> allocate_as_file(Bytes bytes) override {
+    return std::make_unique<CountedBuffer>(ForwardingDriver::allocate_as_file(bytes), device, bytes);
+  }
+
   Count device;
   Count pinned;
 

@@ -5,7 +5,7 @@
 namespace weft {
 
 /// Passes every call on to a real driver. Tests override the few that they want to watch or spoil.
-class ForwardingDriver : public Driver {
+class ForwardingDriver : public Driver, public PeerAccess {
  public:
   explicit ForwardingDriver(Driver& real) : real_(real) {}
 
@@ -18,6 +18,8 @@ class ForwardingDriver : public Driver {
   [[nodiscard]] Region locate(Address address, Bytes bytes) const override {
     return real_.locate(address, bytes);
   }
+  [[nodiscard]] bool has_pointers() const override { return real_.has_pointers(); }
+  [[nodiscard]] std::byte* pointer(Address address) const override { return real_.pointer(address); }
   void while_current(const std::function<void()>& work) const override { real_.while_current(work); }
   void stay_current() const override { real_.stay_current(); }
   std::unique_ptr<Buffer> allocate(Bytes bytes) override { return real_.allocate(bytes); }
@@ -42,7 +44,7 @@ class ForwardingDriver : public Driver {
   void finish(Stream stream) override { real_.finish(stream); }
   std::unique_ptr<Event> make_event(Timing timing) override { return real_.make_event(timing); }
   std::unique_ptr<SideStream> make_side_stream() override { return real_.make_side_stream(); }
-  PeerAccess* peer_access() override { return real_.peer_access(); }
+  PeerAccess* peer_access() override { return real_.peer_access() != nullptr ? this : nullptr; }
   [[nodiscard]] std::string compiler_identity() const override { return real_.compiler_identity(); }
   [[nodiscard]] bool prefers_one_program() const override { return real_.prefers_one_program(); }
   Binary compile(std::span<const KernelSource> kernels) override { return real_.compile(kernels); }
@@ -51,7 +53,20 @@ class ForwardingDriver : public Driver {
     return real_.load(binary, kernels);
   }
 
+  std::unique_ptr<Buffer> allocate_as_file(Bytes bytes) override { return peers().allocate_as_file(bytes); }
+  MemoryTicket share(Address buffer) override { return peers().share(buffer); }
+  std::unique_ptr<Buffer> map(const MemoryTicket& ticket) override { return peers().map(ticket); }
+  [[nodiscard]] Bytes distance(Address from, Address to) const override { return peers().distance(from, to); }
+  void raise(Stream stream, std::span<const Address> flags, std::uint32_t value) override {
+    peers().raise(stream, flags, value);
+  }
+  void await(Stream stream, std::span<const Address> flags, std::uint32_t value) override {
+    peers().await(stream, flags, value);
+  }
+
  private:
+  [[nodiscard]] PeerAccess& peers() const { return *real_.peer_access(); }
+
   Driver& real_;
 };
 

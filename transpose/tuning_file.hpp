@@ -12,6 +12,7 @@ namespace weft {
 /// What tuning fixes of a Request.
 struct Choice {
   std::optional<Transport> transport{};
+  /// For the timing of links, this line holds the times.
   std::string decomposition{};
 };
 

@@ -1,4 +1,4 @@
-#include "dist/tuning_file.hpp"
+#include "transpose/tuning_file.hpp"
 
 #include <fmt/format.h>
 

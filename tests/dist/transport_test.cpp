@@ -1,0 +1,219 @@
+#include <gmock/gmock.h>
+
+#include <atomic>
+#include <thread>
+
+#include "core/failure.hpp"
+#include "tests/dist/team.hpp"
+#include "tests/support/expect_error.hpp"
+#include "tests/support/forwarding_driver.hpp"
+
+// For four ranks, over the transport that WEFTFFT_TEST_TRANSPORT names, or else over peers.
+namespace {
+std::atomic<int> reductions = 0;
+}  // namespace
+
+// MPI's profiling interface lets a program count the library's calls.
+extern "C" int MPI_Iallreduce(const void* sendbuf, void* recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
+                              MPI_Comm comm, MPI_Request* request) {
+  ++reductions;
+  return PMPI_Iallreduce(sendbuf, recvbuf, count, datatype, op, comm, request);
+}
+
+namespace weft {
+namespace {
+
+using testing::HasSubstr;
+
+const Transform kCube{{8, 8, 8}};
+
+// Counts what is queued on one rank, and fails once.
+class FailingStep final : public ForwardingDriver {
+ public:
+  FailingStep() : ForwardingDriver(driver_of(rank_device())) {}
+
+  [[nodiscard]] Limits limits() const override {
+    Limits small = ForwardingDriver::limits();
+    small.least_chunk = 256;
+    return small;
+  }
+  std::vector<std::unique_ptr<Kernel>> load(const Binary& binary,
+                                            std::span<const KernelSource> sources) override {
+    std::vector<std::unique_ptr<Kernel>> kernels = ForwardingDriver::load(binary, sources);
+    for (std::unique_ptr<Kernel>& kernel : kernels)
+      kernel = std::make_unique<CountedKernel>(std::move(kernel), *this);
+    return kernels;
+  }
+  void upload(Stream stream, Address to, const void* from, Bytes bytes) override {
+    step();
+    ForwardingDriver::upload(stream, to, from, bytes);
+  }
+  void download(Stream stream, void* to, Address from, Bytes bytes) override {
+    step();
+    ForwardingDriver::download(stream, to, from, bytes);
+  }
+  void copy(Stream stream, Address to, Address from, Bytes bytes) override {
+    step();
+    ForwardingDriver::copy(stream, to, from, bytes);
+  }
+  // Each message of NCCL and of mpi-device comes here.
+  [[nodiscard]] std::byte* pointer(Address address) const override {
+    step();
+    return ForwardingDriver::pointer(address);
+  }
+  void raise(Stream stream, std::span<const Address> flags, std::uint32_t value) override {
+    step();
+    ForwardingDriver::raise(stream, flags, value);
+  }
+  void await(Stream stream, std::span<const Address> flags, std::uint32_t value) override {
+    step();
+    ForwardingDriver::await(stream, flags, value);
+  }
+
+  /// Returns whether the fault has struck since the last call of this.
+  bool fail_after(Index steps) {
+    steps_left_ = steps;
+    return has_struck_.exchange(false);
+  }
+
+ private:
+  struct CountedKernel final : Kernel {
+    CountedKernel(std::unique_ptr<Kernel> kernel, const FailingStep& owner)
+        : real(std::move(kernel)), driver(owner) {}
+    void launch(Stream stream, Index blocks, std::span<const KernelArgument> arguments) override {
+      driver.step();
+      real->launch(stream, blocks, arguments);
+    }
+
+    std::unique_ptr<Kernel> real;
+    const FailingStep& driver;
+  };
+
+  void step() const {
+    if (steps_left_-- != 0) return;
+    has_struck_ = true;
+    throw DeviceError("planted");
+  }
+
+  mutable std::atomic<Index> steps_left_ = -1;
+  mutable std::atomic<bool> has_struck_ = false;
+};
+
+class Transports : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (transport == Transport::peer && !can_use_peers()) GTEST_SKIP() << "This back end has no peer access.";
+  }
+
+  [[nodiscard]] Plan plan_for(Grid grid, Mode mode = Mode::fast, MPI_Comm comm = MPI_COMM_WORLD) const {
+    return {device,
+            comm,
+            kCube,
+            {.placement = placement_for(mode), .mode = mode, .grid = grid, .transport = transport}};
+  }
+  static Placement placement_for(Mode mode) {
+    return mode == Mode::lean ? Placement::in_place : Placement::out_of_place;
+  }
+  static void run(Plan& plan) { expect_right(plan, rank_device(), kCube, placement_for(plan.mode())); }
+
+  // A rank whose part ends before the fault must have the right values, and learns of it at its next call.
+  void fail_at_each_step(Grid grid, Mode mode, Index stride = 1) {
+    for (Index step = 0;; step += stride) {
+      SCOPED_TRACE(step);
+      Plan plan = plan_for(grid, mode);
+      driver->fail_after(world().rank() == 1 ? step : -1);
+      bool has_struck = false;
+      const std::exception_ptr failure = failure_of([&] {
+        run_each([&] { run(plan); }, [&] { has_struck = driver->fail_after(-1); });
+        plan.close();
+      });
+      if (world().all(!has_struck)) {
+        EXPECT_FALSE(failure);
+        EXPECT_GE(step, 8);
+        return;
+      }
+      EXPECT_EQ(failure ? Failure::of(failure).message : "", "On rank 1: planted");
+      expect_error<DeviceError>("cannot run again. On rank 1: planted", [&] { run(plan); });
+    }
+  }
+
+  const Transport transport = test_transport().value_or(Transport::peer);
+  const std::shared_ptr<FailingStep> driver = std::make_shared<FailingStep>();
+  const Device device = device_on(driver);
+};
+
+TEST_F(Transports, CarryRealDataForOneReductionInEachCall) {
+  for (const Mode mode : {Mode::fast, Mode::lean}) {
+    Plan plan = plan_for({2, 2}, mode);
+    EXPECT_EQ(plan.transport(), transport);
+    reductions = 0;
+    run(plan);
+    EXPECT_EQ(reductions, 2);
+  }
+}
+
+TEST_F(Transports, AFaultAtAnyStepIsThrownOnAllRanks) { fail_at_each_step({2, 2}, Mode::fast); }
+
+// Its rounds repeat the same few steps, and a stride that shares no factor with their number meets them all.
+TEST_F(Transports, AFaultInALeanCallIsThrownOnAllRanks) { fail_at_each_step({4, 1}, Mode::lean, 7); }
+
+TEST_F(Transports, AFaultIsThrownWherePeersAndMessagesMix) {
+  if (transport != Transport::peer) GTEST_SKIP() << "This is for the transport peer.";
+  const DeclaredNodes nodes(2);
+  fail_at_each_step({2, 2}, Mode::fast);
+}
+
+TEST_F(Transports, AFaultEndsThePlansOfItsCommunicatorAlone) {
+  const Communicator other(MPI_COMM_WORLD);
+  Plan failing = plan_for({4, 1});
+  Plan beside = plan_for({4, 1});
+  Plan apart = plan_for({4, 1}, Mode::fast, other.handle());
+  driver->fail_after(world().rank() == 3 ? 0 : -1);
+  expect_error<DeviceError>("On rank 3: planted", [&] { run(failing); });
+  expect_error<DeviceError>("cannot run again", [&] { run(beside); });
+  run(apart);
+}
+
+TEST_F(Transports, ASlowRankIsNoFault) {
+  Plan plan = plan_for({2, 2});
+  if (world().rank() == 2) std::this_thread::sleep_for(std::chrono::milliseconds(500));
+  run(plan);
+}
+
+TEST_F(Transports, TwoPlansQueueOnTwoStreamsWithoutWaiting) {
+  std::array plans{plan_for({4, 1}), plan_for({2, 2})};
+  std::vector<std::unique_ptr<SideStream>> streams;
+  std::vector<Array<std::complex<float>>> inputs;
+  std::vector<Array<std::complex<float>>> outputs;
+  for (const Plan& plan : plans) {
+    streams.push_back(driver->make_side_stream());
+    inputs.emplace_back(device, plan.input_box())
+        .upload(std::vector<std::complex<float>>(plan.input_box().size(), 1));
+    outputs.emplace_back(device, plan.output_box());
+  }
+  for (int call = 0; call < 10; ++call)
+    plans.at(call % 2).forward(inputs[call % 2], outputs[call % 2], streams[call % 2]->stream());
+  for (std::size_t i = 0; i < plans.size(); ++i) {
+    plans.at(i).synchronize();
+    std::vector<std::complex<float>> wanted(outputs[i].size());
+    if (world().rank() == 0) wanted[0] = 512;
+    EXPECT_EQ(outputs[i].download(), wanted);
+  }
+}
+
+TEST_F(Transports, ARankThatDropsItsPlanAndCommunicatorIsNamed) {
+  std::optional<Communicator> comm(std::in_place, MPI_COMM_WORLD);
+  std::optional<Plan> plan = plan_for({4, 1}, Mode::fast, comm->handle());
+  if (world().rank() == 2) {
+    plan.reset();
+    comm.reset();
+  } else {
+    expect_error<CommunicationError>("On rank 2: The rank has destroyed its plans", [&] { run(*plan); });
+  }
+  EXPECT_TRUE(world().all(true));
+  Plan next = plan_for({4, 1});
+  run(next);
+}
+
+}  // namespace
+}  // namespace weft

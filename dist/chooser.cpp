@@ -46,7 +46,8 @@ void add_transport_memory(Graph& graph, const Topology& topology, int rank) {
   const Index neighbours = topology.peer_group_size(rank);
   if (neighbours > 1) use.tables += PeerGroup::flag_bytes(neighbours);
   if (graph.mode == Mode::streamed || !topology.has_messages()) return;
-  if (topology.message_transport == Transport::mpi) use.pinned_host += staged_pinned_bytes(graph.exchanges);
+  if (topology.message_transport == Transport::mpi)
+    use.pinned_host += staged_pinned_bytes(graph.exchanges, topology.node_of, rank);
   const TransportTraits traits = traits_of(topology.message_transport);
   for (const ProcessGroup& group : groups_with_messages(graph.exchanges)) {
     use.reserve += topology.reserve_per_group();

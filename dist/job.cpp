@@ -143,9 +143,10 @@ bool Job::open_messages(CallOrder* order, const Budget& budget, Findings& findin
   const Transport transport = topology().message_transport;
   if (groups == 0) return true;
   if (transport != Transport::nccl) {
-    message_transport_ = graph_.signature.residence == Residence::host
-                             ? make_direct_transport(world_, driver(), Residence::host)
-                             : make_message_transport(transport, world_, device_, graph_.exchanges, {});
+    message_transport_ =
+        graph_.signature.residence == Residence::host
+            ? make_direct_transport(world_, driver(), Residence::host)
+            : make_message_transport(transport, world_, network_->locality, device_, graph_.exchanges, {});
     return true;
   }
 
@@ -153,7 +154,8 @@ bool Job::open_messages(CallOrder* order, const Budget& budget, Findings& findin
   const auto free_memory = [&] { return together(world_, [&] { return driver().free_memory(); }); };
   const Bytes free_before = free_memory();
   const std::string reason = obstacle(world_, [&] {
-    message_transport_ = make_message_transport(transport, world_, device_, graph_.exchanges, stream);
+    message_transport_ =
+        make_message_transport(transport, world_, network_->locality, device_, graph_.exchanges, stream);
   });
   if (!reason.empty()) {
     findings.ruled_out[transport] = reason;

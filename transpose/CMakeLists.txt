@@ -2,9 +2,9 @@
 weft_library(weft_exchange SOURCES exchange.cpp LINK weft_device)
 
 weft_library(weft_transpose
-  SOURCES agreement.cpp communicator.cpp peer_group.cpp direct_transport.cpp names.cpp
-          fault_monitor.cpp file_passing.cpp link_trial.cpp log.cpp message_transport.cpp monitors.cpp tuning_file.cpp
-          network.cpp node_compiler.cpp requests.cpp staged_transport.cpp locality.cpp timed_wait.cpp topology.cpp
+  SOURCES agreement.cpp communicator.cpp direct_transport.cpp fault_monitor.cpp file_passing.cpp link_trial.cpp
+          locality.cpp log.cpp message_transport.cpp monitors.cpp names.cpp network.cpp node_compiler.cpp peer_group.cpp
+          requests.cpp shared_rings.cpp staged_transport.cpp timed_wait.cpp topology.cpp tuning_file.cpp
   LINK weft_exchange MPI::MPI_CXX)
 
 if(WEFTFFT_NCCL AND WEFTFFT_WITH_CUDA)

@@ -112,13 +112,14 @@ std::string network_settings() {
 
 }  // namespace
 
-double try_link(const Communicator& world, const Device& device, const Topology& topology,
-                Transport transport) {
+double try_link(const Communicator& world, const Locality& locality, const Device& device,
+                const Topology& topology, Transport transport) {
   Driver& driver = driver_of(device);
   auto trial =
       std::make_unique<Trial>(Trial{Communicator(world.handle()), ring_exchange(topology, world.rank())});
   together(world, [&] { trial->fill(driver); });
-  trial->transport = make_message_transport(transport, trial->world, device, {&trial->exchange, 1}, {});
+  trial->transport =
+      make_message_transport(transport, trial->world, locality, device, {&trial->exchange, 1}, {});
   double best = INFINITY;
   try {
     for (int round = 0; round < kRounds; ++round)

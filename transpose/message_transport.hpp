@@ -63,11 +63,11 @@ struct TransportTraits {
 /// The makers are collective, and `world` must outlive what they make. NCCL's kernels run on `nccl_stream`,
 /// or on a stream of their own if that is null.
 std::unique_ptr<MessageTransport> make_message_transport(Transport transport, const Communicator& world,
-                                                         const Device& device,
+                                                         const Locality& locality, const Device& device,
                                                          std::span<const Exchange> exchanges,
                                                          const std::shared_ptr<SideStream>& nccl_stream);
-std::unique_ptr<MessageTransport> make_staged_transport(const Communicator& world, Driver& driver,
-                                                        std::span<const Exchange> exchanges);
+std::unique_ptr<MessageTransport> make_staged_transport(const Communicator& world, const Locality& locality,
+                                                        Driver& driver, std::span<const Exchange> exchanges);
 /// MPI takes the buffers as they are: host memory, or device memory after check_mpi_takes().
 std::unique_ptr<MessageTransport> make_direct_transport(const Communicator& world, Driver& driver,
                                                         Residence residence);
@@ -75,7 +75,7 @@ std::unique_ptr<MessageTransport> make_nccl_transport(const Communicator& world,
                                                       std::span<const Exchange> exchanges,
                                                       const std::shared_ptr<SideStream>& stream = {});
 
-Bytes staged_pinned_bytes(std::span<const Exchange> exchanges);
+Bytes staged_pinned_bytes(std::span<const Exchange> exchanges, std::span<const int> node_of, int rank);
 /// To connect a process group while planning: a byte to send, and one from each member.
 inline Bytes warm_up_bytes(const ProcessGroup& group) { return 1 + group.size; }
 

@@ -73,10 +73,11 @@ std::string form_peer_groups(Network& network, const Communicator& world, const 
 }
 
 // MPI says that it takes device pointers whether or not that works on these nodes.
-void probe_mpi_device(const Communicator& world, const Device& device, const Topology& topology) {
+void probe_mpi_device(const Communicator& world, const Locality& locality, const Device& device,
+                      const Topology& topology) {
   static std::atomic<int> largest_job_passed = 0;
   if (world.all(largest_job_passed >= world.size())) return;
-  try_link(world, device, topology, Transport::mpi_device);
+  try_link(world, locality, device, topology, Transport::mpi_device);
   largest_job_passed = world.size();
 }
 
@@ -99,8 +100,8 @@ class TimedLinks {
 
 // Collective. `usable` has the preferred first, which do more without the host. A later one must be clearly
 // faster to win.
-Transport fastest_of(const std::vector<Transport>& usable, const Communicator& world, const Device& device,
-                     Topology& topology) {
+Transport fastest_of(const std::vector<Transport>& usable, const Communicator& world,
+                     const Locality& locality, const Device& device, Topology& topology) {
   constexpr double kMargin = 1.25;
   std::string subject = describe_links(device, topology);
   for (const Transport transport : usable) subject += fmt::format("; {}", name_of(transport));
@@ -113,7 +114,7 @@ Transport fastest_of(const std::vector<Transport>& usable, const Communicator& w
     for (const Transport transport : usable) {
       double seconds = INFINITY;
       const std::exception_ptr failure =
-          failure_of([&] { seconds = try_link(world, device, topology, transport); });
+          failure_of([&] { seconds = try_link(world, locality, device, topology, transport); });
       if (failure) {
         all_work = accept(topology, transport, {}, Failure::of(failure).message);
         continue;
@@ -174,11 +175,11 @@ Network::Network(const Communicator& world, const Device& device, std::optional<
       return reason;
     // Open MPI aborts the job where it cannot map memory, so there it must not even be probed.
     if (peers_have_failed) return "MPI too would map the memory of a node's other ranks";
-    return obstacle(world, [&] { probe_mpi_device(world, device, topology); });
+    return obstacle(world, [&] { probe_mpi_device(world, locality, device, topology); });
   });
   if (is_open || usable.empty()) usable.push_back(Transport::mpi);
   topology.message_transport = usable.size() > 1 && world.all(findings.may_time_links)
-                                   ? fastest_of(usable, world, device, topology)
+                                   ? fastest_of(usable, world, locality, device, topology)
                                    : usable.front();
 }
 

@@ -1,7 +1,6 @@
 #include "transpose/requests.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "core/fail.hpp"
 #include "device/watch.hpp"
@@ -49,13 +48,20 @@ void Requests::receive(std::byte* data, Bytes bytes, int peer) {
   }
 }
 
+bool Requests::have_left() {
+  const std::scoped_lock lock(mutex_);
+  check_running();
+  return are_complete(sends_);
+}
+
+bool Requests::have_arrived() {
+  const std::scoped_lock lock(mutex_);
+  check_running();
+  return are_complete(receives_);
+}
+
 void Requests::wait(double patience) {
-  const auto have_arrived = [&] {
-    const std::scoped_lock lock(mutex_);
-    check_running();
-    return are_complete(receives_) && are_complete(sends_);
-  };
-  if (!wait_until(have_arrived, Pace::spin, patience))
+  if (!wait_until([&] { return have_arrived() && have_left(); }, Pace::spin, patience))
     fail<CommunicationError>("MPI's messages did not arrive within {:g} s.", patience);
 }
 
@@ -63,7 +69,7 @@ void Requests::wait(double patience) {
 // a send, but once all ranks have stopped, nothing reads its buffer.
 bool Requests::stop() {
   const std::scoped_lock lock(mutex_);
-  if (!std::exchange(is_stopped_, true)) {
+  if (!is_stopped_.exchange(true)) {
     for (MPI_Request& request : receives_) {
       if (request != MPI_REQUEST_NULL) check_mpi(MPI_Cancel(&request), "MPI_Cancel");
     }

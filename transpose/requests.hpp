@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <mutex>
 #include <vector>
@@ -18,21 +19,22 @@ class Requests {
 
   void send(const std::byte* data, Bytes bytes, int peer);
   void receive(std::byte* data, Bytes bytes, int peer);
-  /// Throws CommunicationError after `patience` seconds.
+  [[nodiscard]] bool have_left();
+  [[nodiscard]] bool have_arrived();
+  /// For both. Throws CommunicationError after `patience` seconds.
   void wait(double patience);
 
   /// From any thread, after a fault. Cancels the receives, and makes the other methods throw. True once MPI
   /// writes to none of their buffers any more.
   [[nodiscard]] bool stop();
-
- private:
   void check_running() const;
 
+ private:
   MPI_Comm comm_;
   std::mutex mutex_;
   std::vector<MPI_Request> sends_;
   std::vector<MPI_Request> receives_;
-  bool is_stopped_ = false;
+  std::atomic<bool> is_stopped_ = false;
 };
 
 }  // namespace weft

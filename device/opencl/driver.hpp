@@ -40,7 +40,7 @@ class OpenClDriver final : public Driver {
   std::unique_ptr<Buffer> allocate(Bytes bytes) override;
   std::unique_ptr<Buffer> allocate_pinned(Bytes bytes) override;
   std::unique_ptr<Buffer> allocate_on_host(Bytes bytes) override;
-  std::unique_ptr<Buffer> pin(std::span<std::byte>) override { return nullptr; }
+  std::unique_ptr<Buffer> pin(std::span<std::byte> memory) override;
 
   // event.cpp
   std::unique_ptr<Event> make_event(Timing timing) override;

@@ -106,6 +106,17 @@ std::unique_ptr<Buffer> OpenClDriver::allocate_on_host(Bytes bytes) {
   return std::make_unique<CountedBuffer>(std::move(memory), 0, used_);
 }
 
+// The driver pins the memory for as long as a buffer lies over it. Nothing may map or use that buffer, or
+// NVIDIA's driver keeps a copy of it on the device.
+std::unique_ptr<Buffer> OpenClDriver::pin(std::span<std::byte> memory) {
+  refuse_forked_child();
+  if (memory.empty() || !info_.is_gpu) return nullptr;
+  cl_int status = CL_SUCCESS;
+  OwnedMemory over(clCreateBuffer(context(), CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, memory.size(),
+                                  memory.data(), &status));
+  return status == CL_SUCCESS ? std::make_unique<CountedBuffer>(std::move(over), 0, used_) : nullptr;
+}
+
 // NVIDIA's driver would keep a copy of a CL_MEM_ALLOC_HOST_PTR buffer on the device.
 OwnedMemory OpenClDriver::make_host_memory(Bytes bytes) const {
   // Null on other platforms.

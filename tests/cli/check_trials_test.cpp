@@ -33,6 +33,11 @@ class SpoiltStaging final : public ForwardingDriver {
     return buffer;
   }
 
+  std::unique_ptr<Buffer> pin(std::span<std::byte> memory) override {
+    pinned_.push_back(memory);
+    return ForwardingDriver::pin(memory);
+  }
+
   void download(Stream stream, void* to, Address from, Bytes bytes) override {
     const bool is_staging = std::ranges::any_of(pinned_, [&](std::span<std::byte> buffer) {
       return std::less_equal<void*>()(buffer.data(), to) &&

@@ -80,7 +80,8 @@ struct Trial {
     const MemoryUse use = plan.memory();
     if (checks_values) expect_right(plan, device, transform, options.placement);
     EXPECT_EQ(counter->device.peak + (checks_values ? 0 : use.arrays) + use.reserve, use.device_total());
-    EXPECT_EQ(counter->pinned.peak, use.pinned_host);
+    // A rank pins its own shared rings first, and then parts of those that others own and count.
+    EXPECT_EQ(counter->pinned.peak + (counter->pins.empty() ? 0 : counter->pins.front()), use.pinned_host);
     EXPECT_LE(use.device_total(), options.memory_budget);
 
     const Estimate dry = dry_run();

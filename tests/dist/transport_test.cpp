@@ -11,6 +11,7 @@
 // For four ranks, over the transport that WEFTFFT_TEST_TRANSPORT names, or else over peers.
 namespace {
 std::atomic<int> reductions = 0;
+std::atomic<int> messages = 0;
 }  // namespace
 
 // MPI's profiling interface lets a program count the library's calls.
@@ -18,6 +19,12 @@ extern "C" int MPI_Iallreduce(const void* sendbuf, void* recvbuf, int count, MPI
                               MPI_Comm comm, MPI_Request* request) {
   ++reductions;
   return PMPI_Iallreduce(sendbuf, recvbuf, count, datatype, op, comm, request);
+}
+
+extern "C" int MPI_Isend(const void* buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
+                         MPI_Request* request) {
+  ++messages;
+  return PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
 }
 
 namespace weft {
@@ -152,13 +159,29 @@ TEST_F(Transports, CarryRealDataForOneReductionInEachCall) {
   }
 }
 
+TEST_F(Transports, MpiSendsMessagesOnlyBetweenNodes) {
+  if (transport != Transport::mpi) GTEST_SKIP() << "This is for the transport mpi.";
+  for (const int ranks_per_node : {4, 2, 1}) {
+    const DeclaredNodes nodes(ranks_per_node);
+    Plan plan = plan_for({4, 1});
+    // The later calls find the rings as the earlier ones have left them.
+    for (int call = 0; call < 3; ++call) {
+      messages = 0;
+      run(plan);
+      // Each direction has two chunks with data, since a rank has two planes.
+      EXPECT_EQ(messages, 2 * 2 * (4 - ranks_per_node));
+    }
+  }
+}
+
 TEST_F(Transports, AFaultAtAnyStepIsThrownOnAllRanks) { fail_at_each_step({2, 2}, Mode::fast); }
 
 // Its rounds repeat the same few steps, and a stride that shares no factor with their number meets them all.
 TEST_F(Transports, AFaultInALeanCallIsThrownOnAllRanks) { fail_at_each_step({4, 1}, Mode::lean, 7); }
 
-TEST_F(Transports, AFaultIsThrownWherePeersAndMessagesMix) {
-  if (transport != Transport::peer) GTEST_SKIP() << "This is for the transport peer.";
+TEST_F(Transports, AFaultIsThrownWhereSharedMemoryAndMessagesMix) {
+  if (transport != Transport::peer && transport != Transport::mpi)
+    GTEST_SKIP() << "This transport knows no nodes.";
   const DeclaredNodes nodes(2);
   fail_at_each_step({2, 2}, Mode::fast);
 }

@@ -33,7 +33,7 @@ class OrderChecker::Point final : public Event {
     if (!checker_.ignores_holds_) merge(checker_.clock_of(stream), clock_);
   }
   bool reached() override {
-    wait();
+    if (!checker_.ignores_holds_) wait();
     return true;
   }
   void wait() override { merge(checker_.host_, clock_); }

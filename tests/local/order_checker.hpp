@@ -30,7 +30,7 @@ class OrderChecker final : public ForwardingDriver {
   void host_writes(std::span<const std::byte> memory);
 
   [[nodiscard]] Index races() const { return races_; }
-  /// From now on, events hold no stream.
+  /// From now on, events hold no stream, nor a host that polls them.
   void ignore_holds() { ignores_holds_ = true; }
 
  private:

@@ -25,13 +25,18 @@ class CountingDriver final : public ForwardingDriver {
   std::unique_ptr<Buffer> allocate_on_host(Bytes bytes) override {
     return std::make_unique<CountedBuffer>(ForwardingDriver::allocate_on_host(bytes), pinned, bytes);
   }
-
   std::unique_ptr<Buffer> allocate_as_file(Bytes bytes) override {
     return std::make_unique<CountedBuffer>(ForwardingDriver::allocate_as_file(bytes), device, bytes);
+  }
+  std::unique_ptr<Buffer> pin(std::span<std::byte> memory) override {
+    pins.push_back(std::ssize(memory));
+    return ForwardingDriver::pin(memory);
   }
 
   Count device;
   Count pinned;
+  /// The sizes of the memory from elsewhere that was pinned, in order.
+  std::vector<Bytes> pins;
 
  private:
   struct CountedBuffer final : Buffer {

@@ -121,17 +121,20 @@ Location output_of(const PlanRequest& request) {
   return {request.input.file.stem().string() + "-transformed.h5", "/data"};
 }
 
-std::string job_script(const PlanRequest& request, const PlanResult& plan) {
+std::string job_script(const PlanRequest& request, const PlanResult& plan, const Node& node) {
   using fmt::arg;
   const Setup& setup = plan.setup;
-  return fmt::format(
-      kScript, arg("title", describe(plan.transform)), arg("device", setup.device.name),
-      arg("mode", name_of(setup.mode)), arg("device_bytes", format_bytes(setup.memory.device_total())),
-      arg("nodes", plan.nodes), arg("ranks", setup.ranks), arg("ranks_per_node", plan.ranks_per_node),
-      arg("gpus", setup.device.is_gpu ? fmt::format(kGpuLines, plan.devices_per_node) : ""),
-      arg("mebibytes", ceil_div(bytes_per_node(plan), 1_MiB)), arg("minutes", minutes_for(request, plan)),
-      arg("folder", shell_quoted(std::filesystem::current_path().string())),
-      arg("command", fmt::format("{}", fmt::join(command_of(request), " "))));
+  // Slurm refuses a job that asks for more than a node has, and takes 0 for all of it.
+  const bool takes_all = request.machine_file && node.host && bytes_per_node(plan) > node.host->limit;
+  return fmt::format(kScript, arg("title", describe(plan.transform)), arg("device", setup.device.name),
+                     arg("mode", name_of(setup.mode)),
+                     arg("device_bytes", format_bytes(setup.memory.device_total())), arg("nodes", plan.nodes),
+                     arg("ranks", setup.ranks), arg("ranks_per_node", plan.ranks_per_node),
+                     arg("gpus", setup.device.is_gpu ? fmt::format(kGpuLines, plan.devices_per_node) : ""),
+                     arg("mebibytes", takes_all ? 0 : ceil_div(bytes_per_node(plan), 1_MiB)),
+                     arg("minutes", minutes_for(request, plan)),
+                     arg("folder", shell_quoted(std::filesystem::current_path().string())),
+                     arg("command", fmt::format("{}", fmt::join(command_of(request), " "))));
 }
 
 }  // namespace weft::cli

@@ -113,7 +113,7 @@ PlanResult run(const PlanRequest& request) {
   if (request.gpu) node.devices = node.ranks;
   PlanResult result = dry_run(work, request.machine, node, request.ranks);
   if (!request.shape) result.direction = request.transform.direction;
-  if (request.sbatch) result.script = job_script(with_backend_of_file(request, node), result);
+  if (request.sbatch) result.script = job_script(with_backend_of_file(request, node), result, node);
   return result;
 }
 

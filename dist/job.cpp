@@ -84,14 +84,14 @@ JobHandle Job::start(const Device& device, CallOrder* order, const Communicator&
 
 void Job::accept_calls(const std::shared_ptr<CallOrder>& order) {
   agreement_.emplace(order, world_, graph_.title);
-  calls_.emplace(order ? &order->monitor() : nullptr, *runner_, *links_,
-                 [this, workspace = shared_workspace()](const Failure& fault) {
-                   world_.keep_for_good();
-                   if (workspace != nullptr) workspace->is_spoiled = true;
-                   agreement().refuse_calls(
-                       {Failure::Kind::device,
-                        "An earlier call failed part-way, so this plan cannot run again. " + fault.message});
-                 });
+  calls_.emplace(
+      order ? &order->monitor() : nullptr, *runner_, *links_,
+      [this, workspace = shared_workspace()](const Failure& fault) {
+        world_.keep_for_good();
+        if (workspace != nullptr) workspace->is_spoiled = true;
+        agreement().refuse_calls(
+            {fault.kind, "An earlier call failed part-way, so this plan cannot run again. " + fault.message});
+      });
 }
 
 Driver& Job::driver() const { return driver_of(device_); }

@@ -22,7 +22,7 @@ class TransportBackend {
   virtual void end_call(Stream stream) = 0;
 };
 
-inline constexpr std::string_view kClosed = "The plan has been closed.";
+inline constexpr std::string_view kClosed = "The plan or filter has been closed, and takes no more calls.";
 
 /// The kernels of a graph's passes and copies.
 KernelTexts kernels_of(const Device& device, const Graph& graph);

@@ -60,6 +60,18 @@ bool is_complete(MPI_Request& request) {
   return is_done != 0;
 }
 
+std::optional<int> translate_rank(MPI_Comm from, int rank, MPI_Comm to) {
+  MPI_Group source = MPI_GROUP_NULL;
+  MPI_Group target = MPI_GROUP_NULL;
+  int translated = MPI_UNDEFINED;
+  check_mpi(MPI_Comm_group(from, &source), "MPI_Comm_group");
+  check_mpi(MPI_Comm_group(to, &target), "MPI_Comm_group");
+  check_mpi(MPI_Group_translate_ranks(source, 1, &rank, target, &translated), "MPI_Group_translate_ranks");
+  check_mpi(MPI_Group_free(&source), "MPI_Group_free");
+  check_mpi(MPI_Group_free(&target), "MPI_Group_free");
+  return translated == MPI_UNDEFINED ? std::nullopt : std::optional(translated);
+}
+
 int provided_thread_level() {
   int level = MPI_THREAD_SINGLE;
   check_mpi(MPI_Query_thread(&level), "MPI_Query_thread");

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -24,6 +25,9 @@ void require_mpi();
 
 /// The same, and for a communicator that is null or joins two groups.
 void require_usable(MPI_Comm comm);
+
+/// The number that a rank of `from` has in `to`, if it is there.
+std::optional<int> translate_rank(MPI_Comm from, int rank, MPI_Comm to);
 
 /// One of MPI_THREAD_SINGLE and the like.
 int provided_thread_level();

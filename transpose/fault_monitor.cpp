@@ -16,6 +16,7 @@ namespace {
 constexpr double kOwnPatience = 15;
 constexpr double kOthersPatience = 20;
 constexpr int kNoticeTag = 0;
+constexpr int kWaitingTag = 1;
 
 // A fault of a device brings faults of the network with it, and those make ranks exit. So the weightiest
 // cause is taken for the first.
@@ -31,7 +32,10 @@ void abort_job(const std::string& message) {
 
 void FaultMonitor::add(Work& work) {
   const std::scoped_lock lock(mutex_);
-  entries_.push_back({&work});
+  // The fault came while this rank still made the plan. Faster ranks had theirs by then, and it has failed.
+  const bool has_failed = faults_ != faults_at_answer_;
+  entries_.push_back({&work, has_failed});
+  if (has_failed) work.mark_failed(last_fault_);
 }
 
 void FaultMonitor::remove(Work& work) {
@@ -43,6 +47,8 @@ FaultMonitor::Words FaultMonitor::meet(const Words& mine) {
   std::unique_lock lock(mutex_);
   if (leaving_words_) fail<UsageError>("MPI is being finalized, so plans take no more calls.");
   const std::int64_t faults_before = faults_;
+  // A wait that cannot throw may have met the fault. The ranks that have thrown it will not come here.
+  if (faults_ != faults_at_answer_) raise_announced_fault();
   lock.unlock();
 
   bool has_entered = false;
@@ -90,8 +96,8 @@ void FaultMonitor::poll() noexcept {
     keep_deadline(stage_ != Stage::ended && (cause_ || stage_ > Stage::meeting || !is_released));
   });
   if (!failure) return;
-  abort_job(fmt::format("On rank {}: {} The other ranks cannot be told, so the job is aborted.", comm_.rank(),
-                        Failure::of(failure).message));
+  abort_job(fmt::format("On rank {}: {}\nThe other ranks cannot be told, so the job is aborted.",
+                        comm_.rank(), Failure::of(failure).message));
 }
 
 void FaultMonitor::inspect() {
@@ -107,18 +113,39 @@ void FaultMonitor::inspect() {
   if (leaving_words_ && is_done && !cause_ && stage_ == Stage::idle) enter_meeting({});
 }
 
+template <class Message>
+std::optional<Message> FaultMonitor::receive(int tag) const {
+  int is_there = 0;
+  MPI_Status status;
+  check_mpi(MPI_Iprobe(MPI_ANY_SOURCE, tag, comm_.handle(), &is_there, &status), "MPI_Iprobe");
+  if (is_there == 0) return {};
+  Message message{};
+  check_mpi(
+      MPI_Recv(&message, sizeof message, MPI_BYTE, status.MPI_SOURCE, tag, comm_.handle(), MPI_STATUS_IGNORE),
+      "MPI_Recv");
+  return message;
+}
+
+template <class Message>
+void FaultMonitor::send(const Message& message, int rank, int tag) {
+  comm_.keep_for_good();
+  MPI_Request request = MPI_REQUEST_NULL;
+  check_mpi(MPI_Isend(&message, sizeof message, MPI_BYTE, rank, tag, comm_.handle(), &request), "MPI_Isend");
+  check_mpi(MPI_Request_free(&request), "MPI_Request_free");
+}
+
 void FaultMonitor::receive_notices() {
-  while (true) {
-    int is_there = 0;
-    MPI_Status status;
-    check_mpi(MPI_Iprobe(MPI_ANY_SOURCE, kNoticeTag, comm_.handle(), &is_there, &status), "MPI_Iprobe");
-    if (is_there == 0) return;
-    Cause notice;
-    check_mpi(MPI_Recv(&notice, sizeof notice, MPI_BYTE, status.MPI_SOURCE, kNoticeTag, comm_.handle(),
-                       MPI_STATUS_IGNORE),
-              "MPI_Recv");
-    if (notice.number == faults_ && !cause_) sound_alarm(notice, false);
+  while (const std::optional<int> change = receive<int>(kWaitingTag)) waiting_ranks_ += *change;
+  while (const std::optional<Cause> notice = receive<Cause>(kNoticeTag)) {
+    if (notice->number == faults_ && !cause_) sound_alarm(*notice, false);
   }
+}
+
+void FaultMonitor::tell_waiting(MPI_Comm other, int rank, bool waits) {
+  static constexpr std::array kChanges{-1, 1};
+  const std::scoped_lock lock(mutex_);
+  if (const std::optional<int> ours = translate_rank(other, rank, comm_.handle()))
+    send(kChanges.at(waits ? 1 : 0), *ours, kWaitingTag);
 }
 
 // Each rank passes a notice on to those at distances of 1, 2, 4 and so on, which reaches all in few steps.
@@ -127,16 +154,9 @@ void FaultMonitor::sound_alarm(const Cause& cause, bool is_own) {
   cause_ = cause;
   is_own_cause_ = is_own;
   keep_deadline(true);
-  comm_.keep_for_good();
   const Cause& notice = sent_.emplace_back(cause);
-  for (std::int64_t distance = 1; distance < comm_.size(); distance *= 2) {
-    MPI_Request request = MPI_REQUEST_NULL;
-    check_mpi(MPI_Isend(&notice, sizeof notice, MPI_BYTE,
-                        static_cast<int>((comm_.rank() + distance) % comm_.size()), kNoticeTag,
-                        comm_.handle(), &request),
-              "MPI_Isend");
-    check_mpi(MPI_Request_free(&request), "MPI_Request_free");
-  }
+  for (std::int64_t distance = 1; distance < comm_.size(); distance *= 2)
+    send(notice, static_cast<int>((comm_.rank() + distance) % comm_.size()), kNoticeTag);
 }
 
 void FaultMonitor::enter_meeting(const Words& words) {
@@ -160,6 +180,7 @@ void FaultMonitor::advance() {
   if (stage_ == Stage::meeting && is_complete(request_)) {
     if (meeting_.claim == 0) {
       answer_ = meeting_.words;
+      faults_at_answer_ = faults_;
       stage_ = Stage::idle;
       return;
     }
@@ -184,8 +205,7 @@ void FaultMonitor::conclude() {
   last_fault_ = {shared_.kind, shared_.text.data()};
   log_debug("all ranks know: {}", last_fault_.message);
   comm_.keep_for_good();
-  // A rank that has no plan left has nothing that the fault could spoil.
-  if (!std::ranges::all_of(entries_, &Entry::has_failed)) announce_fault(last_fault_);
+  if (!leaving_words_) announce_fault(last_fault_);
   for (Entry& entry : entries_) {
     if (!std::exchange(entry.has_failed, true)) entry.work->mark_failed(last_fault_);
   }
@@ -206,10 +226,10 @@ void FaultMonitor::keep_deadline(bool is_alarmed) {
   const double patience = cause_ && is_own_cause_ ? kOwnPatience : kOthersPatience;
   if (!is_alarmed || alarm_age_.seconds() < patience) return;
   if (stage_ == Stage::idle && !cause_) {
-    abort_job(fmt::format("{} The device of rank {} is still stuck after {:g} s, so the job is aborted.",
+    abort_job(fmt::format("{}\nThe device of rank {} is still stuck after {:g} s, so the job is aborted.",
                           last_fault_.message, comm_.rank(), patience));
   }
-  abort_job(fmt::format("{} Not all ranks have answered within {:g} s, so the job is aborted.",
+  abort_job(fmt::format("{}\nNot all ranks have answered within {:g} s, so the job is aborted.",
                         cause_ ? cause_->text.data() : "A rank has failed or exited.", patience));
 }
 

@@ -53,6 +53,11 @@ class FaultMonitor {
   /// This rank makes no more calls. That is a fault, in these words, if another rank makes one.
   void leave(const std::string& words);
 
+  /// Tells a rank of another communicator, if it is one of these too, that this one waits for it there or no
+  /// longer does.
+  void tell_waiting(MPI_Comm other, int rank, bool waits);
+  [[nodiscard]] bool is_awaited() const { return waiting_ranks_ > 0; }
+
   void poll() noexcept;
   [[nodiscard]] bool is_alarmed() const { return is_alarmed_; }
   /// All ranks have left.
@@ -80,6 +85,11 @@ class FaultMonitor {
 
   // The mutex is held in all of these.
   void inspect();
+  template <class Message>
+  [[nodiscard]] std::optional<Message> receive(int tag) const;
+  /// The message must outlive the monitor's use of MPI.
+  template <class Message>
+  void send(const Message& message, int rank, int tag);
   void receive_notices();
   void sound_alarm(const Cause& cause, bool is_own);
   void enter_meeting(const Words& words);
@@ -97,6 +107,7 @@ class FaultMonitor {
   /// What a meeting without a fault has given, until meet() takes it.
   std::optional<Words> answer_;
   std::optional<std::string> leaving_words_;
+  std::atomic<int> waiting_ranks_ = 0;
 
   /// The fault that this rank has had or heard of, and the one that the ranks agree on.
   std::optional<Cause> cause_;
@@ -105,6 +116,8 @@ class FaultMonitor {
   /// MPI may read a notice at any time after it was sent.
   std::deque<Cause> sent_;
   std::int64_t faults_ = 0;
+  /// As it was at the last meeting without a fault.
+  std::int64_t faults_at_answer_ = 0;
   Failure last_fault_;
   std::atomic<bool> is_alarmed_ = false;
   Stopwatch alarm_age_;

@@ -12,7 +12,18 @@ namespace {
 
 using Monitor = std::shared_ptr<FaultMonitor>;
 
+// A healthy job seldom waits so long for a rank, and so seldom sends a word of it.
+constexpr double kSecondsBeforeTelling = 1;
+// By then, word has come from a rank that waits no longer.
+constexpr double kSecondsAwaited = 5;
+
 thread_local int mpi_call_depth = 0;
+
+int world_rank() {
+  int rank = 0;
+  check_mpi(MPI_Comm_rank(MPI_COMM_WORLD, &rank), "MPI_Comm_rank");
+  return rank;
+}
 
 // With MPI_THREAD_SERIALIZED, even the main thread cannot know that no other is within MPI.
 bool may_call_mpi() {
@@ -64,16 +75,26 @@ class Monitors final : public Watch {
     std::erase_if(monitors_, [](const Monitor& monitor) { return monitor->has_ended(); });
   }
 
+  void poll_to_the_end() {
+    Stopwatch awaited;
+    poll_for(INFINITY, [&] {
+      poll();
+      const std::vector<Monitor> left = all();
+      if (std::ranges::none_of(left, &FaultMonitor::is_awaited)) awaited = {};
+      if (awaited.seconds() > kSecondsAwaited)
+        abort_job(fmt::format("Rank {} has called MPI_Finalize, and others wait for it to make a plan.",
+                              world_rank()));
+      return left.empty();
+    });
+  }
+
   // MPI_Finalize deletes the attributes of MPI_COMM_SELF first, while all of MPI still works.
   static void call_at_finalize() {
     const auto finalize = [](MPI_Comm, int, void*, void*) {
       const MpiCallScope scope;
       for (const Monitor& monitor : instance().all())
         monitor->leave("The rank has called MPI_Finalize, while others still call a plan or make one.");
-      poll_for(INFINITY, [] {
-        instance().poll();
-        return instance().all().empty();
-      });
+      instance().poll_to_the_end();
       set_watch(nullptr);
       return MPI_SUCCESS;
     };
@@ -98,18 +119,6 @@ int last_resort_tag() {
   return *largest - 7717;
 }
 
-bool has_member(MPI_Comm comm, int world_rank) {
-  MPI_Group world = MPI_GROUP_NULL;
-  MPI_Group part = MPI_GROUP_NULL;
-  int rank = MPI_UNDEFINED;
-  check_mpi(MPI_Comm_group(MPI_COMM_WORLD, &world), "MPI_Comm_group");
-  check_mpi(MPI_Comm_group(comm, &part), "MPI_Comm_group");
-  check_mpi(MPI_Group_translate_ranks(world, 1, &world_rank, part, &rank), "MPI_Group_translate_ranks");
-  check_mpi(MPI_Group_free(&world), "MPI_Group_free");
-  check_mpi(MPI_Group_free(&part), "MPI_Group_free");
-  return rank != MPI_UNDEFINED;
-}
-
 // A barrier cannot be given up, so a rank that will never enter it ends the job.
 void await_all_ranks(MPI_Comm comm) {
   const int tag = last_resort_tag();
@@ -121,13 +130,24 @@ void await_all_ranks(MPI_Comm comm) {
     MPI_Status status;
     check_mpi(MPI_Iprobe(MPI_ANY_SOURCE, tag, MPI_COMM_WORLD, &is_there, &status), "MPI_Iprobe");
     if (is_there != 0) check_mpi(MPI_Get_count(&status, MPI_BYTE, &bytes), "MPI_Get_count");
-    if (is_there != 0 && bytes == 0 && has_member(comm, status.MPI_SOURCE)) {
+    if (is_there != 0 && bytes == 0 && translate_rank(MPI_COMM_WORLD, status.MPI_SOURCE, comm)) {
       abort_job(fmt::format("Rank {} has ended with an error, and others wait for it to make a plan.",
                             status.MPI_SOURCE));
     }
     return is_complete(request);
   };
+  if (wait_quietly(all_are_there, Pace::spin, kSecondsBeforeTelling)) return;
+
+  // A rank in MPI_Finalize still listens to the monitors of other communicators. Each rank tells the next
+  // one, so if any has left, one that has left is told.
+  int me = 0;
+  int ranks = 1;
+  check_mpi(MPI_Comm_rank(comm, &me), "MPI_Comm_rank");
+  check_mpi(MPI_Comm_size(comm, &ranks), "MPI_Comm_size");
+  const std::vector<Monitor> others = Monitors::instance().all();
+  for (const Monitor& monitor : others) monitor->tell_waiting(comm, (me + 1) % ranks, true);
   wait_quietly(all_are_there, Pace::spin);
+  for (const Monitor& monitor : others) monitor->tell_waiting(comm, (me + 1) % ranks, false);
 }
 
 }  // namespace
@@ -151,9 +171,8 @@ void look_for_faults() noexcept {
 void report_fatal_error(const std::string& message) {
   require_mpi();
   const MpiCallScope scope;
-  int me = 0;
+  const int me = world_rank();
   int ranks = 1;
-  check_mpi(MPI_Comm_rank(MPI_COMM_WORLD, &me), "MPI_Comm_rank");
   check_mpi(MPI_Comm_size(MPI_COMM_WORLD, &ranks), "MPI_Comm_size");
   for (const Monitor& monitor : Monitors::instance().all()) monitor->report({Failure::Kind::other, message});
   for (int rank = 0; rank < ranks; ++rank) {

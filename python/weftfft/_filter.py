@@ -114,7 +114,7 @@ class Filter(Job):
                 transport=transport,
                 input_box=None if box is None else corners_of(box, extents),
                 tune=bool(tune),
-                whole_axes=whole_axes,
+                whole_axes=shape_of(whole_axes),
             )
 
         self._core = _native.Filter(self.device._core, self._ranks.handle, *self._ranks.together(describe))

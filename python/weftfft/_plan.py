@@ -98,7 +98,7 @@ class Plan(Job):
                 output_box=None if output_box is None else corners_of(output_box, spectrum),
                 output_like_input=bool(output_like_input),
                 tune=bool(tune),
-                whole_axes=whole_axes,
+                whole_axes=shape_of(whole_axes),
             )
 
         transform, options = self._ranks.together(describe)

@@ -174,6 +174,13 @@ TEST_F(MachineFile, AJobScriptGetsItsBackendAndNotItsName) {
       AllOf(HasSubstr("--gpus-per-node=4\n"), HasSubstr(" --backend cuda"), Not(HasSubstr("--machine"))));
 }
 
+TEST_F(MachineFile, AJobScriptAsksForNoMoreMemoryThanANodeHas) {
+  MachineFindings found = healthy_cluster();
+  EXPECT_THAT(as_text(plan_on(found, {"--sbatch"})), Not(HasSubstr("--mem=0M")));
+  for (auto& rank : found.ranks) rank.host_memory = {6_GiB, 6_GiB};
+  EXPECT_THAT(as_text(plan_on(found, {"--sbatch"})), HasSubstr("--mem=0M\n"));
+}
+
 TEST_F(MachineFile, MistakesAreNamed) {
   const std::string good = json_of(healthy_cluster());
   const auto expect_refusal = [&](const char* path, const Json& value, const std::string& words) {

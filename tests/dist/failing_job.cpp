@@ -1,10 +1,11 @@
 // Usage: failing_job MISHAP
-// A program as a user would write it, whose rank 1 meets a mishap between two transforms.
+// A program as a user would write it, whose rank 1 meets a mishap.
 
 #include <csignal>
 #include <cstdlib>
 #include <iostream>
 #include <string>
+#include <thread>
 
 #include "device/device_state.hpp"
 #include "device/programs.hpp"
@@ -25,7 +26,12 @@ void queue_illegal_store(const Device& device) {
 
 void run(const std::string& mishap) {
   const Device& device = rank_device();
-  Plan plan(device, MPI_COMM_WORLD, {{6, 6}}, {.transport = test_transport()});
+  const Communicator comm(MPI_COMM_WORLD);
+  if (world().rank() == 1 && mishap == "no-plan") return;
+  // The others then say that they wait, and must take that back.
+  if (world().rank() == 1 && mishap == "none") std::this_thread::sleep_for(std::chrono::milliseconds(1500));
+  Plan plan(device, mishap == "finalize" ? MPI_COMM_WORLD : comm.handle(), {{6, 6}},
+            {.transport = test_transport()});
   Array<std::complex<float>> input(device, plan.input_box());
   Array<std::complex<float>> output(device, plan.output_box());
   for (int call = 0; call < 4; ++call) {

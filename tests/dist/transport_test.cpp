@@ -4,9 +4,12 @@
 #include <thread>
 
 #include "core/failure.hpp"
+#include "device/watch.hpp"
+#include "dist/job.hpp"
 #include "tests/dist/team.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/forwarding_driver.hpp"
+#include "transpose/monitors.hpp"
 
 // For four ranks, over the transport that WEFTFFT_TEST_TRANSPORT names, or else over peers.
 namespace {
@@ -195,6 +198,23 @@ TEST_F(Transports, AFaultEndsThePlansOfItsCommunicatorAlone) {
   expect_error<DeviceError>("On rank 3: planted", [&] { run(failing); });
   expect_error<DeviceError>("cannot run again", [&] { run(beside); });
   run(apart);
+}
+
+// Rank 0 is slow to finish making its plan, and hears of the fault in a wait that cannot throw.
+TEST_F(Transports, AFaultFailsAPlanThatIsStillBeingMade) {
+  const Communicator own(MPI_COMM_WORLD);
+  const std::shared_ptr<CallOrder> order = CallOrder::of(own.handle());
+  const Request request{.problem = {checked(kCube)}, .transport = transport};
+  const Communicator ranks = begin_making(own.handle());
+  const detail::JobHandle job = detail::Job::start(device, order.get(), ranks, request);
+  if (world().rank() != 0) job->accept_calls(order);
+  if (world().rank() == 1) order->monitor().report({Failure::Kind::device, "planted"});
+  if (world().rank() != 0) wait_quietly([&] { return job->agreement().refuses_calls(); }, Pace::sleep);
+  EXPECT_TRUE(world().all(true));
+  look_for_faults();
+  if (world().rank() == 0) job->accept_calls(order);
+  expect_error<DeviceError>("On rank 1: planted", [&] { job->synchronize({}); });
+  expect_error<DeviceError>("cannot run again", [&] { job->synchronize({}); });
 }
 
 TEST_F(Transports, ASlowRankIsNoFault) {

@@ -36,7 +36,7 @@ def test_two_ranks():
             "RuntimeError: On rank 1: Python has ended with KeyError: 'lost'",
         ),
         ("plan = make()", "make()", "RuntimeError: On rank 1: Python has ended with KeyError: 'lost'"),
-        ("plan = make()", "comm.barrier()", "KeyError: 'lost' Not all ranks have answered"),
+        ("plan = make()", "comm.barrier()", "KeyError: 'lost'\nNot all ranks have answered"),
         ("", "make()", "Rank 1 has ended with an error"),
     ],
 )

@@ -2,14 +2,10 @@
 
 #include <sys/socket.h>
 #include <sys/un.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <cstring>
-#include <system_error>
-#include <utility>
 
 #include "core/fail.hpp"
 #include "transpose/agreement.hpp"
@@ -20,8 +16,7 @@ namespace {
 template <class Result>
 Result checked_call(Result result, std::string_view call) {
   if (result >= 0) return result;
-  fail<CommunicationError>("Cannot pass memory to another rank: {} failed: {}.", call,
-                           std::generic_category().message(errno));
+  fail<CommunicationError>("Cannot pass memory to another rank: {} failed: {}.", call, system_message());
 }
 
 struct SocketName {
@@ -83,17 +78,6 @@ Descriptor receive_file(const Descriptor& socket, const SocketName& sender) {
 
 }  // namespace
 
-Descriptor::Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-
-Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
-  std::swap(number_, other.number_);
-  return *this;
-}
-
-Descriptor::~Descriptor() {
-  if (number_ >= 0) close(number_);
-}
-
 std::vector<Descriptor> share_files(const Communicator& node, const Descriptor& mine) {
   std::vector<Descriptor> files(node.size());
   const std::vector<int> numbers = node.gather(mine.number());
@@ -105,7 +89,7 @@ std::vector<Descriptor> share_files(const Communicator& node, const Descriptor& 
   for (int distance = 1; distance < node.size(); ++distance) {
     const int sender = (node.rank() + node.size() - distance) % node.size();
     together(node, [&] {
-      if (mine.number() >= 0) send_file(socket, names[(node.rank() + distance) % node.size()], mine.number());
+      if (mine.is_open()) send_file(socket, names[(node.rank() + distance) % node.size()], mine.number());
     });
     together(node, [&] {
       if (numbers[sender] >= 0) files[sender] = receive_file(socket, names[sender]);

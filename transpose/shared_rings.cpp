@@ -5,8 +5,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cerrno>
-#include <system_error>
 
 #include "core/fail.hpp"
 #include "transpose/agreement.hpp"
@@ -26,13 +24,13 @@ std::atomic_ref<Index> counter(std::byte* memory, Bytes place) {
 }
 
 [[noreturn]] void fail_in(std::string_view call) {
-  fail<MemoryError>("{} failed: {}.", call, std::generic_category().message(errno));
+  fail<MemoryError>("{} failed: {}.", call, system_message());
 }
 
 // Unlike an MPI window, such a file is freed by each rank alone, and is not bounded by the size of /dev/shm.
 Descriptor make_file(Bytes bytes) {
   Descriptor file(memfd_create("weftfft", MFD_CLOEXEC));
-  if (file.number() < 0) fail_in("memfd_create");
+  if (!file.is_open()) fail_in("memfd_create");
   if (ftruncate(file.number(), bytes) != 0) fail_in("ftruncate");
   return file;
 }

@@ -11,10 +11,10 @@
 #include <map>
 #include <mutex>
 
+#include "core/descriptor.hpp"
 #include "core/fail.hpp"
 #include "tests/dist/host_steps.hpp"
 #include "tests/support/forwarding_driver.hpp"
-#include "transpose/file_passing.hpp"
 
 namespace weft {
 namespace {

@@ -36,6 +36,7 @@ void refuse_others(const Options& all, std::string_view subject,
   check("transport", all.transport.has_value());
   check("input_box", all.input_box.has_value());
   check("tune", all.tune);
+  check("tolerance", all.tolerance.has_value());
   check("whole_axes", !all.whole_axes.empty());
 }
 
@@ -59,7 +60,8 @@ Options plan_options(const weftfft_options* options, int axes) {
           .output_box = optional_box(options->output_box, axes),
           .output_like_input = options->output_like_input != 0,
           .tune = options->tune != 0,
-          .whole_axes = axes_in(options->whole_axes)};
+          .whole_axes = axes_in(options->whole_axes),
+          .tolerance = options->tolerance != 0 ? std::optional(options->tolerance) : std::nullopt};
 }
 
 LocalOptions local_options(const weftfft_options* options, int axes) {
@@ -70,14 +72,15 @@ LocalOptions local_options(const weftfft_options* options, int axes) {
 
 FilterOptions filter_options(const weftfft_options* options, int axes) {
   const Options all = plan_options(options, axes);
-  refuse_others(all, "a filter",
-                {"placement", "residence", "grid", "transport", "input_box", "tune", "whole_axes"});
+  refuse_others(
+      all, "a filter",
+      {"placement", "residence", "grid", "transport", "input_box", "tune", "whole_axes", "tolerance"});
   return filter_options_of(all);
 }
 
 RedistributeOptions redistribute_options(const weftfft_options* options, int axes) {
   const Options all = plan_options(options, axes);
-  refuse_others(all, "a redistribution", {"transport"});
+  refuse_others(all, "a redistribution", {"transport", "tolerance"});
   return redistribute_options_of(all);
 }
 

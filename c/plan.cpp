@@ -32,7 +32,8 @@ Transform transform_from(const weftfft_transform* pointer) {
   const weftfft_transform& transform = given(pointer, "transform");
   check_reserved(transform.reserved, "weftfft_transform");
   return {shape_from(transform.shape, transform.axes), kinds_from(transform.kinds),
-          element_from(transform.element), enum_from(transform.norm, Norm::none, "weftfft_norm")};
+          element_from(transform.element), enum_from(transform.norm, Norm::none, "weftfft_norm"),
+          transform.modes != nullptr ? shape_from(transform.modes, transform.axes) : Shape()};
 }
 
 weftfft_status run(weftfft_plan* handle, Direction direction, weftfft_view input, weftfft_view output,

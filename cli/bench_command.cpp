@@ -83,6 +83,7 @@ void time_steps(AllocatedPlan& allocated, BenchResult& result) {
 void declare(Flags& flags, BenchRequest& request) {
   flags.required("--shape", "AxBxC", request.transform.shape, parse_shape, "The extents, as in 512x512x512");
   flags.value("--kind", "K[,K...]", request.transform.kinds, parse_kinds, kKindsHelp);
+  flags.value("--modes", "AxBxC", request.transform.modes, parse_shape, kModesHelp);
   flags.value("--precision", "NAME", request.transform.element, parse_precision, "f32 (default) or f64");
   add_placement(flags, request.placement);
   flags.value("--repeats", "N", request.repeats, count_parser<int>("--repeats"),

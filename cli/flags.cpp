@@ -32,6 +32,9 @@ void add_machine_flags(Flags& flags, MachineFlags& machine) {
   flags.value("--whole-axes", "A[,A...]", machine.whole_axes, parse_axes,
               "Axes that are never cut between ranks, counted from 0");
   add_transport(flags, machine.transport);
+  flags.value("--tolerance", "ERROR", machine.tolerance,
+              number_parser<double>("--tolerance", "a number such as 1e-3"),
+              "The relative L2 error to accept, so that ranks send fewer bits (default: they send all)");
   add_budgets(flags, machine.budgets);
   flags.value("--mode", "NAME", machine.mode, parse_name<Mode>,
               "fast, lean or streamed (default: the fastest that fits)");
@@ -42,6 +45,7 @@ void add_machine_flags(Flags& flags, MachineFlags& machine) {
 
 void add_transform_flags(Flags& flags, TransformFlags& transform) {
   flags.value("--kind", "K[,K...]", transform.kinds, parse_kinds, kKindsHelp);
+  flags.value("--modes", "AxBxC", transform.modes, parse_shape, kModesHelp);
   flags.toggle("--inverse", transform.direction, Direction::inverse,
                "Undo a transform, as the attributes of IN describe it unless flags say otherwise");
   flags.value("--length", "N", transform.length, count_parser<Index>("--length"),

@@ -86,6 +86,8 @@ inline auto file_parser(std::string_view flag) {
 // Flags that several commands have.
 inline constexpr const char* kKindsHelp =
     "c2c (default), r2c, dct1-dct4, dst1-dst4 or none: one for all axes, or one for each";
+inline constexpr const char* kModesHelp =
+    "Keep only the lowest frequencies: along each axis, as many as this length has (default: all)";
 void add_backend(Flags& flags, std::optional<Backend>& backend);
 void add_transport(Flags& flags, std::optional<Transport>& transport);
 void add_budgets(Flags& flags, BudgetFlags& budgets);

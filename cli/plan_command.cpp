@@ -24,7 +24,8 @@ Work work_for_shape(const PlanRequest& request) {
   }
   return {.transform = checked({.shape = *request.shape,
                                 .kinds = flags.kinds.value_or(std::vector{Kind::c2c}),
-                                .element = flags.precision.value_or(f32)}),
+                                .element = flags.precision.value_or(f32),
+                                .modes = flags.modes.value_or(Shape())}),
           .placement = request.placement};
 }
 

@@ -21,6 +21,7 @@ namespace weft::cli {
 struct TransformFlags {
   Direction direction = Direction::forward;
   std::optional<std::vector<Kind>> kinds{};
+  std::optional<Shape> modes{};
   std::optional<Index> length{};
   std::optional<Norm> norm{};
   std::optional<Element> precision{};
@@ -38,6 +39,7 @@ struct MachineFlags {
   std::optional<Grid> grid{};
   std::optional<std::vector<int>> whole_axes{};
   std::optional<Transport> transport{};
+  std::optional<double> tolerance{};
   BudgetFlags budgets{};
   std::optional<Mode> mode{};
   bool tune = false;

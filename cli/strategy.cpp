@@ -56,7 +56,8 @@ Options options_for(const Work& work, const MachineFlags& machine, const Budgets
           .grid = machine.grid,
           .transport = machine.transport,
           .tune = machine.tune,
-          .whole_axes = machine.whole_axes.value_or(std::vector<int>())};
+          .whole_axes = machine.whole_axes.value_or(std::vector<int>()),
+          .tolerance = machine.tolerance};
 }
 
 Request with_free_arrays(Request request, const Work& work) {

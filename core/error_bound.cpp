@@ -4,6 +4,8 @@
 
 #include "core/arithmetic.hpp"
 #include "core/element.hpp"
+#include "core/fail.hpp"
+#include "core/text.hpp"
 
 namespace weft {
 
@@ -28,6 +30,19 @@ double error_bound(Element precision, double points, bool smooth) {
 double error_bound(const Transform& checked_transform) {
   return error_bound(checked_transform.element, static_cast<double>(points_of(checked_transform)),
                      has_smooth_lengths(checked_transform));
+}
+
+std::optional<double> checked_tolerance(std::optional<double> tolerance, std::optional<Element> precision) {
+  if (!tolerance) return {};
+  if (std::isnan(*tolerance) || *tolerance <= 0 || *tolerance >= 1)
+    fail<UsageError>("The tolerance is {:g}. It is a relative error, so it must be above 0 and below 1.",
+                     *tolerance);
+  if (precision && *tolerance < rounding_error(*precision)) {
+    fail<UsageError>("The tolerance is {:g}, and {} arithmetic can keep to no less than {:g}.{}", *tolerance,
+                     name_of(real_of(*precision)), rounding_error(*precision),
+                     is_double(*precision) ? "" : " Use f64.");
+  }
+  return tolerance;
 }
 
 }  // namespace weft

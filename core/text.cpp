@@ -82,8 +82,10 @@ std::string format_bytes(Bytes bytes) {
 }
 
 std::string describe(const Transform& transform) {
-  return fmt::format("{} {} {}", format_shape(transform.shape), format_kinds(transform.kinds),
-                     name_of(real_of(transform.element)));
+  return fmt::format(
+      "{} {} {}{}", format_shape(transform.shape), format_kinds(transform.kinds),
+      name_of(real_of(transform.element)),
+      transform.modes.empty() ? "" : fmt::format(" ({} modes)", format_shape(transform.modes)));
 }
 
 std::size_t parse_choice(std::string_view text, const Names& names) {

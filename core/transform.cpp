@@ -48,6 +48,24 @@ std::vector<Kind> kind_for_each_axis(const std::vector<Kind>& kinds, std::size_t
   return all;
 }
 
+void check_modes(const Transform& transform) {
+  const Shape& modes = transform.modes;
+  if (modes.size() != transform.shape.size()) {
+    fail<UsageError>("The modes {} have {} axes, and the shape {} has {}.", format_shape(modes), modes.size(),
+                     format_shape(transform.shape), transform.shape.size());
+  }
+  for (std::size_t axis = 0; axis < modes.size(); ++axis) {
+    const Index length = transform.shape[axis];
+    if (transform.kinds[axis] == Kind::none && modes[axis] != length) {
+      fail<UsageError>("Axis {} is a batch axis, so its modes must be its extent of {}, not {}.", axis,
+                       length, modes[axis]);
+    }
+    if (modes[axis] < 1 || modes[axis] > length)
+      fail<UsageError>("Axis {} has {} points, so it can keep 1 to {} modes, not {}.", axis, length, length,
+                       modes[axis]);
+  }
+}
+
 }  // namespace
 
 Transform checked(Transform transform) {
@@ -69,6 +87,8 @@ Transform checked(Transform transform) {
   if (real_axes == 0 && std::ranges::count(transform.kinds, Kind::c2c) > 0) {
     transform.element = complex_of(transform.element);
   }
+  if (!transform.modes.empty()) check_modes(transform);
+  if (transform.modes == transform.shape) transform.modes.clear();
   check_size(transform);
   return transform;
 }
@@ -80,9 +100,14 @@ std::optional<int> r2c_axis(const Transform& transform) {
 }
 
 Shape output_shape(const Transform& transform) {
-  Shape shape = transform.shape;
+  Shape shape = transform.modes.empty() ? transform.shape : transform.modes;
   if (const auto axis = r2c_axis(transform)) shape[*axis] = shape[*axis] / 2 + 1;
   return shape;
+}
+
+Transform with_all_modes(Transform transform) {
+  transform.modes.clear();
+  return transform;
 }
 
 Element output_element(const Transform& transform) {

@@ -19,12 +19,13 @@ inline constexpr int kMaxAxes = 8;
 inline constexpr Index kMaxElements = Index{1} << 52;
 
 /// Refuses a transform that cannot be done. The result has a kind for each axis and the input's true element.
-/// The functions below expect such a result.
+/// It has no modes if all are kept. The functions below expect such a result.
 Transform checked(Transform transform);
 
 std::optional<int> r2c_axis(const Transform& transform);
 Shape output_shape(const Transform& transform);
 Element output_element(const Transform& transform);
+Transform with_all_modes(Transform transform);
 
 /// False for a batch axis, and for a c2c axis of length 1.
 bool changes_axis(const Transform& transform, int axis);

@@ -47,6 +47,12 @@ struct Rows {
   Bytes device_pitch = 0;
 };
 
+/// Where the first of some rows starts on the device, and the step to the next.
+struct Pitched {
+  Address start;
+  Bytes pitch;
+};
+
 /// A point in a stream. One that was never recorded counts as reached.
 class Event {
  public:
@@ -183,6 +189,7 @@ class Driver {
   virtual void upload_rows(Stream stream, Address to, const std::byte* from, const Rows& rows) = 0;
   virtual void download_rows(Stream stream, std::byte* to, Address from, const Rows& rows) = 0;
   virtual void copy(Stream stream, Address to, Address from, Bytes bytes) = 0;
+  virtual void copy_rows(Stream stream, Pitched to, Pitched from, Index count, Bytes bytes) = 0;
   virtual void finish(Stream stream) = 0;
   [[nodiscard]] virtual std::unique_ptr<Event> make_event(Timing timing) = 0;
   [[nodiscard]] virtual std::unique_ptr<SideStream> make_side_stream() = 0;

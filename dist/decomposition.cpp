@@ -133,9 +133,15 @@ Shape shape_after(const Problem& problem, const Decomposition& decomposition, st
 }
 
 Bytes largest_share(const Problem& problem, const Decomposition& decomposition) {
+  // An axis is longest before it drops modes, and after it is padded.
+  const Shape spectrum = output_shape(problem.transform);
+  Shape longest = output_shape(with_all_modes(problem.transform));
   Index largest = 0;
-  for (std::size_t stage = 0; stage < decomposition.stages.size(); ++stage)
-    largest = std::max(largest, decomposition.box(output_shape(problem.transform), stage, 0).size());
+  for (std::size_t stage = 0; stage < decomposition.stages.size(); ++stage) {
+    largest = std::max(largest, decomposition.box(longest, stage, 0).size());
+    for (const int axis : decomposition.axes_of(stage, static_cast<int>(spectrum.size())))
+      longest[axis] = spectrum[axis];
+  }
   return largest * bytes_of(output_element(problem.transform));
 }
 
@@ -146,9 +152,9 @@ Box input_box(const Problem& problem, const Decomposition& decomposition, int ra
 
 Box output_box(const Problem& problem, const Decomposition& decomposition, int rank) {
   if (!problem.output_boxes.empty()) return problem.output_boxes[rank];
-  if (problem.output_like_input)
-    return like_input(problem.transform, input_box(problem, decomposition, rank));
-  return last_box(problem, decomposition, rank);
+  if (!problem.output_like_input) return last_box(problem, decomposition, rank);
+  return problem.input_boxes.empty() ? decomposition.box(output_shape(problem.transform), 0, rank)
+                                     : like_input(problem.transform, problem.input_boxes[rank]);
 }
 
 bool reshapes_input(const Problem& problem, const Decomposition& decomposition) {

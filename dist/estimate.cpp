@@ -43,7 +43,7 @@ Shape traits_of_rank(const Shape& extents, Grid grid, const Cluster& cluster, in
 std::vector<RankClass> rank_classes(const Problem& problem, Grid grid, const Cluster& cluster,
                                     bool each_alone) {
   Shape extents = output_shape(problem.transform);
-  if (problem.filter)
+  if (problem.filter || !problem.transform.modes.empty())
     extents.insert(extents.end(), problem.input_shape().begin(), problem.input_shape().end());
   std::ranges::sort(extents);
   extents.erase(std::unique(extents.begin(), extents.end()), extents.end());

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <weftfft/filter.hpp>
 
+#include "core/error_bound.hpp"
 #include "core/fail.hpp"
 #include "core/fork_guard.hpp"
 #include "core/host_memory.hpp"
@@ -34,14 +35,17 @@ std::string summary_of_filter(const FilterDesign& design) {
 
 Request agreed_request(const Communicator& world, const FilterDesign& design, const FilterOptions& options) {
   const Shape& shape = design.filtering.shape;
-  Request request{{.transform = design.padded(),
-                   .placement = options.placement,
-                   .whole_axes = together(world, [&] { return checked_axes(options.whole_axes, shape); }),
-                   .filter = design},
-                  terms_of(options),
-                  options.grid,
-                  options.transport,
-                  options.tune};
+  Request request{
+      {.transform = design.padded(),
+       .placement = options.placement,
+       .whole_axes = together(world, [&] { return checked_axes(options.whole_axes, shape); }),
+       .filter = design,
+       .tolerance =
+           together(world, [&] { return checked_tolerance(options.tolerance, design.filtering.element); })},
+      terms_of(options),
+      options.grid,
+      options.transport,
+      options.tune};
   require_same(
       world,
       fmt::format("{}, {}{}", summary_of_filter(design), summary_of(request), options.box ? ", a box" : ""),
@@ -91,6 +95,7 @@ Filter::Filter(const Device& device, const Filtering& filtering, const FilterOpt
     fail<UsageError>("The options give a grid, a transport or a box, and the filter has no communicator.");
   const FilterDesign design = design_of(filtering);
   checked_axes(options.whole_axes, filtering.shape);
+  checked_tolerance(options.tolerance, filtering.element);
   const Budget budget = budget_of(terms_of(options), device.free_memory(),
                                   host_allowance(available_host_memory()), limits_of(device));
   Graph graph = filter_graph(design, options.placement, budget, limits_of(device));

@@ -21,11 +21,12 @@ inline LocalOptions local_options_of(const Options& all, const Layout& input = {
 inline FilterOptions filter_options_of(const Options& all) {
   return {all.placement, all.memory_budget, all.arrays_allocated, all.grid, all.transport,
           all.input_box, all.residence,     all.host_budget,      all.mode, all.workspace,
-          all.tune,      all.whole_axes};
+          all.tune,      all.whole_axes,    all.tolerance};
 }
 
 inline RedistributeOptions redistribute_options_of(const Options& all) {
-  return {all.memory_budget, all.host_budget, all.arrays_allocated, all.mode, all.workspace, all.transport};
+  return {all.memory_budget, all.host_budget, all.arrays_allocated, all.mode,
+          all.workspace,     all.transport,   all.tolerance};
 }
 
 }  // namespace weft

@@ -35,15 +35,19 @@ void check_tiling(const std::vector<Box>& boxes, int rank, const Shape& shape, s
 }
 
 Box like_input(const Transform& transform, Box input_box) {
-  const auto axis = r2c_axis(transform);
-  if (!axis) return input_box;
-  const bool is_whole = input_box.shape[*axis] == transform.shape[*axis];
-  if (!is_whole && input_box.size() > 0) {
-    fail<UsageError>(
-        "The input boxes cut the r2c axis, so the output cannot be split alike. Give output boxes.");
+  const Shape spectrum = output_shape(transform);
+  const bool is_empty = input_box.size() == 0;
+  for (int axis = 0; axis < std::ssize(spectrum); ++axis) {
+    const bool is_halved = axis == r2c_axis(transform);
+    if (!is_halved && spectrum[axis] == transform.shape[axis]) continue;
+    const bool is_whole = input_box.shape[axis] == transform.shape[axis];
+    if (!is_whole && !is_empty) {
+      fail<UsageError>("The input boxes cut {}, so the output cannot be split alike. Give output boxes.",
+                       is_halved ? "the r2c axis" : fmt::format("axis {}, which drops modes", axis));
+    }
+    input_box.start[axis] = 0;
+    input_box.shape[axis] = is_whole ? spectrum[axis] : 0;
   }
-  input_box.start[*axis] = 0;
-  input_box.shape[*axis] = is_whole ? output_shape(transform)[*axis] : 0;
   return input_box;
 }
 

@@ -23,6 +23,8 @@ struct Problem {
   std::optional<FilterDesign> filter{};
   /// The array only moves from the input boxes to the output boxes.
   bool is_redistribution = false;
+  /// Checked.
+  std::optional<double> tolerance{};
 
   [[nodiscard]] const Shape& input_shape() const {
     return filter ? filter->filtering.shape : transform.shape;
@@ -36,7 +38,8 @@ std::vector<int> checked_axes(std::vector<int> whole_axes, const Shape& shape);
 /// array.
 void check_tiling(const std::vector<Box>& boxes, int rank, const Shape& shape, std::string_view name);
 
-/// The output box that corresponds to an input box. Throws UsageError if that cuts the r2c axis.
+/// The output box that corresponds to an input box. Throws UsageError if that cuts an axis whose length
+/// changes.
 Box like_input(const Transform& transform, Box input_box);
 
 }  // namespace weft

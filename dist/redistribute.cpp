@@ -2,6 +2,7 @@
 
 #include <weftfft/redistribute.hpp>
 
+#include "core/error_bound.hpp"
 #include "core/text.hpp"
 #include "dist/tuning.hpp"
 #include "transpose/agreement.hpp"
@@ -15,7 +16,8 @@ Redistribute::Redistribute(const Device& device, MPI_Comm comm, const Redistribu
   Request request{
       .problem = {.transform =
                       together(world, [&] { return checked({shape, {Kind::none}, redistribution.element}); }),
-                  .is_redistribution = true},
+                  .is_redistribution = true,
+                  .tolerance = together(world, [&] { return checked_tolerance(options.tolerance, {}); })},
       .terms = {options.memory_budget, options.arrays_allocated, options.host_budget, Residence::device,
                 options.mode, options.workspace},
       .transport = options.transport};

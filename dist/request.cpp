@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "core/box.hpp"
+#include "core/error_bound.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "transpose/agreement.hpp"
@@ -17,7 +18,8 @@ Request request_for(const Transform& transform, const Options& options) {
   return {{.transform = checked(transform),
            .placement = options.placement,
            .output_like_input = options.output_like_input,
-           .whole_axes = checked_axes(options.whole_axes, transform.shape)},
+           .whole_axes = checked_axes(options.whole_axes, transform.shape),
+           .tolerance = checked_tolerance(options.tolerance, transform.element)},
           terms_of(options),
           options.grid,
           options.transport,
@@ -58,6 +60,7 @@ std::string summary_of(const Request& request) {
   if (!problem.whole_axes.empty()) text += fmt::format(", whole axes {}", fmt::join(problem.whole_axes, ","));
   if (request.transport) text += fmt::format(", transport {}", name_of(*request.transport));
   if (problem.output_like_input) text += ", output like input";
+  if (problem.tolerance) text += fmt::format(", tolerance {}", *problem.tolerance);
   if (request.tune) text += ", tuning";
   if (request.terms.residence == Residence::host) text += ", host arrays";
   if (request.terms.mode) text += fmt::format(", mode {}", name_of(*request.terms.mode));

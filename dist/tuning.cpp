@@ -33,6 +33,7 @@ std::string subject_of(const Device& device, const Request& request, const Topol
     layout += ';';
   }
   if (!problem.whole_axes.empty()) layout += fmt::format(" whole {}", fmt::join(problem.whole_axes, ","));
+  if (problem.tolerance) layout += fmt::format(" tolerance {}", *problem.tolerance);
   return fmt::format("{} {} {}; {} ranks; {} {}; grid {}; transport {}; nodes and boxes {}",
                      problem.filter ? describe(*problem.filter) : describe(problem.transform),
                      name_of(problem.transform.element), name_of(problem.placement), topology.ranks(),

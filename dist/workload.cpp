@@ -163,8 +163,10 @@ Pipeline transform_pipeline(const Problem& problem, const Decomposition& decompo
     const bool copies_to_peers = problem.placement == Placement::in_place &&
                                  decomposition.stages.size() == 2 && passes.size() > 1 &&
                                  passes.front().kind == Kind::r2c;
-    builder.transpose(spectrum, axis_swap, pencils(spectrum, stage), pencils(spectrum, next),
-                      !copies_to_peers);
+    const Shape shape = visits[i].transforms && visits[i + 1].transforms
+                            ? shape_after(problem, decomposition, std::min(stage, next))
+                            : spectrum;
+    builder.transpose(shape, axis_swap, pencils(shape, stage), pencils(shape, next), !copies_to_peers);
   }
   if (to.reshapes) builder.reshape(to.shape, to.pencils, to.callers);
 

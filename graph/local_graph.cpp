@@ -22,7 +22,7 @@ Signature signature_of(const Transform& transform, const LocalOptions& options) 
     if (output_layout == Layout{}) output_layout = input_layout;
     if (input_layout == Layout{}) input_layout = output_layout;
   } else if (in_place && transform.kinds.back() == Kind::r2c && input_layout.strides.empty()) {
-    Shape padded = output.shape;
+    Shape padded = output_shape(with_all_modes(transform));
     padded.back() *= 2;
     input_layout.strides = dense_strides(padded);
   }

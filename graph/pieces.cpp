@@ -257,12 +257,13 @@ void PiecewisePlanner::in_strips(const Pass& pass) {
 
   const Work lines = work_of({&flat, 1}, {0, 2}, largest);
   const Work weave{"copy between strips and rows", 2 * rows.bytes(), {band.size() * 2 * unit}};
+  const bool grows = pass.target.bytes() > pass.source.bytes();
   if (forward) {
-    add(lines, whole(real.shape), strips, true, reals, halves);
+    add(lines, whole(real.shape), strips, grows, reals, halves);
     add(weave, whole(rows.shape), bands, false, unwoven, woven);
   } else {
     add(weave, whole(rows.shape), bands, false, woven, unwoven);
-    add(lines, whole(real.shape), strips, false, halves, reals);
+    add(lines, whole(real.shape), strips, grows, halves, reals);
   }
 }
 

@@ -46,6 +46,8 @@ std::vector<Pass> passes_along(const Transform& transform, Direction direction, 
     return std::tuple(changes_form ? side_of_r2c : 0, axis == last_axis, forward ? -axis : axis);
   });
 
+  const Shape kept = output_shape(transform);
+  const Shape spectrum = output_shape(with_all_modes(transform));
   std::vector<Pass> passes;
   for (const int axis : axes) {
     Pass pass = copy_pass(form);
@@ -53,13 +55,14 @@ std::vector<Pass> passes_along(const Transform& transform, Direction direction, 
     pass.direction = direction;
     pass.ortho = transform.norm == Norm::ortho && is_real_to_real(pass.kind);
     pass.axis = axis;
-    if (pass.kind == Kind::r2c) {
-      const Index length = forward ? transform.shape[axis] / 2 + 1 : transform.shape[axis];
-      if (form.shape[axis] > 0) form.shape[axis] = length;
-      form.element = forward ? complex_of(form.element) : real_of(form.element);
-      pass.target = form;
-      pass.store = dense(form.shape);
+    if (kept[axis] < spectrum[axis]) {
+      (forward ? pass.crop : pass.pad) =
+          Window{.length = transform.shape[axis], .wrapped = pass.kind == Kind::c2c ? kept[axis] / 2 : 0};
     }
+    if (form.shape[axis] > 0) form.shape[axis] = (forward ? kept : transform.shape)[axis];
+    if (pass.kind == Kind::r2c) form.element = forward ? complex_of(form.element) : real_of(form.element);
+    pass.target = form;
+    pass.store = dense(form.shape);
     passes.push_back(std::move(pass));
   }
   return passes;

@@ -59,6 +59,8 @@ struct Window {
   /// Factors for the two ends of the longer line.
   long double first_weight = 1;
   long double last_weight = 1;
+  /// So many of the last elements in memory lie at the end of the longer line, as negative frequencies do.
+  Index wrapped = 0;
 };
 
 /// What a pass does between its load and its store.
@@ -85,10 +87,11 @@ struct Pass {
   Addressing load{};
   Addressing store{};
 
-  /// These are for filters. The response multiplies what a forward pass or a copy gives.
   PassRole role = PassRole::transform;
+  /// For a filter's margins, and for the modes that a transform drops.
   std::optional<Window> pad{};
   std::optional<Window> crop{};
+  /// A filter's, which multiplies what a forward pass or a copy gives.
   std::shared_ptr<const Response> response{};
 };
 

@@ -25,6 +25,38 @@ void clear_self_conjugate_parts(Index length, Index inner, Values& data) {
   }
 }
 
+// For each kept mode, its position in the full spectrum.
+std::vector<Index> kept_positions(const Transform& transform) {
+  const Shape kept = output_shape(transform);
+  const Shape full = output_shape(with_all_modes(transform));
+  std::vector<Index> positions{0};
+  for (std::size_t axis = 0; axis < kept.size(); ++axis) {
+    std::vector<Index> finer;
+    for (const Index outer : positions) {
+      for (Index k = 0; k < kept[axis]; ++k) {
+        const bool is_negative = transform.kinds[axis] == Kind::c2c && 2 * k >= kept[axis];
+        finer.push_back(outer * full[axis] + k + (is_negative ? full[axis] - kept[axis] : 0));
+      }
+    }
+    positions = std::move(finer);
+  }
+  return positions;
+}
+
+Values with_some_modes(const Transform& transform, Direction direction, const Values& data) {
+  const Transform full = with_all_modes(transform);
+  const std::vector<Index> positions = kept_positions(transform);
+  if (direction == Direction::inverse) {
+    Values padded(product(output_shape(full)));
+    for (std::size_t i = 0; i < positions.size(); ++i) padded[positions[i]] = data[i];
+    return reference_transform(full, direction, std::move(padded));
+  }
+  const Values spectrum = reference_transform(full, direction, data);
+  Values kept;
+  for (const Index position : positions) kept.push_back(spectrum[position]);
+  return kept;
+}
+
 }  // namespace
 
 Values random_values(Index count, Element element, std::uint64_t seed) {
@@ -45,6 +77,7 @@ Values reference_transform(const Transform& checked_transform, Direction directi
   if (std::ssize(data) != product(source)) {
     fail<UsageError>("There are {} values for an array of {}.", data.size(), format_shape(source));
   }
+  if (!checked_transform.modes.empty()) return with_some_modes(checked_transform, direction, data);
   const Shape inner = dense_strides(spectrum);
   const auto transform_axis = [&](int axis) {
     transform_lines(checked_transform, axis, direction, inner[axis], data);

@@ -84,29 +84,29 @@ void CudaDriver::upload(Stream stream, Address to, const void* from, Bytes bytes
 }
 
 void CudaDriver::upload_rows(Stream stream, Address to, const std::byte* from, const Rows& rows) {
-  copy_rows(stream, to, rows.device_pitch, {const_cast<std::byte*>(from)}, rows.host_pitch, rows);
+  copy_rows(stream, {to, rows.device_pitch}, {{const_cast<std::byte*>(from)}, rows.host_pitch}, rows.count,
+            rows.bytes);
 }
 
 void CudaDriver::download_rows(Stream stream, std::byte* to, Address from, const Rows& rows) {
-  copy_rows(stream, {to}, rows.host_pitch, from, rows.device_pitch, rows);
+  copy_rows(stream, {{to}, rows.host_pitch}, {from, rows.device_pitch}, rows.count, rows.bytes);
 }
 
-void CudaDriver::copy_rows(Stream stream, Address to, Bytes to_pitch, Address from, Bytes from_pitch,
-                           const Rows& rows) {
+void CudaDriver::copy_rows(Stream stream, Pitched to, Pitched from, Index count, Bytes bytes) {
   // CUDA's pitches are 32-bit.
-  if (rows.count <= 1 || std::max(to_pitch, from_pitch) > std::numeric_limits<std::int32_t>::max()) {
-    for (Index row = 0; row < rows.count; ++row)
-      copy(stream, to + row * to_pitch, from + row * from_pitch, rows.bytes);
+  if (count <= 1 || std::max(to.pitch, from.pitch) > std::numeric_limits<std::int32_t>::max()) {
+    for (Index row = 0; row < count; ++row)
+      copy(stream, to.start + row * to.pitch, from.start + row * from.pitch, bytes);
     return;
   }
   CUDA_MEMCPY2D all{};
   all.srcMemoryType = all.dstMemoryType = CU_MEMORYTYPE_UNIFIED;
-  all.srcDevice = pointer_at(from);
-  all.srcPitch = from_pitch;
-  all.dstDevice = pointer_at(to);
-  all.dstPitch = to_pitch;
-  all.WidthInBytes = rows.bytes;
-  all.Height = rows.count;
+  all.srcDevice = pointer_at(from.start);
+  all.srcPitch = from.pitch;
+  all.dstDevice = pointer_at(to.start);
+  all.dstPitch = to.pitch;
+  all.WidthInBytes = bytes;
+  all.Height = count;
   call("copy rows", api().cuMemcpy2DAsync, &all, stream_of(stream));
 }
 

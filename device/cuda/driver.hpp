@@ -60,6 +60,7 @@ class CudaDriver final : public Driver, public PeerAccess {
   void upload_rows(Stream stream, Address to, const std::byte* from, const Rows& rows) override;
   void download_rows(Stream stream, std::byte* to, Address from, const Rows& rows) override;
   void copy(Stream stream, Address to, Address from, Bytes bytes) override;
+  void copy_rows(Stream stream, Pitched to, Pitched from, Index count, Bytes bytes) override;
   void finish(Stream stream) override;
 
   // memory.cpp
@@ -134,7 +135,6 @@ class CudaDriver final : public Driver, public PeerAccess {
     }
   };
 
-  void copy_rows(Stream stream, Address to, Bytes to_pitch, Address from, Bytes from_pitch, const Rows& rows);
   /// Nothing for a buffer that is not from allocate_as_file().
   [[nodiscard]] std::optional<MemoryTicket> share_as_file(Address buffer) const;
   [[nodiscard]] std::unique_ptr<Buffer> map_file(const MemoryTicket& ticket) const;

@@ -142,4 +142,16 @@ void OpenClDriver::copy(Stream stream, Address to, Address from, Bytes bytes) {
           to.offset, bytes);
 }
 
+void OpenClDriver::copy_rows(Stream stream, Pitched to, Pitched from, Index count, Bytes bytes) {
+  // Within one buffer, OpenCL wants equal pitches.
+  if (count <= 1 || to.start.handle == from.start.handle) {
+    for (Index row = 0; row < count; ++row)
+      copy(stream, to.start + row * to.pitch, from.start + row * from.pitch, bytes);
+    return;
+  }
+  enqueue("copy rows within the device", clEnqueueCopyBufferRect, stream, memory_at(from.start),
+          memory_at(to.start), triple(from.start.offset).data(), triple(to.start.offset).data(),
+          triple(bytes, count, 1).data(), from.pitch, 0, to.pitch, 0);
+}
+
 }  // namespace weft::opencl

@@ -33,6 +33,7 @@ class OpenClDriver final : public Driver {
   void upload_rows(Stream stream, Address to, const std::byte* from, const Rows& rows) override;
   void download_rows(Stream stream, std::byte* to, Address from, const Rows& rows) override;
   void copy(Stream stream, Address to, Address from, Bytes bytes) override;
+  void copy_rows(Stream stream, Pitched to, Pitched from, Index count, Bytes bytes) override;
 
   // memory.cpp
   [[nodiscard]] Bytes free_memory() const override { return info_.memory - used_; }

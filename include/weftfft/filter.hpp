@@ -29,6 +29,7 @@ struct FilterOptions {
   std::optional<Workspace> workspace{};
   bool tune = false;
   std::vector<int> whole_axes{};
+  std::optional<double> tolerance{};
 };
 
 /// Pads, transforms, multiplies, transforms back and crops, with no spectrum in memory. Making it checks the

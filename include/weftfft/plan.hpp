@@ -70,6 +70,9 @@ struct Options {
   bool tune = false;
   /// The planner never cuts these axes. For a vector field, name the axis of its components.
   std::vector<int> whole_axes{};
+  /// The relative L2 error that a call may have. Ranks then send each other as few bits as keep to it. By
+  /// default they send exact values.
+  std::optional<double> tolerance{};
 };
 
 /// A transform of an array that is spread over the ranks of a communicator, each holding a dense row-major

@@ -27,6 +27,7 @@ struct RedistributeOptions {
   std::optional<Mode> mode{};
   std::optional<Workspace> workspace{};
   std::optional<Transport> transport{};
+  std::optional<double> tolerance{};
 };
 
 /// Moves an array between dense row-major boxes, with no transform. It is collective as a Plan is.

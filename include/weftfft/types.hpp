@@ -48,6 +48,9 @@ struct Transform {
   /// The input's element. With a `c2c` axis and no `r2c` axis, `f32` and `f64` mean `cf32` and `cf64`.
   Element element = f32;
   Norm norm = Norm::backward;
+  /// Keeps only the lowest frequencies: along each axis, as many as a transform of this length has. The
+  /// inverse pads with zeros, and the norm stays that of the full transform. By default all are kept.
+  Shape modes{};
 
   friend bool operator==(const Transform&, const Transform&) = default;
 };

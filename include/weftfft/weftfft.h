@@ -125,7 +125,9 @@ typedef struct weftfft_options {
   int whole_axes;
   /// In place of one of the plan's own.
   const weftfft_workspace* workspace;
-  int reserved[14];
+  /// The relative L2 error that a call may have, so that ranks can send fewer bits. 0 keeps them all.
+  double tolerance;
+  int reserved[12];
 } weftfft_options;
 
 /// What one rank needs, the caller's arrays included, and how the planner chose to work.
@@ -191,7 +193,9 @@ typedef struct weftfft_transform {
   int axes;
   weftfft_element element;
   weftfft_norm norm;
-  int reserved[9];
+  int reserved[7];
+  /// For each axis, the length whose frequencies are kept. Null keeps them all.
+  const int64_t* modes;
 } weftfft_transform;
 
 typedef struct weftfft_plan_info {

@@ -27,6 +27,20 @@ Bool is_within(const Int& i, Index n) {
   return has_begun & (i < n);
 }
 
+// Where a point of the longer line lies among the n elements in memory, if it is one of them.
+struct Place {
+  Bool is_data;
+  Int index;
+};
+
+Place place_of(const Window& window, const Int& j, Index n) {
+  if (window.wrapped == 0) return {is_within(j - window.start, n), j - window.start};
+  const Index leading = n - window.wrapped;
+  const Bool is_leading = j < leading;
+  const Int from_end = j - (window.length - n);
+  return {is_leading | (Int(leading - 1) < from_end), max(min(j, leading - 1), from_end)};
+}
+
 Complex weighted(const Window& window, const Int& j, Complex value) {
   if (window.first_weight != 1) value = value * select(equal(j, 0), Real(window.first_weight), Real(1));
   if (window.last_weight != 1)
@@ -69,9 +83,8 @@ Source padded(Frame& frame, const Source& data) {
   const Lines& lines = frame.pass.lines;
   if (!lines.pad) return data;
   return [=, window = *lines.pad, n = lines.load.length](const Int& line, const Int& j) {
-    const Int i = j - window.start;
+    const auto [is_data, i] = place_of(window, j, n);
     if (window.padding == Padding::zero) {
-      const Bool is_data = is_within(i, n);
       if (is_data.is_never()) return Complex{};
       return weighted(window, j, select(is_data, data(line, clamped(i, n)), Complex{}));
     }
@@ -87,8 +100,8 @@ Sink cropped(Frame& frame, const Sink& data) {
   if (!lines.crop) return data;
   return
       [=, window = *lines.crop, n = lines.store.length](const Int& line, const Int& j, const Complex& value) {
-        const Int i = j - window.start;
-        when(is_within(i, n), [&] { data(line, i, weighted(window, j, value)); });
+        const Place place = place_of(window, j, n);
+        when(place.is_data, [&] { data(line, place.index, weighted(window, j, value)); });
       };
 }
 

@@ -66,10 +66,10 @@ struct Lines {
   LineAccess load{};
   LineAccess store{};
 
-  /// The rest is for filters. In a fused filter, the lines go back as this kind.
-  std::optional<LineKind> way_back{};
   std::optional<Window> pad{};
   std::optional<Window> crop{};
+  /// The rest is for filters. In a fused filter, the lines go back as this kind.
+  std::optional<LineKind> way_back{};
   std::shared_ptr<const Response> response{};
   /// Lines 2n and 2n + 1 are the parts of complex data, which a complex response mixes. Only a fused filter
   /// can do that.

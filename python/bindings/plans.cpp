@@ -23,10 +23,15 @@ std::optional<Box> box_of(const std::optional<Corners>& corners) {
 // These are objects of their own so that a bad argument fails before any collective call is entered.
 void bind_descriptions(nb::module_& module) {
   nb::class_<Transform>(module, "Transform")
-      .def("__init__", [](Transform* self, const Shape& shape, const std::vector<std::string>& kinds,
-                          std::string_view element, std::string_view norm) {
-        new (self) Transform{shape, kKinds.parse_each(kinds), kElements.parse(element), kNorms.parse(norm)};
-      });
+      .def(
+          "__init__",
+          [](Transform* self, const Shape& shape, const std::vector<std::string>& kinds,
+             std::string_view element, std::string_view norm, const Shape& modes) {
+            new (self) Transform{shape, kKinds.parse_each(kinds), kElements.parse(element),
+                                 kNorms.parse(norm), modes};
+          },
+          "shape"_a, "kinds"_a, "element"_a, "norm"_a, "modes"_a = Shape())
+      .def("output_shape", [](const Transform& transform) { return output_shape(checked(transform)); });
 
   nb::class_<Layout>(module, "Layout").def(nb::init<Shape, Index>());
 
@@ -65,7 +70,7 @@ void bind_descriptions(nb::module_& module) {
              Name mode, std::optional<std::pair<int, int>> grid, Name transport,
              const std::optional<Corners>& input_box, const std::optional<Corners>& output_box,
              bool output_like_input, bool tune, const std::optional<Workspace>& workspace,
-             const std::vector<int>& whole_axes) {
+             const std::vector<int>& whole_axes, std::optional<double> tolerance) {
             new (self) Options{.placement = kPlacements.parse(placement),
                                .residence = kResidences.parse(residence),
                                .memory_budget = memory_budget,
@@ -79,13 +84,15 @@ void bind_descriptions(nb::module_& module) {
                                .output_box = box_of(output_box),
                                .output_like_input = output_like_input,
                                .tune = tune,
-                               .whole_axes = whole_axes};
+                               .whole_axes = whole_axes,
+                               .tolerance = tolerance};
           },
           nb::kw_only(), "placement"_a = "out_of_place", "residence"_a = "device",
           "memory_budget"_a = nb::none(), "host_budget"_a = nb::none(), "arrays_allocated"_a = false,
           "mode"_a = nb::none(), "grid"_a = nb::none(), "transport"_a = nb::none(),
           "input_box"_a = nb::none(), "output_box"_a = nb::none(), "output_like_input"_a = false,
-          "tune"_a = false, "workspace"_a = nb::none(), "whole_axes"_a = std::vector<int>());
+          "tune"_a = false, "workspace"_a = nb::none(), "whole_axes"_a = std::vector<int>(),
+          "tolerance"_a = nb::none());
 }
 
 // Lets the package's own checks take part in the one agreement of a call, where there are several ranks.

@@ -42,22 +42,18 @@ def kinds_of(kinds: str | Sequence[str], shape: Shape) -> tuple[str, ...]:
     return tuple(_native.kind_for_each_axis([kinds] if isinstance(kinds, str) else list(kinds), len(shape)))
 
 
-def spectrum_shape(shape: Shape, kinds: Sequence[str]) -> Shape:
-    return tuple(_native.output_shape(shape, kinds))
-
-
-def _frequencies_along(kind: str, length: int, k: NDArray[np.float64]) -> NDArray[np.float64]:
+def _frequencies_along(kind: str, length: int, modes: int, k: NDArray[np.float64]) -> NDArray[np.float64]:
     step, first, period = _native.frequencies_of(kind, length)
-    return (np.where(2 * k < length, k, k - length) if kind == "c2c" else k * step + first) / period
+    return (np.where(2 * k < modes, k, k - modes) if kind == "c2c" else k * step + first) / period
 
 
 def frequencies_in(
-    box: Box, shape: Shape, kinds: Sequence[str], spacing: float | Sequence[float]
+    box: Box, shape: Shape, modes: Shape, kinds: Sequence[str], spacing: float | Sequence[float]
 ) -> tuple[NDArray[np.float64], ...]:
-    """For a box of the spectrum of an array of this shape."""
+    """For a box of the spectrum of an array of this shape, of which these modes are kept."""
     steps = np.broadcast_to(spacing, len(shape))
     lines = [
-        _frequencies_along(kind, length, np.arange(part.start, part.stop, dtype=np.float64)) / step
-        for kind, length, part, step in zip(kinds, shape, box, steps, strict=True)
+        _frequencies_along(kind, length, kept, np.arange(part.start, part.stop, dtype=np.float64)) / step
+        for kind, length, kept, part, step in zip(kinds, shape, modes, box, steps, strict=True)
     ]
     return tuple(np.meshgrid(*lines, indexing="ij", sparse=True))

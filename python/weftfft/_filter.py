@@ -13,7 +13,17 @@ from . import _native
 from ._box import Box, box_at, box_shape, corners_of, frequencies_in, kinds_of
 from ._call import Call, Form
 from ._device import Device
-from ._forms import NAMES, Element, ShapeLike, bytes_of, complex_of, element_of, real_of, shape_of
+from ._forms import (
+    NAMES,
+    Element,
+    ShapeLike,
+    bytes_of,
+    complex_of,
+    element_of,
+    real_of,
+    shape_of,
+    tolerance_of,
+)
 from ._libraries import admit
 from ._operator import Job
 from ._workspace import Workspace, core_of
@@ -74,6 +84,7 @@ class Filter(Job):
         box: Box | None = None,
         tune: bool = False,
         whole_axes: Sequence[int] = (),
+        tolerance: float | None = None,
     ) -> None:
         super().__init__(comm, device)
 
@@ -115,6 +126,7 @@ class Filter(Job):
                 input_box=None if box is None else corners_of(box, extents),
                 tune=bool(tune),
                 whole_axes=shape_of(whole_axes),
+                tolerance=tolerance_of(tolerance),
             )
 
         self._core = _native.Filter(self.device._core, self._ranks.handle, *self._ranks.together(describe))
@@ -174,7 +186,9 @@ class Filter(Job):
 
     def frequencies(self, spacing: float | Sequence[float] = 1.0) -> tuple[NDArray[np.float64], ...]:
         """For each axis, the frequencies within `spectrum_box`, as `Plan.frequencies` gives them."""
-        return frequencies_in(self._spectrum_box, self._padded_shape, self._kinds, spacing)
+        return frequencies_in(
+            self._spectrum_box, self._padded_shape, self._padded_shape, self._kinds, spacing
+        )
 
     @property
     def box(self) -> Box:

@@ -33,6 +33,11 @@ def bytes_of(budget: int | None) -> int | None:
     return None if budget is None else shape_of([operator.index(budget)])[0]
 
 
+def tolerance_of(tolerance: float | None) -> float | None:
+    """As a Python float, since the bindings take no NumPy scalar."""
+    return None if tolerance is None else float(tolerance)
+
+
 def element_of(dtype: DTypeLike) -> Element:
     """One of the four types that devices work in."""
     element = np.dtype(dtype)

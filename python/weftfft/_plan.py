@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _native
-from ._box import Box, box_at, box_shape, corners_of, frequencies_in, kinds_of, spectrum_shape
+from ._box import Box, box_at, box_shape, corners_of, frequencies_in, kinds_of
 from ._call import Form
 from ._device import Device
-from ._forms import NAMES, Element, ShapeLike, bytes_of, dense_strides, element_of, shape_of
+from ._forms import NAMES, Element, ShapeLike, bytes_of, dense_strides, element_of, shape_of, tolerance_of
 from ._operator import Job
 from ._workspace import Workspace, core_of
 
@@ -32,6 +32,8 @@ class Plan(Job):
             axis, or one for all, where "r2c" means `rfftn`.
         dtype: The input's. With a "c2c" axis and no "r2c" axis, a real type means its complex one.
         norm: SciPy's "backward", "ortho" or "forward"; or "none", which scales neither direction.
+        modes: Keeps only the lowest frequencies: along each axis, as many as a transform of this length
+            has. The inverse pads with zeros, and the norm stays that of the full transform.
         comm: An mpi4py communicator.
         device: By default `device_for_rank(comm)`, or without `comm`, `default_device()`.
         placement: "out_of_place", "overwrite_input" or "in_place".
@@ -48,6 +50,8 @@ class Plan(Job):
         output_like_input: Split the output as the input is split, at the cost of a transpose.
         tune: Time the best grids and transports, and remember the winner on disk.
         whole_axes: Axes that the planner never cuts, such as that of a vector field's components.
+        tolerance: The relative L2 error that a call may have. Ranks then send each other as few bits as
+            keep to it. By default they send exact values.
     """
 
     _core: _native.Plan | _native.LocalPlan
@@ -59,6 +63,7 @@ class Plan(Job):
         dtype: DTypeLike = "float32",
         *,
         norm: str = "backward",
+        modes: ShapeLike | None = None,
         comm: Comm | None = None,
         device: Device | None = None,
         placement: str = "out_of_place",
@@ -75,16 +80,18 @@ class Plan(Job):
         output_like_input: bool = False,
         tune: bool = False,
         whole_axes: Sequence[int] = (),
+        tolerance: float | None = None,
     ) -> None:
         super().__init__(comm, device)
 
         def describe() -> tuple[_native.Transform, _native.Options]:
             self._shape = shape_of(shape)
             self._kinds = kinds_of(kinds, self._shape)
-            spectrum = spectrum_shape(self._shape, self._kinds)
-            return _native.Transform(
-                self._shape, self._kinds, NAMES[element_of(dtype)], norm
-            ), _native.Options(
+            self._modes = self._shape if modes is None else shape_of(modes)
+            transform = _native.Transform(
+                self._shape, self._kinds, NAMES[element_of(dtype)], norm, self._modes
+            )
+            return transform, _native.Options(
                 placement=placement,
                 residence=residence,
                 memory_budget=bytes_of(memory_budget),
@@ -95,10 +102,13 @@ class Plan(Job):
                 grid=grid,
                 transport=transport,
                 input_box=None if input_box is None else corners_of(input_box, self._shape),
-                output_box=None if output_box is None else corners_of(output_box, spectrum),
+                output_box=None
+                if output_box is None
+                else corners_of(output_box, tuple(transform.output_shape())),
                 output_like_input=bool(output_like_input),
                 tune=bool(tune),
                 whole_axes=shape_of(whole_axes),
+                tolerance=tolerance_of(tolerance),
             )
 
         transform, options = self._ranks.together(describe)
@@ -106,8 +116,12 @@ class Plan(Job):
             self._core = _native.Plan(self.device._core, self._ranks.handle, transform, options)
             if self._ranks.are_several:
                 self._agreement = self._core.agreement()
-        elif grid or transport or input_box or output_box or output_like_input or tune:
-            raise ValueError("The options for grids, transports, boxes and tuning need a communicator.")
+        elif (
+            grid or transport or input_box or output_box or output_like_input or tune or tolerance is not None
+        ):
+            raise ValueError(
+                "The options for grids, transports, boxes, tuning and tolerance need a communicator."
+            )
         else:
             # Left to itself, a plan in place on one device would pad the rows of real data.
             dense = _native.Layout(dense_strides(self._shape), 0)
@@ -140,7 +154,7 @@ class Plan(Job):
 
         They are in cycles for each unit of `spacing`, the distance between samples, and 0 along batch axes.
         """
-        return frequencies_in(self._output_box, self._shape, self._kinds, spacing)
+        return frequencies_in(self._output_box, self._shape, self._modes, self._kinds, spacing)
 
     @property
     def input_box(self) -> Box:

@@ -10,7 +10,7 @@ from . import _native
 from ._box import Box, corners_of
 from ._call import Form
 from ._device import Device
-from ._forms import NAMES, ShapeLike, bytes_of, element_of, shape_of
+from ._forms import NAMES, ShapeLike, bytes_of, element_of, shape_of, tolerance_of
 from ._operator import Job
 from ._workspace import Workspace, core_of
 
@@ -46,6 +46,7 @@ class Redistribute(Job):
         mode: str | None = None,
         workspace: Workspace | None = None,
         transport: str | None = None,
+        tolerance: float | None = None,
     ) -> None:
         super().__init__(comm, device)
 
@@ -60,6 +61,7 @@ class Redistribute(Job):
                 mode=mode,
                 workspace=core_of(workspace),
                 transport=transport,
+                tolerance=tolerance_of(tolerance),
                 input_box=source,
                 output_box=target,
             )

@@ -159,6 +159,11 @@ class PaperRank {
     Transform transform{part_of(input).shape, std::vector(input.shape.size(), Kind::none), input.element,
                         Norm::none};
     transform.kinds[pass.axis] = pass.kind;
+    if (pass.crop || pass.pad) {
+      const Index kept = (pass.crop ? pass.target : pass.source).shape[pass.axis];
+      transform.modes = transform.shape;
+      transform.modes[pass.axis] = pass.kind == Kind::r2c ? 2 * kept - 1 : kept;
+    }
     bytes = encode(reference_transform(transform, pass.direction, decode(bytes, pass.source.element)),
                    pass.target.element);
     unit = bytes_of(pass.target.element);

@@ -48,6 +48,7 @@ TEST(OnPaper, RandomProblemsGiveTheRightValues) {
     Problem problem{checked(random_transform(dice, dice.between(dice.one_in(8) ? 1 : 2, 4), 3000)),
                     random_placement(dice)};
     problem.transform.norm = Norm::none;
+    if (seed % 4 == 3) problem.transform = checked(with_random_modes(dice, problem.transform));
     const Grid grid{static_cast<int>(dice.between(1, 4)), static_cast<int>(dice.between(1, 3))};
     const int ranks = grid.p * grid.q;
     if (dice.one_in(8)) problem.input_boxes = random_tiling(dice, problem.transform.shape, ranks);

@@ -85,7 +85,7 @@ void OrderChecker::touch(const Clock& now, Address start, Bytes bytes, bool writ
   }
 }
 
-void OrderChecker::copy_rows(Stream stream, const std::byte* host, Address device, const Rows& rows,
+void OrderChecker::move_rows(Stream stream, const std::byte* host, Address device, const Rows& rows,
                              bool is_upload) {
   // CUDA and OpenCL both refuse rows that overlap.
   EXPECT_TRUE(rows.count <= 1 || std::min(rows.host_pitch, rows.device_pitch) >= rows.bytes);
@@ -97,11 +97,11 @@ void OrderChecker::copy_rows(Stream stream, const std::byte* host, Address devic
 }
 
 void OrderChecker::upload(Stream stream, Address to, const void* from, Bytes bytes) {
-  copy_rows(stream, static_cast<const std::byte*>(from), to, {1, bytes}, true);
+  move_rows(stream, static_cast<const std::byte*>(from), to, {1, bytes}, true);
 }
 
 void OrderChecker::download(Stream stream, void* to, Address from, Bytes bytes) {
-  copy_rows(stream, static_cast<const std::byte*>(to), from, {1, bytes}, false);
+  move_rows(stream, static_cast<const std::byte*>(to), from, {1, bytes}, false);
 }
 
 void OrderChecker::copy(Stream stream, Address to, Address from, Bytes bytes) {
@@ -111,11 +111,11 @@ void OrderChecker::copy(Stream stream, Address to, Address from, Bytes bytes) {
 }
 
 void OrderChecker::upload_rows(Stream stream, Address to, const std::byte* from, const Rows& rows) {
-  copy_rows(stream, from, to, rows, true);
+  move_rows(stream, from, to, rows, true);
 }
 
 void OrderChecker::download_rows(Stream stream, std::byte* to, Address from, const Rows& rows) {
-  copy_rows(stream, to, from, rows, false);
+  move_rows(stream, to, from, rows, false);
 }
 
 void OrderChecker::finish(Stream stream) {

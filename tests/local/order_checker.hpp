@@ -49,7 +49,7 @@ class OrderChecker final : public ForwardingDriver {
   Clock& clock_of(Stream stream);
   const Clock& step(Stream stream);
   void touch(const Clock& now, Address start, Bytes bytes, bool writes);
-  void copy_rows(Stream stream, const std::byte* host, Address device, const Rows& rows, bool is_upload);
+  void move_rows(Stream stream, const std::byte* host, Address device, const Rows& rows, bool is_upload);
 
   Clock host_;
   std::map<const void*, Clock> streams_;

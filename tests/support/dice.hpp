@@ -52,4 +52,14 @@ inline Transform random_transform(Dice& dice, Index axes, Index most_points) {
   return transform;
 }
 
+/// Drops modes along some of the transformed axes. The transform has a kind for each axis.
+inline Transform with_random_modes(Dice& dice, Transform transform) {
+  transform.modes = transform.shape;
+  for (std::size_t axis = 0; axis < transform.shape.size(); ++axis) {
+    if (transform.kinds[axis] != Kind::none && !dice.one_in(4))
+      transform.modes[axis] = dice.between(1, transform.shape[axis]);
+  }
+  return transform;
+}
+
 }  // namespace weft

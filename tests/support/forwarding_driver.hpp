@@ -41,6 +41,9 @@ class ForwardingDriver : public Driver, public PeerAccess {
   void copy(Stream stream, Address to, Address from, Bytes bytes) override {
     real_.copy(stream, to, from, bytes);
   }
+  void copy_rows(Stream stream, Pitched to, Pitched from, Index count, Bytes bytes) override {
+    real_.copy_rows(stream, to, from, count, bytes);
+  }
   void finish(Stream stream) override { real_.finish(stream); }
   std::unique_ptr<Event> make_event(Timing timing) override { return real_.make_event(timing); }
   std::unique_ptr<SideStream> make_side_stream() override { return real_.make_side_stream(); }

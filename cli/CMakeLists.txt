@@ -11,9 +11,9 @@ weft_library(weft_cli
     budgets.cpp dry_run.cpp host_array.cpp allocated_plan.cpp measurement.cpp noise.cpp
     finite_values.cpp imaginary_part.cpp outputs.cpp strategy.cpp
     # What is printed
-    job_script.cpp progress.cpp results_json.cpp results_text.cpp
+    job_script.cpp progress.cpp results_json.cpp results_text.cpp saved_file.cpp scaling_plot.cpp
     # The check of a machine
-    check/chirp.cpp check/command.cpp check/examine.cpp check/findings.cpp check/link_trial.cpp
+    check/chirp.cpp check/command.cpp check/device_rates.cpp check/examine.cpp check/findings.cpp check/link_trial.cpp
     check/machine_file.cpp check/report_json.cpp check/report_text.cpp check/survey.cpp check/timed_calls.cpp
     check/transform_trial.cpp check/verdict.cpp
     # Tomography

@@ -1,7 +1,7 @@
 #include "cli/dry_run.hpp"
 
 #include <algorithm>
-#include <tuple>
+#include <bit>
 
 #include "core/arithmetic.hpp"
 #include "core/fail.hpp"
@@ -19,6 +19,46 @@ struct Hardware {
   Budgets budgets;
 };
 
+// For this machine, whose speeds are unknown.
+Rates assumed_rates(const DeviceInfo& device) {
+  if (device.is_gpu) return {};
+  return {.memory = 10e9,
+          .flops_f32 = 4e9,
+          .flops_f64 = 2e9,
+          .within_node = 2e9,
+          .host_link = 2e9,
+          .network = 2e9};
+}
+
+struct KnownRates {
+  Rates rates;
+  /// Whether a check or a flag gave the link's speed.
+  bool knows_node = false;
+  bool knows_network = false;
+};
+
+// With these transports within nodes and between them.
+KnownRates rates_of(const Node& node, const MachineFlags& machine, int on_host, Transport within,
+                    Transport between) {
+  const auto measured = [&](Transport transport) {
+    const auto found = node.bandwidths.find(transport);
+    return found == node.bandwidths.end() ? LinkBandwidths{} : found->second;
+  };
+  std::optional<double> near = measured(within).within_nodes;
+  std::optional<double> far = measured(between).between_nodes;
+  Rates rates = node.rates.value_or(assumed_rates(node.device));
+  // A job that only falls back on the host does not use the link that the flag describes.
+  const bool asks_for_host =
+      machine.mode == Mode::streamed || machine.transport.value_or(node.transports.front()) == Transport::mpi;
+  if (node.node_bandwidth && (asks_for_host || within != Transport::mpi)) near = node.node_bandwidth;
+  if (asks_for_host) rates.host_link = node.node_bandwidth.value_or(rates.host_link);
+  if (node.network_bandwidth) far = *node.network_bandwidth / std::min(node.devices, on_host);
+  rates.within_node = near.value_or(within == Transport::mpi ? rates.host_link : rates.within_node);
+  rates.network = far.value_or(rates.network);
+  // Every check measures the link to the host.
+  return {rates, near || (within == Transport::mpi && node.rates && node.host), far.has_value()};
+}
+
 Hardware hardware_of(const Node& node, const MachineFlags& machine, int ranks) {
   const int on_host = std::min(ranks, node.ranks);
   const auto on_device = static_cast<int>(ceil_div(on_host, node.devices));
@@ -32,13 +72,20 @@ Hardware hardware_of(const Node& node, const MachineFlags& machine, int ranks) {
   std::erase(usable, Transport::peer);
   const Bytes free = node.device.is_gpu ? node.free_memory - (on_device - 1) * kContextBytes
                                         : std::min(node.free_memory, host.available);
+  const Transport between = wish == Transport::peer ? usable.front() : wish;
+  // Of this machine no more is known than a job knows, so the dry run chooses as the job will.
+  const Machine ranking =
+      node.rates || node.node_bandwidth || node.network_bandwidth
+          ? Machine{rates_of(node, machine, on_host, wish, between).rates, node.limits, on_device}
+          : Machine{};
   return {{.ranks = ranks,
            .ranks_per_node = on_host,
            .limits = node.limits,
            .peer_within_nodes = wish == Transport::peer,
-           .message_transport = wish == Transport::peer ? usable.front() : wish,
+           .message_transport = between,
            .device_memory = std::max<Bytes>(0, free) / on_device,
-           .host_memory = host.available / on_host},
+           .host_memory = host.available / on_host,
+           .machine = ranking},
           budgets_of({node.device.memory, on_device, host, on_host}, machine.budgets)};
 }
 
@@ -71,19 +118,21 @@ JobSizes sizes_on(const Node& node, const Work& work, MachineFlags machine) {
   return {*fitting, fewest_on(node, work, machine)};
 }
 
-// Each rank is taken to send an equal share, over one kind of link at a time.
-std::optional<double> exchange_seconds(const Node& node, const Estimate& found) {
+void add_prediction(PlanResult& plan, const Problem& problem, const Node& node, const MachineFlags& machine) {
+  const Estimate& found = plan.estimate;
   const Topology& topology = found.topology;
-  double seconds = 0;
-  for (const auto& [bytes, transport, link] :
-       {std::tuple(found.bytes_within_nodes, topology.transport(), &LinkBandwidths::within_nodes),
-        std::tuple(found.bytes_between_nodes, topology.message_transport, &LinkBandwidths::between_nodes)}) {
-    if (bytes == 0) continue;
-    const auto measured = node.bandwidths.find(transport);
-    if (measured == node.bandwidths.end() || !(measured->second.*link)) return std::nullopt;
-    seconds += static_cast<double>(bytes) / topology.ranks() / *(measured->second.*link);
-  }
-  return seconds > 0 ? std::optional(seconds) : std::nullopt;
+  const auto [rates, knows_node, knows_network] =
+      rates_of(node, machine, plan.ranks_per_node, topology.transport(), topology.message_transport);
+  const int sharers = plan.setup.ranks_on_device;
+  plan.predicted =
+      predict(problem, found.decomposition, topology, found.candidate, {rates, node.limits, sharers});
+  plan.rates = rates;
+  const bool stays_on_device = plan.devices_per_node == 1 && topology.has_peer_groups();
+  if (!node.rates) plan.assumed.emplace_back("device");
+  if (found.bytes_within_nodes > 0 && !knows_node && !stays_on_device) plan.assumed.emplace_back("node");
+  if (found.bytes_between_nodes > 0 && !knows_network) plan.assumed.emplace_back("network");
+  if (!node.bandwidths.empty() && plan.assumed.empty() && sharers == 1 && plan.predicted.transfers > 0)
+    plan.exchange_seconds = plan.predicted.transfers;
 }
 
 }  // namespace
@@ -104,24 +153,51 @@ PlanResult dry_run(const Work& work, const MachineFlags& machine, const Node& no
       request, cluster, [&](Residence residence) { return where_it_fits(request, residence, cluster); });
   if (!found.refusal.empty()) throw MemoryError(found.refusal);
   const Buffers buffers = buffers_within(budgets.host - found.host_bytes, work, cluster.ranks);
-  return {.transform = work.transform,
-          .setup = {.device = node.device,
-                    .ranks = cluster.ranks,
-                    .ranks_on_device = budgets.ranks_on_device,
-                    .grid = found.grid,
-                    .topology = found.topology,
-                    .placement = found.placement,
-                    .mode = found.mode,
-                    .memory = found.memory,
-                    .buffers = buffers,
-                    .host_bytes = found.host_bytes + buffers.total},
-          .nodes = static_cast<int>(ceil_div(cluster.ranks, cluster.ranks_per_node)),
-          .ranks_per_node = cluster.ranks_per_node,
-          .devices_per_node = std::min(node.devices, cluster.ranks_per_node),
-          .device_budget = std::min(cluster.device_memory, budgets.device.value_or(cluster.device_memory)),
-          .estimate = found,
-          .exchange_seconds = budgets.ranks_on_device == 1 ? exchange_seconds(node, found) : std::nullopt,
-          .sizes = sizes};
+  PlanResult plan{
+      .transform = work.transform,
+      .setup = {.device = node.device,
+                .ranks = cluster.ranks,
+                .ranks_on_device = budgets.ranks_on_device,
+                .grid = found.grid,
+                .topology = found.topology,
+                .placement = found.placement,
+                .mode = found.mode,
+                .memory = found.memory,
+                .buffers = buffers,
+                .host_bytes = found.host_bytes + buffers.total},
+      .nodes = static_cast<int>(ceil_div(cluster.ranks, cluster.ranks_per_node)),
+      .ranks_per_node = cluster.ranks_per_node,
+      .devices_per_node = std::min(node.devices, cluster.ranks_per_node),
+      .device_budget = std::min(cluster.device_memory, budgets.device.value_or(cluster.device_memory)),
+      .estimate = found,
+      .sizes = sizes};
+  add_prediction(plan, request.problem, node, machine);
+  return plan;
+}
+
+std::vector<ScalingRow> scaling_of(const Work& work, const MachineFlags& machine, const Node& node,
+                                   std::optional<int> most_ranks) {
+  constexpr int kUsualNodes = 64;
+  constexpr int kUsualGrowth = 8;
+  const auto first = static_cast<int>(ceil_div(sizes_on(node, work, machine).fitting, node.ranks));
+  const auto usual =
+      static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::max(kUsualNodes, kUsualGrowth * first))));
+  const int most = most_ranks.value_or(std::min(usual, kMostRanks / node.ranks) * node.ranks);
+  std::vector<ScalingRow> rows;
+  for (int nodes = first;; nodes = static_cast<int>(std::bit_ceil(static_cast<unsigned>(nodes + 1)))) {
+    const int ranks = std::min(nodes * node.ranks, most);
+    try {
+      const PlanResult plan = dry_run(work, machine, node, ranks);
+      const Setup& setup = plan.setup;
+      rows.push_back({plan.nodes, ranks, plan.ranks_per_node, setup.grid, setup.topology.transport(),
+                      setup.mode, setup.memory.device_total(), setup.host_bytes, plan.predicted,
+                      plan.assumed});
+    } catch (const MemoryError&) {
+      // More ranks do not always need less, so a size may be missing.
+      if (ranks == most && rows.empty()) throw;
+    }
+    if (ranks == most) return rows;
+  }
 }
 
 }  // namespace weft::cli

@@ -12,4 +12,8 @@ namespace weft::cli {
 /// flags ask for streaming. Throws MemoryError as the job would.
 PlanResult dry_run(const Work& work, const MachineFlags& machine, const Node& node, std::optional<int> ranks);
 
+/// The same on the fewest whole nodes, and then on each power of two of nodes, up to `most_ranks`.
+std::vector<ScalingRow> scaling_of(const Work& work, const MachineFlags& machine, const Node& node,
+                                   std::optional<int> most_ranks);
+
 }  // namespace weft::cli

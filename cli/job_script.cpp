@@ -45,8 +45,9 @@ std::string word_for(const Location& location) {
   return format_location({word_for(location.file), location.dataset});
 }
 
-constexpr auto kFlagsOfPlan =
-    std::to_array<std::string_view>({"IN", "OUT", "--gpu", "--ranks", "--ranks-per-node", "--sbatch"});
+constexpr auto kFlagsOfPlan = std::to_array<std::string_view>(
+    {"IN", "OUT", "--gpu", "--ranks", "--gpu-memory", "--gpus-per-node", "--ranks-per-node",
+     "--node-bandwidth", "--network-bandwidth", "--sbatch"});
 
 std::vector<std::string> command_of(const PlanRequest& request) {
   std::vector<std::string> words{std::filesystem::read_symlink("/proc/self/exe"),
@@ -71,27 +72,9 @@ Bytes bytes_per_node(const PlanResult& plan) {
   return plan.ranks_per_node * (setup.host_bytes + device_on_host + kProcessBytes);
 }
 
-// The rates below are in bytes a second. They are far below those of a healthy machine, because a job that
-// meets its time limit is lost.
-
-// One transform: the passes of the fullest rank, and a rank's share of the messages.
-double transform_seconds(const PlanResult& plan) {
-  constexpr double kGpuRate = 100e9;
-  constexpr double kCpuRate = 0.2e9;
-  constexpr double kStreamedRate = 2e9;
-  constexpr double kLinkRatePerRank = 2e9;
-  const Setup& setup = plan.setup;
-  const double gpu_rate = setup.mode == Mode::streamed ? kStreamedRate : kGpuRate;
-  double seconds = 0;
-  for (const Phase& step : plan.estimate.forward_steps)
-    seconds += static_cast<double>(step.bytes) / (setup.device.is_gpu ? gpu_rate : kCpuRate);
-  // Peers store into each other as a part of their passes.
-  const Bytes sent = plan.estimate.bytes_between_nodes +
-                     (setup.topology.has_peer_groups() ? 0 : plan.estimate.bytes_within_nodes);
-  return seconds * setup.ranks_on_device + static_cast<double>(sent) / setup.ranks / kLinkRatePerRank;
-}
-
+// The rates here are far below those of a healthy machine, because a job that meets its time limit is lost.
 Index minutes_for(const PlanRequest& request, const PlanResult& plan) {
+  constexpr double kTimesPredicted = 15;
   // To start MPI, and to compile the kernels.
   constexpr Index kMinutesToStart = 5;
   constexpr double kFileRatePerNode = 100_MiB;
@@ -110,7 +93,7 @@ Index minutes_for(const PlanRequest& request, const PlanResult& plan) {
                                     : 2 * volume / std::min(plan.nodes, kMostBusyNodes) / kFileRatePerNode;
   const int transforms =
       (request.shape ? bench_transforms : 1) + (request.machine.tune ? kTuningTransforms : 0);
-  const double seconds = values_seconds + transforms * transform_seconds(plan);
+  const double seconds = values_seconds + transforms * kTimesPredicted * plan.predicted.seconds();
   return kMinutesToStart * (request.machine.tune ? 2 : 1) + static_cast<Index>(std::ceil(seconds / 60));
 }
 

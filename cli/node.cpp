@@ -23,15 +23,28 @@ struct Model {
   Bytes shared_bytes_per_unit;
   int sm;
   Bytes cache_bytes;
+  Rates rates;
 };
 
+// The H100's memory and arithmetic are measured, and so are its host link and the H200's. The others follow
+// the data sheets: memory at 89% of its peak, the other links at 78%, and arithmetic in proportion to the
+// multiprocessors and their clock.
 constexpr auto kModels = std::to_array<Model>({
-    {"v100", "V100 16GB", 16'100_MiB, 96_KiB, 96_KiB, 70, 6_MiB},
-    {"a40", "A40", 45'400_MiB, 99_KiB, 100_KiB, 86, 6_MiB},
-    {"a100-40", "A100 40GB", 40'300_MiB, 163_KiB, 164_KiB, 80, 40_MiB},
-    {"a100-80", "A100 80GB", 80'900_MiB, 163_KiB, 164_KiB, 80, 40_MiB},
-    {"h100", "H100 80GB", 80'900_MiB, 227_KiB, 228_KiB, 90, 50_MiB},
-    {"h200", "H200", 143'000_MiB, 227_KiB, 228_KiB, 90, 60_MiB},
+    {"v100", "V100 16GB", 16'100_MiB, 96_KiB, 96_KiB, 70, 6_MiB, {800e9, 5.3e12, 2.7e12, 117e9, 12e9}},
+    {"a40", "A40", 45'400_MiB, 99_KiB, 100_KiB, 86, 6_MiB, {620e9, 6.4e12, 0.4e12, 25e9, 25e9}},
+    {"a100-40", "A100 40GB", 40'300_MiB, 163_KiB, 164_KiB, 80, 40_MiB, {1380e9, 6.6e12, 3.3e12, 230e9, 25e9}},
+    {"a100-80", "A100 80GB", 80'900_MiB, 163_KiB, 164_KiB, 80, 40_MiB, {1810e9, 6.6e12, 3.3e12, 230e9, 25e9}},
+    {"h100", "H100 80GB", 80'900_MiB, 227_KiB, 228_KiB, 90, 50_MiB, {3000e9, 11.4e12, 5.7e12, 350e9, 34e9}},
+    {"h200", "H200", 143'000_MiB, 227_KiB, 228_KiB, 90, 60_MiB, {4270e9, 11.4e12, 5.7e12, 350e9, 46e9}},
+    {"gh200",
+     "GH200 96GB",
+     96'700_MiB,
+     227_KiB,
+     228_KiB,
+     90,
+     60_MiB,
+     {3560e9, 11.4e12, 5.7e12, 350e9, 350e9}},
+    {"b200", "B200", 182'600_MiB, 227_KiB, 228_KiB, 100, 126_MiB, {6850e9, 12.7e12, 6.4e12, 700e9, 46e9}},
 });
 
 Names model_names() {
@@ -66,7 +79,18 @@ Node parse_gpu(std::string_view text) {
       .free_memory = model.memory - kContextBytes,
       .devices = kUsualGpus,
       .ranks = kUsualGpus,
-      .transports = transports_of(Backend::cuda, true)};
+      .transports = transports_of(Backend::cuda, true),
+      .rates = model.rates};
+}
+
+Node with_memory(Node node, Bytes memory) {
+  if (memory <= kContextBytes || memory > kMostMemory) {
+    fail<UsageError>("--gpu-memory is {}. It must be more than the {} of a CUDA context, and at most {}.",
+                     format_bytes(memory), format_bytes(kContextBytes), format_bytes(kMostMemory));
+  }
+  node.device.memory = node.limits.largest_allocation = memory;
+  node.free_memory = memory - kContextBytes;
+  return node;
 }
 
 std::string gpu_names() { return fmt::format("{}", fmt::join(model_names().values, ", ")); }

@@ -9,12 +9,14 @@
 
 #include "core/host_memory.hpp"
 #include "device/limits.hpp"
+#include "dist/machine.hpp"
 
 // The nodes that a dry run plans for.
 namespace weft::cli {
 
 /// What a process takes on a GPU before it allocates anything, with room to spare.
 inline constexpr Bytes kContextBytes = 640_MiB;
+inline constexpr Bytes kMostMemory = 1'000'000_GiB;
 
 /// The bytes per second that a rank sends in an all-to-all exchange, where they were measured.
 struct LinkBandwidths {
@@ -34,10 +36,17 @@ struct Node {
   std::map<Transport, LinkBandwidths> bandwidths{};
   /// Nothing where the job can ask for what it needs.
   std::optional<HostMemory> host{};
+  /// Of a preset or a machine file. `bandwidths` go before its links, and the two below before those.
+  std::optional<Rates> rates{};
+  /// The bytes per second that the flags give for each device within a node, and for each node to others.
+  std::optional<double> node_bandwidth{};
+  std::optional<double> network_bandwidth{};
 };
 
 /// A node with four such GPUs, as the CUDA back end describes them, and a rank for each.
 Node parse_gpu(std::string_view text);
+/// The same GPU with so much memory. Throws UsageError if a process would not fit.
+Node with_memory(Node node, Bytes memory);
 /// "v100, a40, ..."
 std::string gpu_names();
 /// This machine, with a rank for each device.

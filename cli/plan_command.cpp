@@ -3,6 +3,8 @@
 #include "cli/dry_run.hpp"
 #include "cli/job_script.hpp"
 #include "cli/outputs.hpp"
+#include "cli/saved_file.hpp"
+#include "cli/scaling_plot.hpp"
 #include "core/text.hpp"
 #include "device/device_state.hpp"
 #include "dist/job_size.hpp"
@@ -44,7 +46,7 @@ Work work_for_file(const PlanRequest& request) {
   });
 }
 
-Node node_for(const PlanRequest& request) {
+Node described_node(const PlanRequest& request) {
   const std::optional<Backend> backend = request.machine.backend;
   if (!request.machine_file) return request.gpu ? *request.gpu : this_node(backend);
   Node node = read_machine_file(*request.machine_file);
@@ -53,6 +55,33 @@ Node node_for(const PlanRequest& request) {
                      request.machine_file->string(), name_of(node.device.backend), name_of(*backend));
   }
   return node;
+}
+
+Node node_for(const PlanRequest& request) {
+  Node node = described_node(request);
+  if (request.gpu_memory) node = with_memory(std::move(node), *request.gpu_memory);
+  node.ranks = request.ranks_per_node.value_or(request.gpus_per_node.value_or(node.ranks));
+  if (request.gpu) node.devices = request.gpus_per_node.value_or(node.ranks);
+  node.node_bandwidth = request.node_bandwidth;
+  node.network_bandwidth = request.network_bandwidth;
+  return node;
+}
+
+void check_flags(const PlanRequest& request) {
+  if (request.shape.has_value() != request.input.file.empty())
+    fail<UsageError>("Give either a file or --shape. See 'weftfft plan --help'.");
+  if (request.gpu && request.machine_file) fail<UsageError>("Give either --gpu or --machine.");
+  if (request.gpu && request.machine.backend == Backend::opencl)
+    fail<UsageError>("--gpu describes a GPU under CUDA, so it does not go with --backend opencl.");
+  if (!request.gpu && (request.gpu_memory || request.gpus_per_node))
+    fail<UsageError>("--gpu-memory and --gpus-per-node change a preset, so they go with --gpu.");
+  if (request.scaling && (request.machine.grid || request.sbatch))
+    fail<UsageError>("--scaling plans jobs of several sizes, so it does not go with --grid or --sbatch.");
+  if (request.plot && !request.scaling) fail<UsageError>("--plot draws the table of --scaling. Give both.");
+  if (request.plot && request.plot->extension() != ".svg") {
+    fail<UsageError>("--plot writes an SVG picture. Name it {}.",
+                     std::filesystem::path(*request.plot).replace_extension(".svg").string());
+  }
 }
 
 // The job must take the back end that was checked, which need not be the default on its nodes.
@@ -70,6 +99,16 @@ auto ranks_parser(std::string_view flag) {
   };
 }
 
+auto bandwidth_parser(std::string_view flag) {
+  return [flag](const std::string& text) {
+    const std::optional<double> gigabytes = number_in<double>(text);
+    if (!gigabytes || *gigabytes < 1e-3 || *gigabytes > 1e5)
+      fail<UsageError>("Cannot read '{}' for {}. Write the GB/s as a number from 0.001 to 100000.", text,
+                       flag);
+    return *gigabytes * 1e9;
+  };
+}
+
 }  // namespace
 
 void declare(Flags& flags, PlanRequest& request) {
@@ -79,13 +118,26 @@ void declare(Flags& flags, PlanRequest& request) {
   flags.value("--shape", "AxBxC", request.shape, parse_shape,
               "In place of IN: plan 'weftfft bench' of this shape");
   flags.value("--gpu", "NAME", request.gpu, parse_gpu, gpu_names() + " (default: this machine's device)");
+  flags.value("--gpu-memory", "SIZE", request.gpu_memory, parse_bytes,
+              "With --gpu, the memory of each, as in 94GiB (default: the preset's)");
+  flags.value("--gpus-per-node", "N", request.gpus_per_node, ranks_parser("--gpus-per-node"),
+              "With --gpu; more ranks than these share them (default: one for each rank)");
   flags.value("--machine", "FILE", request.machine_file, file_parser("--machine"),
               "In place of --gpu: the nodes that 'weftfft check --save FILE' found");
   flags.value("--ranks", "N", request.ranks, ranks_parser("--ranks"),
               "The size of the job (default: the fewest whole nodes whose devices hold the volume)");
   flags.value("--ranks-per-node", "N", request.ranks_per_node, ranks_parser("--ranks-per-node"),
-              "With --gpu, each has its own (default: 4); else they share a node's (default: one each, or as "
-              "checked)");
+              "The ranks on each node (default: one for each GPU, which is 4 with --gpu, or as checked)");
+  flags.value(
+      "--node-bandwidth", "GB/S", request.node_bandwidth, bandwidth_parser("--node-bandwidth"),
+      "What each GPU achieves to the others of its node; under --transport mpi, each way to its host");
+  flags.value("--network-bandwidth", "GB/S", request.network_bandwidth,
+              bandwidth_parser("--network-bandwidth"),
+              "What each node achieves to other nodes (default: as checked, else 25 for each GPU)");
+  flags.toggle("--scaling", request.scaling, true,
+               "Print the predicted time and memory against nodes, up to --ranks");
+  flags.value("--plot", "FILE", request.plot, file_parser("--plot"),
+              "With --scaling, draw them in this SVG file");
   flags.toggle("--sbatch", request.sbatch, true, "Print a Slurm script for the job");
   add_transform_flags(flags, request.transform);
   add_preview(flags, request.output.preview, "The job writes a PNG too");
@@ -103,17 +155,16 @@ void declare(Flags& flags, PlanRequest& request) {
 }
 
 PlanResult run(const PlanRequest& request) {
-  if (request.shape.has_value() != request.input.file.empty())
-    fail<UsageError>("Give either a file or --shape. See 'weftfft plan --help'.");
-  if (request.gpu && request.machine_file) fail<UsageError>("Give either --gpu or --machine.");
-  if (request.gpu && request.machine.backend == Backend::opencl)
-    fail<UsageError>("--gpu describes a GPU under CUDA, so it does not go with --backend opencl.");
+  check_flags(request);
   const Work work = request.shape ? work_for_shape(request) : work_for_file(request);
-  Node node = node_for(request);
-  node.ranks = request.ranks_per_node.value_or(node.ranks);
-  if (request.gpu) node.devices = node.ranks;
+  const Node node = node_for(request);
+  std::optional<SavedFile> plot;
+  if (request.plot)
+    plot.emplace(*request.plot, is_scaling_plot, "is no earlier plot, so --plot leaves it alone.");
   PlanResult result = dry_run(work, request.machine, node, request.ranks);
   if (!request.shape) result.direction = request.transform.direction;
+  if (request.scaling) result.scaling = scaling_of(work, request.machine, node, request.ranks);
+  if (plot) plot->write(scaling_plot(result));
   if (request.sbatch) result.script = job_script(with_backend_of_file(request, node), result, node);
   return result;
 }

@@ -76,6 +76,13 @@ struct PlanRequest : TransformRequest {
   std::optional<std::filesystem::path> machine_file{};
   std::optional<int> ranks{};
   std::optional<int> ranks_per_node{};
+  std::optional<int> gpus_per_node{};
+  std::optional<Bytes> gpu_memory{};
+  /// In bytes per second.
+  std::optional<double> node_bandwidth{};
+  std::optional<double> network_bandwidth{};
+  bool scaling = false;
+  std::optional<std::filesystem::path> plot{};
   bool sbatch = false;
   /// Each flag that was given, with its value as typed, in the order of the help.
   std::vector<std::pair<std::string, std::string>> given{};

@@ -10,6 +10,7 @@
 #include "cli/reconstruct/stages.hpp"
 #include "cli/strategy.hpp"
 #include "cli/task.hpp"
+#include "dist/cost.hpp"
 #include "dist/estimate.hpp"
 #include "io/attributes.hpp"
 #include "io/location.hpp"
@@ -79,6 +80,20 @@ struct JobSizes {
   std::optional<int> fast{};
 };
 
+/// A dry run on one of several numbers of nodes.
+struct ScalingRow {
+  int nodes = 1;
+  int ranks = 1;
+  int ranks_per_node = 1;
+  Grid grid{};
+  Transport transport{};
+  Mode mode{};
+  Bytes device_bytes = 0;
+  Bytes host_bytes = 0;
+  Prediction predicted{};
+  std::vector<std::string> assumed{};
+};
+
 struct PlanResult {
   Transform transform{};
   /// Nothing for a benchmark, which goes both ways.
@@ -95,6 +110,12 @@ struct PlanResult {
   std::optional<double> exchange_seconds{};
   /// Where the flags leave the size of the job open.
   std::optional<JobSizes> sizes{};
+  Prediction predicted{};
+  /// Those behind the prediction, and the ones that it needs and nothing gave: "device", "node" or "network".
+  Rates rates{};
+  std::vector<std::string> assumed{};
+  /// Empty unless it was asked for.
+  std::vector<ScalingRow> scaling{};
   /// For sbatch, if it was asked for.
   std::optional<std::string> script{};
 };

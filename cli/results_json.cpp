@@ -85,6 +85,25 @@ Json without_times(Json steps) {
   return steps;
 }
 
+void add_prediction(Json& json, const Prediction& predicted, const std::vector<std::string>& assumed) {
+  json["predicted_seconds"] = predicted.seconds();
+  json["predicted_pass_seconds"] = predicted.passes;
+  json["predicted_exposed_exchange_seconds"] = predicted.exposed_exchange;
+  json["assumed_rates"] = assumed;
+}
+
+Json json_of(const ScalingRow& row) {
+  Json json{{"nodes", row.nodes},
+            {"ranks", row.ranks},
+            {"grid", Json::array({row.grid.p, row.grid.q})},
+            {"transport", name_of(row.transport)},
+            {"mode", name_of(row.mode)},
+            {"device_bytes_per_rank", row.device_bytes},
+            {"host_bytes_per_rank", row.host_bytes}};
+  add_prediction(json, row.predicted, row.assumed);
+  return json;
+}
+
 }  // namespace
 
 std::string as_json(const TransformResult& result) {
@@ -132,6 +151,15 @@ std::string as_json(const PlanResult& result) {
   json["bytes_within_nodes"] = result.estimate.bytes_within_nodes;
   json["bytes_between_nodes"] = result.estimate.bytes_between_nodes;
   json["exchange_seconds"] = result.exchange_seconds ? Json(*result.exchange_seconds) : Json();
+  add_prediction(json, result.predicted, result.assumed);
+  json["rates"] = {{"memory_bytes_per_second", result.rates.memory},
+                   {"flops_f32", result.rates.flops_f32},
+                   {"flops_f64", result.rates.flops_f64},
+                   {"host_link_bytes_per_second", result.rates.host_link},
+                   {"node_bytes_per_second", result.rates.within_node},
+                   {"network_bytes_per_second", result.rates.network * result.devices_per_node}};
+  json["scaling"] = Json();
+  for (const ScalingRow& row : result.scaling) json["scaling"].push_back(json_of(row));
   json["forward_steps"] = without_times(json_of(result.estimate.forward_steps));
   json["inverse_steps"] = without_times(json_of(result.estimate.inverse_steps));
   json["sbatch"] = result.script ? Json(*result.script) : Json();

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "cli/check/findings.hpp"
 #include "cli/results.hpp"
 #include "cli/rows.hpp"
 #include "core/text.hpp"
@@ -78,6 +79,56 @@ std::string copy_row(const BenchResult& result) {
   return row("copies",
              fmt::format("{} for a round trip of the volume; forward takes {:.2f} of those",
                          format_seconds(*result.copy_seconds), result.forward.median / *result.copy_seconds));
+}
+
+std::string assumption_rows(const std::vector<std::string>& assumed) {
+  std::string rows;
+  for (const std::string& rate : assumed) {
+    rows +=
+        row("", rate == "device"
+                    ? "The speed of this device is assumed. Pass --machine with a file from 'weftfft check'."
+                    : fmt::format("The speed {} nodes is assumed. Pass --{}-bandwidth or --machine.",
+                                  rate == "node" ? "within" : "between", rate));
+  }
+  return rows;
+}
+
+std::string prediction_rows(const PlanResult& result) {
+  const Prediction& predicted = result.predicted;
+  const Rates& rates = result.rates;
+  const Topology& topology = result.setup.topology;
+  std::string speeds = format_speed(rates.memory) + " in a device's memory";
+  const bool uses_host = result.setup.mode == Mode::streamed ||
+                         (topology.has_messages() && topology.message_transport == Transport::mpi);
+  if (uses_host) speeds += fmt::format(", {} to its host", format_speed(rates.host_link));
+  if (result.estimate.bytes_within_nodes > 0 && result.devices_per_node > 1)
+    speeds += fmt::format(", {} within its node", format_speed(rates.within_node));
+  if (result.nodes > 1)
+    speeds += fmt::format(", {} from a node", format_speed(rates.network * result.devices_per_node));
+  return row("predicted", fmt::format("{} for one transform: passes {}, exposed exchange {}",
+                                      format_seconds(predicted.seconds()), format_seconds(predicted.passes),
+                                      format_seconds(predicted.exposed_exchange))) +
+         row("", "at " + speeds) + assumption_rows(result.assumed);
+}
+
+std::string scaling_table(const PlanResult& result) {
+  constexpr std::string_view kRow = "{:>6} {:>6}  {:<9} {:<10} {:<8} {:>10} {:>10} {:>10} {:>10} {:>10}\n";
+  std::string table = "\nPredicted, not measured: the time of one transform, and the memory of a rank\n" +
+                      fmt::format(kRow, "nodes", "ranks", "grid", "transport", "mode", "time", "passes",
+                                  "exposed", "device", "host");
+  std::vector<std::string> unmentioned;
+  for (const ScalingRow& each : result.scaling) {
+    table +=
+        fmt::format(kRow, each.nodes, each.ranks, format_grid(each.grid), name_of(each.transport),
+                    name_of(each.mode), format_seconds(each.predicted.seconds()),
+                    format_seconds(each.predicted.passes), format_seconds(each.predicted.exposed_exchange),
+                    format_bytes(each.device_bytes), format_bytes(each.host_bytes));
+    for (const std::string& rate : each.assumed) {
+      if (std::ranges::count(result.assumed, rate) + std::ranges::count(unmentioned, rate) == 0)
+        unmentioned.push_back(rate);
+    }
+  }
+  return assumption_rows(unmentioned) + table;
 }
 
 std::string settings_rows(const Attributes& recorded) {
@@ -191,10 +242,8 @@ std::string as_text(const PlanResult& result) {
                                        format_bytes(result.estimate.bytes_within_nodes),
                                        format_bytes(result.estimate.bytes_between_nodes)));
   }
-  if (result.exchange_seconds) {
-    text += row("", fmt::format("about {} at the speeds that the check measured",
-                                format_seconds(*result.exchange_seconds)));
-  }
+  text += prediction_rows(result);
+  if (!result.scaling.empty()) return text + scaling_table(result);
   if (result.direction != Direction::inverse)
     text += untimed_step_table(Direction::forward, result.estimate.forward_steps);
   if (result.direction != Direction::forward)

@@ -32,9 +32,11 @@ std::vector<Decomposition> worth_trying(const Problem& problem, const std::vecto
   return kept;
 }
 
-std::vector<Decomposition> decompositions_for(const Request& request, const Topology& topology) {
+std::vector<Decomposition> decompositions_for(const Request& request, const Topology& topology,
+                                              const Machine& machine) {
   if (request.problem.is_redistribution) return {Decomposition{}};
-  const std::vector<Decomposition> ranked = rank_decompositions(request.problem, topology, request.grid);
+  const std::vector<Decomposition> ranked =
+      rank_decompositions(request.problem, topology, request.grid, machine);
   for (const Decomposition& each : ranked) {
     if (!request.decomposition.empty() && describe(each) == request.decomposition) return {each};
   }
@@ -59,12 +61,14 @@ void add_transport_memory(Graph& graph, const Topology& topology, int rank) {
 
 // The host is so much slower than the device's links that it is the last resort: first for the exchanges,
 // which then need no memory for NCCL or peers, and then for the arrays.
-Chooser::Chooser(const Request& request, Topology topology, const Limits& limits, int rank)
+Chooser::Chooser(const Request& request, Topology topology, const Limits& limits, int rank,
+                 const Machine& machine)
     : request_(request),
       best_(std::move(topology)),
       staged_(best_.staged()),
       limits_(limits),
-      decompositions_(decompositions_for(request, best_)) {
+      machine_(machine),
+      decompositions_(decompositions_for(request, best_, machine)) {
   add_candidates(Residence::device, false, rank);
   if (!request.transport && !best_.is_staged()) add_candidates(Residence::device, true, rank);
   add_candidates(Residence::host, !best_.is_staged(), rank);
@@ -74,7 +78,7 @@ void Chooser::add_candidates(Residence residence, bool is_staged, int rank) {
   std::vector<Candidate> modes = candidates_for(request_.terms);
   std::erase_if(modes, [&](const Candidate& each) { return each.residence() != residence; });
   if (modes.empty()) return;
-  for (Candidate& each : modes) each.seconds = added_seconds(request_.problem, best_.ranks(), each);
+  for (Candidate& each : modes) each.seconds = added_seconds(request_.problem, best_.ranks(), each, machine_);
   const auto first = std::ssize(candidates_);
   for (std::size_t i = 0; i < decompositions_.size(); ++i) {
     const Outline known = outline(decompositions_[i], is_staged ? staged_ : best_, rank);

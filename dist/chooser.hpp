@@ -1,6 +1,7 @@
 #pragma once
 
 #include "dist/decomposition.hpp"
+#include "dist/machine.hpp"
 #include "dist/request.hpp"
 #include "graph/choose.hpp"
 #include "transpose/topology.hpp"
@@ -12,7 +13,8 @@ namespace weft {
 class Chooser {
  public:
   /// The topology has the best transports that work. The candidates' least needs are those of `rank`.
-  Chooser(const Request& request, Topology topology, const Limits& limits, int rank);
+  Chooser(const Request& request, Topology topology, const Limits& limits, int rank,
+          const Machine& machine = {});
 
   /// The fastest first, and the same on all ranks.
   [[nodiscard]] const std::vector<Candidate>& candidates() const { return candidates_; }
@@ -36,6 +38,7 @@ class Chooser {
   Topology best_;
   Topology staged_;
   Limits limits_;
+  Machine machine_;
   std::vector<Decomposition> decompositions_;
   std::vector<Candidate> candidates_;
 };

@@ -2,132 +2,250 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <utility>
 
 #include "core/arithmetic.hpp"
 #include "core/element.hpp"
 #include "core/transform.hpp"
+#include "dist/pass_cost.hpp"
+#include "transpose/exchange.hpp"
 
 namespace weft {
 namespace {
 
-// Only the ratios of these figures matter.
-struct Link {
-  double bytes_per_second;
-  double seconds_per_message;
-};
-constexpr double kMemoryBytesPerSecond = 2500e9;
-constexpr Link kWithinNode{250e9, 2e-6};
-constexpr Link kBetweenNodes{25e9, 5e-6};
+constexpr double kSecondsPerNearPartner = 2e-6;
+constexpr double kSecondsPerFarPartner = 5e-6;
+constexpr double kSecondsPerHostCopy = 5e-6;
 constexpr double kSecondsPerPiece = 20e-6;
+// For a GPU to turn from one of the ranks that share it to another.
+constexpr double kSecondsPerTurn = 150e-6;
 
-double trip_seconds(double bytes) { return 2 * bytes / kMemoryBytesPerSecond; }
+// Ranks that share a device each take a turn before an exchange, and another after it.
+double turn_seconds(const Machine& machine) { return 2 * (machine.ranks_on_device - 1) * kSecondsPerTurn; }
+
+struct ExchangeCost {
+  /// Without messages, the last pass stores into its peers.
+  bool has_messages = false;
+  int chunks = 1;
+  /// On the slowest link, since all work at once.
+  double seconds = 0;
+  /// Through the host, the first chunk must go down before any can come up.
+  double lead = 0;
+  double transfers = 0;
+};
 
 // Exchanges on one topology. The slowest rank sets the pace, and that is the one with the fewest partners on
 // its own node.
 class ExchangeModel {
  public:
-  explicit ExchangeModel(const Topology& topology) : node_of_(topology.node_of) {}
+  ExchangeModel(const Topology& topology, const Machine& machine)
+      : topology_(topology),
+        machine_(machine),
+        has_peers_(topology.has_peer_groups()),
+        node_ranks_(static_cast<int>(std::ranges::count(topology.node_of, 0))) {}
 
-  [[nodiscard]] ProcessGroup all() const { return {0, 1, static_cast<int>(node_of_.size())}; }
+  [[nodiscard]] ProcessGroup all() const { return {0, 1, topology_.ranks()}; }
 
-  /// For this row or column, and all like it.
-  double seconds(double bytes, const ProcessGroup& group) {
-    const auto [known, is_new] = fewest_near_.try_emplace({group.step, group.size});
-    if (is_new) known->second = fewest_near(group);
-    const auto to_one = [&](Link link) {
-      return bytes / group.size / link.bytes_per_second + link.seconds_per_message;
-    };
-    return (known->second - 1) * to_one(kWithinNode) + (group.size - known->second) * to_one(kBetweenNodes);
+  /// For this row or column, and all like it. `held` is a rank's box, its own segment included.
+  ExchangeCost cost(Bytes held, const ProcessGroup& group) {
+    const auto [known, is_new] = reach_.try_emplace({group.step, group.size});
+    if (is_new) known->second = {fewest_near(group), spans_peer_groups(group, topology_.peer_group_of)};
+    const int near = known->second.fewest_near - 1;
+    const int far = group.size - 1 - near;
+    ExchangeCost cost{.has_messages = known->second.has_messages};
+    if (cost.has_messages) cost.chunks = chunks_for(held, group.size, topology_.least_chunk);
+
+    // The ranks of a device share its links, and as peers they reach each other without any.
+    const int sharers = machine_.ranks_on_device;
+    const double segments = static_cast<double>(held) / group.size * sharers;
+    const double off_device = has_peers_ ? std::max(0.0, 1 - (sharers - 1.0) / (node_ranks_ - 1)) : 1;
+    const double within = near * off_device * segments / machine_.rates.within_node;
+    const double between = far * segments / machine_.rates.network;
+    cost.transfers = within + between;
+    cost.seconds = std::max(within, between) + near * kSecondsPerNearPartner + far * kSecondsPerFarPartner;
+    if (cost.has_messages && topology_.message_transport == Transport::mpi) {
+      const double host = (far + (has_peers_ ? 0 : near)) *
+                          (segments / machine_.rates.host_link + cost.chunks * sharers * kSecondsPerHostCopy);
+      cost.seconds = std::max(cost.seconds, host);
+      cost.lead = host / cost.chunks;
+    }
+    return cost;
   }
 
  private:
+  struct Reach {
+    int fewest_near = 1;
+    bool has_messages = false;
+  };
+
   // The rank itself counts.
   [[nodiscard]] int fewest_near(ProcessGroup group) const {
+    const std::vector<int>& node_of = topology_.node_of;
     int fewest = group.size;
-    std::vector<int> on_node(node_of_.size());
+    std::vector<int> on_node(node_of.size());
     for (int i = 0; i < all().size / group.size && fewest > 1; ++i) {
       group.first = group.step == 1 ? i * group.size : i;
-      for (int member = 0; member < group.size; ++member) ++on_node[node_of_[group.rank(member)]];
+      for (int member = 0; member < group.size; ++member) ++on_node[node_of[group.rank(member)]];
       for (int member = 0; member < group.size; ++member) {
-        const int near = std::exchange(on_node[node_of_[group.rank(member)]], 0);
+        const int near = std::exchange(on_node[node_of[group.rank(member)]], 0);
         if (near > 0) fewest = std::min(fewest, near);
       }
     }
     return fewest;
   }
 
-  const std::vector<int>& node_of_;
-  std::map<std::pair<int, int>, int> fewest_near_;
+  const Topology& topology_;
+  const Machine& machine_;
+  bool has_peers_;
+  int node_ranks_;
+  std::map<std::pair<int, int>, Reach> reach_;
 };
 
-// No box is larger than rank 0's.
-double estimated_seconds(const Problem& problem, const Decomposition& decomposition,
-                         ExchangeModel& exchanges) {
-  const Transform& transform = problem.transform;
-  const int axis_count = static_cast<int>(transform.shape.size());
-  // In a stage's pencils, once the passes of the stage `done` have run.
-  const auto bytes_held = [&](std::size_t stage, std::size_t done) {
-    return static_cast<double>(decomposition.box(shape_after(problem, decomposition, done), stage, 0).size() *
-                               bytes_of(output_element(transform)));
-  };
-  const auto bytes_in = [&](std::size_t stage) { return bytes_held(stage, stage); };
-  const auto reshaping = [&](std::size_t stage) {
-    return 2 * trip_seconds(bytes_in(stage)) + exchanges.seconds(bytes_in(stage), exchanges.all());
-  };
-  const std::vector<Pencils>& stages = decomposition.stages;
-  double seconds = 0;
-  for (std::size_t stage = 0; stage < stages.size(); ++stage) {
-    const auto passes = std::ranges::count_if(decomposition.axes_of(stage, axis_count),
-                                              [&](int axis) { return changes_axis(transform, axis); });
-    // Cutting the contiguous axis shortens the runs in memory.
-    const bool cuts_rows = stages[stage].p_axis == axis_count - 1 || stages[stage].q_axis == axis_count - 1;
-    seconds += static_cast<double>(std::max<Index>(passes, 1)) * trip_seconds(bytes_in(stage)) *
-               (cuts_rows ? 1.1 : 1);
-    if (stage == 0) continue;
-    seconds += exchanges.seconds(std::max(bytes_in(stage - 1), bytes_held(stage, stage - 1)),
-                                 decomposition.axis_swap(stage - 1, stage, 0).group);
+// A call in the fast mode. No box is larger than rank 0's.
+class CallModel {
+ public:
+  CallModel(const Problem& problem, const Topology& topology, const Machine& machine)
+      : problem_(problem),
+        machine_(machine),
+        passes_(problem.transform, machine),
+        exchanges_(topology, machine) {}
+
+  Prediction predict(const Decomposition& decomposition, Placement placement) {
+    const std::size_t last = decomposition.stages.size() - 1;
+    std::vector<ExchangeCost> transposes;
+    for (std::size_t stage = 0; stage < last; ++stage) {
+      const Bytes held =
+          std::max(bytes_held(decomposition, stage, stage), bytes_held(decomposition, stage + 1, stage));
+      transposes.push_back(exchanges_.cost(held, decomposition.axis_swap(stage, stage + 1, 0).group));
+    }
+    Prediction prediction = overlapped(decomposition, transposes, placement);
+    // A caller's own boxes take a copy at each end of one more exchange.
+    const auto add_reshape = [&](std::size_t stage) {
+      const Bytes held = bytes_held(decomposition, stage, stage);
+      const ExchangeCost exchange = exchanges_.cost(held, exchanges_.all());
+      prediction.passes += 2 * copy_seconds(static_cast<double>(held), machine_);
+      prediction.exposed_exchange += exchange.seconds + exchange.lead;
+      prediction.transfers += exchange.transfers;
+    };
+    if (reshapes_input(problem_, decomposition)) add_reshape(0);
+    if (reshapes_output(problem_, decomposition)) add_reshape(last);
+    prediction.passes += turn_seconds(machine_);
+    return prediction;
   }
-  if (reshapes_input(problem, decomposition)) seconds += reshaping(0);
-  if (reshapes_output(problem, decomposition)) seconds += reshaping(stages.size() - 1);
-  return seconds;
-}
+
+ private:
+  // In a stage's pencils, once the passes of the stage `done` have run.
+  [[nodiscard]] Bytes bytes_held(const Decomposition& decomposition, std::size_t stage,
+                                 std::size_t done) const {
+    return decomposition.box(shape_after(problem_, decomposition, done), stage, 0).size() *
+           bytes_of(output_element(problem_.transform));
+  }
+
+  [[nodiscard]] std::vector<double> kernels(const Decomposition& decomposition, std::size_t stage,
+                                            bool may_fuse) const {
+    const Transform& transform = problem_.transform;
+    const int axis_count = static_cast<int>(transform.shape.size());
+    std::vector<int> axes = decomposition.axes_of(stage, axis_count);
+    std::erase_if(axes, [&](int axis) { return !changes_axis(transform, axis); });
+    std::ranges::sort(axes, {},
+                      [&](int axis) { return std::pair(transform.kinds[axis] != Kind::r2c, -axis); });
+    const Shape shape = stage == 0 ? problem_.input_shape() : shape_after(problem_, decomposition, stage - 1);
+    const Element element = stage == 0 ? transform.element : output_element(transform);
+    std::vector<double> seconds =
+        passes_.kernels({decomposition.box(shape, stage, 0).shape, element}, axes, may_fuse);
+    // Cutting the contiguous axis shortens the runs in memory.
+    const Pencils pencils = decomposition.stages[stage];
+    if (pencils.p_axis == axis_count - 1 || pencils.q_axis == axis_count - 1) {
+      for (double& each : seconds) each *= 1.1;
+    }
+    return seconds;
+  }
+
+  // The device and the messages work at the same time, but for one chunk of whichever is done sooner.
+  [[nodiscard]] Prediction overlapped(const Decomposition& decomposition,
+                                      const std::vector<ExchangeCost>& transposes,
+                                      Placement placement) const {
+    const bool is_chunked =
+        std::ranges::any_of(transposes, [](const ExchangeCost& each) { return each.chunks > 1; });
+    Prediction prediction;
+    double stalls = 0;
+    double messages = 0;
+    double first_chunks = 0;
+    double last_kernel = 0;
+    for (std::size_t stage = 0; stage < decomposition.stages.size(); ++stage) {
+      const std::vector<double> seconds = kernels(decomposition, stage, !is_chunked);
+      prediction.passes += std::accumulate(seconds.begin(), seconds.end(), 0.0);
+      last_kernel = seconds.back();
+      if (stage == transposes.size()) break;
+      const ExchangeCost& exchange = transposes[stage];
+      prediction.transfers += exchange.transfers;
+      prediction.exposed_exchange += exchange.lead;
+      if (exchange.has_messages) {
+        messages += exchange.seconds;
+        first_chunks += exchange.seconds / exchange.chunks;
+      } else {
+        // A pass that stores into peers hides the bytes, and not the wait for each partner.
+        stalls += exchange.seconds - std::min(exchange.transfers, last_kernel);
+      }
+    }
+    // In place, one pass must wait until the array that it writes has been sent.
+    const double beside = prediction.passes + stalls - (placement == Placement::in_place ? last_kernel : 0);
+    const double hidden = messages > 0 ? std::min(beside, messages) * (1 - first_chunks / messages) : 0;
+    prediction.exposed_exchange += stalls + messages - hidden;
+    return prediction;
+  }
+
+  const Problem& problem_;
+  const Machine& machine_;
+  PassModel passes_;
+  ExchangeModel exchanges_;
+};
 
 }  // namespace
 
+Prediction predict(const Problem& problem, const Decomposition& decomposition, const Topology& topology,
+                   const Candidate& candidate, const Machine& machine) {
+  Prediction prediction = CallModel(problem, topology, machine).predict(decomposition, candidate.placement);
+  prediction.passes += added_seconds(problem, topology.ranks(), candidate, machine);
+  return prediction;
+}
+
 std::vector<Decomposition> rank_decompositions(const Problem& problem, const Topology& topology,
-                                               std::optional<Grid> grid) {
+                                               std::optional<Grid> grid, const Machine& machine) {
   std::vector<Decomposition> all = decompositions(problem, topology.ranks(), grid);
   const auto share_of = [&](const Decomposition& each) {
     return static_cast<double>(largest_share(problem, each));
   };
   const double most_even = share_of(std::ranges::min(all, {}, share_of));
   const bool has_boxes = !problem.input_boxes.empty() || !problem.output_boxes.empty();
-  ExchangeModel exchanges(topology);
+  CallModel model(problem, topology, machine);
   for (Decomposition& each : all) {
     // The caller works on the boxes too, so leaving most GPUs idle costs more than the transform shows.
     const double imbalance = share_of(each) / most_even;
     const double factor = imbalance > 2 && !has_boxes ? imbalance : 1;
-    // As floats, sums that differ only in their order tie, and the conventional one stays first.
-    each.seconds = static_cast<float>(factor * estimated_seconds(problem, each, exchanges));
+    // As floats, sums that differ only in their order tie, and the conventional one stays first. All
+    // placements are ranked as one, so that they give the same boxes.
+    each.seconds = static_cast<float>(factor * model.predict(each, Placement::out_of_place).seconds());
   }
   std::ranges::stable_sort(all, {}, &Decomposition::seconds);
   return all;
 }
 
-double added_seconds(const Problem& problem, int ranks, const Candidate& candidate) {
+double added_seconds(const Problem& problem, int ranks, const Candidate& candidate, const Machine& machine) {
   const Transform& transform = problem.transform;
   const double bytes =
       static_cast<double>(product(output_shape(transform)) * bytes_of(output_element(transform))) / ranks;
-  if (candidate.mode == Mode::fast) {
-    const double for_scratch = candidate.divisor == 1 ? 0 : 0.5 - 1 / static_cast<double>(candidate.divisor);
-    return (for_scratch + (candidate.keeps_overflow ? 0 : 1)) * trip_seconds(bytes);
-  }
-  // Each piece is gathered and scattered: within the device, or over a bus that is about as fast as a
-  // network.
-  const double copy =
-      candidate.mode == Mode::lean ? trip_seconds(bytes) : 2 * bytes / kBetweenNodes.bytes_per_second;
-  return 2 * copy + static_cast<double>(candidate.divisor) * kSecondsPerPiece;
+  const double copy = copy_seconds(bytes, machine);
+  const auto pieces = static_cast<double>(candidate.divisor);
+  if (candidate.mode == Mode::fast)
+    return ((candidate.divisor == 1 ? 0 : 0.5 - 1 / pieces) + (candidate.keeps_overflow ? 0 : 1)) * copy;
+  const double for_pieces = pieces * (kSecondsPerPiece + turn_seconds(machine));
+  // Rounds hide their two copies behind the link, in place of the passes, which take about as long. So they
+  // add those copies whether the link or the device sets the pace.
+  if (candidate.mode == Mode::lean) return 2 * copy + for_pieces;
+  // A streamed box makes two round trips, each of which goes both ways at once.
+  return 2 * bytes * machine.ranks_on_device / machine.rates.host_link + for_pieces;
 }
 
 }  // namespace weft

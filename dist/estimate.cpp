@@ -90,7 +90,7 @@ class DryRun {
   DryRun(const Request& request, const Cluster& cluster)
       : problem_(request.problem),
         cluster_(cluster),
-        chooser_(request, topology_of(cluster), cluster.limits, 0),
+        chooser_(request, topology_of(cluster), cluster.limits, 0, cluster.machine),
         judge_{budget_of(request.terms, cluster.device_memory, {cluster.host_memory}, cluster.limits),
                [this](const Candidate& candidate) { return neediest(candidate, false); }} {
     judge_.budget.device_sharers = 1;
@@ -129,6 +129,8 @@ class DryRun {
   Needs neediest(const Candidate& candidate, bool is_thorough) {
     const Grid grid = chooser_.decomposition(candidate).grid;
     last_ = {{}, candidate.mode, candidate.placement, grid, chooser_.topology(candidate), candidate.seconds};
+    last_.candidate = candidate;
+    last_.decomposition = chooser_.decomposition(candidate);
     const auto needs_in = [&](const RankClass& ranks) {
       const Graph graph = chooser_.lower(candidate, ranks.rank);
       title_ = graph.title;

@@ -3,7 +3,10 @@
 #include <string>
 #include <vector>
 
+#include "dist/decomposition.hpp"
+#include "dist/machine.hpp"
 #include "dist/request.hpp"
+#include "graph/candidate.hpp"
 #include "transpose/topology.hpp"
 
 // What a job would do and need on machines that are only described. Nothing here touches MPI or a device.
@@ -19,6 +22,8 @@ struct Cluster {
   /// What each rank has. The request's budgets can lower these.
   Bytes device_memory = 0;
   Bytes host_memory = 0;
+  /// For ranking the candidates.
+  Machine machine{};
 };
 
 struct Estimate {
@@ -39,6 +44,9 @@ struct Estimate {
   /// What all ranks send to others in one forward transform.
   Bytes bytes_within_nodes = 0;
   Bytes bytes_between_nodes = 0;
+  /// For predict().
+  Candidate candidate{};
+  Decomposition decomposition{};
 };
 
 /// What a refusal adds for arrays in that place.

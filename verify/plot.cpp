@@ -8,10 +8,13 @@
 #include <set>
 
 #include "core/element.hpp"
+#include "core/svg.hpp"
 #include "core/text.hpp"
 
 namespace weft::verify {
 namespace {
+
+using svg::text_at;
 
 constexpr int kPanelWidth = 500;
 constexpr int kPanelHeight = 300;
@@ -34,11 +37,6 @@ constexpr std::array<Series, 3> kSeries{{{"a prime factor above 13", "#e69f00", 
 std::size_t series_of(const Record& record) {
   if (record.outcome.status == Status::failed) return 2;
   return has_smooth_lengths(record.what.transform) ? 1 : 0;
-}
-
-std::string text_at(double x, double y, std::string_view anchor, std::string_view text,
-                    std::string_view more = "") {
-  return fmt::format("<text x='{:.0f}' y='{:.0f}' text-anchor='{}' {}>{}</text>\n", x, y, anchor, more, text);
 }
 
 std::string power_of_ten(int exponent) {
@@ -94,9 +92,7 @@ class Panel {
       grid += fmt::format("M{} {:.0f}H{}", kLeft, y, kRight);
       labels += text_at(kLeft - 8, y + 4, "end", power_of_ten(decade));
     }
-    return fmt::format(
-        "<path stroke='#e4e4e4' d='{}'/><path fill='none' stroke='#888' d='M{} {}H{}V{}H{}Z'/>\n{}", grid,
-        kLeft, kTop, kRight, kBottom, kLeft, labels);
+    return svg::frame(kLeft, kTop, kRight, kBottom, grid) + labels;
   }
 
   // Cases that fall on one pixel share a dot, so the picture stays small however many there are.
@@ -137,9 +133,7 @@ class Panel {
       corners += fmt::format("{:.1f},{:.1f} ", x_of(points), y_of(limit(points)));
     }
     const double label_y = y_of(limit(std::pow(10, label_shift < 0 ? size_decades_ / 2 : 0))) + label_shift;
-    return fmt::format(
-               "<polyline fill='none' stroke='#222' stroke-width='1.3' stroke-dasharray='{}' points='{}'/>\n",
-               dashes, corners) +
+    return svg::polyline(corners, "#222", dashes) +
            text_at(kLeft + 6, label_y, "start", label, "font-size='11'");
   }
 
@@ -172,19 +166,16 @@ std::string error_plots(std::span<const Record> records) {
   }
   const int size_decades = static_cast<int>(std::ceil(std::log10(static_cast<double>(most_points))));
 
-  std::string svg = fmt::format(
-      "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 {0} {1}' width='{0}' height='{1}' role='img' "
-      "font-family='sans-serif' font-size='12' fill='#222'>\n<title>Error against size</title>\n"
-      "<rect width='100%' height='100%' fill='white'/>\n{2}",
-      2 * kPanelWidth, 2 * kPanelHeight + kLegendHeight, legend());
+  std::string content = legend();
   for (const Element precision : {f32, f64}) {
     for (const auto measure : {&Errors::largest, &Errors::l2}) {
-      svg += fmt::format("<g transform='translate({} {})'>\n{}</g>\n", is_double(precision) ? kPanelWidth : 0,
-                         kLegendHeight + (measure == &Errors::l2 ? kPanelHeight : 0),
-                         Panel(precision, measure, size_decades).draw(records));
+      content +=
+          fmt::format("<g transform='translate({} {})'>\n{}</g>\n", is_double(precision) ? kPanelWidth : 0,
+                      kLegendHeight + (measure == &Errors::l2 ? kPanelHeight : 0),
+                      Panel(precision, measure, size_decades).draw(records));
     }
   }
-  return svg + "</svg>\n";
+  return svg::picture(2 * kPanelWidth, 2 * kPanelHeight + kLegendHeight, "Error against size", content);
 }
 
 }  // namespace weft::verify

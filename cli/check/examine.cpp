@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "cli/check/device_rates.hpp"
 #include "cli/check/survey.hpp"
 #include "cli/check/trial.hpp"
 #include "core/arithmetic.hpp"
@@ -117,6 +118,10 @@ MachineFindings examine(const Communicator& job, const Device& device, Progress&
   try_out(std::nullopt);
   for (const Transport transport : {Transport::peer, Transport::nccl, Transport::mpi_device})
     try_out(transport);
+  if (is_right(findings.by_default.status) && job.all(watch.seconds() < kSecondsForLinks)) {
+    // Without the rates, a dry run takes the copies' speeds.
+    failure_of([&] { findings.rates = measure_device_rates(job, locality, device, bytes); });
+  }
   findings.seconds = std::ranges::max(job.gather(watch.seconds()));
   return findings;
 }

@@ -43,6 +43,14 @@ struct CopySpeeds {
   Speed to_host{};
 };
 
+/// What one device achieves, for the dry run's time. They mean what Rates' members do.
+struct DeviceRates {
+  double memory = 0;
+  double host_link = 0;
+  double flops_f32 = 0;
+  std::optional<double> flops_f64{};
+};
+
 /// An all-to-all exchange in groups of ranks, with all groups at work at once.
 struct LinkSpeed {
   /// The transport that the plan took.
@@ -117,6 +125,8 @@ struct MachineFindings {
   /// Of rank 0's device.
   Limits limits{};
   CopySpeeds copies{};
+  /// Nothing if the device failed, or the time ran out.
+  std::optional<DeviceRates> rates{};
   /// What each trial transforms.
   Transform transform{};
   /// In the order of kTransports.

@@ -17,7 +17,6 @@
 namespace weft::cli {
 namespace {
 
-constexpr Bytes kMostMemory = 1'000'000_GiB;
 // No check writes so much, and a volume that is named by mistake must not fill the memory.
 constexpr Bytes kLargestFile = 64_MiB;
 
@@ -34,6 +33,9 @@ class Field {
     return Field(*found, path);
   }
 
+  [[nodiscard]] bool has(std::string_view key) const {
+    return json_.contains(key) && !(*this)[key].is_null();
+  }
   [[nodiscard]] bool is_null() const { return json_.is_null(); }
 
   [[nodiscard]] bool flag() const {
@@ -156,6 +158,30 @@ LinkBandwidths bandwidths_in(const Field& trial) {
   return {of("within_nodes"), of("between_nodes")};
 }
 
+// A file without `device_rates` has the speeds of copies that all of a device's ranks made at once.
+Rates rates_in(const Field& file) {
+  const auto rate = [](const Field& field) { return field.number(1, 1e18); };
+  Rates rates;
+  if (file.has("device_rates")) {
+    const Field found = file["device_rates"];
+    rates.memory = rate(found["memory_bytes_per_second"]);
+    rates.host_link = rate(found["host_link_bytes_per_second"]);
+    rates.flops_f32 = rate(found["flops_f32"]);
+    if (found.has("flops_f64")) rates.flops_f64 = rate(found["flops_f64"]);
+    return rates;
+  }
+  const auto copies = [&](const char* key) {
+    return rate(file["copy_bytes_per_second"][key]["median"]) *
+           file["node"]["ranks_on_device"].number(1, kMostRanks);
+  };
+  const double of_typical = 2 * copies("within_device") / rates.memory;
+  rates.memory *= of_typical;
+  rates.flops_f32 *= of_typical;
+  rates.flops_f64 *= of_typical;
+  rates.host_link = std::min(copies("to_device"), copies("to_host"));
+  return rates;
+}
+
 std::string text_of(const std::filesystem::path& file) {
   std::ifstream stream(file, std::ios::binary);
   std::string text;
@@ -181,6 +207,7 @@ Node parse_machine(std::string_view text) {
   }
   Node node = node_in(file["node"]);
   node.transports = transports_in(file["transports"]);
+  node.rates = rates_in(file);
   // Ranks that shared a device measured nothing of the links.
   if (file["shares_devices"].flag()) return node;
   for (const Transport transport : node.transports)

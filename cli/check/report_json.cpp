@@ -18,6 +18,14 @@ Json json_of(const std::optional<LinkSpeed>& link) {
           {"latency_seconds", link->latency_seconds}};
 }
 
+Json json_of(const std::optional<DeviceRates>& rates) {
+  if (!rates) return {};
+  return {{"memory_bytes_per_second", rates->memory},
+          {"host_link_bytes_per_second", rates->host_link},
+          {"flops_f32", rates->flops_f32},
+          {"flops_f64", rates->flops_f64 ? Json(*rates->flops_f64) : Json()}};
+}
+
 Json json_of(const TransportTrial& trial) {
   Json json{{"status", name_of(trial.status)},
             {"reason", trial.reason.empty() ? Json() : Json(trial.reason)},
@@ -93,6 +101,7 @@ std::string as_json(const CheckResult& result) {
                    {{"within_device", json_of(findings.copies.within_device)},
                     {"to_device", json_of(findings.copies.to_device)},
                     {"to_host", json_of(findings.copies.to_host)}}},
+                  {"device_rates", json_of(findings.rates)},
                   {"ranks", ranks_of(findings)}});
 }
 

@@ -81,6 +81,12 @@ std::string copy_rows(const MachineFindings& findings) {
                          format_speed(copies.to_host.median))) +
          (findings.has_shared_devices()
               ? row("", "Ranks share a device, so these speeds tell nothing of the links.")
+              : "") +
+         (findings.rates
+              ? row("device",
+                    fmt::format("{} in its memory, {} each way to its host, {:.4g} GFLOP/s in f32",
+                                format_speed(findings.rates->memory), format_speed(findings.rates->host_link),
+                                findings.rates->flops_f32 / 1e9))
               : "");
 }
 

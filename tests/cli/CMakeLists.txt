@@ -1,6 +1,6 @@
 weft_test(cli_values_test
-  SOURCES arguments_test.cpp check_test.cpp chunking_test.cpp dry_run_test.cpp measurement_test.cpp progress_test.cpp
-          task_test.cpp
+  SOURCES arguments_test.cpp check_test.cpp chunking_test.cpp dry_run_test.cpp measurement_test.cpp prediction_test.cpp
+          progress_test.cpp task_test.cpp
   LINK weft_cli weft_reference weft_sample_files nlohmann_json::nlohmann_json)
 
 weft_test(cli_check_test SOURCES check_trials_test.cpp LINK weft_cli weft_dist_team RANKS 4)

@@ -60,6 +60,8 @@ MachineFindings healthy_cluster() {
                            .free_memory = node.free_memory,
                            .host_memory = {1024_GiB, 1000_GiB}});
   }
+  const Rates rates = node.rates.value_or(Rates{});
+  found.rates = {rates.memory, rates.host_link, rates.flops_f32, rates.flops_f64};
   const auto working = [](LinkSpeed within, std::optional<LinkSpeed> between) {
     return TransportTrial{.status = TrialStatus::works, .within_nodes = within, .between_nodes = between};
   };
@@ -153,7 +155,37 @@ TEST_F(MachineFile, PlansAsThePresetOfItsGpuDoesAndAddsATime) {
   // Each of 8 ranks sends 24 GiB within its node, and 32 GiB to the other.
   EXPECT_DOUBLE_EQ(result.exchange_seconds.value_or(0), 24_GiB / 200e9 + 32_GiB / 20e9);
   result.exchange_seconds.reset();
-  EXPECT_EQ(as_json(result), as_json(plan({"--gpu", "h100"})));
+  EXPECT_EQ(as_json(result),
+            as_json(plan({"--gpu", "h100", "--node-bandwidth", "200", "--network-bandwidth", "80"})));
+}
+
+TEST_F(MachineFile, NamesALinkThatTheCheckDidNotMeasure) {
+  MachineFindings found = healthy_cluster();
+  found.trial(nccl).between_nodes.reset();
+  EXPECT_THAT(plan_on(found).assumed, ElementsAre("network"));
+  EXPECT_EQ(plan_on(found).exchange_seconds, std::nullopt);
+  EXPECT_EQ(as_json(plan_on(found, {"--network-bandwidth", "80"})), as_json(plan_on(healthy_cluster())));
+}
+
+// An H200 takes 25.6 ms, by docs/performance.md.
+TEST_F(MachineFile, PredictsRanksThatShareAGpu) {
+  MachineFindings found = healthy_cluster();
+  found.ranks.resize(2);
+  for (RankFindings& rank : found.ranks) rank.first_on_device = 0;
+  for (RankFindings& rank : found.ranks) rank.visible_devices = 1;
+  const auto milliseconds = [&] {
+    const std::filesystem::path file = folder.path() / "machine.json";
+    write_text(file, json_of(found));
+    const CommandLine line = parse_arguments(
+        {"plan", "--shape", "1024x512x512", "--machine", file, "--ranks", "2", "--transport", "mpi"});
+    return 1e3 * run(std::get<PlanRequest>(line.request)).predicted.seconds();
+  };
+  found.rates = {4270e9, 46e9, 11.4e12};
+  EXPECT_NEAR(milliseconds(), 25.6, 2.5);
+  // An earlier file has only each rank's part of the copies.
+  found.rates.reset();
+  found.copies = {{1060e9}, {23e9}, {25e9}};
+  EXPECT_NEAR(milliseconds(), 25.6, 2.5);
 }
 
 TEST_F(MachineFile, PlansWithTheTransportsThatWereFound) {
@@ -192,6 +224,7 @@ TEST_F(MachineFile, MistakesAreNamed) {
   expect_refusal("/format", "other", "'format' is not 'weftfft-check'");
   expect_refusal("/node", Json::object(), "lacks the key 'node.device'");
   expect_refusal("/node/devices", 0, "'node.devices' is 0, and must be a whole number from 1");
+  expect_refusal("/device_rates/flops_f32", 0, "'device_rates.flops_f32' is 0");
   expect_refusal("/node/device/backend", "metal", "At 'node.device.backend'");
   expect_refusal("/node/device/name", "H100\ntouch harm", "must be one line of text");
   expect_error<UsageError>("It is not JSON in UTF-8: parse error at line",
@@ -210,6 +243,7 @@ TEST_F(MachineFile, OfTheFirstReleaseOpens) {
   EXPECT_THAT(node.transports, ElementsAre(mpi));
   EXPECT_EQ(node.bandwidths.at(mpi).within_nodes, std::nullopt);
   EXPECT_NEAR(node.bandwidths.at(mpi).between_nodes.value_or(0), 39285818, 1);
+  EXPECT_NEAR(node.rates.value_or(Rates{}).memory, 2 * 6893136187.0, 1);
 }
 
 }  // namespace

@@ -3,6 +3,8 @@
 #include <utility>
 
 #include "cli/check/examine.hpp"
+#include "cli/check/machine_file.hpp"
+#include "cli/check/report.hpp"
 #include "cli/check/verdict.hpp"
 #include "tests/dist/team.hpp"
 #include "tests/support/forwarding_driver.hpp"
@@ -72,6 +74,17 @@ TEST(Check, MeasuresBothLinksOfTwoNodes) {
     EXPECT_GT(trial.between_nodes.value_or(LinkSpeed{}).latency_seconds, 0);
   }
   EXPECT_EQ(found.by_default.within_nodes.value_or(LinkSpeed{}).carrier == Transport::peer, can_use_peers());
+}
+
+TEST(Check, MeasuresTheRatesThatADryRunTakes) {
+  const MachineFindings found = examine_on(rank_device());
+  ASSERT_TRUE(found.rates);
+  const DeviceRates measured = found.rates.value_or(DeviceRates{});
+  const Rates read = parse_machine(as_json(CheckResult{found, verdict_on(found)})).rates.value_or(Rates{});
+  EXPECT_EQ(read.memory, measured.memory);
+  EXPECT_EQ(read.host_link, measured.host_link);
+  EXPECT_EQ(read.flops_f32, measured.flops_f32);
+  EXPECT_EQ(read.flops_f64, measured.flops_f64);
 }
 
 TEST(Check, FindsLostBlocksInTheTransform) {

@@ -33,7 +33,7 @@ TEST(DryRun, TakesTheFastestCandidateThatFits) {
 }
 
 TEST(DryRun, FindsTheFewestRanksThatHoldTheVolume) {
-  for (const char* gpu : {"v100", "a40", "a100-40", "a100-80", "h100", "h200"}) {
+  for (const char* gpu : {"v100", "a40", "a100-40", "a100-80", "h100", "h200", "gh200", "b200"}) {
     const PlanResult fewest = plan("2048x2048x2048", {"--gpu", gpu});
     EXPECT_NE(fewest.setup.mode, Mode::streamed) << gpu;
     EXPECT_LE(fewest.setup.memory.device_total(), fewest.device_budget) << gpu;
@@ -47,10 +47,12 @@ TEST(DryRun, FindsTheFewestRanksThatHoldTheVolume) {
 }
 
 TEST(DryRun, TakesAnotherGridBeforeItStreams) {
+  // The fastest grid has two NCCL communicators, and the budget holds one.
+  EXPECT_GT(plan("512x512x512", {"--gpu", "h100", "--ranks", "512"}).setup.memory.reserve, 1_GiB);
   const cli::Setup setup =
-      plan("1030x1030x1030", {"--gpu", "h100", "--ranks", "48", "--memory-budget", "1000MiB"}).setup;
+      plan("512x512x512", {"--gpu", "h100", "--ranks", "512", "--memory-budget", "1000MiB"}).setup;
   EXPECT_EQ(setup.mode, Mode::fast);
-  EXPECT_EQ(setup.grid, (Grid{48, 1}));
+  EXPECT_EQ(setup.grid, (Grid{128, 4}));
   EXPECT_EQ(setup.transport_between_nodes(), Transport::nccl);
 }
 
@@ -154,7 +156,7 @@ TEST(DryRun, MistakesAreNamed) {
   const auto expect_refusal = [](const std::vector<std::string>& flags, const std::string& words) {
     expect_error<UsageError>(words, [&] { plan("64x64", flags); });
   };
-  expect_refusal({"--gpu", "h1000"}, "Choose from: v100, a40, a100-40, a100-80, h100, h200.");
+  expect_refusal({"--gpu", "h1000"}, "Choose from: v100, a40, a100-40, a100-80, h100, h200, gh200, b200.");
   expect_refusal({"--gpu", "h100", "in.h5"}, "either a file or --shape");
   expect_refusal({"--gpu", "h100", "--inverse"}, "go with a file");
   expect_refusal({"--gpu", "h100", "--ranks", "1000000"}, "the most is 65536");

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <optional>
 #include <vector>
 
@@ -14,14 +16,31 @@
 namespace weft::cli {
 namespace {
 
-// Collective. How far the input is from the noise that it started as, as a part of the largest value.
-double error_of(const HeldBox& input, const Noise& noise) {
-  double largest = 0;
-  input.for_each_piece([&](const Piece& piece, std::span<std::byte> values) {
-    input.read(piece, values);
-    largest = std::max(largest, noise.distance(piece.box, values));
+// Two runs that undo each other, and the noise that they start from.
+struct RoundTrip {
+  std::array<Direction, 2> runs;
+  Noise noise;
+};
+
+// A forward run that drops modes cannot be undone, so that round trip starts from the spectrum.
+RoundTrip round_trip_of(const Transform& transform) {
+  if (transform.modes.empty())
+    return {{Direction::forward, Direction::inverse}, {transform.shape, transform.element}};
+  return {{Direction::inverse, Direction::forward},
+          {.shape = output_shape(transform), .element = output_element(transform), .spectrum_of = transform}};
+}
+
+// Collective. How far the data is from the noise that it started as.
+double error_of(const AllocatedPlan& allocated, const RoundTrip& trip, bool in_l2) {
+  const HeldBox data = allocated.source(trip.runs[0]);
+  Deviation mine;
+  data.for_each_piece([&](const Piece& piece, std::span<std::byte> values) {
+    data.read(piece, values);
+    mine.add(trip.noise.deviation(piece.box, values));
   });
-  return std::ranges::max(input.comm.gather(largest)) / kLargestNoise;
+  Deviation all;
+  for (const Deviation& one : data.comm.gather(mine)) all.add(one);
+  return in_l2 ? std::sqrt(all.error_squares / all.noise_squares) : all.largest / kLargestNoise;
 }
 
 // Collective. No rank goes on before all have looked, since they may share the device.
@@ -30,52 +49,47 @@ Bytes free_memory(const Communicator& comm, const Device& device) {
   return together(comm, [&] { return device.free_memory(); });
 }
 
-// The input is wiped halfway, or doing nothing would pass the check.
-void warm_up(AllocatedPlan& allocated, const Noise& noise, BenchResult& result) {
-  const HeldBox input = allocated.source(Direction::forward);
-  input.for_each_piece([&](const Piece& piece, std::span<std::byte> values) {
-    noise.fill(piece.box, values);
-    input.write(piece, values);
+// The noise is wiped halfway, or doing nothing would pass the check.
+void warm_up(AllocatedPlan& allocated, const RoundTrip& trip) {
+  const HeldBox data = allocated.source(trip.runs[0]);
+  data.for_each_piece([&](const Piece& piece, std::span<std::byte> values) {
+    trip.noise.fill(piece.box, values);
+    data.write(piece, values);
   });
-  allocated.run(Direction::forward);
+  allocated.run(trip.runs[0]);
   if (!allocated.is_in_place())
-    input.for_each_piece([&](const Piece& piece, std::span<std::byte> zeros) { input.write(piece, zeros); });
-  allocated.run(Direction::inverse);
-  result.round_trip_error = error_of(input, noise);
-  result.error_bound = round_trip_bound(result.transform);
-  check_round_trips(result.transform, 1, result.round_trip_error);
+    data.for_each_piece([&](const Piece& piece, std::span<std::byte> zeros) { data.write(piece, zeros); });
+  allocated.run(trip.runs[1]);
 }
 
 // Going there and back keeps the values finite, and lets the timed runs be checked too.
-void time_round_trips(const Communicator& comm, AllocatedPlan& allocated, Progress& progress,
-                      BenchResult& result) {
-  std::vector<double> forward;
-  std::vector<double> inverse;
+void time_round_trips(const Communicator& comm, AllocatedPlan& allocated, const RoundTrip& trip,
+                      Progress& progress, BenchResult& result) {
+  std::array<std::vector<double>, 2> seconds;
   progress.start("timing", result.repeats);
   for (int repeat = 0; repeat < result.repeats; ++repeat) {
     LapTimer timer(comm);
-    allocated.run(Direction::forward);
-    forward.push_back(timer.lap());
-    allocated.run(Direction::inverse);
-    inverse.push_back(timer.lap());
+    for (const Direction direction : trip.runs) {
+      allocated.run(direction);
+      seconds[index_of(direction)].push_back(timer.lap());
+    }
     progress.advance();
   }
-  result.forward = spread_of(forward);
-  result.inverse = spread_of(inverse);
+  result.forward = spread_of(seconds[index_of(Direction::forward)]);
+  result.inverse = spread_of(seconds[index_of(Direction::inverse)]);
 }
 
 // In runs of their own, since the events between the steps cost time.
-void time_steps(AllocatedPlan& allocated, BenchResult& result) {
+void time_steps(AllocatedPlan& allocated, const RoundTrip& trip, BenchResult& result) {
   constexpr int kMostRepeats = 5;
   result.step_repeats = std::min(result.repeats, kMostRepeats);
-  std::vector<std::vector<Phase>> forward;
-  std::vector<std::vector<Phase>> inverse;
+  std::array<std::vector<std::vector<Phase>>, 2> steps;
   for (int repeat = 0; repeat < result.step_repeats; ++repeat) {
-    forward.push_back(allocated.profile(Direction::forward));
-    inverse.push_back(allocated.profile(Direction::inverse));
+    for (const Direction direction : trip.runs)
+      steps[index_of(direction)].push_back(allocated.profile(direction));
   }
-  result.forward_steps = median_steps(forward);
-  result.inverse_steps = median_steps(inverse);
+  result.forward_steps = median_steps(steps[index_of(Direction::forward)]);
+  result.inverse_steps = median_steps(steps[index_of(Direction::inverse)]);
 }
 
 }  // namespace
@@ -105,20 +119,25 @@ BenchResult run(const Communicator& comm, const BenchRequest& request) {
   result.setup = allocated->setup();
   const Bytes free_after_planning = free_memory(comm, device);
 
-  const Noise noise{transform.shape, transform.element};
-  const HeldBox input = allocated->source(Direction::forward);
+  const RoundTrip trip = round_trip_of(transform);
+  const std::optional<double> tolerance = request.machine.tolerance;
+  result.is_l2_error = tolerance.has_value();
   progress.start("warming up");
-  warm_up(*allocated, noise, result);
-  time_round_trips(comm, *allocated, progress, result);
+  warm_up(*allocated, trip);
+  result.round_trip_error = error_of(*allocated, trip, result.is_l2_error);
+  result.error_bound = round_trips_bound(transform, tolerance, 1);
+  check_round_trips(transform, tolerance, 1, result.round_trip_error);
+  time_round_trips(comm, *allocated, trip, progress, result);
   progress.start("checking");
-  check_round_trips(transform, Index{1} + request.repeats, error_of(input, noise));
+  check_round_trips(transform, tolerance, Index{1} + request.repeats,
+                    error_of(*allocated, trip, result.is_l2_error));
   progress.start("timing the steps");
-  time_steps(*allocated, result);
+  time_steps(*allocated, trip, result);
   const Bytes least_free = std::min(free_after_planning, free_memory(comm, device));
   result.device_bytes_taken = std::ranges::max(comm.gather(std::max<Bytes>(0, free_at_first - least_free)));
   if (result.setup.mode != Mode::streamed) return result;
 
-  const Bytes share = input.box.size() * bytes_of(transform.element);
+  const Bytes share = allocated->source(Direction::forward).box.size() * bytes_of(transform.element);
   allocated.reset();  // The copies keep to the same budgets.
   progress.start("timing copies");
   result.copy_seconds = round_trip_copy_seconds(comm, device, share, result.setup.memory.workspace);

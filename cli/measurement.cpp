@@ -33,8 +33,16 @@ std::vector<Phase> median_steps(const std::vector<std::vector<Phase>>& runs) {
 
 double round_trip_bound(const Transform& transform) { return 2 * error_bound(transform); }
 
-void check_round_trips(const Transform& transform, Index trips, double error) {
-  const double bound = static_cast<double>(trips) * round_trip_bound(transform);
+double round_trips_bound(const Transform& transform, std::optional<double> tolerance, Index trips) {
+  // Zeros have an L2 error of 1, so a wide tolerance or many trips would otherwise let anything pass.
+  constexpr double kLargestL2Error = 0.1;
+  const auto count = static_cast<double>(trips);
+  return tolerance ? std::min(kLargestL2Error, 2 * count * *tolerance) : count * round_trip_bound(transform);
+}
+
+void check_round_trips(const Transform& transform, std::optional<double> tolerance, Index trips,
+                       double error) {
+  const double bound = round_trips_bound(transform, tolerance, trips);
   if (error <= bound) return;
   fail<Error>(
       "The {} transform is wrong, so no time is given: after {} round trip(s) the error is {:.1e}, and "

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 #include <weftfft/types.hpp>
 
@@ -17,8 +18,12 @@ std::vector<Phase> median_steps(const std::vector<std::vector<Phase>>& runs);
 /// The most that a checked transform and its inverse may change a value, as a part of the largest value.
 double round_trip_bound(const Transform& transform);
 
-/// Throws Error unless `error` is within the bound for that many round trips.
-void check_round_trips(const Transform& transform, Index trips, double error);
+/// The same for that many round trips. Under a tolerance it bounds the relative L2 error.
+double round_trips_bound(const Transform& transform, std::optional<double> tolerance, Index trips);
+
+/// Throws Error unless `error` is within that bound.
+void check_round_trips(const Transform& transform, std::optional<double> tolerance, Index trips,
+                       double error);
 
 /// Collective. The least time in which each rank's `bytes` go to its device and back, from pinned memory and
 /// both ways at once: the yardstick for a streamed transform. It takes at most `device_bytes` on the device.

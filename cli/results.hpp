@@ -140,6 +140,8 @@ struct BenchResult {
   int step_repeats = 0;
   double round_trip_error = 0;
   double error_bound = 0;
+  /// Those two are relative L2 errors under a tolerance, and otherwise parts of the largest value.
+  bool is_l2_error = false;
   /// The most by which a device's free memory fell, as its driver counts it.
   Bytes device_bytes_taken = 0;
   /// If the transform is streamed: the time for the volume to go to the device and back.

@@ -176,6 +176,7 @@ std::string as_json(const BenchResult& result) {
   json["inverse_steps"] = json_of(result.inverse_steps);
   json["round_trip_error"] = result.round_trip_error;
   json["error_bound"] = result.error_bound;
+  json["error_norm"] = result.is_l2_error ? "l2" : "max";
   json["device_bytes_taken"] = result.device_bytes_taken;
   json["copy_seconds"] = result.copy_seconds ? Json(*result.copy_seconds) : Json();
   return printed(json);

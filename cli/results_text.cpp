@@ -258,8 +258,9 @@ std::string as_text(const BenchResult& result) {
          row("plan", format_seconds(result.plan_seconds)) +
          row("forward", format_spread(result.forward, result.repeats)) +
          row("inverse", format_spread(result.inverse, result.repeats)) + copy_row(result) +
-         row("error", fmt::format("{:.1e} of the largest value after a round trip (bound {:.1e})",
-                                  result.round_trip_error, result.error_bound)) +
+         row("error", fmt::format("{:.1e} {} after a round trip (bound {:.1e})", result.round_trip_error,
+                                  result.is_l2_error ? "in the L2 norm" : "of the largest value",
+                                  result.error_bound)) +
          step_table("forward", result.forward_steps, result.step_repeats) +
          step_table("inverse", result.inverse_steps, result.step_repeats);
 }

@@ -32,7 +32,8 @@ Bytes bytes_beside_pieces(const Work& work) {
 }  // namespace
 
 Buffers buffers_within(Bytes room, const Work& work, int ranks) {
-  const Bytes volume = product(output_shape(work.transform)) * bytes_of(output_element(work.transform));
+  const Bytes volume =
+      product(output_shape(with_all_modes(work.transform))) * bytes_of(output_element(work.transform));
   const Bytes useful = std::min(kPieceBytes, round_up(ceil_div(volume, ranks), kLeastPiece));
   const Bytes fixed = bytes_beside_pieces(work);
   const int pieces = pieces_held(work, ranks);

@@ -175,6 +175,16 @@ TEST_F(Commands, BenchTimesAndChecks) {
               testing::AllOf(HasSubstr("20 dst4 f64"), HasSubstr("in-place"), HasSubstr("median of 10")));
 }
 
+TEST_F(Commands, BenchChecksModesAndATolerance) {
+  const Json json = json_from(2, {"bench", "--shape", "8x6", "--kind", "r2c", "--modes", "4x6", "--tolerance",
+                                  "1e-3", "--repeats", "2"});
+  EXPECT_GT(json.at("forward_seconds").at("min"), 0);
+  EXPECT_EQ(json.at("error_norm"), "l2");
+  EXPECT_EQ(json.at("error_bound"), 2e-3);
+  EXPECT_GT(json.at("round_trip_error"), 0);
+  EXPECT_LT(json["round_trip_error"], 2e-3);
+}
+
 TEST_F(Commands, BenchShowsEachStep) {
   const Arguments bench{"bench",       "--shape", "8x6x10",    "--grid", "2x1",
                         "--transport", "mpi",     "--repeats", "3"};

@@ -41,10 +41,36 @@ TEST(Measurement, AllowsEachDirectionItsBound) {
 
 TEST(Measurement, AWrongResultGetsNoTime) {
   const Transform transform = checked({.shape = {10}});
-  EXPECT_NO_THROW(check_round_trips(transform, 1, 4e-6));
-  expect_error<Error>("no time is given", [&] { check_round_trips(transform, 1, 6e-6); });
+  EXPECT_NO_THROW(check_round_trips(transform, {}, 1, 4e-6));
+  expect_error<Error>("no time is given", [&] { check_round_trips(transform, {}, 1, 6e-6); });
   expect_error<Error>("no time is given",
-                      [&] { check_round_trips(transform, 1, std::numeric_limits<double>::quiet_NaN()); });
+                      [&] { check_round_trips(transform, {}, 1, std::numeric_limits<double>::quiet_NaN()); });
+}
+
+TEST(Measurement, HoldsRoundTripsToTheTolerance) {
+  const Transform transform = checked({.shape = {10}});
+  EXPECT_NO_THROW(check_round_trips(transform, 1e-3, 3, 5.9e-3));
+  expect_error<Error>("no time is given", [&] { check_round_trips(transform, 1e-3, 3, 6.1e-3); });
+  // An array of zeros has an error of 1.
+  expect_error<Error>("no time is given", [&] { check_round_trips(transform, 0.5, 11, 1); });
+}
+
+TEST(Noise, AsASpectrumSurvivesTheInverse) {
+  const std::vector kinds{Kind::c2c, Kind::dct2, Kind::r2c};
+  for (const Transform& transform :
+       {checked({.shape = {6, 5, 8}, .kinds = kinds, .element = f64, .modes = {4, 3, 8}}),
+        checked({.shape = {6, 5, 8}, .kinds = kinds, .element = f64, .modes = {3, 1, 1}}),
+        checked({.shape = {7, 6}, .kinds = {Kind::r2c, Kind::c2c}, .element = f64, .modes = {6, 4}})}) {
+    const Noise noise{.shape = output_shape(transform), .element = cf64, .spectrum_of = transform};
+    const Box all = whole(noise.shape);
+    std::vector<std::complex<double>> values(all.size());
+    noise.fill(all, std::as_writable_bytes(std::span(values)));
+    const Values volume = reference_transform(transform, Direction::inverse, {values.begin(), values.end()});
+    std::ranges::copy(reference_transform(transform, Direction::forward, volume), values.begin());
+    const Deviation deviation = noise.deviation(all, std::as_bytes(std::span(values)));
+    EXPECT_LT(deviation.largest, 1e-15);
+    EXPECT_GT(deviation.noise_squares, 0);
+  }
 }
 
 TEST(Noise, DependsOnlyOnThePlace) {
@@ -59,6 +85,10 @@ TEST(Noise, DependsOnlyOnThePlace) {
   EXPECT_EQ(noise.distance(box, std::as_bytes(std::span(part))), 0);
   part[3] += 0.25;
   EXPECT_EQ(noise.distance(box, std::as_bytes(std::span(part))), 0.25);
+  const Deviation deviation = noise.deviation(box, std::as_bytes(std::span(part)));
+  EXPECT_EQ(deviation.error_squares, 0.0625);
+  EXPECT_DOUBLE_EQ(deviation.noise_squares, std::pow(std::hypot(part[0], part[1]), 2) +
+                                                std::pow(std::hypot(part[2], part[3] - 0.25), 2));
   part[0] = std::numeric_limits<double>::quiet_NaN();
   EXPECT_EQ(noise.distance(box, std::as_bytes(std::span(part))), std::numeric_limits<double>::infinity());
 }

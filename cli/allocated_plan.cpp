@@ -67,7 +67,11 @@ AllocatedPlan::AllocatedPlan(const Communicator& comm, const Device& device, con
             .memory = std::ranges::max(comm.gather(graph.memory), {}, &MemoryUse::device_total),
             .buffers = buffers,
             .host_bytes = host_bytes + buffers.total,
-            .report = job_->report()};
+            .report = job_->report(),
+            .tolerance = machine.tolerance};
+  Bytes sent = 0;
+  for (const Phase& step : graph.call(Direction::forward).phases) sent += step.is_exchange ? step.bytes : 0;
+  for (const Bytes each : comm.gather(sent)) setup_.bytes_sent += each;
   if (is_on_host) {
     progress.say(fmt::format("The volume {} streamed through the device from {} of host memory a rank.",
                              machine.mode ? "is" : "does not fit on the device, so it is",

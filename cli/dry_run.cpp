@@ -55,7 +55,7 @@ KnownRates rates_of(const Node& node, const MachineFlags& machine, int on_host, 
   if (node.network_bandwidth) far = *node.network_bandwidth / std::min(node.devices, on_host);
   rates.within_node = near.value_or(within == Transport::mpi ? rates.host_link : rates.within_node);
   rates.network = far.value_or(rates.network);
-  // Every check measures the link to the host.
+  // A check measures the link to the host even where ranks share a device. A preset has no `host`.
   return {rates, near || (within == Transport::mpi && node.rates && node.host), far.has_value()};
 }
 
@@ -164,7 +164,9 @@ PlanResult dry_run(const Work& work, const MachineFlags& machine, const Node& no
                 .mode = found.mode,
                 .memory = found.memory,
                 .buffers = buffers,
-                .host_bytes = found.host_bytes + buffers.total},
+                .host_bytes = found.host_bytes + buffers.total,
+                .tolerance = machine.tolerance,
+                .bytes_sent = found.bytes_within_nodes + found.bytes_between_nodes},
       .nodes = static_cast<int>(ceil_div(cluster.ranks, cluster.ranks_per_node)),
       .ranks_per_node = cluster.ranks_per_node,
       .devices_per_node = std::min(node.devices, cluster.ranks_per_node),

@@ -38,6 +38,9 @@ struct Setup {
   Bytes host_bytes = 0;
   /// Rank 0's Plan::report().
   std::string report{};
+  std::optional<double> tolerance{};
+  /// What all ranks send to others in one forward transform.
+  Bytes bytes_sent = 0;
 
   /// What carries messages between nodes while `peer` serves within them.
   [[nodiscard]] std::optional<Transport> transport_between_nodes() const {

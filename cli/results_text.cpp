@@ -36,7 +36,10 @@ std::string transport_rows(const Setup& setup) {
     name += fmt::format(" within nodes, {} between them", name_of(*between));
   std::string rows = row("transport", name);
   for (const std::string& reason : setup.topology.reasons) rows += row("", reason);
-  return rows;
+  return rows +
+         row("sent",
+             fmt::format("{} in one transform{}", format_bytes(setup.bytes_sent),
+                         setup.tolerance ? fmt::format(", for a tolerance of {:g}", *setup.tolerance) : ""));
 }
 
 std::string step_table(std::string_view direction, const std::vector<Phase>& steps, int repeats) {
@@ -238,7 +241,7 @@ std::string as_text(const PlanResult& result) {
     text += row("least", sizes);
   }
   if (result.setup.ranks > 1) {
-    text += row("traffic", fmt::format("{} within nodes and {} between them, in one transform",
+    text += row("traffic", fmt::format("{} within nodes and {} between them",
                                        format_bytes(result.estimate.bytes_within_nodes),
                                        format_bytes(result.estimate.bytes_between_nodes)));
   }

@@ -244,8 +244,10 @@ double added_seconds(const Problem& problem, int ranks, const Candidate& candida
   // Rounds hide their two copies behind the link, in place of the passes, which take about as long. So they
   // add those copies whether the link or the device sets the pace.
   if (candidate.mode == Mode::lean) return 2 * copy + for_pieces;
-  // A streamed box makes two round trips, each of which goes both ways at once.
-  return 2 * bytes * machine.ranks_on_device / machine.rates.host_link + for_pieces;
+  // A streamed box makes two round trips, each of which goes both ways at once. The first takes all modes.
+  const double input =
+      static_cast<double>(product(problem.input_shape()) * bytes_of(transform.element)) / ranks;
+  return (std::max(input, bytes) + bytes) * machine.ranks_on_device / machine.rates.host_link + for_pieces;
 }
 
 }  // namespace weft

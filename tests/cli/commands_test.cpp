@@ -200,6 +200,8 @@ TEST_F(Commands, BenchShowsEachStep) {
     EXPECT_THAT(passes, ElementsAre(2 * kSlab, 2 * kSlab, 2 * kSlab));
     EXPECT_THAT(exchanges, ElementsAre(kSlab / 2));
   }
+  EXPECT_EQ(json.at("bytes_sent"), kSlab);
+  EXPECT_TRUE(json.at("tolerance").is_null());
   EXPECT_THAT(succeed(2, bench), testing::AllOf(HasSubstr("transport  mpi\n"),
                                                 HasSubstr("inverse steps of rank 0 (median of 3)"),
                                                 HasSubstr("960 B  exchange among 2 ranks")));

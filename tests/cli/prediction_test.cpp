@@ -123,6 +123,20 @@ TEST(Prediction, UnderMpiTheNodesBandwidthIsThatToTheHost) {
   EXPECT_EQ(streamed.rates.host_link, 12e9);
 }
 
+TEST(Prediction, CountsOnlyTheModesThatAreKept) {
+  const std::string job = "768x768x768 --kind r2c --gpu h200 --ranks 2 --transport mpi";
+  const PlanResult all = plan(job);
+  const PlanResult kept = plan(job + " --modes 512x512x512");
+  EXPECT_EQ(kept.setup.bytes_sent, Bytes{768} * 512 * 257 * 8 / 2);
+  EXPECT_NEAR(kept.predicted.transfers / all.predicted.transfers, 512.0 * 257 / (768 * 385), 1e-9);
+  // The three passes have all lines, two thirds of them, and four ninths.
+  EXPECT_NEAR(milliseconds(job + " --modes 512x512x512 --node-bandwidth 1e5") /
+                  milliseconds(job + " --node-bandwidth 1e5"),
+              0.7, 0.1);
+  EXPECT_EQ(Json::parse(as_json(kept)).at("modes"), Json::array({512, 512, 512}));
+  EXPECT_TRUE(Json::parse(as_json(all)).at("modes").is_null());
+}
+
 TEST(Prediction, IsWhatTheChooserRanksBy) {
   const std::string job = "1024x1024x1024 --gpu h100 --ranks 64 --placement out-of-place ";
   std::vector<Grid> chosen;

@@ -37,31 +37,60 @@ bool advance(Shape& position, const Box& box) {
   return false;
 }
 
-// By Parseval's theorem, which for a DCT or DST holds within a small factor.
+// By Parseval's theorem, which for a DCT or DST holds within a small factor. The errors of all modes may lie
+// in the kept ones, so those count as having the norm of the whole spectrum.
 double rms_when_written(const SpectrumRecord& record) {
-  Transform forward = checked({.shape = record.shape, .kinds = record.kinds, .norm = record.norm});
+  Transform forward =
+      checked({.shape = record.shape, .kinds = record.kinds, .norm = record.norm, .modes = record.modes});
   const long double scale = scale_of(forward, Direction::forward);
+  const double kept = static_cast<double>(product(output_shape(forward))) /
+                      static_cast<double>(product(output_shape(with_all_modes(forward))));
   forward.norm = Norm::ortho;
-  return static_cast<double>(record.input_rms * scale / scale_of(forward, Direction::forward));
+  return static_cast<double>(record.input_rms * scale / scale_of(forward, Direction::forward)) /
+         std::sqrt(kept);
 }
+
+struct PartSize {
+  double largest = 0;
+  /// A double's square can overflow a double.
+  long double squares = 0;
+
+  void add(double value) {
+    largest = std::max(largest, std::abs(value));
+    squares += static_cast<long double>(value) * value;
+  }
+  [[nodiscard]] PartSize of_all_ranks(const Communicator& comm) const {
+    PartSize all;
+    for (const PartSize& one : comm.gather(*this))
+      all = {std::max(all.largest, one.largest), all.squares + one.squares};
+    return all;
+  }
+};
 
 }  // namespace
 
-double imaginary_share(const HeldBox& result) {
-  double real = 0;
-  double imaginary = 0;
+ImaginaryShare imaginary_share(const HeldBox& result) {
+  PartSize real;
+  PartSize imaginary;
   result.for_each_piece([&](const Piece& piece, std::span<std::byte> values) {
     result.read(piece, values);
     with_values(result.view.element(), values, [&](auto numbers) {
       for (const auto& number : numbers) {
-        real = std::max<double>(real, std::abs(number.real()));
-        imaginary = std::max<double>(imaginary, std::abs(number.imag()));
+        real.add(number.real());
+        imaginary.add(number.imag());
       }
     });
   });
-  real = std::ranges::max(result.comm.gather(real));
-  imaginary = std::ranges::max(result.comm.gather(imaginary));
-  return imaginary == 0 ? 0 : imaginary / std::max(real, imaginary);
+  real = real.of_all_ranks(result.comm);
+  imaginary = imaginary.of_all_ranks(result.comm);
+  if (imaginary.largest == 0) return {};
+  return {.largest = imaginary.largest / std::max(real.largest, imaginary.largest),
+          .l2 = static_cast<double>(std::sqrt(imaginary.squares / (real.squares + imaginary.squares)))};
+}
+
+bool has_unpaired_mode(const Transform& transform, std::size_t axis) {
+  return !transform.modes.empty() && transform.kinds[axis] == Kind::c2c && transform.modes[axis] % 2 == 0 &&
+         transform.modes[axis] < transform.shape[axis];
 }
 
 PlaneAsymmetry::PlaneAsymmetry(Transform transform)
@@ -93,6 +122,7 @@ void PlaneAsymmetry::add_value(const Shape& position, std::complex<long double> 
   Index index = 0;
   Index mirror = 0;
   for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
+    if (2 * position[axis] == shape_[axis] && has_unpaired_mode(transform_, axis)) return;
     const bool is_mirrored = transform_.kinds[axis] == Kind::c2c && position[axis] > 0;
     index = index * shape_[axis] + position[axis];
     mirror = mirror * shape_[axis] + (is_mirrored ? shape_[axis] - position[axis] : position[axis]);
@@ -116,7 +146,8 @@ double PlaneAsymmetry::rms(const Communicator& comm) const {
   return comm.gather(static_cast<double>(std::sqrt(squares / 2 / product(shape_)))).front();
 }
 
-RoundingLimits rounding_limits(const Transform& transform, const InputFacts& spectrum, double rms) {
+RoundingLimits rounding_limits(const Transform& transform, std::optional<double> tolerance,
+                               const InputFacts& spectrum, double rms) {
   const Element precision = is_double(transform.element) && is_double(spectrum.element) ? f64 : f32;
   const double epsilon =
       precision == f64 ? std::numeric_limits<double>::epsilon() : std::numeric_limits<float>::epsilon();
@@ -127,8 +158,11 @@ RoundingLimits rounding_limits(const Transform& transform, const InputFacts& spe
       spectrum.record && rms > 0 ? std::max(1.0, rms_when_written(*spectrum.record) / rms) : 1;
   const double bound =
       error_bound(precision, static_cast<double>(points_of(transform)), has_smooth_lengths(transform));
-  return {.imaginary_part = std::min(kLargestShare, loss * bound),
-          .asymmetry = std::min(kLargestShare, loss * 16 * epsilon)};
+  const double recorded = spectrum.record ? spectrum.record->tolerance : 0;
+  // PlaneAsymmetry may give twice the true figure.
+  return {.imaginary_part = std::min(kLargestShare, loss * (bound + recorded) + tolerance.value_or(0)),
+          .asymmetry = std::min(kLargestShare, loss * (16 * epsilon + 2 * recorded)),
+          .is_l2 = tolerance || recorded > 0};
 }
 
 }  // namespace weft::cli

@@ -2,6 +2,7 @@
 
 #include <complex>
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <vector>
 #include <weftfft/types.hpp>
@@ -13,13 +14,22 @@
 // breaks the symmetry X[-k] = conj(X[k]) gives it an imaginary part.
 namespace weft::cli {
 
-/// Collective. The largest imaginary part of a complex result, as a share of the largest real or imaginary
-/// one.
-double imaginary_share(const HeldBox& result);
+/// The imaginary part of a complex result, as a share of the whole.
+struct ImaginaryShare {
+  /// The largest imaginary part over the largest real or imaginary one.
+  double largest = 0;
+  double l2 = 0;
+};
+
+/// Collective.
+ImaginaryShare imaginary_share(const HeldBox& result);
+
+/// Whether a c2c axis keeps an even number M of its modes, and so the frequency -M/2 without +M/2.
+bool has_unpaired_mode(const Transform& transform, std::size_t axis);
 
 /// Measures what the inverse of an r2c transform ignores. On the r2c axis, the planes of frequency zero and,
 /// for an even length, of the highest frequency hold both X[k] and X[-k], and only their symmetric part
-/// counts.
+/// counts. An unpaired mode has no X[-k] to agree with, so it is not measured.
 ///
 /// The two lie on different ranks. So each pair's X[k] - conj(X[-k]) goes, with a random weight, into one of
 /// a fixed number of sums (a count sketch), to which each rank adds the terms that it has.
@@ -42,15 +52,22 @@ class PlaneAsymmetry {
   std::vector<std::complex<long double>> sums_;
 };
 
-/// The largest shares that are rounding error.
+/// The largest shares that are rounding error, or within a tolerance.
 struct RoundingLimits {
   /// For imaginary_share().
   double imaginary_part = 0;
   /// For PlaneAsymmetry, as a share of the spectrum's root mean square.
   double asymmetry = 0;
+  /// A tolerance bounds only the L2 error.
+  bool is_l2 = false;
+
+  [[nodiscard]] bool admit(const ImaginaryShare& share) const {
+    return (is_l2 ? share.l2 : share.largest) <= imaginary_part;
+  }
 };
 
-/// For an inverse of `spectrum`, whose values have the root mean square `rms`.
-RoundingLimits rounding_limits(const Transform& transform, const InputFacts& spectrum, double rms);
+/// For an inverse of `spectrum` under `tolerance`. The spectrum's values have the root mean square `rms`.
+RoundingLimits rounding_limits(const Transform& transform, std::optional<double> tolerance,
+                               const InputFacts& spectrum, double rms);
 
 }  // namespace weft::cli

@@ -42,6 +42,17 @@ namespace {
       may_be_odd ? fmt::format("If the length was odd, pass --length {}. ", length + 1) : "");
 }
 
+// Without this, real data would come back complex from an unedited spectrum for no visible reason.
+void explain_unpaired_mode(const Transform& transform, Progress& progress) {
+  for (std::size_t axis = 0; axis < transform.shape.size(); ++axis) {
+    if (!has_unpaired_mode(transform, axis)) continue;
+    return progress.say(
+        fmt::format("The result is complex: the {0} modes of axis {1} hold the frequency -{2} without +{2}. "
+                    "Pass --real for its real part.",
+                    transform.modes[axis], axis, transform.modes[axis] / 2));
+  }
+}
+
 // Returns the root mean square of the input. `asymmetry` may be null.
 double read_input(DatasetReader& input, const InputFacts& facts, const HeldBox& source,
                   PlaneAsymmetry* asymmetry, Progress& progress) {
@@ -125,11 +136,12 @@ TransformResult run(const Communicator& comm, const TransformRequest& request) {
   if (guards_imaginary_part && r2c_axis(task.transform)) asymmetry.emplace(task.transform);
   const double rms =
       read_input(input, facts, allocated.source(task.direction), asymmetry ? &*asymmetry : nullptr, progress);
-  const RoundingLimits limits = rounding_limits(task.transform, facts, rms);
+  const RoundingLimits limits = rounding_limits(task.transform, request.machine.tolerance, facts, rms);
   if (const double ignored = asymmetry ? asymmetry->rms(comm) : 0; ignored > limits.asymmetry * rms)
     refuse_asymmetry(flags, facts, task, ignored / rms);
   if (task.record) {
     task.record->input_rms = rms;
+    task.record->tolerance = request.machine.tolerance.value_or(0);
     outputs.set_attributes(attributes_of(*task.record));
   }
   result.read_seconds = timer.lap();
@@ -140,7 +152,8 @@ TransformResult run(const Communicator& comm, const TransformRequest& request) {
 
   const HeldBox values = allocated.result(task.direction);
   if (guards_imaginary_part && values.view.element() != task.result_element &&
-      imaginary_share(values) > limits.imaginary_part) {
+      !limits.admit(imaginary_share(values))) {
+    explain_unpaired_mode(task.transform, progress);
     task.result_element = values.view.element();
     outputs.change_element(task.result_element);
   }

@@ -98,7 +98,8 @@ Index Preview::Side::bin_of(Index index) const {
 Preview Preview::of_volume(const Shape& shape, Element element) { return {shape, {}, element}; }
 
 Preview Preview::of_spectrum(const Transform& transform) {
-  return {transform.shape, transform.kinds, output_element(transform)};
+  return {transform.modes.empty() ? transform.shape : transform.modes, transform.kinds,
+          output_element(transform)};
 }
 
 Preview::Preview(const Shape& shape, const std::vector<Kind>& kinds, Element element)

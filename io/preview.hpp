@@ -20,7 +20,8 @@ class Preview {
   /// Of plain data: real values as they are, complex ones by magnitude.
   static Preview of_volume(const Shape& shape, Element element);
   /// Of a checked transform's output: log magnitude, on the plane through frequency zero. On an FFT axis that
-  /// frequency is at the centre, and the half that r2c leaves out is drawn from its mirror image.
+  /// frequency is at the centre, and the half that r2c leaves out is drawn from its mirror image. With modes,
+  /// it shows those that are kept.
   static Preview of_spectrum(const Transform& transform);
 
   /// Takes what lies in the plane from the values of a box. A real array may come as complex values.

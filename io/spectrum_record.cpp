@@ -16,6 +16,10 @@ constexpr const char* kKinds = "weftfft_kinds";
 constexpr const char* kNorm = "weftfft_norm";
 constexpr const char* kRealInput = "weftfft_real_input";
 constexpr const char* kInputRms = "weftfft_input_rms";
+constexpr const char* kModes = "weftfft_modes";
+constexpr const char* kTolerance = "weftfft_tolerance";
+
+constexpr Index kFormatWithModes = 2;
 
 template <class T>
 T required(const Attributes& attributes, const char* name) {
@@ -26,17 +30,27 @@ T required(const Attributes& attributes, const char* name) {
   return std::get<T>(found->second);
 }
 
+// Gives 0 for an attribute that is absent.
+double optional_size(const Attributes& attributes, const char* name) {
+  const double size = attributes.contains(name) ? required<double>(attributes, name) : 0;
+  if (!std::isfinite(size) || size < 0) fail<UsageError>("{} is {}.", name, size);
+  return size;
+}
+
 SpectrumRecord parse_record(const Attributes& attributes) {
-  if (required<Index>(attributes, kFormat) < 1) fail<UsageError>("{} is below 1.", kFormat);
-  const Transform transform = checked({.shape = required<Shape>(attributes, kShape),
-                                       .kinds = parse_kinds(required<std::string>(attributes, kKinds))});
-  const double rms = attributes.contains(kInputRms) ? required<double>(attributes, kInputRms) : 0;
-  if (!std::isfinite(rms) || rms < 0) fail<UsageError>("{} is {}.", kInputRms, rms);
+  const auto format = required<Index>(attributes, kFormat);
+  if (format < 1) fail<UsageError>("{} is below 1.", kFormat);
+  const Transform transform =
+      checked({.shape = required<Shape>(attributes, kShape),
+               .kinds = parse_kinds(required<std::string>(attributes, kKinds)),
+               .modes = format < kFormatWithModes ? Shape() : required<Shape>(attributes, kModes)});
   return {.shape = transform.shape,
           .kinds = transform.kinds,
           .norm = parse_name<Norm>(required<std::string>(attributes, kNorm)),
           .real_input = required<Index>(attributes, kRealInput) != 0,
-          .input_rms = rms};
+          .input_rms = optional_size(attributes, kInputRms),
+          .modes = transform.modes,
+          .tolerance = optional_size(attributes, kTolerance)};
 }
 
 }  // namespace
@@ -44,12 +58,14 @@ SpectrumRecord parse_record(const Attributes& attributes) {
 Attributes attributes_of(const SpectrumRecord& record) {
   std::string kinds;
   for (const Kind kind : record.kinds) kinds += fmt::format("{}{}", kinds.empty() ? "" : ",", name_of(kind));
-  Attributes attributes{{kFormat, kRecordFormat},
+  Attributes attributes{{kFormat, record.modes.empty() ? Index{1} : kFormatWithModes},
                         {kShape, record.shape},
                         {kKinds, kinds},
                         {kNorm, std::string(name_of(record.norm))},
                         {kRealInput, Index{record.real_input ? 1 : 0}}};
   if (record.input_rms > 0) attributes[kInputRms] = record.input_rms;
+  if (!record.modes.empty()) attributes[kModes] = record.modes;
+  if (record.tolerance > 0) attributes[kTolerance] = record.tolerance;
   return attributes;
 }
 

@@ -11,7 +11,8 @@
 // older reader would misread needs a new format number, and every older number stays readable.
 namespace weft {
 
-inline constexpr Index kRecordFormat = 1;
+/// The newest format. Only a spectrum with modes is written in it, so that older readers open all others.
+inline constexpr Index kRecordFormat = 2;
 inline constexpr std::string_view kRecordPrefix = "weftfft_";
 
 /// What a forward transform leaves with its result, so that it can be undone.
@@ -25,6 +26,10 @@ struct SpectrumRecord {
   /// The root mean square of the forward input, which sets the size of the spectrum's rounding errors. It is
   /// 0 where the file does not say.
   double input_rms = 0;
+  /// Empty if all were kept.
+  Shape modes{};
+  /// The relative L2 error that the forward run was allowed, or 0.
+  double tolerance = 0;
 
   friend bool operator==(const SpectrumRecord&, const SpectrumRecord&) = default;
 };

@@ -49,6 +49,20 @@ TEST(Task, WithoutAttributesAnInverseIsSciPys) {
             (Shape{4, 9}));
 }
 
+TEST(Task, AnInversePadsTheRecordedModes) {
+  const TransformFlags flags{.kinds = {{r2c}}, .modes = {{4, 5}}};
+  const InputFacts spectrum = spectrum_of(flags, {"in.h5", {6, 9}, f32});
+  EXPECT_EQ(spectrum.shape, (Shape{4, 3}));
+  const Transform padded{{6, 9}, {c2c, r2c}, f32, Norm::backward, {4, 5}};
+  EXPECT_EQ(make_task({.direction = inverse}, spectrum).transform, padded);
+  EXPECT_EQ(
+      make_task({.direction = inverse, .kinds = flags.kinds, .modes = flags.modes, .length = 9}, spectrum)
+          .transform,
+      padded);
+  const Task partial = make_task({.direction = inverse, .kinds = {{c2c, none}}}, spectrum);
+  EXPECT_EQ(partial.transform, (Transform{{6, 3}, {c2c, none}, cf32, Norm::backward, {4, 3}}));
+}
+
 TEST(Task, RefusesFlagsThatDoNotSuitTheInput) {
   const auto expect_refusal = [](const TransformFlags& flags, const InputFacts& input,
                                  const std::string& words) {
@@ -64,6 +78,16 @@ TEST(Task, RefusesFlagsThatDoNotSuitTheInput) {
   expect_refusal({.direction = inverse}, half, "Pass --length 4 or 5.");
   half.shape = {5};
   expect_refusal({.direction = inverse}, half, "Pass --kind.");
+
+  InputFacts some = spectrum_of({.kinds = {{r2c}}, .modes = {{4, 5}}}, {"in.h5", {6, 9}, f32});
+  expect_refusal({.modes = {{4, 5}}}, {"in.h5", {6, 4}, f32}, "1 to 4 modes, not 5");
+  expect_refusal({.direction = inverse, .modes = {{4, 4}}}, some, "holds 4x5 modes, not 4x4");
+  expect_refusal({.direction = inverse, .modes = {{4, 4}}}, half, "holds 4x8 modes, not 4x4");
+  expect_refusal({.direction = inverse, .modes = {{4, 3}}}, {"s.h5", {4, 3}, cf32}, "has no attributes");
+  expect_refusal({.direction = inverse, .length = 5}, some, "a length of 9, not 5");
+  expect_refusal({.direction = inverse, .kinds = {{c2c}}}, some, "axis 1 cannot be inverted as c2c");
+  some.shape = {3, 3};
+  expect_refusal({.direction = inverse}, some, "is 3x3, and the 4x5 modes");
 }
 
 }  // namespace

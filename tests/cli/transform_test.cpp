@@ -183,6 +183,31 @@ TEST_F(TransformCommand, AnOddLengthIsNotTakenForAnEvenOne) {
   expect_values(invert({"--kind", "r2c", "--length", "5"}), f32, input);
 }
 
+TEST_F(TransformCommand, AnUnpairedModeMakesTheInverseComplex) {
+  const Transform some = checked({.shape = kOdd, .modes = {3, 2, 5}});
+  const Values input = make_spectrum(kOdd, {"--modes", "3x2x5"});
+  const Values spectrum = reference_transform(some, Direction::forward, input);
+  expect_values(read_stored({folder / "spectrum.h5", "/data"}), cf32, spectrum);
+  expect_values(invert(), cf32, inverse_of(some, spectrum));
+  EXPECT_THAT(job_script("in.h5", "out.h5", {"--modes", "3x2x5"}), HasSubstr("--modes 3x2x5"));
+}
+
+// One part in 10^4 of the values turns imaginary: far more than rounding, and less than the tolerance.
+TEST_F(TransformCommand, AnImaginaryPartWithinTheRecordedToleranceIsDropped) {
+  make_spectrum(kOdd, {"--tolerance", "1e-3"});
+  edit_spectrum(times({1, 1e-4}));
+  EXPECT_EQ(invert().element, f32);
+  edit_spectrum(times({1, 2e-3}));
+  EXPECT_EQ(invert().element, cf32);
+  EXPECT_EQ(invert({"--tolerance", "2e-3"}).element, f32);
+
+  make_spectrum(kOdd, {"--kind", "r2c", "--tolerance", "1e-3"});
+  edit_spectrum(times({1, 1e-4}));
+  EXPECT_EQ(invert().element, f32);
+  edit_spectrum(times({1, 1e-2}));
+  expect_refusal("Pass --real", [&] { invert(); });
+}
+
 TEST_F(TransformCommand, ValuesThatAreNotFiniteAreRefusedByPosition) {
   std::vector<double> values = counting(60);
   values[53] = NAN;
@@ -249,6 +274,20 @@ TEST_F(TransformCommand, TheSpectraOfTheReleaseComeBack) {
     ASSERT_EQ(back.shape, kOdd);
     expect_values(back, f32, input);
   }
+}
+
+// Its c2c axis has an unpaired mode, which is no reason to refuse it. An edit of a paired one is.
+TEST_F(TransformCommand, TheReleasedSpectrumWithModesIsPadded) {
+  Values input;
+  for (int i = 0; i < 60; ++i) input.emplace_back(i * i % 17);
+  const Transform some = checked({kOdd, {Kind::dct2, Kind::c2c, Kind::r2c}, f32, Norm::ortho, {3, 2, 3}});
+  on_first_rank(
+      [&] { fs::copy_file(fs::path(WEFTFFT_STORED) / "spectrum-2" / "modes.h5", folder / "spectrum.h5"); });
+  const StoredArray back = invert();
+  ASSERT_EQ(back.shape, kOdd);
+  expect_values(back, f32, inverse_of(some, reference_transform(some, Direction::forward, input)));
+  edit_spectrum([](Numbers& values) { values[0] += kI; });
+  expect_refusal("Pass --real", [&] { invert(); });
 }
 
 TEST_F(TransformCommand, TheSlicesOfTheReleaseOpen) {

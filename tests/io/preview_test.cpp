@@ -86,6 +86,14 @@ TEST_F(Previews, MirrorHalfASpectrum) {
   EXPECT_EQ(grey_at(image, 11.5 / 16, 0.5 / 17), 0);
 }
 
+TEST_F(Previews, ShowOnlyTheKeptModes) {
+  const Transform transform =
+      checked({.shape = {40, 50}, .kinds = {Kind::r2c}, .element = f64, .modes = {16, 17}});
+  const Field field = [](const Shape& at) { return at == Shape{13, 8} ? 9 : 1; };
+  EXPECT_EQ(draw(Preview::of_spectrum(transform), {16, 9}, cf64, field).pixels,
+            spectrum({16, 17}, {Kind::r2c}, field).pixels);
+}
+
 TEST_F(Previews, KeepACosineSpectrumInItsCorner) {
   const GreyImage image = spectrum({5, 16, 16}, {Kind::none, Kind::dct2, Kind::dct2},
                                    [](const Shape& at) { return at == Shape{2, 0, 0} ? -9 : 0; });

@@ -68,6 +68,27 @@ TEST(SpectrumRecord, IsPinnedInFormatOne) {
   EXPECT_EQ(record_from(format_one(), "x"), record);
 }
 
+TEST(SpectrumRecord, IsPinnedInFormatTwo) {
+  Attributes attributes = format_one();
+  attributes["weftfft_format"] = Index{2};
+  expect_error<UsageError>("weftfft_modes is missing", [&] { record_from(attributes, "x"); });
+  attributes["weftfft_modes"] = Shape{182, 2, 400};
+  expect_error<UsageError>("damaged: Axis 0 has 181 points", [&] { record_from(attributes, "x"); });
+  attributes["weftfft_modes"] = Shape{120, 2, 400};
+  const SpectrumRecord record{{181, 2, 641}, {Kind::c2c, Kind::c2c, Kind::r2c}, Norm::ortho, true, 0,
+                              {120, 2, 400}};
+  EXPECT_EQ(attributes_of(record), attributes);
+  EXPECT_EQ(record_from(attributes, "x"), record);
+}
+
+TEST(SpectrumRecord, GivesAToleranceWithinFormatOne) {
+  Attributes attributes = format_one();
+  attributes["weftfft_tolerance"] = 1e-3;
+  const SpectrumRecord record = record_from(attributes, "s").value_or(SpectrumRecord{});
+  EXPECT_EQ(record.tolerance, 1e-3);
+  EXPECT_EQ(attributes_of(record), attributes);
+}
+
 TEST(SpectrumRecord, IsAbsentFromOtherData) { EXPECT_FALSE(record_from({}, "x").has_value()); }
 
 TEST(SpectrumRecord, IgnoresAttributesThatCameLater) {
@@ -77,8 +98,8 @@ TEST(SpectrumRecord, IgnoresAttributesThatCameLater) {
 }
 
 TEST(SpectrumRecord, RefusesANewerFormat) {
-  expect_error<UsageError>("s.h5 is in format 2",
-                           [] { record_from({{"weftfft_format", Index{2}}}, "s.h5"); });
+  expect_error<UsageError>("s.h5 is in format 3",
+                           [] { record_from({{"weftfft_format", Index{3}}}, "s.h5"); });
 }
 
 TEST(SpectrumRecord, NamesWhatIsDamaged) {

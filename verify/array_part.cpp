@@ -1,6 +1,7 @@
 #include "verify/array_part.hpp"
 
 #include "core/arithmetic.hpp"
+#include "core/box.hpp"
 
 namespace weft::verify {
 namespace {
@@ -15,6 +16,24 @@ std::vector<Index> extended(const std::vector<Index>& offsets, Index extent, Ind
 }
 
 }  // namespace
+
+BatchItems::BatchItems(const Shape& shape, const std::vector<Kind>& kinds) {
+  const Shape strides = dense_strides(shape);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (kinds[axis] != Kind::none) continue;
+    extents_.push_back(shape[axis]);
+    strides_.push_back(strides[axis]);
+  }
+}
+
+Index BatchItems::count() const { return product(extents_); }
+
+Index BatchItems::item_at(Index place) const {
+  Index item = 0;
+  for (std::size_t i = 0; i < extents_.size(); ++i)
+    item = item * extents_[i] + place / strides_[i] % extents_[i];
+  return item;
+}
 
 Matrix matrix_of(const Shape& shape) {
   Matrix best{0, 1, product(shape)};

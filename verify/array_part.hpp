@@ -12,6 +12,20 @@ struct ArrayPart {
   Layout layout{};
 };
 
+/// Numbers the items of a batch in row-major order of the `none` axes.
+class BatchItems {
+ public:
+  BatchItems(const Shape& shape, const std::vector<Kind>& kinds);
+
+  [[nodiscard]] Index count() const;
+  /// The item of the element at that place in the dense global array.
+  [[nodiscard]] Index item_at(Index place) const;
+
+ private:
+  Shape extents_;
+  Shape strides_;
+};
+
 /// Any array is handled as a matrix, split so that rows + columns is least.
 struct Matrix {
   /// The axes before this one number the rows, and the others the columns.

@@ -30,7 +30,7 @@ Kind leading_kind(const Transform& transform) {
 }
 
 Bytes array_bytes(const Transform& transform) {
-  return product(output_shape(transform)) * bytes_of(output_element(transform));
+  return product(output_shape(with_all_modes(transform))) * bytes_of(output_element(transform));
 }
 
 int team_size(const Case& what) { return what.spread ? what.spread->ranks : 0; }
@@ -38,6 +38,8 @@ int team_size(const Case& what) { return what.spread ? what.spread->ranks : 0; }
 std::string title_of(const Case& what) {
   std::string title = fmt::format("{} {} {}", describe(what.transform), name_of(what.placement),
                                   name_of(what.transform.norm));
+  if (is_hard(what.data)) title += fmt::format(" data={}", name_of(what.data));
+  if (what.tolerance) title += fmt::format(" tolerance={}", *what.tolerance);
   if (const auto& spread = what.spread) {
     title += fmt::format(" ranks={}", spread->ranks);
     if (spread->grid) title += " grid=" + format_grid(*spread->grid);
@@ -52,6 +54,8 @@ std::string flags_of(const Case& what, const Setup& setup) {
       fmt::format("--shape {} --kind {} --precision {} --placement {} --norm {}",
                   format_shape(transform.shape), format_kinds(transform.kinds),
                   name_of(real_of(transform.element)), name_of(what.placement), name_of(transform.norm));
+  if (!transform.modes.empty()) flags += " --modes " + format_shape(transform.modes);
+  if (what.tolerance) flags += fmt::format(" --tolerance {}", *what.tolerance);
   if (what.data != default_data(transform.shape)) flags += fmt::format(" --data {}", name_of(what.data));
   if (const auto& spread = what.spread) {
     flags += fmt::format(" --ranks {}", spread->ranks);

@@ -15,6 +15,16 @@ enum class Data {
   random,
   /// A sum of outer products, whose reference is made of 1D transforms.
   outer,
+  /// The rest are random values changed so as to be hard on a shared exponent. These have 1024 added.
+  offset,
+  /// One value is 2^20.
+  spike,
+  /// Times 2^-100, or about 1e-30.
+  tiny,
+  /// Times 2^100.
+  huge,
+  /// Neighbouring items of a batch differ in size by 2^30 or more.
+  items,
 };
 
 /// How a case is spread over ranks. What is left open, the planner chooses.
@@ -32,6 +42,8 @@ struct Case {
   Data data = Data::random;
   /// With a spread the case runs through Plan, and without one through LocalPlan.
   std::optional<Spread> spread{};
+  /// Only with a spread.
+  std::optional<double> tolerance{};
 };
 
 /// What all the cases of a run have in common.
@@ -45,7 +57,11 @@ struct Setup {
   bool guard_bands = true;
 };
 
-inline Names names_of(Data) { return {"data", {"random", "outer"}}; }
+inline Names names_of(Data) {
+  return {"data", {"random", "outer", "offset", "spike", "tiny", "huge", "items"}};
+}
+
+constexpr bool is_hard(Data data) { return data > Data::outer; }
 
 /// Random where its reference is cheap, or where outer products would save nothing.
 Data default_data(const Shape& shape);
@@ -53,7 +69,7 @@ Data default_data(const Shape& shape);
 /// The kind under which a transform is filtered and counted: r2c if it has one, else its last but `none`.
 Kind leading_kind(const Transform& transform);
 
-/// The larger of the input and the output, all ranks together.
+/// The larger of the input and the output with all its modes, all ranks together.
 Bytes array_bytes(const Transform& transform);
 
 /// The ranks of a distributed case, and 0 for a local one.

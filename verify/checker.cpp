@@ -48,25 +48,38 @@ double timed_call(AnyPlan& plan, Direction direction, Placement placement, View 
   return stopwatch.seconds();
 }
 
-// Adds up what the ranks have found.
-std::pair<Errors, std::vector<std::string>> of_all_ranks(const Communicator& team, const ErrorSums& sums,
-                                                         const std::string& stray_writes) {
-  ErrorSums total;
-  for (const ErrorSums& part : team.gather(sums)) total += part;
+// Adds up what the ranks have found for each item, and gives the worst of each error.
+Errors worst_of_all_ranks(const Communicator& team, const std::vector<ErrorSums>& mine) {
+  std::vector<ErrorSums> items(mine.size());
+  for (int rank = 0; rank < team.size(); ++rank) {
+    const std::vector<ErrorSums> theirs = team.broadcast(mine, rank);
+    for (std::size_t item = 0; item < items.size(); ++item) items[item] += theirs[item];
+  }
+  Errors worst;
+  for (const ErrorSums& item : items) {
+    const Errors errors = item.relative();
+    worst = {std::max(worst.l2, errors.l2), std::max(worst.largest, errors.largest)};
+  }
+  return worst;
+}
+
+std::vector<std::string> faults_of_all_ranks(const Communicator& team, const std::string& stray_writes) {
   const auto by_rank = team.gather_text(stray_writes);
   std::vector<std::string> faults;
   for (std::size_t rank = 0; rank < by_rank.size(); ++rank) {
     if (by_rank[rank].empty()) continue;
     faults.push_back(by_rank[rank] + (by_rank.size() > 1 ? fmt::format(" on rank {}", rank) : ""));
   }
-  return {total.relative(), faults};
+  return faults;
 }
 
-std::string inaccuracy(const Errors& errors, double bound) {
+std::string inaccuracy(const Case& what, const Errors& errors) {
   constexpr double kOnlyFromPoison = 1e10;
   if (errors.largest > kOnlyFromPoison)
     return "gave a NaN or a huge value, or left a part of its result unwritten";
-  return fmt::format("is off by {:.2e}, and the bound is {:.2e}", errors.largest, bound);
+  return fmt::format("is off by {:.2e}{}, and the {} is {:.2e}", bounded_error(what, errors),
+                     what.tolerance ? " in the L2 norm" : "", what.tolerance ? "tolerance" : "bound",
+                     bound_of(what));
 }
 
 Outcome out_of_memory(std::string cause) {
@@ -106,7 +119,8 @@ Outcome Checker::check(const Case& what, const Communicator& team) {
                              .memory_budget = setup_.memory_budget,
                              .mode = setup_.mode,
                              .grid = what.spread->grid,
-                             .transport = what.spread->transport}));
+                             .transport = what.spread->transport,
+                             .tolerance = what.tolerance}));
   } catch (const MemoryError& error) {
     return out_of_memory(error.what());
   } catch (const std::bad_alloc&) {
@@ -127,7 +141,6 @@ Outcome Checker::check_plan(AnyPlan& plan, const Case& what, const Communicator&
   });
   const Side input{in_place ? "array" : "input", parts.first, arrays.front()};
   const Side output{in_place ? "array" : "output", parts.second, arrays.back()};
-  const double bound = error_bound(what.transform);
 
   Outcome outcome;
   for (const Direction direction : {Direction::forward, Direction::inverse}) {
@@ -141,12 +154,13 @@ Outcome Checker::check_plan(AnyPlan& plan, const Case& what, const Communicator&
     const double seconds = timed_call(plan, direction, what.placement, from, to);
     const auto [sums, writes] = together(team, [&] {
       if (setup_.mode == Mode::streamed) std::ranges::for_each(arrays, &GuardedArray::upload);
-      return std::pair(compare(example.result, scale, result),
+      return std::pair(compare_result(what, example.result, scale, result),
                        stray_writes(example, what.placement, source, result));
     });
-    auto [errors, faults] = of_all_ranks(team, sums, writes);
+    const Errors errors = worst_of_all_ranks(team, sums);
+    std::vector<std::string> faults = faults_of_all_ranks(team, writes);
     (forward ? outcome.forward : outcome.inverse) = {errors, seconds};
-    if (errors.largest >= bound) faults.push_back(inaccuracy(errors, bound));
+    if (bounded_error(what, errors) >= bound_of(what)) faults.push_back(inaccuracy(what, errors));
     for (const std::string& fault : faults) {
       outcome.cause += fmt::format("{}The {} transform {}.", outcome.cause.empty() ? "" : " ",
                                    forward ? "forward" : "inverse", fault);
@@ -182,6 +196,15 @@ ErrorSums Checker::compare(const Field& field, long double scale, const Side& si
     return compare_dense(*dense, scale, side.part, side.array);
   return outer_probe_.compare(std::get<OuterField>(field), scale, side.part,
                               side.array.view(side.part.element));
+}
+
+// A tolerance holds for each item of a batch. The outer probe sums over all, whose sizes are alike there.
+std::vector<ErrorSums> Checker::compare_result(const Case& what, const Field& field, long double scale,
+                                               const Side& side) {
+  const auto* dense = std::get_if<DenseField>(&field);
+  if (dense != nullptr && (what.tolerance || what.data == Data::items))
+    return compare_items(*dense, what.transform.kinds, scale, side.part, side.array);
+  return {compare(field, scale, side)};
 }
 
 std::string Checker::stray_writes(const Example& example, Placement placement, const Side& source,

@@ -38,6 +38,8 @@ class Checker {
   Outcome check_plan(AnyPlan& plan, const Case& what, const Communicator& team);
   std::pair<View, View> prepare(const Example& example, const Side& source, const Side& result);
   ErrorSums compare(const Field& field, long double scale, const Side& side);
+  std::vector<ErrorSums> compare_result(const Case& what, const Field& field, long double scale,
+                                        const Side& side);
   std::string stray_writes(const Example& example, Placement placement, const Side& source,
                            const Side& result);
 

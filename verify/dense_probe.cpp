@@ -57,4 +57,22 @@ ErrorSums compare_dense(const DenseField& field, long double scale, const ArrayP
   });
 }
 
+std::vector<ErrorSums> compare_items(const DenseField& field, const std::vector<Kind>& kinds,
+                                     long double scale, const ArrayPart& part, GuardedArray& array) {
+  const std::byte* host = array.download().data();
+  const MatrixOffsets in_array = matrix_offsets(part.box.shape, part.layout);
+  const MatrixOffsets in_field = offsets_in(field, part.box);
+  const BatchItems items(field.shape, kinds);
+  std::vector<ErrorSums> sums(items.count());
+  for (std::size_t row = 0; row < in_array.rows.size(); ++row) {
+    for (std::size_t column = 0; column < in_array.columns.size(); ++column) {
+      const Index place = in_field.rows[row] + in_field.columns[column];
+      sums[items.item_at(place)].add(
+          load_element(host, part.element, in_array.rows[row] + in_array.columns[column]),
+          (*field.values)[place] * scale);
+    }
+  }
+  return sums;
+}
+
 }  // namespace weft::verify

@@ -14,4 +14,8 @@ void write_dense(const DenseField& field, const ArrayPart& part, GuardedArray& a
 ErrorSums compare_dense(const DenseField& field, long double scale, const ArrayPart& part,
                         GuardedArray& array);
 
+/// The same for each item of a batch by itself. Items outside the box get zeros.
+std::vector<ErrorSums> compare_items(const DenseField& field, const std::vector<Kind>& kinds,
+                                     long double scale, const ArrayPart& part, GuardedArray& array);
+
 }  // namespace weft::verify

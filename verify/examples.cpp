@@ -23,9 +23,9 @@ Transform with_shared_norm(Transform transform) {
 
 bool is_own_inverse(const Transform& transform) {
   using enum Kind;
-  return std::ranges::all_of(transform.kinds, [](Kind kind) {
-    return kind == none || kind == dct1 || kind == dct4 || kind == dst1 || kind == dst4;
-  });
+  return transform.modes.empty() && std::ranges::all_of(transform.kinds, [](Kind kind) {
+           return kind == none || kind == dct1 || kind == dct4 || kind == dst1 || kind == dst4;
+         });
 }
 
 std::uint64_t seed_of(const Transform& transform, Direction direction) {
@@ -38,12 +38,31 @@ Element source_element(const Transform& transform, Direction direction) {
   return direction == Direction::forward ? transform.element : output_element(transform);
 }
 
-Example random_example(const Transform& transform, Direction direction) {
+// All stay exactly representable in `element`.
+Values dense_values(Data data, const Shape& shape, const std::vector<Kind>& kinds, Element element,
+                    std::uint64_t seed) {
+  Values values = random_values(product(shape), element, seed);
+  if (data == Data::spike) values[values.size() * 5 / 7] = 0x1p20L;
+  const BatchItems items(shape, kinds);
+  for (Index i = 0; i < std::ssize(values); ++i) {
+    auto& value = values[i];
+    if (data == Data::offset) {
+      const auto sum = static_cast<double>(value.real() + 1024);
+      value.real(is_double(element) ? sum : static_cast<float>(sum));
+    }
+    if (data == Data::tiny) value *= 0x1p-100L;
+    if (data == Data::huge) value *= 0x1p100L;
+    if (data == Data::items) value *= std::ldexp(1.0L, 30 * static_cast<int>(items.item_at(i) % 5 - 2));
+  }
+  return values;
+}
+
+Example dense_example(const Transform& transform, Direction direction, Data data) {
   Shape from = transform.shape;
   Shape to = output_shape(transform);
   if (direction == Direction::inverse) std::swap(from, to);
-  const auto source = std::make_shared<const Values>(
-      random_values(product(from), source_element(transform, direction), seed_of(transform, direction)));
+  const auto source = std::make_shared<const Values>(dense_values(
+      data, from, transform.kinds, source_element(transform, direction), seed_of(transform, direction)));
   const auto result = std::make_shared<const Values>(reference_transform(transform, direction, *source));
   return {DenseField{from, source}, DenseField{to, result}};
 }
@@ -57,6 +76,26 @@ Values coarse_values(Index count, bool complex, int bits, std::uint64_t seed) {
   Values values(count);
   for (Index i = 0; i < count; ++i) values[i] = {coarse(2 * i), complex ? coarse(2 * i + 1) : 0};
   return values;
+}
+
+// Modes are kept or padded axis by axis, so each factor can be taken by itself.
+Values transformed_factors(const Transform& transform, int axis, Direction direction, const Values& factors) {
+  const Transform full = with_all_modes(transform);
+  const Index kept = output_shape(transform)[axis] * kTerms;
+  const auto place = [&](Index i) {
+    return position_of_mode(transform, axis, i / kTerms) * kTerms + i % kTerms;
+  };
+  if (direction == Direction::inverse) {
+    Values padded(output_shape(full)[axis] * kTerms);
+    for (Index i = 0; i < kept; ++i) padded[place(i)] = factors[i];
+    transform_lines(full, axis, direction, kTerms, padded);
+    return padded;
+  }
+  Values spectrum = factors;
+  transform_lines(full, axis, direction, kTerms, spectrum);
+  Values modes(kept);
+  for (Index i = 0; i < kept; ++i) modes[i] = spectrum[place(i)];
+  return modes;
 }
 
 Example outer_example(const Transform& transform, Direction direction) {
@@ -73,14 +112,15 @@ Example outer_example(const Transform& transform, Direction direction) {
   }
   OuterField result = source;
   for (int axis = 0; axis < axes; ++axis)
-    transform_lines(transform, axis, direction, kTerms, result.factors[axis]);
+    result.factors[axis] = transformed_factors(transform, axis, direction, source.factors[axis]);
   const long double scale = scale_of(transform, direction);
   for (auto& value : result.factors.front()) value *= scale;
   return {std::move(source), std::move(result)};
 }
 
 Example make_example(const Transform& transform, Direction direction, Data data) {
-  return data == Data::random ? random_example(transform, direction) : outer_example(transform, direction);
+  return data == Data::outer ? outer_example(transform, direction)
+                             : dense_example(transform, direction, data);
 }
 
 }  // namespace

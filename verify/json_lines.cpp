@@ -14,8 +14,13 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-// The version of the lines in a results file. Within it, fields may be added but never changed.
-constexpr int kResultsFormat = 1;
+// The newest version of the lines in a results file. Within one, fields may be added but never changed.
+constexpr int kNewestFormat = 2;
+
+// A reader of format 1 would take these cases for others. All other lines stay readable to it.
+int format_of(const Case& what) {
+  return !what.transform.modes.empty() || what.tolerance || is_hard(what.data) ? 2 : 1;
+}
 
 /// Copies fields into a JSON object, or out of it, so that each struct lists its fields only once.
 struct Fields {
@@ -78,7 +83,10 @@ void list(Fields fields, Case& what) {
   fields.required("placement", what.placement);
   fields.required("norm", transform.norm);
   fields.required("data", what.data);
-  transform = checked({transform.shape, transform.kinds, precision, transform.norm});
+  fields.optional("modes", transform.modes);
+  fields.optional("tolerance", what.tolerance);
+  transform = checked({transform.shape, transform.kinds, precision, transform.norm, transform.modes});
+  what.tolerance = checked_tolerance(what.tolerance, precision);
   if (fields.json.contains("ranks")) what.spread.emplace();
   if (!what.spread) return;
   fields.required("ranks", what.spread->ranks);
@@ -119,7 +127,7 @@ void list(Fields fields, Record& record) {
   list(fields, record.setup);
   fields.required("device", record.device);
   list(fields, record.outcome);
-  if (!fields.is_reading) fields.json["bound"] = error_bound(record.what.transform);
+  if (!fields.is_reading) fields.json["bound"] = bound_of(record.what);
   fields.required("repeat", record.repeat);
   fields.optional("build", record.build);
 }
@@ -168,23 +176,24 @@ void list(Fields fields, CaseUnderWay& under_way) {
 // A crash can print any bytes, and they must not cost us its record.
 std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
-std::string results_line(std::string_view type, const Json& fields) {
-  Json json{{"format", kResultsFormat}, {"type", type}};
+std::string results_line(int format, std::string_view type, const Json& fields) {
+  Json json{{"format", format}, {"type", type}};
   json.update(fields);
   return dump(json);
 }
 
 }  // namespace
 
-std::string to_line(const Run& run) { return results_line("run", run); }
-std::string to_line(const Record& record) { return results_line("case", record); }
+std::string to_line(const Run& run) { return results_line(1, "run", run); }
+std::string to_line(const Record& record) { return results_line(format_of(record.what), "case", record); }
 
 bool read_results_line(std::string_view line, Results& results) {
   const Json json = Json::parse(line, nullptr, false);
   if (json.is_discarded()) return false;
   try {
-    if (const int format = json.at("format"); format != kResultsFormat) {
-      fail<UsageError>("It has format {}, and this weftfft-verify reads format {}.", format, kResultsFormat);
+    if (const int format = json.at("format"); format < 1 || format > kNewestFormat) {
+      fail<UsageError>("It has format {}, and this weftfft-verify reads formats 1 to {}.", format,
+                       kNewestFormat);
     }
     const auto type = json.at("type").get<std::string>();
     if (type == "run") results.runs.push_back(json.get<Run>());

@@ -34,6 +34,11 @@ constexpr std::array<Series, 3> kSeries{{{"a prime factor above 13", "#e69f00", 
                                          {"smooth lengths", "#0072b2", 3, 0.7},
                                          {"failed", "#c00000", 7, 1}}};
 
+// The plots show rounding errors, against bounds that do not hold under a tolerance.
+bool is_plotted(const Record& record) {
+  return record.outcome.status != Status::skipped && !record.what.tolerance;
+}
+
 std::size_t series_of(const Record& record) {
   if (record.outcome.status == Status::failed) return 2;
   return has_smooth_lengths(record.what.transform) ? 1 : 0;
@@ -100,7 +105,7 @@ class Panel {
     std::array<std::set<std::pair<long, long>>, kSeries.size()> pixels;
     for (const Record& record : records) {
       const Transform& transform = record.what.transform;
-      if (real_of(transform.element) != precision_ || record.outcome.status == Status::skipped) continue;
+      if (real_of(transform.element) != precision_ || !is_plotted(record)) continue;
       const Errors errors = worst_errors(record.outcome).value_or(Errors{INFINITY, INFINITY});
       pixels[series_of(record)].emplace(std::lround(x_of(static_cast<double>(points_of(transform)))),
                                         std::lround(y_of(errors.*measure_)));
@@ -161,8 +166,7 @@ std::string legend() {
 std::string error_plots(std::span<const Record> records) {
   Index most_points = 100;
   for (const Record& record : records) {
-    if (record.outcome.status != Status::skipped)
-      most_points = std::max(most_points, points_of(record.what.transform));
+    if (is_plotted(record)) most_points = std::max(most_points, points_of(record.what.transform));
   }
   const int size_decades = static_cast<int>(std::ceil(std::log10(static_cast<double>(most_points))));
 

@@ -17,6 +17,12 @@ std::string indented(std::string_view text) {
 
 }  // namespace
 
+double bound_of(const Case& what) { return what.tolerance.value_or(error_bound(what.transform)); }
+
+double bounded_error(const Case& what, const Errors& errors) {
+  return what.tolerance ? errors.l2 : errors.largest;
+}
+
 std::optional<Errors> worst_errors(const Outcome& outcome) {
   if (!outcome.forward && !outcome.inverse) return {};
   const Errors forward = outcome.forward.value_or(Measurement{}).errors;
@@ -36,8 +42,9 @@ std::string format_record(const Record& record) {
                        indented(outcome.cause), indented("Repeat with: " + record.repeat));
   }
   const Errors errors = worst_errors(outcome).value_or(Errors{});
-  return fmt::format("passed {}: L2 {:.1e}, largest {:.1e}, bound {:.1e}, {:.2f} s\n", title, errors.l2,
-                     errors.largest, error_bound(record.what.transform), outcome.seconds);
+  return fmt::format("passed {}: L2 {:.1e}, largest {:.1e}, {} {:.1e}, {:.2f} s\n", title, errors.l2,
+                     errors.largest, record.what.tolerance ? "tolerance" : "bound", bound_of(record.what),
+                     outcome.seconds);
 }
 
 }  // namespace weft::verify

@@ -84,6 +84,10 @@ struct Tally {
   [[nodiscard]] Index total() const { return passed + failed + skipped; }
 };
 
+/// A case is held to its tolerance in the L2 error, and without one to error_bound() in the largest error.
+double bound_of(const Case& what);
+double bounded_error(const Case& what, const Errors& errors);
+
 /// The greater of each error over the two directions. Nothing if neither was measured.
 std::optional<Errors> worst_errors(const Outcome& outcome);
 

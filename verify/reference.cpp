@@ -33,10 +33,8 @@ std::vector<Index> kept_positions(const Transform& transform) {
   for (std::size_t axis = 0; axis < kept.size(); ++axis) {
     std::vector<Index> finer;
     for (const Index outer : positions) {
-      for (Index k = 0; k < kept[axis]; ++k) {
-        const bool is_negative = transform.kinds[axis] == Kind::c2c && 2 * k >= kept[axis];
-        finer.push_back(outer * full[axis] + k + (is_negative ? full[axis] - kept[axis] : 0));
-      }
+      for (Index k = 0; k < kept[axis]; ++k)
+        finer.push_back(outer * full[axis] + position_of_mode(transform, axis, k));
     }
     positions = std::move(finer);
   }
@@ -68,6 +66,12 @@ Values random_values(Index count, Element element, std::uint64_t seed) {
     }
   });
   return values;
+}
+
+Index position_of_mode(const Transform& checked_transform, std::size_t axis, Index k) {
+  if (checked_transform.modes.empty() || checked_transform.kinds[axis] != Kind::c2c) return k;
+  const Index kept = checked_transform.modes[axis];
+  return 2 * k < kept ? k : k + checked_transform.shape[axis] - kept;
 }
 
 Values reference_transform(const Transform& checked_transform, Direction direction, Values data) {

@@ -129,7 +129,8 @@ std::string matrix(const std::vector<const Record*>& records) {
     columns.insert(column);
     tallies[kind][column].add(record->outcome.status);
     if (const auto errors = worst_errors(record->outcome))
-      share_of_bound[kind] = std::max(share_of_bound[kind], errors->largest / error_bound(transform));
+      share_of_bound[kind] =
+          std::max(share_of_bound[kind], bounded_error(record->what, *errors) / bound_of(record->what));
   }
   std::string rows = fmt::format("<tr><th>Kind</th><th>{}</th><th>Worst error over bound</th></tr>\n",
                                  fmt::join(columns, "</th><th>"));
@@ -148,6 +149,8 @@ std::string setting_of(const Record& record) {
   if (record.setup.mode) text += fmt::format(", {}", name_of(*record.setup.mode));
   if (record.setup.shared_memory)
     text += ", shared memory capped at " + format_bytes(*record.setup.shared_memory);
+  if (!record.what.transform.modes.empty()) text += ", with modes";
+  if (record.what.tolerance) text += ", under a tolerance";
   return record.what.spread ? text + ", across ranks" : text;
 }
 
@@ -156,7 +159,8 @@ std::string matrices(const std::vector<Record>& records) {
   for (const Record& record : records) by_setting[setting_of(record)].push_back(&record);
   std::string html =
       "<p>The cases that passed, out of place and in place. A case passes when, forward and inverse, its "
-      "largest error is below the bound, and the guard bands and an out-of-place source are untouched.</p>\n";
+      "largest error is below the bound, and the guard bands and an out-of-place source are untouched. Under "
+      "a tolerance, its L2 error must be below that instead, and the plots leave it out.</p>\n";
   for (const auto& [setting, its_records] : by_setting)
     html += fmt::format("<h3>{}</h3>\n{}", escaped(setting), matrix(its_records));
   return html;

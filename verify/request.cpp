@@ -79,10 +79,12 @@ void add_case_flags(CLI::App& app, Request& request) {
   CLI::Option* shape =
       add_option(app, "--shape", "NxN...", selection.shape, parse_shape, "One shape in place of a suite");
   const auto for_suites = [&](CLI::Option* option) { return option->excludes(shape); };
-  for_suites(add_option(app, "--suite", "quick|hard|full", selection.suite, parse_name<Suite>,
+  for_suites(add_option(app, "--suite", "quick|hard|wire|full", selection.suite, parse_name<Suite>,
                         "The default is quick"));
   add_option(app, "--kind", "KIND,...", selection.kinds, parse_kinds,
              "Only these kinds. With --shape: one kind, or one for each axis (c2c)");
+  add_option(app, "--modes", "NxN...", selection.modes, parse_shape, "With --shape: keep only these modes")
+      ->needs(shape);
   add_option(app, "--precision", "f32|f64,...", selection.precisions, list_of(parse_precision),
              "Only these (with --shape: f32)");
   add_option(app, "--placement", "PLACEMENT,...", selection.placements, list_of(parse_name<Placement>),
@@ -107,8 +109,8 @@ void add_case_flags(CLI::App& app, Request& request) {
   add_option(app, "--seed", "S", selection.seed, number_in<std::uint64_t>(0), "Picks the sample (1)")
       ->needs(sample);
   add_option(app, "--shard", "I/N", selection.shard, parse_shard, "One of N shares, for a job array");
-  add_option(app, "--data", "random|outer", selection.data, parse_name<Data>,
-             "Independent values, or outer products (chosen by size)");
+  add_option(app, "--data", "NAME", selection.data, parse_name<Data>,
+             "random or outer (chosen by size), offset, spike, tiny, huge or items");
   app.add_flag("--list", request.list, "Print a line for each case, and run none");
 }
 
@@ -138,6 +140,8 @@ void add_rank_flags(CLI::App& app, Request& request, Spread& spread) {
              "Run each case across this many ranks");
   add_option(app, "--grid", "PxQ", spread.grid, parse_grid, "Only this grid");
   add_option(app, "--transport", "NAME", spread.transport, parse_name<Transport>, "Only this transport");
+  add_option(app, "--tolerance", "ERROR", request.selection.tolerance, number_in(0.0, 1.0),
+             "Plan with this tolerance, and hold the L2 error to it");
   add_option(app, "--launcher", "WORDS", request.launcher, parse_launcher,
              fmt::format("Starts ranks when not under mpirun ({})", request.launcher));
 }

@@ -64,7 +64,8 @@ std::vector<Case> cases_of_shape(const Shape& shape, const Selection& selection)
   std::vector<Case> cases;
   for (const Element precision : or_default(selection.precisions, f32)) {
     for (const Norm norm : or_default(selection.norms, Norm::backward)) {
-      const Transform transform = checked({shape, or_default(selection.kinds, Kind::c2c), precision, norm});
+      const Transform transform =
+          checked({shape, or_default(selection.kinds, Kind::c2c), precision, norm, selection.modes});
       for (const Placement placement : or_default(selection.placements, Placement::out_of_place)) {
         add_spreads({transform, placement, default_data(shape)}, selection, cases);
       }
@@ -127,6 +128,11 @@ std::vector<Batch> select_batches(const Selection& selection) {
   std::vector<Batch> batches;
   for (Case& what : cases) {
     what.data = selection.data.value_or(what.data);
+    if (selection.tolerance) {
+      what.tolerance = checked_tolerance(selection.tolerance, what.transform.element);
+      if (!what.spread)
+        throw UsageError("--tolerance applies only to cases across ranks. Give --ranks N or --distributed.");
+    }
     if (batches.empty() || !belong_together(batches.back().back(), what)) batches.emplace_back();
     batches.back().push_back(std::move(what));
   }

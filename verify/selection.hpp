@@ -31,6 +31,8 @@ struct Shard {
 struct Selection {
   Suite suite = Suite::quick;
   std::optional<Shape> shape{};
+  /// Only with a shape.
+  Shape modes{};
   std::vector<Kind> kinds{};
   std::vector<Element> precisions{};
   std::vector<Placement> placements{};
@@ -45,7 +47,9 @@ struct Selection {
   std::uint64_t seed = 1;
   Shard shard{};
 
+  /// These replace each case's own.
   std::optional<Data> data{};
+  std::optional<double> tolerance{};
   /// Spreads every case like this.
   std::optional<Spread> spread{};
   /// Whether a grid that the spread leaves open means all grids.

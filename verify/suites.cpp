@@ -65,6 +65,13 @@ void visit_quick(const Visit& visit) {
   for (const Placement placement : kPlacements) {
     visit(make_case({{10, 3, 21, 8}, {dst3, none, c2c, dct1}, f64, Norm::forward}, placement));
   }
+  // Odd and even numbers of modes, on both probes.
+  for (std::size_t k = 0; k < kKinds.size(); ++k) {
+    const Norm norm = kNorms[k % kNorms.size()];
+    visit(make_case({{48, 35}, {kKinds[k]}, kPrecisions[k % 2], norm, {21, 24}}, kPlacements[k / 2 % 2]));
+    visit(make_case({{64, 60, 67}, {kKinds[k]}, kPrecisions[1 - k % 2], norm, {42, 60, 45}},
+                    kPlacements[1 - k / 2 % 2]));
+  }
 }
 
 void visit_hard(const Visit& visit) {
@@ -78,12 +85,40 @@ void visit_hard(const Visit& visit) {
   }
 }
 
+void visit_wire(const Visit& visit) {
+  constexpr Spread kFour{.ranks = 4};
+  constexpr std::array kHardData{Data::random, Data::offset, Data::spike, Data::tiny, Data::huge};
+  // No extent is a multiple of the number of values that share an exponent, and the ranks' boxes differ.
+  const Shape shape{27, 35, 42};
+  const Shape modes{18, 23, 28};
+  const std::vector<std::pair<Transform, double>> tolerant{{{shape, {c2c}, f32}, 1e-3},
+                                                           {{shape, {r2c}, f32, Norm::ortho}, 1e-5},
+                                                           {{shape, {dct2, dst1, dct4}, f32}, 1e-3},
+                                                           {{shape, {r2c}, f32, Norm::forward, modes}, 1e-3},
+                                                           {{shape, {c2c}, f64, Norm::none}, 1e-7},
+                                                           {{shape, {r2c}, f64}, 1e-12}};
+  for (std::size_t t = 0; t < tolerant.size(); ++t) {
+    const auto& [transform, tolerance] = tolerant[t];
+    for (const Data data : kHardData) visit({checked(transform), kPlacements[t % 2], data, kFour, tolerance});
+  }
+  for (const std::vector<Kind>& kinds : {std::vector{none, c2c, c2c, r2c}, {c2c, c2c, c2c, none}})
+    visit({checked({{6, 20, 21, 10}, kinds}), Placement::out_of_place, Data::items, kFour, 1e-3});
+  for (const Placement placement : kPlacements) {
+    visit({checked({shape, {c2c, dct2, c2c}, f64, Norm::ortho, modes}), placement, Data::random, kFour});
+  }
+  for (const std::optional<double> tolerance : {std::optional<double>(), {1e-3}}) {
+    visit({checked({{96, 96, 96}, {r2c}, f32, Norm::backward, {64, 64, 64}}), Placement::out_of_place,
+           Data::outer, kFour, tolerance});
+  }
+}
+
 }  // namespace
 
 void for_each_case(Suite suite, const Visit& visit) {
   switch (suite) {
     case Suite::quick: return visit_quick(visit);
     case Suite::hard: return visit_hard(visit);
+    case Suite::wire: return visit_wire(visit);
     case Suite::full: return visit_full(visit);
   }
 }

@@ -8,9 +8,9 @@
 
 namespace weft::verify {
 
-enum class Suite { quick, hard, full };
+enum class Suite { quick, hard, wire, full };
 
-inline Names names_of(Suite) { return {"suite", {"quick", "hard", "full"}}; }
+inline Names names_of(Suite) { return {"suite", {"quick", "hard", "wire", "full"}}; }
 
 /// Visits a suite's cases in a fixed order, in which those that can share a reference are neighbours. A case
 /// on several ranks leaves its grid open, and stands for one on each grid.

@@ -92,8 +92,44 @@ INSTANTIATE_TEST_SUITE_P(Kinds, Probes,
                                          Transform{{31, 40, 25}, {c2c}, f64, Norm::ortho},
                                          Transform{{130, 171}, {dct2}, f32, Norm::ortho},
                                          Transform{{130, 171}, {r2c, dst3}, f64, Norm::none},
+                                         Transform{
+                                             {41, 45, 40}, {c2c, dct3, r2c}, f32, Norm::ortho, {30, 33, 26}},
+                                         Transform{{140, 171}, {c2c}, f64, Norm::none, {101, 120}},
                                          Transform{{4, 3, 3, 2, 3, 2, 3, 4}, {c2c}, f32, Norm::ortho}),
                          [](const auto& test) { return std::to_string(test.index); });
+
+TEST(DenseProbe, JudgesASmallItemBesideALargeOneByItself) {
+  const Transform transform = checked({{4, 3, 5}, {dct2, none, dct2}});
+  const Examples examples({transform, Placement::out_of_place, Data::items});
+  const auto& field = std::get<DenseField>(examples.of(Direction::forward).source);
+  const ArrayPart part = whole_array(transform.shape, f32);
+  GuardedArray array(test_device(), array_bytes(transform), true);
+  // Item 0 is lost, as it would be if it shared an exponent with item 1.
+  Values flushed = *field.values;
+  for (Index row = 0; row < 4; ++row) std::fill_n(flushed.begin() + row * 15, 5, 0);
+  write_dense({field.shape, std::make_shared<const Values>(flushed)}, part, array);
+
+  EXPECT_LT(compare_dense(field, 1, part, array).relative().l2, 1e-15);
+  const std::vector<ErrorSums> items = compare_items(field, transform.kinds, 1, part, array);
+  ASSERT_EQ(items.size(), 3);
+  EXPECT_EQ(items[0].relative().l2, 1);
+  EXPECT_EQ(items[1].error + items[2].error, 0);
+}
+
+TEST(DenseProbe, HardDataHasItsSizeAndIsExact) {
+  const Transform transform = checked({.shape = {6, 10}});
+  const ArrayPart part = whole_array(transform.shape, cf32);
+  GuardedArray array(test_device(), array_bytes(transform), true);
+  for (const auto& [data, size] :
+       {std::pair{Data::offset, 1e3}, {Data::spike, 1e6}, {Data::tiny, 5e-31}, {Data::huge, 8e29}}) {
+    const Examples examples({transform, Placement::out_of_place, data});
+    const auto& field = std::get<DenseField>(examples.of(Direction::forward).source);
+    write_dense(field, part, array);
+    const ErrorSums sums = compare_dense(field, 1, part, array);
+    EXPECT_EQ(sums.error, 0);
+    EXPECT_NEAR(std::sqrt(sums.largest_reference) / size, 1, 0.2);
+  }
+}
 
 TEST(OuterProbeKernel, CompilesForCuda) {
 #if WEFTFFT_WITH_CUDA

@@ -201,6 +201,13 @@ TEST_F(Program, ChecksLeanAndStreamedPlans) {
   EXPECT_EQ(records().back().setup.mode, Mode::streamed);
 }
 
+TEST_F(Program, HoldsACaseToItsTolerance) {
+  const std::string slabs = " --shape 6x10 --ranks 2 --results r.jsonl";
+  EXPECT_EQ(run(kVerify + slabs + " --modes 4x7 --tolerance 1e-3 --data huge"), 0);
+  EXPECT_EQ(run(faulty("twiddle=tolerance") + slabs + " --tolerance 1e-6"), 1);
+  EXPECT_THAT(outcomes(), ElementsAre(passed(), failed("in the L2 norm, and the tolerance is 1.00e-06")));
+}
+
 TEST_F(Program, ATeamThatItStartsIsReplacedAfterAFault) {
   EXPECT_EQ(run(faulty("overrun=backward;crash=forward") + kFourOnRanks + " --ranks 2"), 1);
   EXPECT_THAT(outcomes(), ElementsAre(failed("past the end of the output on rank 1"), passed(),

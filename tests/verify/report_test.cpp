@@ -26,6 +26,16 @@ TEST(Report, CountsEachStatusApart) {
   EXPECT_THAT(page, HasSubstr("<dt>4 c2c f32 out-of-place backward</dt>"));
 }
 
+TEST(Report, HoldsACaseToItsToleranceAndDoesNotPlotIt) {
+  Record record = record_of(4, Status::passed);
+  record.what.tolerance = 1e-3;
+  record.outcome.forward = Measurement{{.l2 = 2e-5, .largest = 7e-5}};
+  const std::string page = html_report({.records = {record}});
+  EXPECT_THAT(page, HasSubstr("under a tolerance</h3>"));
+  EXPECT_THAT(page, HasSubstr("<td>0.02</td>"));
+  EXPECT_EQ(error_plots(std::vector{record}), error_plots({}));
+}
+
 TEST(Report, NoCasesAreNoSuccess) { EXPECT_THAT(html_report({}), Not(HasSubstr("verdict passed"))); }
 
 TEST(Report, TextFromResultsStaysText) {

@@ -44,6 +44,17 @@ TEST_F(Files, FormatOneStaysAsItIs) {
   EXPECT_EQ(results.records.at(0).outcome.inverse.value_or(Measurement{}).errors.largest, INFINITY);
 }
 
+TEST_F(Files, FormatTwoStaysAsItIs) {
+  const std::string line =
+      R"({"format":2,"type":"case","shape":[6,8],"kinds":["c2c","r2c"],"precision":"f32","placement":"in-place",)"
+      R"("norm":"ortho","data":"spike","modes":[4,5],"tolerance":0.001,"ranks":2,"guard_bands":true,)"
+      R"("device":"H100","status":"passed","plan_seconds":3.5,"seconds":8.5,"bound":0.001,"repeat":"again"})";
+  folder_.append("r.jsonl", kCaseLine + '\n' + line + '\n');
+  const Record record = read_results({path_}).records.at(1);
+  EXPECT_EQ(record.what.transform.modes, (Shape{4, 5}));
+  EXPECT_EQ(to_line(record), line);
+}
+
 TEST_F(Files, LaterFieldsAndTypesArePassedOver) {
   folder_.append("r.jsonl", "{\"format\":1,\"type\":\"new\"}\n{\"new\":1," + kCaseLine.substr(1));
   EXPECT_EQ(read_results({path_}).records.size(), 1);
@@ -71,7 +82,7 @@ TEST_F(Files, TheLastRecordCountsButASkipHidesNothing) {
 }
 
 TEST_F(Files, OtherFilesAreRefusedAndLeftAlone) {
-  for (const std::string text : {"my notes", "{\"a\":1}\n", "{\"format\":2,\"type\":\"case\"}\n"}) {
+  for (const std::string text : {"my notes", "{\"a\":1}\n", "{\"format\":3,\"type\":\"case\"}\n"}) {
     std::filesystem::remove(path_);
     folder_.append("r.jsonl", text);
     expect_error<UsageError>("Cannot read line 1 of", [&] { ResultsFile{path_}; });

@@ -123,12 +123,15 @@ TEST(Selection, DistributedMeansEveryGridAndTransport) {
 
 TEST(Selection, TheRepeatFlagsSelectExactlyTheirCase) {
   const verify::Setup setup{Backend::opencl, 99_KiB, 3_GiB, Mode::lean, false};
-  for (const Case& what : cases_of("--suite hard --norm none --placement in-place")) {
+  std::vector<Case> cases = cases_of("--suite wire");
+  std::ranges::copy(cases_of("--suite hard --norm none --placement in-place"), std::back_inserter(cases));
+  for (const Case& what : cases) {
     const std::string flags = flags_of(what, setup);
     const std::vector<Case> again = cases_of(flags);
     ASSERT_EQ(again.size(), 1) << flags;
     EXPECT_EQ(again[0].transform, what.transform);
     EXPECT_EQ(again[0].data, what.data);
+    EXPECT_EQ(again[0].tolerance, what.tolerance);
     EXPECT_EQ(flags_of(again[0], request_of(flags).setup), flags);
   }
 }
@@ -145,6 +148,10 @@ TEST(Request, RefusesMistakesAndSaysWhy) {
       {"--shape 8 --suite hard", "excludes"},
       {"--shape 0x4", "extent below 1"},
       {"--shape 1 --kind dct1", "at least 2 points"},
+      {"--modes 4", "requires --shape"},
+      {"--shape 8 --modes 9", "1 to 8 modes"},
+      {"--shape 8x8 --tolerance 1e-3", "only to cases across ranks"},
+      {"--shape 8x8 --ranks 2 --tolerance 1e-9", "Use f64"},
       {"--range 9-3", "as a range"},
       {"--shard 5/4", "as a shard"},
       {"--sample 0", "--sample: '0' is not a whole number from 1"},

@@ -2,11 +2,13 @@ find_package(OpenCL 1.2 REQUIRED)
 
 weft_library(weft_device
   SOURCES array.cpp box_copy.cpp box_piece.cpp device.cpp kernel_cache.cpp nvidia.cpp
-          programs.cpp shared_library.cpp watch.cpp workspace.cpp
+          programs.cpp shared_library.cpp watch.cpp wire_codec.cpp workspace.cpp
           opencl/api.cpp opencl/devices.cpp opencl/driver.cpp opencl/event.cpp
           opencl/memory.cpp opencl/program.cpp
   LINK weft_core OpenCL::OpenCL Threads::Threads ${CMAKE_DL_LIBS})
-weft_embed(weft_device box_copy.cl)
+foreach(text box_copy.cl box_packing.cl box_table.cl wire_codec.cl)
+  weft_embed(weft_device ${text})
+endforeach()
 target_compile_definitions(weft_device PUBLIC CL_TARGET_OPENCL_VERSION=120)
 
 # Only the toolkit's headers are needed, so this does not ask for nvcc, as FindCUDAToolkit would.

@@ -1,21 +1,10 @@
-// Copies many boxes in one launch. UNIT is the element's type, and NAME the kernel's. box_copy.cpp builds the table.
-// A row of it holds: the first block, the elements, the axes, where the box starts in the source and in the
-// target, and then for each axis, fastest first, the extent, which is above 1, and the two strides. Places and
-// strides are in bytes. An element that does not end within its buffer's room lies in the overflow buffer.
+// Copies many boxes in one launch. UNIT is the element's type, and NAME the kernel's. In the table, the work items
+// are elements, the fastest axis comes first, and each extent is above 1.
 #define TILE (THREADS * EACH)
 KERNEL(THREADS, BLOCKS) NAME(BUFFER(source), i64 source_room, BUFFER(target), i64 target_room, BUFFER(overflow),
                              BUFFER(table), i64 rows, i64 first_block) {
   const i64 block = first_block + BLOCK;
-  i64 low = 0;
-  for (i64 high = rows; high - low > 1;) {
-    const i64 middle = (low + high) / 2;
-    if (READ_ONLY(AT(i64, table) + middle * ROW) <= block) {
-      low = middle;
-    } else {
-      high = middle;
-    }
-  }
-  GLOBAL const i64* row = AT(i64, table) + low * ROW;
+  GLOBAL const i64* const row = row_of_block(AT(i64, table), rows, ROW, block);
   u64 first = (block - READ_ONLY(row)) * TILE;
   const i64 left = READ_ONLY(row + 1) - first;
   const i32 last = (left < TILE ? left : TILE) - 1;
@@ -65,17 +54,9 @@ KERNEL(THREADS, BLOCKS) NAME(BUFFER(source), i64 source_room, BUFFER(target), i6
   // The loads stand together, so that they wait for memory together.
   UNIT values[EACH];
 #pragma unroll
+  for (i32 i = 0; i < EACH; ++i)
+    values[i] = *(GLOBAL const UNIT*)BOX_PLACE(source, first_source + sources[i], sizeof(UNIT));
   for (i32 i = 0; i < EACH; ++i) {
-    const i64 from = first_source + sources[i];
-    const bool is_spilt = from + (i64)sizeof(UNIT) > source_room;
-    values[i] = *(GLOBAL const UNIT*)(is_spilt ? AT(char, overflow) + (from - source_room) : AT(char, source) + from);
-  }
-#pragma unroll
-  for (i32 i = 0; i < EACH; ++i) {
-    const i64 to = first_place + places[i];
-    const bool is_spilt = to + (i64)sizeof(UNIT) > target_room;
-    if (THREAD + i * THREADS <= last)
-      *(GLOBAL UNIT*)(is_spilt ? AT(char, overflow) + (to - target_room) : AT(char, target) + to) = values[i];
+    if (THREAD + i * THREADS <= last) *(GLOBAL UNIT*)BOX_PLACE(target, first_place + places[i], sizeof(UNIT)) = values[i];
   }
 }
-#undef TILE

@@ -6,13 +6,22 @@
 #include <array>
 
 #include "core/arithmetic.hpp"
+#include "core/element.hpp"
 #include "device/device_state.hpp"
+#include "device/programs.hpp"
+#include "device/wire_codec.hpp"
 
 namespace weft {
 namespace {
 
-constexpr const char* kText =
+constexpr std::string_view kTableText =
+#include "box_table.cl.inc"
+    ;
+constexpr std::string_view kCopyText =
 #include "box_copy.cl.inc"
+    ;
+constexpr std::string_view kPackingText =
+#include "box_packing.cl.inc"
     ;
 
 constexpr Index kElementsPerThread = 8;
@@ -24,32 +33,82 @@ struct Row {
 
 int threads_for(const Limits& limits) { return std::min(256, limits.threads_per_block); }
 
+KernelSource table_kernel(const std::string& name, int threads, Macros macros, std::string_view text) {
+  macros.insert(macros.end(), {{"NAME", name},
+                               {"THREADS", std::to_string(threads)},
+                               {"ROW", std::to_string(sizeof(Row) / sizeof(Index))}});
+  return {name, std::string(kTableText) + with_macros(macros, text), threads};
+}
+
+KernelSource copy_kernel(Bytes element_bytes, int threads) {
+  // Integers where there is one of the size, so that any bits pass unchanged.
+  const std::string unit = element_bytes == 16 ? "double2" : fmt::format("u{}", 8 * element_bytes);
+  // As many as fit without spilling registers. With fewer, too few loads are under way to keep memory busy.
+  const std::string blocks = element_bytes == 16 ? "2" : "4";
+  return table_kernel(fmt::format("box_copy_{}_{}", element_bytes, threads), threads,
+                      {{"UNIT", unit}, {"BLOCKS", blocks}, {"EACH", std::to_string(kElementsPerThread)}},
+                      kCopyText);
+}
+
+KernelSource packing_kernel(const CopyKind& kind, int threads) {
+  const WireCodec codec{kind.element, kind.wire.bits};
+  const bool complex = is_complex(kind.element);
+  const std::string real = is_double(kind.element) ? "double" : "float";
+  KernelSource kernel =
+      table_kernel(codec.name(fmt::format("{}_{}", kind.unpacks ? "unpack" : "pack", threads)), threads,
+                   {{"NAMED(function)", codec.name("##function")},
+                    {"UNPACKS", kind.unpacks ? "1" : "0"},
+                    {"GROUP", std::to_string(kGroupSize)},
+                    {"SLOT", std::to_string(kind.wire.slot_bytes(kind.element))},
+                    {"REAL", real},
+                    {"ELEMENT", complex ? real + "2" : real},
+                    {"PARTS", complex ? "2" : "1"},
+                    {"RE(value)", complex ? "value.x" : "value"},
+                    {"IM(value)", complex ? "value.y" : "value"}},
+                   kPackingText);
+  kernel.text.insert(0, codec.text());
+  return kernel;
+}
+
+// As box_packing.cl wants them: the axis of the groups comes first, and the count is of groups.
+Loops packing_loops(const BoxPiece& piece, const CopyKind& kind) {
+  const auto& [array, segment] = kind.unpacks ? piece.flipped() : piece;
+  const Shape& shape = segment.box.shape;
+  const Shape array_strides = array.element_strides();
+  const Shape slot_strides = dense_strides(kind.wire.slots_for(shape));
+  const int along = kind.wire.axis_for(shape);
+  Loops loops{.count = segment.box.size() / shape[along] * ceil_div(shape[along], kGroupSize),
+              .axis_count = 1,
+              .from = array.offset,
+              .to = segment.offset};
+  for (int axis = static_cast<int>(shape.size()) - 1; axis >= 0; --axis) {
+    Loops::Axis& loop = loops.axes.at(axis == along ? 0 : loops.axis_count++);
+    loop = {shape[axis], array_strides[axis] * bytes_of(kind.element),
+            slot_strides[axis] * kind.wire.slot_bytes(kind.element)};
+    loops.from += (segment.box.start[axis] - array.box.start[axis]) * loop.from;
+    if (kind.unpacks) std::swap(loop.from, loop.to);
+  }
+  if (kind.unpacks) std::swap(loops.from, loops.to);
+  return loops;
+}
+
 }  // namespace
 
-KernelSource box_copy_kernel(Bytes element_bytes, const Limits& limits) {
-  const int threads = threads_for(limits);
-  const std::string name = fmt::format("box_copy_{}_{}", element_bytes, threads);
-  // Integers where there is one of the size, so that any bits pass unchanged.
-  const std::string_view unit = element_bytes == 16 ? "double2" : (element_bytes == 4 ? "u32" : "u64");
-  // As many as fit without spilling registers. With fewer, too few loads are under way to keep memory busy.
-  const int blocks = element_bytes == 16 ? 2 : 4;
-  return {name,
-          fmt::format("#define NAME {}\n#define UNIT {}\n#define THREADS {}\n#define BLOCKS {}\n"
-                      "#define EACH {}\n#define ROW {}\n{}"
-                      "#undef NAME\n#undef UNIT\n#undef THREADS\n#undef BLOCKS\n#undef EACH\n#undef ROW\n",
-                      name, unit, threads, blocks, kElementsPerThread, sizeof(Row) / sizeof(Index), kText),
-          threads};
+KernelSource box_copy_kernel(const CopyKind& kind, const Limits& limits) {
+  return kind.wire ? packing_kernel(kind, threads_for(limits))
+                   : copy_kernel(bytes_of(kind.element), threads_for(limits));
 }
 
 Bytes box_copy_table_bytes(std::size_t pieces) { return static_cast<Bytes>(pieces * sizeof(Row)); }
 
-BoxCopy::BoxCopy(Driver& driver, const Limits& limits, Kernel& kernel, Bytes element_bytes,
+BoxCopy::BoxCopy(Driver& driver, const Limits& limits, Kernel& kernel, const CopyKind& kind,
                  const std::vector<BoxPiece>& pieces)
     : kernel_(kernel), pieces_(std::ssize(pieces)), blocks_per_launch_(limits.blocks_per_launch) {
   std::vector<Row> rows;
   for (const BoxPiece& piece : pieces) {
-    rows.push_back({blocks_, loops_of(piece, element_bytes)});
-    blocks_ += ceil_div(rows.back().loops.count, threads_for(limits) * kElementsPerThread);
+    rows.push_back(
+        {blocks_, kind.wire ? packing_loops(piece, kind) : loops_of(piece, bytes_of(kind.element))});
+    blocks_ += ceil_div(rows.back().loops.count, threads_for(limits) * (kind.wire ? 1 : kElementsPerThread));
   }
   table_ = allocate_holding(driver, std::as_bytes(std::span(rows)));
 }

@@ -3,17 +3,29 @@
 #include <memory>
 #include <vector>
 
+#include "core/wire_format.hpp"
 #include "device/box_piece.hpp"
+#include "device/driver.hpp"
 
 namespace weft {
 
-KernelSource box_copy_kernel(Bytes element_bytes, const Limits& limits);
+/// What a copy of boxes does to each element on the way.
+struct CopyKind {
+  Element element = f32;
+  /// If it has bits, the pieces' targets are dense segments in this format, or for `unpacks` their sources.
+  WireFormat wire{};
+  bool unpacks = false;
+
+  friend bool operator==(const CopyKind&, const CopyKind&) = default;
+};
+
+KernelSource box_copy_kernel(const CopyKind& kind, const Limits& limits);
 Bytes box_copy_table_bytes(std::size_t pieces);
 
 /// Copies any number of pieces, none of them empty, in one launch. The kernel must outlive it.
 class BoxCopy {
  public:
-  BoxCopy(Driver& driver, const Limits& limits, Kernel& kernel, Bytes element_bytes,
+  BoxCopy(Driver& driver, const Limits& limits, Kernel& kernel, const CopyKind& kind,
           const std::vector<BoxPiece>& pieces);
 
   /// At most one of the two has an overflow buffer.

@@ -5,38 +5,30 @@
 #include "core/box.hpp"
 
 namespace weft {
-namespace {
 
-Shape strides_of(const Holder& holder) {
-  return holder.strides.empty() ? dense_strides(holder.box.shape) : holder.strides;
-}
+Shape Holder::element_strides() const { return strides.empty() ? dense_strides(box.shape) : strides; }
 
-// Some rows lie within the room, one may straddle its end, and the rest are spilt.
-void visit_across_overflow(const Store& host, Bytes element_bytes, Bytes from, Bytes to, const Rows& rows,
-                           const RowsVisitor& visit) {
-  const auto part = [&](Address base, Bytes shift, Index first, Index count, Bytes skipped, Bytes bytes) {
-    if (count <= 0 || bytes <= 0) return;
-    const Bytes place = shift + from + first * rows.host_pitch + skipped;
-    visit(pointer_to(base + place), to + first * rows.device_pitch + skipped,
-          {count, bytes, rows.host_pitch, rows.device_pitch});
+// Some runs lie within the room, one may straddle its end, and the rest lie in the overflow buffer.
+void for_each_part(const Store& store, const Runs& runs, Bytes element_bytes,
+                   const std::function<void(Address, Interval, Interval)>& visit) {
+  const auto part = [&](Interval which, Interval within) {
+    if (which.count > 0 && within.count > 0)
+      visit(store.place_of(runs.part(which, within).offset, within.count), which, within);
   };
-  const Bytes left = host.room - from;
-  const Index inside =
-      left < rows.bytes ? 0 : std::min(rows.count, (left - rows.bytes) / rows.host_pitch + 1);
-  part(host.start, 0, 0, inside, 0, rows.bytes);
-  if (inside == rows.count) return;
-  const Bytes head = std::max<Bytes>(0, left - inside * rows.host_pitch) / element_bytes * element_bytes;
-  part(host.start, 0, inside, 1, 0, head);
-  part(host.overflow, -host.room, inside, 1, head, rows.bytes - head);
-  part(host.overflow, -host.room, inside + 1, rows.count - inside - 1, 0, rows.bytes);
+  const Bytes left = store.room - runs.offset;
+  const Index inside = left < runs.bytes ? 0 : std::min(runs.count, (left - runs.bytes) / runs.pitch + 1);
+  part({0, inside}, {0, runs.bytes});
+  if (inside == runs.count) return;
+  const Bytes head = std::max<Bytes>(0, left - inside * runs.pitch) / element_bytes * element_bytes;
+  part({inside, 1}, {0, head});
+  part({inside, 1}, {head, runs.bytes - head});
+  part({inside + 1, runs.count - inside - 1}, {0, runs.bytes});
 }
-
-}  // namespace
 
 Loops loops_of(const BoxPiece& piece, Bytes element_bytes) {
   const Box box = intersection(piece.from.box, piece.to.box);
-  const Shape from_strides = strides_of(piece.from);
-  const Shape to_strides = strides_of(piece.to);
+  const Shape from_strides = piece.from.element_strides();
+  const Shape to_strides = piece.to.element_strides();
   Loops loops{.count = box.size(), .from = piece.from.offset, .to = piece.to.offset};
   for (std::size_t a = box.shape.size(); a-- > 0;) {
     const Loops::Axis axis{box.shape[a], from_strides[a] * element_bytes, to_strides[a] * element_bytes};
@@ -78,7 +70,11 @@ void for_each_rows(const Store& host, const BoxPiece& piece, Bytes element_bytes
       to += rest % axis.extent * axis.to;
       rest /= axis.extent;
     }
-    visit_across_overflow(host, element_bytes, from, to, rows, visit);
+    for_each_part(host, {from, rows.bytes, rows.count, rows.host_pitch}, element_bytes,
+                  [&](Address address, Interval which, Interval within) {
+                    visit(pointer_to(address), to + which.first * rows.device_pitch + within.first,
+                          {which.count, within.count, rows.host_pitch, rows.device_pitch});
+                  });
   }
 }
 

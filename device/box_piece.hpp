@@ -4,6 +4,7 @@
 #include <functional>
 #include <limits>
 
+#include "core/interval.hpp"
 #include "core/transform.hpp"
 #include "device/driver.hpp"
 
@@ -16,6 +17,8 @@ struct Holder {
   Bytes offset = 0;
   /// In elements. None mean dense and row-major.
   Shape strides{};
+
+  [[nodiscard]] Shape element_strides() const;
 };
 
 /// What two holders have in common goes from the one to the other.
@@ -63,6 +66,29 @@ struct Store {
   Bytes room;
   Address overflow;
 };
+
+/// Runs of bytes at even steps in a buffer.
+struct Runs {
+  Bytes offset = 0;
+  Bytes bytes = 0;
+  Index count = 1;
+  Bytes pitch = bytes;
+
+  [[nodiscard]] Bytes total() const { return count * bytes; }
+  /// Some bytes of each of some of the runs.
+  [[nodiscard]] Runs part(Interval runs, Interval within) const {
+    return {offset + runs.first * pitch + within.first, within.count, runs.count, pitch};
+  }
+  friend Runs operator+(Runs runs, Bytes bytes) {
+    runs.offset += bytes;
+    return runs;
+  }
+};
+
+/// Cuts runs of whole elements into parts that each lie in one of a store's two buffers. `visit` gets a
+/// part's address, which of the runs it has, and which bytes of each.
+void for_each_part(const Store& store, const Runs& runs, Bytes element_bytes,
+                   const std::function<void(Address, Interval runs, Interval within)>& visit);
 
 using RowsVisitor = std::function<void(std::byte* host, Bytes place, const Rows& rows)>;
 

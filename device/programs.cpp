@@ -1,8 +1,11 @@
 #include "device/programs.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <atomic>
 #include <iterator>
+#include <sstream>
 #include <utility>
 
 #include "core/environment.hpp"
@@ -48,6 +51,18 @@ std::vector<std::unique_ptr<Kernel>> load_program(Driver& driver, const Program&
 }
 
 }  // namespace
+
+std::string with_macros(const Macros& macros, std::string_view text) {
+  std::string all;
+  for (const auto& [macro, meaning] : macros) all += fmt::format("#define {} {}\n", macro, meaning);
+  all += text;
+  std::istringstream words(all);
+  for (std::string word, macro; words >> word;) {
+    if (word == "#define" && words >> macro)
+      all += fmt::format("#undef {}\n", macro.substr(0, macro.find('(')));
+  }
+  return all;
+}
 
 std::vector<Program> bundle(const Driver& driver, std::vector<KernelSource> kernels) {
   const std::string compiler = driver.compiler_identity();

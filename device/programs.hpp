@@ -10,6 +10,12 @@
 
 namespace weft {
 
+/// Macros for a kernel's text: each name, with any parameters, and what it stands for.
+using Macros = std::vector<std::pair<std::string, std::string>>;
+
+/// Kernels are compiled together, so these macros, and those that the text defines, end with the text.
+std::string with_macros(const Macros& macros, std::string_view text);
+
 /// Kernels that are compiled together.
 struct Program {
   /// A hash of the kernels and the compiler's identity, in hex digits: equal keys mean equal binaries.

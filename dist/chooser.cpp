@@ -6,6 +6,7 @@
 
 #include "core/element.hpp"
 #include "dist/cost.hpp"
+#include "dist/wire_bits.hpp"
 #include "dist/workload.hpp"
 #include "graph/lower.hpp"
 #include "transpose/peer_group.hpp"
@@ -105,10 +106,11 @@ Outline Chooser::outline(const Decomposition& decomposition, const Topology& top
   Outline known{.input = signature.input.bytes(),
                 .output = signature.output.bytes(),
                 .reserve = driver_reserve(limits_)};
+  const WireFormat narrowest{wire_bits(problem, decomposition)};
   for (std::size_t stage = 1; stage < decomposition.stages.size(); ++stage) {
     const Shape shape = shape_after(problem, decomposition, stage - 1);
     const auto [group, joined, cut] = decomposition.axis_swap(stage - 1, stage, rank);
-    const Bytes element_bytes = bytes_of(output_element(problem.transform));
+    const Bytes element_bytes = narrowest.slot_bytes(output_element(problem.transform));
     const Bytes leaving = decomposition.box(shape, stage - 1, rank).size() * element_bytes;
     const Bytes arriving = decomposition.box(shape, stage, rank).size() * element_bytes;
     const Bytes smaller = std::min(leaving, arriving);

@@ -74,7 +74,7 @@ JobHandle Job::start(const Device& device, CallOrder* order, const Communicator&
     if (job->choose_graph(request, budget).is_staged) {
       for (const Transport better : {Transport::peer, Transport::nccl, Transport::mpi_device})
         findings.ruled_out.try_emplace(better, "the job fits its budget only by way of the host");
-    } else if (job->open_messages(order, budget, findings) && job->set_up(findings)) {
+    } else if (job->open_messages(order, request, budget, findings) && job->set_up(findings)) {
       log_debug("{} {} {} ({})\n{}", name_of(device.info().backend), device.info().index, device.info().name,
                 driver_of(device).identity(), job->report());
       return job;
@@ -137,19 +137,21 @@ Candidate Job::choose_graph(const Request& request, const Budget& budget) {
 }
 
 // NCCL opens before the plan allocates, since what it takes is known only afterwards.
-bool Job::open_messages(CallOrder* order, const Budget& budget, Findings& findings) {
+bool Job::open_messages(CallOrder* order, const Request& request, const Budget& budget, Findings& findings) {
   cut_messages_at_splits(world_, graph_);
   const Index groups = std::ssize(groups_with_messages(graph_.exchanges));
   const Transport transport = topology().message_transport;
   if (groups == 0) return true;
-  if (transport != Transport::nccl) {
+  if (graph_.signature.residence == Residence::host) {
+    message_transport_ = make_direct_transport(world_, driver(), Residence::host);
+  } else if (transport == Transport::mpi && request.uses_alltoallv) {
+    message_transport_ = make_staged_transport(world_, network_->locality, driver(), graph_.exchanges, true);
+    add_to_report("between nodes: MPI_Alltoallv");
+  } else if (transport != Transport::nccl) {
     message_transport_ =
-        graph_.signature.residence == Residence::host
-            ? make_direct_transport(world_, driver(), Residence::host)
-            : make_message_transport(transport, world_, network_->locality, device_, graph_.exchanges, {});
-    return true;
+        make_message_transport(transport, world_, network_->locality, device_, graph_.exchanges, {});
   }
-
+  if (message_transport_) return true;
   const auto stream = together(world_, [&] { return order->nccl_stream(device_); });
   const auto free_memory = [&] { return together(world_, [&] { return driver().free_memory(); }); };
   const Bytes free_before = free_memory();
@@ -233,7 +235,8 @@ void Job::synchronize(Timeout timeout) {
 
 std::vector<Phase> Job::profile(Direction direction, const View& source, const View& target) {
   std::vector<Phase> phases = graph_.call(direction).phases;
-  std::vector<std::unique_ptr<Event>> marks(phases.size() + 1);
+  const std::vector<std::span<const Task>> stretches = graph_.call(direction).stretches();
+  std::vector<std::unique_ptr<Event>> marks(stretches.size() + 1);
   run(
       direction,
       [&] {
@@ -242,7 +245,8 @@ std::vector<Phase> Job::profile(Direction direction, const View& source, const V
       },
       {}, marks);
   marks.back()->wait();
-  for (std::size_t i = 0; i < phases.size(); ++i) phases[i].seconds = marks[i + 1]->seconds_since(*marks[i]);
+  for (std::size_t i = 0; i < stretches.size(); ++i)
+    phases[stretches[i].front().phase].seconds += marks[i + 1]->seconds_since(*marks[i]);
   return phases;
 }
 

@@ -73,7 +73,7 @@ class detail::Job {
   /// Collective. Throws MemoryError if no candidate fits.
   Candidate choose_graph(const Request& request, const Budget& budget);
   /// These two are collective. They return false, and add to the findings, if the job must be chosen again.
-  bool open_messages(CallOrder* order, const Budget& budget, Findings& findings);
+  bool open_messages(CallOrder* order, const Request& request, const Budget& budget, Findings& findings);
   bool set_up(Findings& findings);
   void free_shared_part();
   void run(Direction direction, const std::function<Call()>& check, std::string_view parameters,

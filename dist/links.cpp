@@ -1,6 +1,7 @@
 #include "dist/links.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/failure.hpp"
 #include "core/overloaded.hpp"
@@ -28,6 +29,7 @@ std::vector<int> neighbours_in(const Exchange& exchange, const Topology& topolog
 struct PeerPlace {
   int workspace = 0;
   Bytes offset = 0;
+  Bytes pitch = 0;
 };
 
 }  // namespace
@@ -41,6 +43,13 @@ Links::Links(const Device& device, Network& network, const Graph& graph, const R
       runner_(runner),
       message_transport_(message_transport),
       peers_(graph.exchanges.size()) {
+  for (const Exchange& exchange : graph.exchanges) {
+    for (auto& event : copied_.emplace_back(exchange.stores ? 0 : exchange.chunks.count))
+      event = driver_.make_event(Timing::off);
+    if (exchange.stores || copy_stream_) continue;
+    copy_stream_ = driver_.make_side_stream();
+    filled_ = driver_.make_event(Timing::off);
+  }
   if (network.peer_group) {
     release_stream_ = driver_.make_side_stream();
     released_ = driver_.make_event(Timing::off);
@@ -52,6 +61,11 @@ Links::Links(const Device& device, Network& network, const Graph& graph, const R
 
 Links::~Links() {
   if (released_) failure_of([&] { poll_for(INFINITY, [&] { return released_->reached(); }); });
+  if (!copy_stream_) return;
+  failure_of([&] {
+    filled_->record(copy_stream_->stream());
+    wait_quietly([&] { return filled_->reached(); }, Pace::sleep);
+  });
 }
 
 void Links::map_peers() {
@@ -84,19 +98,22 @@ void Links::find_peers(const PlacedExchange& placed, const std::array<std::vecto
   std::vector<PeerPlace> offered;
   for (const int peer : peer_group.ranks()) {
     const Segment* segment = segment_of(exchange.receives, peer);
-    offered.push_back({workspace_number(placed.receive), segment != nullptr ? segment->range.offset : 0});
+    const int workspace = workspace_number(placed.receive);
+    offered.push_back(segment != nullptr ? PeerPlace{workspace, segment->range.offset, segment->pitch}
+                                         : PeerPlace{workspace});
   }
   const std::vector<PeerPlace> theirs = network_.locality.node.swap(offered);
 
   const std::vector<int> near = neighbours_in(exchange, network_.topology);
-  Peers& peers = peers_[placed.exchange] = {placed.send, std::vector<Address>(exchange.sends.size()),
+  Peers& peers = peers_[placed.exchange] = {placed.send, std::vector<Pitched>(exchange.sends.size()),
                                             peer_group.flags_from(near, PeerGroup::Signal::clear_to_send),
                                             peer_group.flags_at(near, PeerGroup::Signal::stored),
                                             peer_group.flags_from(near, PeerGroup::Signal::stored)};
   for (std::size_t i = 0; i < exchange.sends.size(); ++i) {
     if (!exchange.sends[i].is_direct) continue;
     const std::size_t member = peer_group.member(exchange.sends[i].peer);
-    peers.places[i] = workspaces.at(theirs[member].workspace)[member] + theirs[member].offset;
+    peers.places[i] = {workspaces.at(theirs[member].workspace)[member] + theirs[member].offset,
+                       theirs[member].pitch};
   }
 }
 
@@ -105,53 +122,72 @@ std::vector<Bytes> Links::places(std::size_t exchange) const {
   std::vector<Bytes> offsets;
   for (const Segment& segment : graph_.exchanges[exchange].sends) {
     offsets.push_back(segment.is_direct ? driver_.peer_access()->distance(runner_.address(peers.send_buffer),
-                                                                          peers.places[offsets.size()])
+                                                                          peers.places[offsets.size()].start)
                                         : segment.range.offset);
   }
   return offsets;
 }
 
 void Links::clear_to_send(Stream stream, int through) const {
-  if (through > 0) driver_.peer_access()->raise(stream, clearances_to_send_, epoch_ + through);
+  if (through > 0) driver_.peer_access()->raise(stream, clearances_to_send_, flag_after(through));
 }
 
-void Links::deliver(std::size_t position, const Store& from, const Store& to, Stream stream) const {
-  const Exchange& exchange = graph_.exchanges[position];
+// Of this rank's own segment and those for its peers.
+void Links::copy_chunk(const Send& send, const Store& from, const Store& to, Stream stream) const {
+  const Exchange& exchange = graph_.exchanges[send.exchange];
   const std::size_t first = exchange.first_visit(exchange.sends);
-  for (std::size_t step = 0; step < exchange.sends.size() && !exchange.stores; ++step) {
+  for (std::size_t step = 0; step < exchange.sends.size(); ++step) {
     const std::size_t i = (first + step) % exchange.sends.size();
     const Segment& segment = exchange.sends[i];
-    if (!segment.is_direct && segment.peer != exchange.rank) continue;
-    const Store place = segment.is_direct ? Store(peers_[position].places[i])
-                                          : to + segment_of(exchange.receives, exchange.rank)->range.offset;
-    copy_between(driver_, stream, place, from + segment.range.offset, segment.range.bytes,
-                 exchange.element_bytes);
+    if (exchange.is_message(segment)) continue;
+    const Runs leaving = exchange.runs_of(segment, send.chunk, segment.pitch) + segment.range.offset;
+    if (leaving.total() == 0) continue;
+    const auto copy_to = [&](const Store& place, Bytes pitch) {
+      copy_between(driver_, stream, place, exchange.runs_of(segment, send.chunk, pitch), from, leaving,
+                   exchange.slot_bytes());
+    };
+    if (segment.is_direct) {
+      copy_to(peers_[send.exchange].places[i].start, peers_[send.exchange].places[i].pitch);
+    } else {
+      const Segment& own = *segment_of(exchange.receives, exchange.rank);
+      copy_to(to + own.range.offset, own.pitch);
+    }
+  }
+}
+
+void Links::start(const Send& send, const Store& from, const Store& to, Stream stream) {
+  const Exchange& exchange = graph_.exchanges[send.exchange];
+  if (exchange.needs_messages) message_transport_->post({exchange, from, to, stream}, send.chunk);
+  if (!exchange.stores) {
+    filled_->record(std::exchange(stream, copy_stream_->stream()));
+    filled_->hold(stream);
+    copy_chunk(send, from, to, stream);
   }
   if (exchange.has_direct_segments)
-    driver_.peer_access()->raise(stream, peers_[position].stores_to_announce, flag_for(position));
+    driver_.peer_access()->raise(stream, peers_[send.exchange].stores_to_announce,
+                                 flag_after(exchange.number - 1, send.chunk + 1));
+  if (!exchange.stores) copied_[send.exchange][send.chunk]->record(stream);
+}
+
+void Links::finish(const Receive& receive, const Store& from, const Store& to, Stream stream) {
+  const Exchange& exchange = graph_.exchanges[receive.exchange];
+  if (exchange.needs_messages) message_transport_->complete({exchange, from, to, stream});
+  if (!exchange.stores) copied_[receive.exchange][receive.chunk]->hold(stream);
+  if (exchange.has_direct_segments)
+    driver_.peer_access()->await(stream, peers_[receive.exchange].stores_to_await,
+                                 flag_after(exchange.number - 1, receive.chunk + 1));
 }
 
 void Links::run(const Task& task, const Store& from, const Store& to, Stream stream) {
-  const Overloaded carry_out{
-      [&](const ClearToSend& clear) { clear_to_send(stream, clear.through); },
-      [&](const AwaitClearToSend& await) {
-        driver_.peer_access()->await(stream, peers_[await.exchange].clearances_to_await,
-                                     flag_for(await.exchange));
-      },
-      [&](const Send& send) {
-        const Exchange& exchange = graph_.exchanges[send.exchange];
-        if (exchange.needs_messages) message_transport_->post({exchange, from, to, stream}, send.chunk);
-      },
-      [&](const Deliver& delivery) { deliver(delivery.exchange, from, to, stream); },
-      [&](const Receive& receive) {
-        const Exchange& exchange = graph_.exchanges[receive.exchange];
-        if (exchange.needs_messages)
-          message_transport_->complete({exchange, from, to, stream}, receive.chunk);
-        if (exchange.has_direct_segments && receive.chunk == 0)
-          driver_.peer_access()->await(stream, peers_[receive.exchange].stores_to_await,
-                                       flag_for(receive.exchange));
-      },
-      [](const auto& /*launch_or_copy*/) {}};
+  const Overloaded carry_out{[&](const ClearToSend& clear) { clear_to_send(stream, clear.through); },
+                             [&](const AwaitClearToSend& await) {
+                               driver_.peer_access()->await(
+                                   stream, peers_[await.exchange].clearances_to_await,
+                                   flag_after(graph_.exchanges[await.exchange].number));
+                             },
+                             [&](const Send& send) { start(send, from, to, stream); },
+                             [&](const Receive& receive) { finish(receive, from, to, stream); },
+                             [](const auto& /*launch_or_copy*/) {}};
   std::visit(carry_out, task.action);
   keep_pace(stream);
 }
@@ -161,7 +197,11 @@ void Links::run(const Task& task, const Store& from, const Store& to, Stream str
 void Links::keep_pace(Stream stream) {
   if (milestones_.empty() || ++tasks_run_ % kTasksBetweenMilestones != 0) return;
   Event& oldest = *milestones_[tasks_run_ / kTasksBetweenMilestones % kMilestones];
-  oldest.wait();
+  const auto is_reached = [&] {
+    if (message_transport_ != nullptr) message_transport_->advance();
+    return oldest.reached();
+  };
+  wait_until(is_reached, pace_for(driver_));
   oldest.record(stream);
 }
 
@@ -179,7 +219,7 @@ void Links::release_flags() noexcept {
   constexpr std::uint32_t kFarAhead = 1U << 30U;
   failure_of([&] {
     if (!released_ || !released_->reached()) return;
-    driver_.peer_access()->raise(release_stream_->stream(), awaited_flags_, epoch_ + kFarAhead);
+    driver_.peer_access()->raise(release_stream_->stream(), awaited_flags_, flag_after(0) + kFarAhead);
     released_->record(release_stream_->stream());
   });
 }

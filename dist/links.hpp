@@ -18,7 +18,7 @@ class Links final : public TransportBackend {
 
   Links(const Links&) = delete;
   Links& operator=(const Links&) = delete;
-  /// Waits for release_flags(), whose flags may be freed next.
+  /// Waits for release_flags() and for the copies, whose memory may be freed next.
   ~Links() override;
 
   /// Collective, on the node. Maps the peers' workspace.
@@ -39,20 +39,22 @@ class Links final : public TransportBackend {
   /// What an exchange needs of the peers in it.
   struct Peers {
     BufferId send_buffer = BufferId::workspace;
-    /// For each of the sends that is direct, where it goes in its receiver's memory.
-    std::vector<Address> places;
+    /// For each of the sends that is direct, where it goes in its receiver's memory, and its pitch there.
+    std::vector<Pitched> places;
     std::vector<Address> clearances_to_await;
     std::vector<Address> stores_to_announce;
     std::vector<Address> stores_to_await;
   };
 
   void find_peers(const PlacedExchange& placed, const std::array<std::vector<Address>, 2>& workspaces);
-  void deliver(std::size_t position, const Store& from, const Store& to, Stream stream) const;
+  void copy_chunk(const Send& send, const Store& from, const Store& to, Stream stream) const;
+  void start(const Send& send, const Store& from, const Store& to, Stream stream);
+  void finish(const Receive& receive, const Store& from, const Store& to, Stream stream);
   void clear_to_send(Stream stream, int through) const;
   void keep_pace(Stream stream);
-  /// The value of a flag that stands for this exchange of the present call.
-  [[nodiscard]] std::uint32_t flag_for(std::size_t exchange) const {
-    return epoch_ + graph_.exchanges[exchange].number;
+  /// The value of a flag that stands for so many exchanges of the present call, and chunks of the next.
+  [[nodiscard]] std::uint32_t flag_after(int exchanges, int chunks = 0) const {
+    return (epoch_ + exchanges) * kMostChunks + chunks;
   }
 
   Device device_;
@@ -65,9 +67,15 @@ class Links final : public TransportBackend {
   /// For each exchange.
   std::vector<Peers> peers_;
   std::vector<Address> clearances_to_send_;
-  /// Flags count exchanges. This many were numbered before the present call.
+  /// Flags count chunks, as if each exchange had the most. This many exchanges were numbered before the
+  /// present call.
   std::atomic<std::uint32_t> epoch_ = 0;
 
+  /// For the segments that are copied, which runs beside the passes. Null if there are none.
+  std::unique_ptr<SideStream> copy_stream_;
+  std::unique_ptr<Event> filled_;
+  /// For each exchange that copies, an event for each chunk.
+  std::vector<std::vector<std::unique_ptr<Event>>> copied_;
   /// For release_flags().
   std::vector<Address> awaited_flags_;
   std::unique_ptr<SideStream> release_stream_;

@@ -16,10 +16,14 @@ SplitOffset split_offset_in(const Exchange& exchange, const PlacedExchange& plac
                             const Overflow& overflow) {
   const bool is_sent = placed.send == BufferId::target;
   if (overflow.bytes == 0 || (!is_sent && placed.receive != BufferId::target)) return {};
-  const Bytes end = overflow.room / exchange.element_bytes * exchange.element_bytes;
+  const Bytes end = overflow.room / exchange.slot_bytes() * exchange.slot_bytes();
   for (const Segment& segment : is_sent ? exchange.sends : exchange.receives) {
-    const Bytes offset = end - segment.range.offset;
-    if (offset > 0 && offset < segment.range.bytes) return {segment.peer, is_sent, offset};
+    const Index rows = segment.pitch > 0 ? segment.box.shape[exchange.chunks.row_axis().value()] : 1;
+    const Index row = segment.pitch > 0 ? end / segment.pitch : 0;
+    const Bytes row_bytes = segment.range.bytes / rows;
+    const Bytes offset = end - row * segment.pitch - segment.range.offset;
+    if (row < rows && offset > 0 && offset < row_bytes)
+      return {segment.peer, is_sent, row * row_bytes + offset};
   }
   return {};
 }
@@ -52,16 +56,16 @@ void cut_messages_at_splits(const Communicator& world, Graph& graph) {
   }
 }
 
-void copy_between(Driver& driver, Stream stream, const Store& to, const Store& from, Bytes bytes,
-                  Bytes element_bytes) {
-  for (Bytes done = 0; done < bytes;) {
-    Bytes run = bytes - done;
-    for (const Bytes left : {to.room - done, from.room - done}) {
-      if (left >= element_bytes) run = std::min(run, left / element_bytes * element_bytes);
-    }
-    driver.copy(stream, to.place_of(done, run), from.place_of(done, run), run);
-    done += run;
-  }
+void copy_between(Driver& driver, Stream stream, const Store& to, const Runs& to_runs, const Store& from,
+                  const Runs& from_runs, Bytes element_bytes) {
+  for_each_part(from, from_runs, element_bytes, [&](Address source, Interval runs, Interval within) {
+    for_each_part(to, to_runs.part(runs, within), element_bytes,
+                  [&](Address target, Interval some, Interval bytes) {
+                    driver.copy_rows(stream, {target, to_runs.pitch},
+                                     {source + (some.first * from_runs.pitch + bytes.first), from_runs.pitch},
+                                     some.count, bytes.count);
+                  });
+  });
 }
 
 }  // namespace weft

@@ -11,7 +11,7 @@ namespace weft {
 void cut_messages_at_splits(const Communicator& world, Graph& graph);
 
 /// Copies whole elements, each from and to the buffer that holds it.
-void copy_between(Driver& driver, Stream stream, const Store& to, const Store& from, Bytes bytes,
-                  Bytes element_bytes);
+void copy_between(Driver& driver, Stream stream, const Store& to, const Runs& to_runs, const Store& from,
+                  const Runs& from_runs, Bytes element_bytes);
 
 }  // namespace weft

@@ -19,6 +19,8 @@ struct Request {
   std::vector<Placement> preferred_placements{};
   /// Fixed by tuning, as describe() words a decomposition. A text that names none fixes nothing.
   std::string decomposition{};
+  /// Also by tuning. It matters only where `mpi` carries messages between nodes.
+  bool uses_alltoallv = false;
 };
 
 /// Leaves out the options' boxes. Throws UsageError for a transform or options that make no sense.

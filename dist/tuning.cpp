@@ -103,6 +103,7 @@ double best_round_trip(const Device& device, const Communicator& world, const Pr
 Request narrowed(Request request, const Choice& choice) {
   request.transport = choice.transport;
   request.decomposition = choice.decomposition;
+  request.uses_alltoallv = choice.uses_alltoallv;
   return request;
 }
 
@@ -135,11 +136,17 @@ std::optional<Choice> time_candidates(const Device& device, CallOrder* order, co
     if (is_new && tried.size() < kDecompositionsTried) tried.push_back(each);
   }
   for (const Decomposition& each : tried) consider({request.transport, describe(each)});
-  if (!winner || request.transport) return winner;
+  if (!winner) return winner;
   const std::string decomposition = winner->decomposition;
   for (const Transport other : {Transport::nccl, Transport::mpi_device, Transport::mpi}) {
-    if (other != topology.transport()) consider({other, decomposition});
+    if (!request.transport && other != topology.transport()) consider({other, decomposition});
   }
+  // Some MPIs have an all-to-all that knows their network.
+  const bool has_nodes = std::ranges::max(topology.node_of) > 0;
+  if (has_nodes && topology.message_transport == Transport::mpi)
+    consider({request.transport, decomposition, true});
+  if (has_nodes && !request.transport && !topology.is_staged())
+    consider({Transport::mpi, decomposition, true});
   return winner;
 }
 
@@ -159,9 +166,8 @@ detail::JobHandle tuned(const Device& device, CallOrder* order, const Communicat
     return started;
   };
 
-  Choice known =
-      (world.rank() == 0 ? recall_tuning(cache_folder(), subject) : std::nullopt).value_or(Choice{});
-  known = {world.gather(known.transport).front(), world.broadcast(known.decomposition, 0)};
+  const Choice known =
+      shared_choice(world, world.rank() == 0 ? recall_tuning(cache_folder(), subject) : std::nullopt);
   // What won once may not fit, or not be there, today.
   if (!known.decomposition.empty() && is_possible([&] { job = start(known, "remembered"); })) return job;
 

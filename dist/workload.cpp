@@ -4,96 +4,16 @@
 
 #include "core/arithmetic.hpp"
 #include "core/element.hpp"
+#include "dist/pipeline_builder.hpp"
 #include "local/filter/passes.hpp"
 #include "local/planner/pass_plan.hpp"
 
 namespace weft {
 namespace {
 
-using BoxOf = std::function<Box(int rank)>;
-
 BoxOf pencils_of(const Decomposition& decomposition, const Shape& shape, std::size_t stage) {
   return [&decomposition, shape, stage](int rank) { return decomposition.box(shape, stage, rank); };
 }
-
-Stage stage_holding(const Box& box, Element element) {
-  return {.form = {box.shape, element}, .start = dense(box.shape), .end = dense(box.shape)};
-}
-
-// Adds reshapes, each with the stage after it.
-class PipelineBuilder {
- public:
-  PipelineBuilder(const Problem& problem, const Topology& topology, int rank, const Limits& limits,
-                  const Box& first, Element element)
-      : topology_(topology),
-        rank_(rank),
-        limits_(limits),
-        in_place_(problem.placement == Placement::in_place),
-        pipeline_{.stages = {stage_holding(first, element)}} {}
-
-  [[nodiscard]] Stage& stage() { return pipeline_.stages.back(); }
-  [[nodiscard]] Pipeline finish() { return std::move(pipeline_); }
-
-  /// Any boxes to any boxes, by a copy at each end.
-  void reshape(const Shape& shape, const BoxOf& before, const BoxOf& after) {
-    Stage next = stage_holding(after(rank_), element());
-    const Exchange& exchange = add_reshape(shape, {0, 1, topology_.ranks()}, before, after, -1).exchange;
-    stage().packs = exchange.send_bytes;
-    next.unpacks = exchange.receive_bytes;
-    pipeline_.stages.push_back(std::move(next));
-  }
-
-  /// Pencils to pencils: the last pass stores segments, and the next one loads them as they arrive.
-  void transpose(const Shape& shape, const AxisSwap& axis_swap, const BoxOf& before, const BoxOf& after,
-                 bool may_store = true) {
-    // Messages can leave during the last pass if its slowest batch axis is the slowest in each of them too.
-    const int slowest_batch = stage().passes.empty() ? 0 : slowest_batch_axis(stage().passes.back());
-    // With another axis in front the pass could not work in place, and would take a second workspace.
-    const bool can_lead = slowest_batch == 0 || !in_place_;
-    const bool follows = chunks(shape, axis_swap.group) > 1 && can_lead && slowest_batch != axis_swap.cut &&
-                         slowest_batch + 1 < std::ssize(shape);
-    const int leading = follows ? slowest_batch : 0;
-    may_store = may_store && (stage().passes.empty() || can_store_into_peers(stage().passes.back(), limits_));
-    Stage next = stage_holding(after(rank_), element());
-    Reshape& reshape = add_reshape(shape, axis_swap.group, before, after, follows ? leading : -1, may_store);
-    if (follows) reshape.chunk_axis = leading;
-    reshape.axis_swap = axis_swap;
-    reshape.largest_before = before(0).shape;
-    reshape.largest_after = after(0).shape;
-    stage().end = segmented(reshape.before.shape, axis_swap.cut, axis_swap.group.size, leading,
-                            reshape.exchange.stores);
-    stage().receives_early = follows && traits_of(topology_.message_transport).receives_early;
-    next.start = segmented(next.form.shape, axis_swap.joined, axis_swap.group.size, leading);
-    pipeline_.stages.push_back(std::move(next));
-  }
-
- private:
-  [[nodiscard]] Element element() {
-    return stage().passes.empty() ? stage().form.element : stage().passes.back().target.element;
-  }
-
-  [[nodiscard]] int chunks(const Shape& shape, const ProcessGroup& group) {
-    if (!spans_peer_groups(group, topology_.peer_group_of)) return 1;
-    return chunks_for(product(shape) / topology_.ranks() * bytes_of(element()), group.size,
-                      topology_.least_chunk);
-  }
-
-  Reshape& add_reshape(const Shape& shape, const ProcessGroup& group, const BoxOf& before, const BoxOf& after,
-                       int chunk_axis, bool may_store = true) {
-    Exchange exchange = make_exchange(
-        {rank_, group, before, after, bytes_of(element()), chunks(shape, group), chunk_axis, may_store},
-        topology_.peer_group_of);
-    if (exchange.has_direct_segments)
-      (exchange.stores ? stage().direct_store : stage().peer_copy) = exchange.receive_buffer_bytes();
-    return pipeline_.reshapes.emplace_back(Reshape{std::move(exchange), {}, before(rank_), after(rank_)});
-  }
-
-  const Topology& topology_;
-  int rank_;
-  const Limits& limits_;
-  bool in_place_;
-  Pipeline pipeline_;
-};
 
 // One end of a transform.
 struct Endpoint {
@@ -119,13 +39,14 @@ std::vector<Visit> visits_of(const Decomposition& decomposition, bool goes_back)
 
 // Only transposes can go in rounds in place, so outside the fast mode they, and no copy of boxes, lead back
 // to the input's pencils.
-Pipeline transform_pipeline(const Problem& problem, const Decomposition& decomposition,
-                            const Topology& topology, int rank, const Limits& limits, Direction direction,
-                            Mode mode) {
+Pipeline transform_pipeline(const PipelineTerms& terms, Direction direction) {
+  const Problem& problem = terms.problem;
+  const Decomposition& decomposition = terms.decomposition;
+  const int rank = terms.rank;
   const Transform& transform = problem.transform;
   const Shape spectrum = output_shape(transform);
   const bool goes_back =
-      mode != Mode::fast && problem.output_like_input && !reshapes_input(problem, decomposition);
+      terms.mode != Mode::fast && problem.output_like_input && !reshapes_input(problem, decomposition);
   std::vector<Visit> visits = visits_of(decomposition, goes_back);
   const auto pencils = [&](const Shape& shape, std::size_t stage) {
     return pencils_of(decomposition, shape, stage);
@@ -141,8 +62,7 @@ Pipeline transform_pipeline(const Problem& problem, const Decomposition& decompo
     std::ranges::reverse(visits);
   }
 
-  PipelineBuilder builder(problem, topology, rank, limits,
-                          (from.reshapes ? from.callers : from.pencils)(rank), from.element);
+  PipelineBuilder builder(terms, (from.reshapes ? from.callers : from.pencils)(rank), from.element);
   if (from.reshapes) builder.reshape(from.shape, from.callers, from.pencils);
   for (std::size_t i = 0; i < visits.size(); ++i) {
     const std::size_t stage = visits[i].stage;
@@ -178,8 +98,10 @@ Pipeline transform_pipeline(const Problem& problem, const Decomposition& decompo
 }
 
 // From the caller's boxes to the last stage's pencils, and back by the same way.
-Pipeline filter_pipeline(const Problem& problem, const Decomposition& decomposition, const Topology& topology,
-                         int rank, const Limits& limits, const FilterPasses& passes) {
+Pipeline filter_pipeline(const PipelineTerms& terms, const FilterPasses& passes) {
+  const Problem& problem = terms.problem;
+  const Decomposition& decomposition = terms.decomposition;
+  const int rank = terms.rank;
   const Shape& shape = problem.input_shape();
   const std::size_t last = decomposition.stages.size() - 1;
   const auto axes_of = [&](std::size_t stage) {
@@ -189,8 +111,7 @@ Pipeline filter_pipeline(const Problem& problem, const Decomposition& decomposit
   const BoxOf first_pencils = pencils_of(decomposition, shape, 0);
   const bool reshapes = reshapes_input(problem, decomposition);
 
-  PipelineBuilder builder(problem, topology, rank, limits, (reshapes ? callers : first_pencils)(rank),
-                          problem.transform.element);
+  PipelineBuilder builder(terms, (reshapes ? callers : first_pencils)(rank), problem.transform.element);
   const auto transpose = [&](std::size_t from, std::size_t to) {
     const Shape current = shape_after(problem, decomposition, std::min(from, to));
     builder.transpose(current, decomposition.axis_swap(from, to, rank),
@@ -213,10 +134,9 @@ Pipeline filter_pipeline(const Problem& problem, const Decomposition& decomposit
   return builder.finish();
 }
 
-Pipeline redistribution_pipeline(const Problem& problem, const Topology& topology, int rank,
-                                 const Limits& limits) {
-  PipelineBuilder builder(problem, topology, rank, limits, problem.input_boxes[rank],
-                          problem.transform.element);
+Pipeline redistribution_pipeline(const PipelineTerms& terms) {
+  const Problem& problem = terms.problem;
+  PipelineBuilder builder(terms, problem.input_boxes[terms.rank], problem.transform.element);
   builder.reshape(
       problem.transform.shape, [&](int r) { return problem.input_boxes[r]; },
       [&](int r) { return problem.output_boxes[r]; });
@@ -229,6 +149,19 @@ Bytes most_fast_workspace(const Decomposition& decomposition, const Pipeline& pi
                            [](const Reshape& each) { return each.exchange.has_direct_segments; }))
     return share;
   return std::max(share, kLeastSharedBuffer) * (decomposition.stages.size() > 2 ? 2 : 1);
+}
+
+// No pass packs, unpacks or drops modes in place, so those need a buffer more to overlap an exchange.
+Bytes workspace_for_overlap(const Problem& problem, const Workload& workload) {
+  const auto can_overlap = [](const Pipeline& pipeline) {
+    return std::ranges::any_of(
+        pipeline.stages, [](const Stage& stage) { return stage.overlaps_next || stage.overlaps_previous; });
+  };
+  if (std::ranges::none_of(workload.pipelines, can_overlap)) return 0;
+  const Bytes usual = workload.most_workspace == kUnlimited ? workload.share : workload.most_workspace;
+  const bool is_packed = std::ranges::any_of(workload.pipelines.front().reshapes,
+                                             [](const Reshape& each) { return each.exchange.wire.bits > 0; });
+  return is_packed || !problem.transform.modes.empty() ? std::max(usual, 2 * workload.share) : usual;
 }
 
 }  // namespace
@@ -252,26 +185,26 @@ Workload workload_of(const Problem& problem, const Decomposition& decomposition,
                     .output_box = output_box(problem, decomposition, rank),
                     .share = largest_share(problem, decomposition),
                     .may_overflow = true};
+  const PipelineTerms terms{problem, decomposition, topology, rank, limits, mode};
   if (problem.is_redistribution) {
     workload.title = describe(problem.transform) + " redistribution";
     workload.share = workload.signature.capacity();
-    workload.pipelines = {redistribution_pipeline(problem, topology, rank, limits)};
+    workload.pipelines = {redistribution_pipeline(terms)};
   } else if (const auto& design = problem.filter) {
     workload.title = describe(*design);
     workload.calls = kFilterCalls;
     workload.output_box = without_batches(*design, workload.output_box);
     workload.multiplier_bytes = design->multiplier_bytes(workload.output_box);
     for (const Direction direction : {kApply, kAdjoint})
-      workload.pipelines.push_back(filter_pipeline(problem, decomposition, topology, rank, limits,
-                                                   {*design, direction, limits, mode}));
+      workload.pipelines.push_back(filter_pipeline(terms, {*design, direction, limits, mode}));
   } else {
     workload.title = describe(problem.transform) + " transform";
     for (const Direction direction : kDirections)
-      workload.pipelines.push_back(
-          transform_pipeline(problem, decomposition, topology, rank, limits, direction, mode));
+      workload.pipelines.push_back(transform_pipeline(terms, direction));
     workload.most_workspace = most_fast_workspace(decomposition, workload.pipelines.front(),
                                                   std::max(workload.share, workload.signature.capacity()));
   }
+  workload.workspace_for_overlap = workspace_for_overlap(problem, workload);
   return workload;
 }
 

@@ -24,10 +24,14 @@ void GraphBuilder::begin_exchange(std::span<const Exchange> rounds, std::string_
     }
   }
   const Exchange& first = rounds.front();
-  begin(
-      {fmt::format("exchange among {} ranks: {} {} peers, {} sent{}", first.group.size, format_bytes(stored),
-                   first.copies_to_peers() ? "copied to" : "stored into", format_bytes(sent), manner),
-       stored + sent, true});
+  const int bits = first.wire.bits;
+  begin({.name = fmt::format("exchange among {} ranks: {} {} peers, {} sent{}{}", first.group.size,
+                             format_bytes(stored), first.copies_to_peers() ? "copied to" : "stored into",
+                             format_bytes(sent), manner,
+                             bits > 0 ? fmt::format(", with {}-bit mantissas", bits) : ""),
+         .bytes = stored + sent,
+         .is_exchange = true,
+         .wire_bits = bits});
 }
 
 std::size_t GraphBuilder::add(Task task) {
@@ -67,28 +71,32 @@ Lane GraphBuilder::packing_lane() const { return graph_.mode == Mode::streamed ?
 
 void GraphBuilder::add_pack(const PlacedExchange& placed, BufferId array, std::span<const Holder> holders) {
   const Exchange& exchange = graph_.exchanges[placed.exchange];
-  if (exchange.stores_into_peers()) add(Task{AwaitClearToSend{placed.exchange}});
+  if (exchange.stores_into_peers()) await_peers(placed);
   const SegmentCopies segments{placed.exchange, true, {holders.begin(), holders.end()}};
-  add({Copy{add(BoxCopies{exchange.element_bytes, segments})}, {array}, {placed.send}, packing_lane()});
+  const CopyKind kind{exchange.element, exchange.wire};
+  add({Copy{add(BoxCopies{kind, segments})}, {array}, {placed.send}, packing_lane()});
 }
 
 void GraphBuilder::add_unpack(const PlacedExchange& placed, BufferId array, std::span<const Holder> holders) {
   const Exchange& exchange = graph_.exchanges[placed.exchange];
   const SegmentCopies segments{placed.exchange, false, {holders.begin(), holders.end()}};
-  add({Copy{add(BoxCopies{exchange.element_bytes, segments})}, {placed.receive}, {array}, packing_lane()});
+  const CopyKind kind{exchange.element, exchange.wire, true};
+  add({Copy{add(BoxCopies{kind, segments})}, {placed.receive}, {array}, packing_lane()});
 }
 
-void GraphBuilder::add_send(const PlacedExchange& placed, int chunk) {
-  add({Send{placed.exchange, chunk}, {placed.send}, {placed.receive}});
+void GraphBuilder::await_peers(const PlacedExchange& placed) {
+  add({.action = AwaitClearToSend{placed.exchange}, .to = {placed.receive}});
 }
 
-void GraphBuilder::finish_exchange(const PlacedExchange& placed, int first_chunk) {
+void GraphBuilder::add_sends(const PlacedExchange& placed) {
   const Exchange& exchange = graph_.exchanges[placed.exchange];
-  for (int chunk = first_chunk; chunk < exchange.chunks; ++chunk) add_send(placed, chunk);
-  // The copies come after the messages have started, since the messages take longer.
-  if (exchange.copies_to_peers()) add(Task{AwaitClearToSend{placed.exchange}});
-  add({Deliver{placed.exchange}, {placed.send}, {placed.receive}});
-  for (int chunk = 0; chunk < exchange.chunks; ++chunk)
+  if (exchange.copies_to_peers()) await_peers(placed);
+  for (int chunk = 0; chunk < exchange.chunks.count; ++chunk)
+    add({Send{placed.exchange, chunk}, {placed.send}, {placed.receive}});
+}
+
+void GraphBuilder::add_receives(const PlacedExchange& placed) {
+  for (int chunk = 0; chunk < graph_.exchanges[placed.exchange].chunks.count; ++chunk)
     add({Receive{placed.exchange, chunk}, {placed.send}, {placed.receive}});
 }
 

@@ -34,9 +34,11 @@ class GraphBuilder {
   /// These copy between segments and an array. The holders are as in SegmentCopies.
   void add_pack(const PlacedExchange& placed, BufferId array, std::span<const Holder> holders);
   void add_unpack(const PlacedExchange& placed, BufferId array, std::span<const Holder> holders);
-  void add_send(const PlacedExchange& placed, int chunk);
-  /// Sends the chunks from `first_chunk` on, and receives all.
-  void finish_exchange(const PlacedExchange& placed, int first_chunk = 0);
+  /// Peers must have finished with their receive buffers before any task writes there.
+  void await_peers(const PlacedExchange& placed);
+  /// For all chunks.
+  void add_sends(const PlacedExchange& placed);
+  void add_receives(const PlacedExchange& placed);
 
  private:
   /// Where the segments of an exchange are copied.

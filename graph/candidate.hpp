@@ -11,7 +11,8 @@ struct Candidate {
   Mode mode = Mode::fast;
   /// Pieces are this fraction of a share. In the fast mode, it is the scratch for long lines that shrinks.
   Index divisor = 1;
-  /// In the fast mode, an overflow buffer stays on the device even if that takes the workspace past a share.
+  /// In the fast mode, an overflow buffer stays on the device even if that takes the workspace past a share,
+  /// and the workspace is as large as overlap wants it.
   bool keeps_overflow = false;
   bool shares_workspace = false;
   Placement placement = Placement::out_of_place;
@@ -32,7 +33,7 @@ struct Candidate {
   [[nodiscard]] Limits adapt(Limits limits, Bytes share) const;
 };
 
-/// Exchanges go in at most this many rounds.
+/// Exchanges go in at most this many rounds, or twice as many that overlap.
 inline constexpr Index kMostRounds = 64;
 
 /// The modes and sizes of pieces that the terms allow, the fastest first. Throws UsageError for terms that

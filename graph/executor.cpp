@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/element.hpp"
 #include "core/failure.hpp"
 #include "device/device_state.hpp"
 
@@ -16,20 +17,22 @@
 namespace weft {
 
 KernelTexts kernels_of(const Device& device, const Graph& graph) {
-  std::set<Bytes> element_sizes;
-  for (const BoxCopies& copies : graph.copies) {
-    if (graph.mode != Mode::streamed) element_sizes.insert(copies.element_bytes);
-  }
+  std::vector<CopyKind> kinds;
   std::vector<KernelSource> copy_kernels;
-  copy_kernels.reserve(element_sizes.size());
-  for (const Bytes bytes : element_sizes) copy_kernels.push_back(box_copy_kernel(bytes, limits_of(device)));
+  for (const BoxCopies& copies : graph.copies) {
+    if (graph.mode == Mode::streamed || std::ranges::count(kinds, copies.kind) > 0) continue;
+    copy_kernels.push_back(box_copy_kernel(kinds.emplace_back(copies.kind), limits_of(device)));
+  }
   return generate_kernels(device, graph.resources, copy_kernels);
 }
 
 Executor::Executor(const Device& device, const Graph& graph, const Runner& runner,
                    TransportBackend* transport)
     : driver_(driver_of(device)), graph_(graph), runner_(runner), transport_(transport) {
-  for (const Direction direction : kDirections) assign_events(direction);
+  for (const Direction direction : kDirections) {
+    stretches_.at(index_of(direction)) = graph.call(direction).stretches();
+    assign_events(direction);
+  }
   if (graph.mode == Mode::streamed) {
     upload_ = driver_.make_side_stream();
     download_ = driver_.make_side_stream();
@@ -44,7 +47,7 @@ Executor::Executor(const Device& device, const Graph& graph, const Runner& runne
       std::ranges::rotate(pieces,
                           std::next(pieces.begin(), static_cast<Index>(stored.first_visit(stored.sends))));
     }
-    copy_kernels_.push_back(runner.box_copy(copies.element_bytes, pieces));
+    copy_kernels_.push_back(runner.box_copy(copies.kind, pieces));
   }
   for (const std::size_t position : stored_by_passes(graph)) {
     const Exchange& exchange = graph.exchanges[position];
@@ -96,7 +99,7 @@ void Executor::copy_rows(const Task& task, const BoxCopies& copies, const Call& 
     }
   };
   for (const BoxPiece& piece : graph_.pieces_of(copies))
-    for_each_rows(array, leaves_array ? piece : piece.flipped(), copies.element_bytes, copy);
+    for_each_rows(array, leaves_array ? piece : piece.flipped(), bytes_of(copies.kind.element), copy);
 }
 
 void Executor::run(const Task& task, const Call& call) const {
@@ -120,26 +123,24 @@ void Executor::drain(const Call& call) const {
 }
 
 void Executor::run(const Call& call, std::span<const std::unique_ptr<Event>> marks) const {
-  const std::vector<Task>& tasks = graph_.call(call.direction).tasks;
-  const std::vector<Phase>& phases = graph_.call(call.direction).phases;
+  const std::vector<std::span<const Task>>& stretches = stretches_.at(index_of(call.direction));
   const std::vector<Event*>& ends = ends_.at(index_of(call.direction));
   std::size_t next = 0;
-  const auto queue_phase = [&](std::size_t phase) {
-    for (; next < tasks.size() && tasks[next].phase == phase; ++next) {
-      const Task& task = tasks[next];
+  const auto queue = [&](std::span<const Task> tasks) {
+    for (const Task& task : tasks) {
       const Stream stream = stream_of(task.lane, call);
       if (task.after) ends[*task.after]->hold(stream);
       run(task, call);
-      if (ends[next] != nullptr) ends[next]->record(stream);
+      if (Event* const end = ends[next++]) end->record(stream);
     }
   };
   runner_.call(call.stream, [&] {
     drain(call);
     if (!marks.empty()) marks.front()->record(call.stream);
-    for (std::size_t phase = 0; phase < phases.size(); ++phase) {
-      WEFT_NVTX(nvtxRangePushA(phases[phase].name.c_str()));
-      run_each([&] { queue_phase(phase); }, [&] { drain(call); }, [] { WEFT_NVTX(nvtxRangePop()); });
-      if (!marks.empty()) marks[phase + 1]->record(call.stream);
+    for (std::size_t i = 0; i < stretches.size(); ++i) {
+      WEFT_NVTX(nvtxRangePushA(graph_.call(call.direction).phases[stretches[i].front().phase].name.c_str()));
+      run_each([&] { queue(stretches[i]); }, [&] { drain(call); }, [] { WEFT_NVTX(nvtxRangePop()); });
+      if (!marks.empty()) marks[i + 1]->record(call.stream);
     }
     if (transport_ != nullptr) transport_->end_call(call.stream);
   });

@@ -38,8 +38,8 @@ class Executor {
   /// Waits for the last call, whose kernels use what is freed here.
   ~Executor() { runner_.settle(); }
 
-  /// With host arrays it returns when they are written. Each phase is an NVTX range for profilers.
-  /// `marks` is empty, or has a timing event for the start and for the end of each phase.
+  /// With host arrays it returns when they are written. Each stretch is an NVTX range for profilers.
+  /// `marks` is empty, or has a timing event for the start and for the end of each stretch.
   void run(const Call& call, std::span<const std::unique_ptr<Event>> marks = {}) const;
 
  private:
@@ -55,6 +55,7 @@ class Executor {
   const Graph& graph_;
   const Runner& runner_;
   TransportBackend* transport_;
+  std::array<std::vector<std::span<const Task>>, 2> stretches_;
   /// For device arrays: one for each of the graph's copies.
   std::vector<BoxCopy> copy_kernels_;
   /// By exchange: the places of its segments, for a pass that stores them into peers.

@@ -3,11 +3,22 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/text.hpp"
 #include "graph/budget.hpp"
 
 namespace weft {
+
+std::vector<std::span<const Task>> CallGraph::stretches() const {
+  std::vector<std::span<const Task>> all;
+  for (auto first = tasks.begin(); first != tasks.end();) {
+    const auto end =
+        std::find_if(first, tasks.end(), [&](const Task& task) { return task.phase != first->phase; });
+    all.emplace_back(std::exchange(first, end), end);
+  }
+  return all;
+}
 
 std::size_t Graph::piece_count(const BoxCopies& boxes) const {
   const auto* segments = std::get_if<SegmentCopies>(&boxes.what);

@@ -3,10 +3,12 @@
 #include <array>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "device/box_copy.hpp"
 #include "device/box_piece.hpp"
 #include "local/planner/layout.hpp"
 #include "local/planner/resources.hpp"
@@ -20,18 +22,13 @@ struct Copy {
   std::size_t boxes = 0;
 };
 
-/// Sends one chunk of an exchange's messages.
+/// Starts one chunk of every segment: as a message, as a copy, or by telling a peer that it has been stored.
 struct Send {
   std::size_t exchange = 0;
   int chunk = 0;
 };
 
-/// Copies the segments that no message carries, unless they are stored already, and tells the peers.
-struct Deliver {
-  std::size_t exchange = 0;
-};
-
-/// Later tasks find this chunk of every segment in the receive buffer.
+/// Later tasks find this chunk of every segment in the receive buffer, and may overwrite what was sent.
 struct Receive {
   std::size_t exchange = 0;
   int chunk = 0;
@@ -56,7 +53,7 @@ struct Place {
 };
 
 struct Task {
-  std::variant<Launch, Copy, Send, Deliver, Receive, ClearToSend, AwaitClearToSend> action;
+  std::variant<Launch, Copy, Send, Receive, ClearToSend, AwaitClearToSend> action;
   /// What the task reads and what it writes.
   Place from{};
   Place to{};
@@ -66,13 +63,16 @@ struct Task {
   std::size_t phase = 0;
 };
 
-/// Consecutive tasks that are reported and timed as one: a pass, a copy or an exchange.
+/// Tasks that are reported and timed as one: a pass, a copy or an exchange. Where phases overlap, an
+/// exchange's time is what the passes wait for it.
 struct Phase {
   std::string name;
   /// Loaded and stored by a pass or a copy; sent to other ranks by an exchange.
   Bytes bytes = 0;
   bool is_exchange = false;
   double seconds = 0;
+  /// Of the mantissas that an exchange sends, or 0 for exact values.
+  int wire_bits = 0;
 };
 
 /// What one of a plan's calls does.
@@ -81,6 +81,9 @@ struct CallGraph {
   std::string_view name{};
   std::vector<Task> tasks{};
   std::vector<Phase> phases{};
+
+  /// The tasks as stretches that each belong to one phase.
+  [[nodiscard]] std::vector<std::span<const Task>> stretches() const;
 };
 
 /// Copies between an array and the segments that an exchange sends or receives.
@@ -92,7 +95,7 @@ struct SegmentCopies {
 };
 
 struct BoxCopies {
-  Bytes element_bytes = 4;
+  CopyKind kind{};
   /// Segments stand for their pieces, since a large job has millions of them, and a dry run only counts them.
   std::variant<std::vector<BoxPiece>, SegmentCopies> what{};
 };

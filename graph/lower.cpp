@@ -3,101 +3,143 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
 
 #include "core/element.hpp"
 #include "device/box_copy.hpp"
 #include "graph/clearances.hpp"
+#include "graph/overlap.hpp"
 #include "graph/rounds.hpp"
 
 namespace weft {
 namespace {
 
-// A stage's last pass fills the segments. Where it can, it runs chunk by chunk, and each chunk leaves while
-// the next is computed. Returns how many chunks have left.
-int add_producer(GraphBuilder& builder, std::size_t pass, const PlacedExchange& placed, const Stage& stage,
-                 const Reshape& reshape) {
+// For each axis along which a stage can advance with the chunks around it, the indices at which they end.
+using ChunkEnds = std::map<int, std::set<Index>>;
+
+ChunkEnds chunk_ends(const Reshape* before, const Reshape* after) {
+  ChunkEnds ends;
+  const auto add = [&](const ChunkPlan& chunks, std::optional<int> axis, const Box& box, bool by_columns) {
+    for (int chunk = 0; axis && chunk < chunks.count; ++chunk) {
+      const Index all = box.shape[*axis];
+      ends[*axis].insert((by_columns ? chunks.columns(all, chunk) : chunks.rows(all, chunk)).end());
+    }
+  };
+  if (before != nullptr) {
+    const ChunkPlan& chunks = before->exchange.chunks;
+    add(chunks, chunks.receiver_axis, before->after, chunks.by_columns > 0);
+  }
+  if (after != nullptr) add(after->exchange.chunks, after->exchange.chunks.sender_axis, after->before, false);
+  return ends;
+}
+
+// A pass that can run chunk by chunk is fused with no other.
+std::vector<std::size_t> plan_passes(GraphBuilder& builder, std::span<const PlacedPass> passes,
+                                     const ChunkEnds& ends) {
+  const auto has_chunks = [&](const PlacedPass& placed) {
+    return !ends.empty() && placed.pass.source.bytes() > 0 &&
+           ends.contains(lines_of(placed.pass).slowest_axis);
+  };
+  Resources& resources = builder.graph().resources;
+  std::vector<std::size_t> positions;
+  for (auto first = passes.begin(); first != passes.end();) {
+    const auto next = std::find_if(first, passes.end(), has_chunks);
+    std::ranges::copy(resources.add_passes({first, next}, builder.limits()), std::back_inserter(positions));
+    if (next == passes.end()) break;
+    positions.push_back(resources.add_pass(*next, builder.limits()));
+    first = next + 1;
+  }
+  return positions;
+}
+
+// `stored` is the exchange whose segments the pass stores into peers.
+void add_pass(GraphBuilder& builder, std::size_t pass, const ChunkEnds& ends,
+              std::optional<PlacedExchange> stored = {}) {
   const PassStep& step = builder.graph().resources.passes[pass];
-  const Exchange& exchange = reshape.exchange;
-  const auto stored = exchange.stores ? std::optional(placed.exchange) : std::nullopt;
+  const auto exchange = stored ? std::optional(stored->exchange) : std::nullopt;
   builder.begin_pass(pass);
-  if (stored) builder.add(Task{AwaitClearToSend{*stored}});
-  // A copy that the buffer plan has added may run through the axes in another order than the chunks do.
-  const int slowest = slowest_batch_axis(step.placed.pass);
-  if (reshape.chunk_axis != slowest || (stage.receives_early && step.placed.from == placed.receive)) {
-    builder.add_launch({pass, {}, stored});
-    return 0;
+  if (stored) builder.await_peers(*stored);
+  const auto found = ends.find(step.plan.lines.slowest_axis);
+  if (found == ends.end()) {
+    builder.add_launch({pass, {}, exchange});
+    return;
   }
-  const Index extent = reshape.before.shape[slowest];
-  const Partition rows{extent, exchange.chunks};
-  const Index lines = step.plan.lines.count() / extent;
-  for (int chunk = 0; chunk < exchange.chunks; ++chunk) {
-    builder.add_launch({pass, Interval{rows.start(chunk) * lines, rows.size(chunk) * lines}, stored});
-    builder.add_send(placed, chunk);
+  Index first = 0;
+  for (const Index end : found->second) {
+    if (end > first) builder.add_launch({pass, step.lines_at({first, end - first}), exchange});
+    first = end;
   }
-  return exchange.chunks;
 }
 
 // A stage's passes, and the exchange after them.
 PlacedExchange add_stage(GraphBuilder& builder, const Stage& stage, const PlacedStage& buffers,
-                         const Reshape& reshape, BufferId receive) {
-  Resources& resources = builder.graph().resources;
-  const std::span all(buffers.passes);
-  const bool produces = !stage.packs && !all.empty() && reshape.before.size() > 0;
-  // A pass that may run chunk by chunk is fused with no other.
-  const bool runs_alone = produces && reshape.chunk_axis;
-  std::vector<std::size_t> passes =
-      resources.add_passes(all.first(all.size() - (runs_alone ? 1 : 0)), builder.limits());
-  if (runs_alone) passes.push_back(resources.add_pass(all.back(), builder.limits()));
-  builder.add_passes(std::span(passes).first(passes.size() - (produces ? 1 : 0)));
-
+                         const ChunkEnds& ends, const Reshape& reshape, BufferId receive) {
   const Exchange& exchange = reshape.exchange;
   const PlacedExchange placed = builder.add_exchange(exchange, buffers.end, receive);
-  const int sent = produces ? add_producer(builder, passes.back(), placed, stage, reshape) : 0;
+  const std::vector<std::size_t> passes = plan_passes(builder, buffers.passes, ends);
+  const bool pass_stores = exchange.stores && !stage.packs && !passes.empty();
+  for (const std::size_t pass : passes)
+    add_pass(builder, pass, ends,
+             pass_stores && pass == passes.back() ? std::optional(placed) : std::nullopt);
   if (stage.packs) {
-    builder.begin({"copy into segments", 2 * total_bytes(exchange.sends)});
+    builder.begin({"copy into segments",
+                   reshape.before.size() * bytes_of(exchange.element) + total_bytes(exchange.sends)});
     builder.add_pack(placed, buffers.before_packing, std::array{Holder{reshape.before}});
   }
-  const bool has_chunks =
-      exchange.chunks > 1 && std::ranges::any_of(exchange.sends, [&](const Segment& segment) {
-        return !segment.is_direct && segment.peer != exchange.rank;
-      });
-  builder.begin_exchange(
-      {&exchange, 1},
-      has_chunks ? fmt::format(" in {} chunks{}", exchange.chunks, sent > 0 ? " during the pass" : "") : "");
+
+  const int chunks = exchange.chunks.count;
+  builder.begin_exchange({&exchange, 1}, chunks > 1 ? fmt::format(" in {} chunks", chunks) : "");
   // A rank with nothing to store still takes part, since the peers wait for its clear-to-send.
-  if (exchange.stores && !produces && !stage.packs) builder.add(Task{AwaitClearToSend{placed.exchange}});
-  builder.finish_exchange(placed, sent);
+  if (exchange.stores && !pass_stores && !stage.packs) builder.await_peers(placed);
+  builder.add_sends(placed);
+  builder.add_receives(placed);
   return placed;
 }
 
-// A call of the fast mode, in which each pass and each exchange takes the whole box.
+// A call of the fast mode, in which the buffers hold whole boxes.
 void add_whole_boxes(GraphBuilder& builder, const Pipeline& pipeline, const ArrayConstraints& constraints,
                      Bytes most_on_device) {
-  Resources& resources = builder.graph().resources;
+  Graph& graph = builder.graph();
   BufferPlan buffer_plan = plan_buffers(pipeline.stages, constraints);
   buffer_plan.overflow.settle(buffer_plan.workspace[0], most_on_device);
-  resources.make_room_for(buffer_plan.workspace);
-  resources.overflows.at(index_of(builder.direction())) = buffer_plan.overflow;
+  graph.resources.make_room_for(buffer_plan.workspace);
+  graph.resources.overflows.at(index_of(builder.direction())) = buffer_plan.overflow;
+
+  const Reshape* before = nullptr;
   for (std::size_t i = 0; i < pipeline.reshapes.size(); ++i) {
     const Reshape& reshape = pipeline.reshapes[i];
     const PlacedStage& next = buffer_plan.stages[i + 1];
     const PlacedExchange placed =
-        add_stage(builder, pipeline.stages[i], buffer_plan.stages[i], reshape, next.start);
+        add_stage(builder, pipeline.stages[i], buffer_plan.stages[i],
+                  chunk_ends(std::exchange(before, &reshape), &reshape), reshape, next.start);
     if (!pipeline.stages[i + 1].unpacks) continue;
-    builder.begin({"copy out of segments", 2 * total_bytes(reshape.exchange.receives)});
+    builder.begin({"copy out of segments", total_bytes(reshape.exchange.receives) +
+                                               reshape.after.size() * bytes_of(reshape.exchange.element)});
     builder.add_unpack(placed, next.after_unpacking, std::array{Holder{reshape.after}});
   }
-  builder.add_passes(resources.add_passes(buffer_plan.stages.back().passes, builder.limits()));
+  const ChunkEnds ends = chunk_ends(before, nullptr);
+  for (const std::size_t pass : plan_passes(builder, buffer_plan.stages.back().passes, ends))
+    add_pass(builder, pass, ends);
+  overlap(graph, graph.calls.at(index_of(builder.direction())));
 }
 
-// The last two arguments are those of ArrayConstraints.
+// As in ArrayConstraints.
+struct WorkspaceRules {
+  bool may_overflow;
+  Bytes most;
+  Bytes for_overlap = 0;
+};
+
 Graph with_tasks(const Workload& workload, const Limits& limits, const Candidate& candidate,
-                 bool may_overflow, Bytes most_workspace) {
+                 const WorkspaceRules& rules) {
   Graph graph{workload.title, candidate.mode, workload.signature, workload.input_box, workload.output_box};
   graph.resources.precision = real_of(workload.signature.input.form.element);
   graph.resources.residence = graph.signature.residence = candidate.residence();
   if (candidate.mode == Mode::lean && is_complex(widest_element(workload.pipelines.front())))
     graph.signature.needs_complex_alignment = true;
+
   for (std::size_t i = 0; i < workload.pipelines.size(); ++i) {
     graph.calls.at(i).name = workload.calls.at(i);
     GraphBuilder builder(graph, kDirections.at(i), candidate.adapt(limits, workload.share));
@@ -106,8 +148,9 @@ Graph with_tasks(const Workload& workload, const Limits& limits, const Candidate
       continue;
     }
     ArrayConstraints constraints = graph.signature.constraints(builder.direction());
-    constraints.may_overflow = may_overflow;
-    constraints.most_workspace = most_workspace;
+    constraints.may_overflow = rules.may_overflow;
+    constraints.most_workspace = std::max(rules.most, rules.for_overlap);
+    constraints.workspace_for_overlap = rules.for_overlap;
     add_whole_boxes(builder, workload.pipelines[i], constraints,
                     candidate.keeps_overflow ? kUnlimited : workload.most_workspace);
   }
@@ -115,15 +158,22 @@ Graph with_tasks(const Workload& workload, const Limits& limits, const Candidate
 }
 
 // The calls share their buffers. So an overflow buffer in one saves nothing if the other takes a second
-// workspace, and two that are each within the bound may be past it together.
+// workspace, and two that are each within a bound may be past it together.
 Graph with_least_workspace(const Workload& workload, const Limits& limits, const Candidate& candidate) {
-  Graph graph = with_tasks(workload, limits, candidate, workload.may_overflow, workload.most_workspace);
+  const auto under = [&](const WorkspaceRules& rules) {
+    return with_tasks(workload, limits, candidate, rules);
+  };
+  if (candidate.keeps_overflow && workload.workspace_for_overlap > 0) {
+    Graph roomy = under({workload.may_overflow, workload.most_workspace, workload.workspace_for_overlap});
+    const auto [first, second, scratch] = roomy.resources.buffers();
+    if (second == 0 || first + second <= workload.workspace_for_overlap) return roomy;
+  }
+  Graph graph = under({workload.may_overflow, workload.most_workspace});
   if (graph.mode != Mode::fast || graph.resources.workspace[1] == 0) return graph;
   if (std::ranges::any_of(graph.resources.overflows, &Overflow::bytes))
-    graph = with_tasks(workload, limits, candidate, false, workload.most_workspace);
+    graph = under({false, workload.most_workspace});
   const auto [first, second] = graph.resources.workspace;
-  if (first + second <= workload.most_workspace) return graph;
-  return with_tasks(workload, limits, candidate, workload.may_overflow, 0);
+  return first + second <= workload.most_workspace ? graph : under({workload.may_overflow, 0});
 }
 
 // Of the copy kernels, and of the passes that store into peers.

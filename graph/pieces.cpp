@@ -174,7 +174,7 @@ PiecewisePlanner::Side PiecewisePlanner::side_of(const Form& form, const std::ve
   const Shape strides =
       form == signature_.input.form ? signature_.input.layout.strides : dense_strides(form.shape);
   const Shape pitches = dense_strides(part_like(whole(largest), form.shape, cut_axes).shape);
-  return {bytes_of(form.element), scaled(strides, bytes_of(form.element)), [=](const Box& piece) {
+  return {form.element, scaled(strides, bytes_of(form.element)), [=](const Box& piece) {
             return std::vector<BoxPiece>{
                 {{whole(form.shape), 0, strides}, {part_like(piece, form.shape, cut_axes), 0, pitches}}};
           }};
@@ -232,7 +232,7 @@ void PiecewisePlanner::in_strips(const Pass& pass) {
   const Cuts strips = cut_along(real.shape, {0, 2}, pieces_for(spectrum.bytes()));
   const Shape largest = strips.piece(whole(real.shape), 0).shape;
   const Side reals = side_of(real, {0, 2}, largest);
-  const Side halves{unit, scaled({length * 2 * inner, 0, 1}, unit), [=](const Box& piece) {
+  const Side halves{real.element, scaled({length * 2 * inner, 0, 1}, unit), [=](const Box& piece) {
                       const Box part{{piece.start[0], 0, 0, piece.start[2]},
                                      {piece.shape[0], length, 2, piece.shape[2]}};
                       const Shape pitches{length * 2 * largest[2], 2 * largest[2], piece.shape[2], 1};
@@ -243,7 +243,7 @@ void PiecewisePlanner::in_strips(const Pass& pass) {
   const Cuts bands = cut_along(rows.shape, {0}, pieces_for(rows.bytes()));
   const Box band = bands.piece(whole(rows.shape), 0);
   const Side woven = side_of(rows, {0}, band.shape);
-  const Side unwoven{unit, woven.steps, [=](const Box& piece) {
+  const Side unwoven{real.element, woven.steps, [=](const Box& piece) {
                        std::vector<BoxPiece> copies;
                        const Cuts columns{{1, 1, strips.parts[2]}};
                        for (Index strip = 0; strip < columns.count(); ++strip) {
@@ -272,8 +272,9 @@ void PiecewisePlanner::shift(const Form& form, Bytes distance) {
   const Bytes unit = bytes_of(form.element);
   const Box line = whole({product(form.shape)});
   const auto side_at = [&](Bytes offset) {
-    return Side{
-        unit, {unit}, [=](const Box& piece) { return std::vector<BoxPiece>{{{line, offset}, {piece}}}; }};
+    return Side{form.element, {unit}, [=](const Box& piece) {
+                  return std::vector<BoxPiece>{{{line, offset}, {piece}}};
+                }};
   };
   const Cuts cuts = cut_along(line.shape, {0}, pieces_for(form.bytes()));
   rest(distance + form.bytes());
@@ -286,7 +287,7 @@ void PiecewisePlanner::reorder(const Box& box, Element element, int axis, const 
   if (box.size() == 0) return;
   const Bytes unit = bytes_of(element);
   const auto side_in = [&](const std::vector<Holder>& holders) {
-    return Side{unit, scaled(dense_strides(box.shape), unit), [&holders](const Box& strip) {
+    return Side{element, scaled(dense_strides(box.shape), unit), [&holders](const Box& strip) {
                   std::vector<BoxPiece> copies;
                   copies.reserve(holders.size());
                   for (const Holder& holder : holders) copies.push_back({holder, {strip}});
@@ -306,8 +307,10 @@ PiecewisePlanner::Pattern PiecewisePlanner::pattern_for(const Box& piece, const 
                                                         const Side& to) {
   std::vector<BoxPiece> scatter = to.copies(piece);
   for (BoxPiece& copy : scatter) copy = copy.flipped();
-  Pattern pattern{piece.shape, builder_.add(BoxCopies{from.element_bytes, from.copies(piece)}),
-                  builder_.add(BoxCopies{to.element_bytes, std::move(scatter)}), work.passes};
+  const CopyKind gathering{from.element};
+  const CopyKind scattering{to.element};
+  Pattern pattern{piece.shape, builder_.add(BoxCopies{gathering, from.copies(piece)}),
+                  builder_.add(BoxCopies{scattering, std::move(scatter)}), work.passes};
   for (std::size_t& position : pattern.passes) {
     PlacedPass placed = resources_.passes[position].placed;
     if (!placed.pass.response) continue;

@@ -58,7 +58,7 @@ class PiecewisePlanner {
 
   /// How pieces lie in an array and in the workspace.
   struct Side {
-    Bytes element_bytes;
+    Element element;
     /// The bytes by which a piece moves in the array, for each index along each axis.
     Shape steps;
     /// From the array to the workspace.

@@ -22,8 +22,6 @@ struct AxisSwap {
 /// What joins two stages.
 struct Reshape {
   Exchange exchange{};
-  /// If the last pass before the reshape can fill one chunk at a time: the axis that the chunks cut.
-  std::optional<int> chunk_axis{};
   /// This rank's boxes.
   Box before{};
   Box after{};
@@ -38,8 +36,6 @@ struct Pipeline {
   std::vector<Stage> stages{};
   std::vector<Reshape> reshapes{};
 };
-
-inline int slowest_batch_axis(const Pass& pass) { return pass.kind != Kind::none && pass.axis == 0 ? 1 : 0; }
 
 inline constexpr Bytes kUnlimited = std::numeric_limits<Bytes>::max();
 
@@ -61,6 +57,8 @@ struct Workload {
   /// which a second one is worth a copy pass.
   bool may_overflow = false;
   Bytes most_workspace = kUnlimited;
+  /// What the workspace may grow to where the budget has room, if more passes then overlap an exchange.
+  Bytes workspace_for_overlap = 0;
 };
 
 }  // namespace weft

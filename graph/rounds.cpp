@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <deque>
 #include <utility>
 
 #include "core/box.hpp"
@@ -21,12 +22,18 @@ Index elements_after(const Shape& shape, int axis) {
   return product(Shape(shape.begin() + axis + 1, shape.end()));
 }
 
+// In the arrays, whatever the wire's format.
+Bytes bytes_in(const Exchange& exchange, const Segment& segment) {
+  return segment.box.size() * bytes_of(exchange.element);
+}
+
 // How far up the source must lie, so that what arrives from the bottom never reaches what has yet to leave.
 Bytes head_start(const std::vector<Exchange>& rounds) {
   Bytes needed = 0;
   Bytes gained = 0;
   for (std::size_t i = 0; i + 1 < rounds.size(); ++i) {
-    gained += total_bytes(rounds[i].receives) - total_bytes(rounds[i].sends);
+    for (const Segment& segment : rounds[i].receives) gained += bytes_in(rounds[i], segment);
+    for (const Segment& segment : rounds[i].sends) gained -= bytes_in(rounds[i], segment);
     needed = std::max(needed, gained);
   }
   return needed;
@@ -39,7 +46,7 @@ std::vector<Holder> in_turn(const std::vector<Exchange>& rounds, std::vector<Seg
   for (const Exchange& round : rounds) {
     for (const Segment& segment : round.*side) {
       holders.push_back({segment.box, offset});
-      offset += segment.range.bytes;
+      offset += bytes_in(round, segment);
     }
   }
   return holders;
@@ -54,13 +61,16 @@ std::vector<Exchange> cut_exchange(const Exchange& exchange, const Cuts& cuts) {
 class RoundsBuilder {
  public:
   RoundsBuilder(GraphBuilder& builder, Bytes piece_bytes, Element widest, Index rounds)
-      : builder_(builder), piecewise_(builder, piece_bytes, widest), rounds_(rounds) {}
+      : builder_(builder), piecewise_(builder, piece_bytes, widest), rounds_in_workspace_(rounds) {}
 
   void transform(std::span<const Pass> passes) { piecewise_.transform(passes); }
   void finish() { piecewise_.place_overflow(); }
   [[nodiscard]] bool has_started() const { return piecewise_.buffer_id() == BufferId::target; }
 
   void cross(const Reshape& reshape, Element element) {
+    // So that the link need not wait for the copies, two rounds of half the size are then under way.
+    const bool may_overlap = reshape.exchange.needs_messages && builder_.graph().mode == Mode::lean;
+    rounds_ = rounds_in_workspace_ * (may_overlap ? 2 : 1);
     if (!has_started() || !reshape.axis_swap) return side_by_side(reshape, element);
 
     const int outer = std::min(reshape.axis_swap->joined, reshape.axis_swap->cut);
@@ -138,26 +148,43 @@ class RoundsBuilder {
     const auto take = [](std::span<const Holder>& holders, std::size_t count) {
       return holders.size() <= 1 ? holders : std::exchange(holders, holders.subspan(count)).first(count);
     };
-    builder_.begin_exchange(rounds, fmt::format(", in {} {} with a copy at each end", rounds.size(),
-                                                rounds.size() == 1 ? "round" : "rounds"));
-    Graph& graph = builder_.graph();
-    const bool on_host = graph.mode == Mode::streamed;
-    const BufferId buffer = on_host ? BufferId::host_workspace : BufferId::workspace;
-    Bytes& room = on_host ? graph.resources.host_workspace : graph.resources.workspace[0];
-    for (Exchange& round : rounds) {
+    const bool overlaps = std::ssize(rounds) > rounds_in_workspace_;
+    builder_.begin_exchange(
+        rounds, fmt::format(", in {} {}{} with a copy at each end", rounds.size(),
+                            overlaps ? "overlapping " : "", rounds.size() == 1 ? "round" : "rounds"));
+    Resources& resources = builder_.graph().resources;
+    std::deque<std::pair<PlacedExchange, std::span<const Holder>>> under_way;
+    const auto finish_oldest = [&] {
+      const auto [placed, arriving] = under_way.front();
+      under_way.pop_front();
+      builder_.add_receives(placed);
+      builder_.add_unpack(placed, BufferId::target, arriving);
+    };
+    for (std::size_t i = 0; i < rounds.size(); ++i) {
+      Exchange& round = rounds[i];
+      const BufferId on_device = overlaps && i % 2 == 1 ? BufferId::second_workspace : BufferId::workspace;
+      const bool on_host = builder_.graph().mode == Mode::streamed;
+      const BufferId buffer = on_host ? BufferId::host_workspace : on_device;
+      Bytes& room = on_host ? resources.host_workspace : resources.workspace.at(workspace_number(buffer));
       room = std::max(room, round.receive_buffer_bytes());
+      round.follows_at_once = !under_way.empty();
       const std::span<const Holder> leaving = take(from, round.sends.size());
       const std::span<const Holder> arriving = take(to, round.receives.size());
       const PlacedExchange placed = builder_.add_exchange(std::move(round), buffer, buffer);
       builder_.add_pack(placed, piecewise_.buffer_id(), leaving);
-      builder_.finish_exchange(placed);
-      builder_.add_unpack(placed, BufferId::target, arriving);
+      builder_.add_sends(placed);
+      under_way.emplace_back(placed, arriving);
+      if (i > 0 || !overlaps) finish_oldest();
     }
+    if (overlaps) finish_oldest();
   }
 
   GraphBuilder& builder_;
   PiecewisePlanner piecewise_;
-  Index rounds_;
+  /// One of so many rounds fits the workspace.
+  Index rounds_in_workspace_;
+  /// For the present exchange.
+  Index rounds_ = 1;
 };
 
 }  // namespace

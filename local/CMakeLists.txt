@@ -4,7 +4,7 @@ weft_library(weft_local
     codegen/arrays.cpp codegen/block.cpp codegen/butterfly.cpp codegen/code.cpp codegen/convolution.cpp
     codegen/frame.cpp codegen/integer.cpp codegen/kernel.cpp codegen/long_line.cpp codegen/memory.cpp
     codegen/number.cpp codegen/line_formulas.cpp codegen/stages.cpp codegen/whole_line.cpp
-    codegen/formula.cpp codegen/response.cpp codegen/window.cpp
+    codegen/formula.cpp codegen/location.cpp codegen/packing.cpp codegen/response.cpp codegen/window.cpp
     filter/design.cpp filter/expression.cpp filter/formula_text.cpp
     filter/passes.cpp filter/settings.cpp
     planner/resources.cpp planner/layout.cpp planner/lines.cpp

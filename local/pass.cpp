@@ -10,28 +10,58 @@
 
 namespace weft {
 
+namespace {
+
+Shape slots_of(const Shape& shape, const WireFormat& wire, int cut_axis, Index parts) {
+  Shape slots = wire.slots_for(shape);
+  if (wire.runs_along(cut_axis)) slots[cut_axis] = slots_for_values(Partition{shape[cut_axis], parts});
+  return slots;
+}
+
+}  // namespace
+
 Addressing dense(const Shape& shape) { return {.strides = dense_strides(shape)}; }
 
-Addressing segmented(const Shape& shape, int axis, Index parts, int leading_axis, bool scattered) {
+Addressing segmented(const Shape& shape, const SegmentLayout& layout) {
+  const auto& [axis, parts, leading_axis, alternates_rows, wire, scattered] = layout;
+  const Shape slots = slots_of(shape, wire, axis, parts);
   std::vector<int> fastest_first(shape.size());
   std::iota(fastest_first.rbegin(), fastest_first.rend(), 0);
-  std::ranges::stable_partition(fastest_first, [&](int a) { return a != leading_axis; });
+  std::ranges::stable_partition(fastest_first, [&](int a) { return a != layout.leading_axis; });
+  if (alternates_rows) fastest_first.pop_back();
 
   Shape strides(shape.size(), 0);
   Shape growth(shape.size(), 0);
   Index step = 1;
   bool above_cut = false;
   for (const int a : fastest_first) {
-    (above_cut && shape[a] > 1 ? growth : strides)[a] = step;
+    (above_cut && slots[a] > 1 ? growth : strides)[a] = step;
     above_cut = above_cut || a == axis;
-    if (a != axis) step *= shape[a];
+    if (a != axis) step *= slots[a];
   }
+  if (alternates_rows) strides[leading_axis] = step * slots[axis];
   // Consecutive segments of the slowest axis are just an array.
-  if (!scattered && std::ranges::max(growth) == 0) return {.strides = strides};
-  return {.strides = strides, .segments = Segments{axis, parts, growth, scattered}};
+  if (!scattered && !wire.runs_along(axis) && std::ranges::max(growth) == 0)
+    return {.strides = strides, .wire = wire};
+  return {.strides = strides, .segments = Segments{axis, parts, growth, step, scattered}, .wire = wire};
 }
 
 Bytes Form::bytes() const { return product(shape) * bytes_of(element); }
+
+Bytes bytes_of(const Form& form, const Addressing& addressing) {
+  const Segments segments = addressing.segments.value_or(Segments{});
+  return product(slots_of(form.shape, addressing.wire, segments.axis, segments.parts)) *
+         addressing.wire.slot_bytes(form.element);
+}
+
+Bytes slowest_pitch(const Form& form, const Addressing& addressing, int axis) {
+  const auto& segments = addressing.segments;
+  if (addressing.wire.runs_along(axis) || (segments && (segments->axis == axis || segments->scattered)))
+    return 0;
+  const Bytes pitch = addressing.strides[axis] * addressing.wire.slot_bytes(form.element);
+  const bool is_slowest = std::ranges::max(addressing.strides) == addressing.strides[axis];
+  return is_slowest && pitch * form.shape[axis] == bytes_of(form, addressing) ? pitch : 0;
+}
 
 std::vector<Pass> passes_along(const Transform& transform, Direction direction, std::vector<int> axes,
                                Form form, std::optional<int> last_axis) {
@@ -72,7 +102,16 @@ Pass copy_pass(const Form& form) {
   return {.source = form, .target = form, .load = dense(form.shape), .store = dense(form.shape)};
 }
 
+Pass packing_pass(const Pass& before) {
+  Pass pass = copy_pass(before.target);
+  pass.kind = before.kind;
+  pass.axis = before.axis;
+  pass.role = PassRole::pack;
+  return pass;
+}
+
 bool works_in_place(const Pass& pass) {
+  if (pass.load.wire || pass.store.wire) return false;
   const Bytes loaded = bytes_of(pass.source.element);
   const Bytes stored = bytes_of(pass.target.element);
   if (pass.load.segments != pass.store.segments || pass.load.offset * loaded != pass.store.offset * stored) {

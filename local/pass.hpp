@@ -6,6 +6,7 @@
 #include <weftfft/types.hpp>
 
 #include "core/transform.hpp"
+#include "core/wire_format.hpp"
 
 namespace weft {
 
@@ -16,6 +17,8 @@ struct Segments {
   Index parts = 1;
   /// What each stride gains for each index that the segment spans along the cut axis.
   Shape growth{};
+  /// The elements by which a segment's start moves for each index along the cut axis.
+  Index slab = 0;
   /// The segments lie where a table of byte offsets says, perhaps on other devices, and not one after
   /// another.
   bool scattered = false;
@@ -23,21 +26,34 @@ struct Segments {
   friend bool operator==(const Segments&, const Segments&) = default;
 };
 
-/// Where the elements of a box lie in a buffer, counted in elements.
+/// Where the elements of a box lie in a buffer, counted in elements, or with a wire format in its slots.
 struct Addressing {
   Shape strides{};
   Index offset = 0;
   std::optional<Segments> segments{};
   /// The elements from this one on lie in the plan's overflow buffer, since the buffer ends there.
   std::optional<Index> split_offset{};
+  /// It has one axis. A pass can store this format only if that is its own axis.
+  WireFormat wire{};
 
   friend bool operator==(const Addressing&, const Addressing&) = default;
 };
 
 Addressing dense(const Shape& shape);
 
-/// Segments along `axis`. Inside each, `leading_axis` is the slowest and the others keep their order.
-Addressing segmented(const Shape& shape, int axis, Index parts, int leading_axis, bool scattered = false);
+/// How one end of a transpose holds a box.
+struct SegmentLayout {
+  int axis = 0;
+  Index parts = 1;
+  /// Inside each segment this axis is the slowest, and the others keep their order.
+  int leading_axis = 0;
+  /// The leading axis is slower even than the segments.
+  bool alternates_rows = false;
+  WireFormat wire{};
+  bool scattered = false;
+};
+
+Addressing segmented(const Shape& shape, const SegmentLayout& layout);
 
 /// The contents of a box at some point of a transform.
 struct Form {
@@ -47,6 +63,12 @@ struct Form {
   [[nodiscard]] Bytes bytes() const;
   friend bool operator==(const Form&, const Form&) = default;
 };
+
+/// What a form takes with this addressing, if that leaves no gaps.
+Bytes bytes_of(const Form& form, const Addressing& addressing);
+/// If each index of the axis has a range of memory to itself, and those follow each other, their size. Else
+/// 0.
+Bytes slowest_pitch(const Form& form, const Addressing& addressing, int axis);
 
 /// How a line in memory lies within the longer one that is transformed.
 struct Window {
@@ -70,6 +92,8 @@ enum class PassRole {
   fused_filter,
   /// No transform: only the store's window.
   fold,
+  /// No transform: only the store's wire format.
+  pack,
 };
 
 struct Response;
@@ -101,6 +125,8 @@ std::vector<Pass> passes_along(const Transform& transform, Direction direction, 
                                Form form, std::optional<int> last_axis = {});
 
 Pass copy_pass(const Form& form);
+/// Puts the result of a pass that cannot do so itself into a wire format.
+Pass packing_pass(const Pass& before);
 
 /// Whether each line is stored over its own source and no other's, so that one buffer can serve as both.
 bool works_in_place(const Pass& pass);

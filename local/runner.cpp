@@ -119,10 +119,9 @@ Store Runner::store(BufferId buffer_id, const Call& call) const {
           (overflow.is_on_host ? host_overflow_ : workspace_[0]) + overflow.start()};
 }
 
-BoxCopy Runner::box_copy(Bytes element_bytes, const std::vector<BoxPiece>& pieces) const {
+BoxCopy Runner::box_copy(const CopyKind& kind, const std::vector<BoxPiece>& pieces) const {
   const Limits& limits = limits_of(device_);
-  return {driver_of(device_), limits, *kernels_.at(box_copy_kernel(element_bytes, limits).name),
-          element_bytes, pieces};
+  return {driver_of(device_), limits, *kernels_.at(box_copy_kernel(kind, limits).name), kind, pieces};
 }
 
 void Runner::call(Stream stream, const std::function<void()>& queue_work) const {

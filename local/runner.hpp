@@ -43,7 +43,7 @@ class Runner {
   /// The same with the overflow buffer, where the target array has one.
   [[nodiscard]] Store store(BufferId buffer_id, const Call& call) const;
   /// Its kernel must be among those that were generated.
-  [[nodiscard]] BoxCopy box_copy(Bytes element_bytes, const std::vector<BoxPiece>& pieces) const;
+  [[nodiscard]] BoxCopy box_copy(const CopyKind& kind, const std::vector<BoxPiece>& pieces) const;
 
   /// Where the buffers of a launch are.
   struct Operands {

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <bit>
 #include <map>
-#include <sstream>
 #include <weftfft/error.hpp>
 
 #include "core/failure.hpp"
@@ -27,14 +26,7 @@ KernelSource kernel_source(std::string_view name, std::string_view text, const L
   macros.emplace_back("NAME", source.name);
   macros.emplace_back("THREADS", std::to_string(threads));
   macros.emplace_back("ITEM", "((first_block + BLOCK) * THREADS + THREAD)");
-  for (const auto& [macro, meaning] : macros) source.text += fmt::format("#define {} {}\n", macro, meaning);
-  source.text += text;
-  // Kernels are compiled together, so each one's macros must end with it.
-  std::istringstream words(source.text);
-  for (std::string word, macro; words >> word;) {
-    if (word == "#define" && words >> macro)
-      source.text += fmt::format("#undef {}\n", macro.substr(0, macro.find('(')));
-  }
+  source.text = with_macros(macros, text);
   return source;
 }
 

@@ -8,11 +8,9 @@
 
 #include "core/arithmetic.hpp"
 #include "device/device_state.hpp"
+#include "device/programs.hpp"
 
 namespace weft::tomo {
-
-/// Macros for a kernel's text: each name, with any parameters, and what it stands for.
-using Macros = std::vector<std::pair<std::string, std::string>>;
 
 /// The threads in a block of any of these kernels: a power of 2.
 int block_threads(const Limits& limits);

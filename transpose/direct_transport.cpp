@@ -4,8 +4,10 @@
 
 #include "core/environment.hpp"
 #include "core/fail.hpp"
+#include "device/watch.hpp"
 #include "transpose/agreement.hpp"
 #include "transpose/message_transport.hpp"
+#include "transpose/posted_chunks.hpp"
 #include "transpose/requests.hpp"
 
 namespace weft {
@@ -27,38 +29,63 @@ bool mpi_takes_cuda_pointers() {
 class DirectTransport final : public MessageTransport {
  public:
   DirectTransport(const Communicator& world, Driver& driver, Residence residence)
-      : driver_(driver), residence_(residence), requests_(world) {
-    for (auto& event : filled_) event = driver.make_event(Timing::off);
+      : driver_(driver),
+        residence_(residence),
+        posted_(driver),
+        requests_{Requests(world), Requests(world)} {}
+
+  void post(const ExchangeBuffers& buffers, int chunk) override { posted_.add(buffers, chunk); }
+
+  void complete(const ExchangeBuffers& buffers) override {
+    const auto is_done = [&] {
+      advance();
+      return done_ > completed_;
+    };
+    if (!wait_until(is_done, pace_for(driver_), buffers.patience))
+      fail<CommunicationError>("MPI's messages did not arrive within {:g} s.", buffers.patience);
+    ++completed_;
   }
 
-  void post(const ExchangeBuffers& buffers, int chunk) override { filled_.at(chunk)->record(buffers.stream); }
-
-  // MPI knows nothing of streams. The device goes on with later chunks while the host sends this one.
-  void complete(const ExchangeBuffers& buffers, int chunk) override {
-    const Exchange& exchange = buffers.exchange;
-    filled_.at(chunk)->wait();
+  // MPI knows nothing of streams, so the host starts each chunk once the device has filled it.
+  void advance() override {
+    for (const Requests& requests : requests_) requests.check_running();
     driver_.while_current([&] {
-      exchange.for_each_message(exchange.receives, chunk, [&](int peer, ByteRange range) {
-        requests_.receive(pointer(buffers.incoming(range)), range.bytes, peer);
-      });
-      exchange.for_each_message(exchange.sends, chunk, [&](int peer, ByteRange range) {
-        requests_.send(pointer(buffers.outgoing(range)), range.bytes, peer);
-      });
-      requests_.wait(buffers.patience);
+      while (done_ < begun_ && requests_of(done_).have_arrived() && requests_of(done_).have_left()) ++done_;
+      for (; begun_ < done_ + std::ssize(requests_) && posted_.is_filled(begun_); ++begun_)
+        begin(posted_[begun_], requests_of(begun_));
     });
   }
 
-  bool stop_receiving() override { return requests_.stop(); }
+  bool stop_receiving() override {
+    return std::ranges::count_if(requests_, [](Requests& requests) { return !requests.stop(); }) == 0;
+  }
 
  private:
+  Requests& requests_of(Index chunk) { return requests_.at(chunk % requests_.size()); }
+
+  void begin(const PostedChunks::Chunk& chunk, Requests& requests) const {
+    const ExchangeBuffers& buffers = chunk.buffers;
+    const Exchange& exchange = buffers.exchange;
+    exchange.for_each_message(exchange.receives, chunk.number, [&](int peer, ByteRange range) {
+      requests.receive(pointer(buffers.incoming(range)), range.bytes, peer);
+    });
+    exchange.for_each_message(exchange.sends, chunk.number, [&](int peer, ByteRange range) {
+      requests.send(pointer(buffers.outgoing(range)), range.bytes, peer);
+    });
+  }
+
   [[nodiscard]] std::byte* pointer(Address address) const {
     return residence_ == Residence::host ? pointer_to(address) : driver_.pointer(address);
   }
 
   Driver& driver_;
   Residence residence_;
-  std::array<std::unique_ptr<Event>, kMostChunks> filled_;
-  Requests requests_;
+  PostedChunks posted_;
+  /// With two chunks under way, the link does not idle between them.
+  std::array<Requests, 2> requests_;
+  Index begun_ = 0;
+  Index done_ = 0;
+  Index completed_ = 0;
 };
 
 }  // namespace

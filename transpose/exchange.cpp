@@ -2,13 +2,34 @@
 
 #include <algorithm>
 
+#include "core/arithmetic.hpp"
 #include "core/box.hpp"
 #include "device/driver.hpp"
 
 namespace weft {
 namespace {
 
+Bytes bytes_for(const Exchange& exchange, const Box& box) {
+  return (exchange.wire ? product(exchange.wire.slots_for(box.shape)) : box.size()) * exchange.slot_bytes();
+}
+
+// Returns their bytes.
+Bytes lay_out_rows_in_turn(std::vector<Segment>& segments, int axis) {
+  Bytes pitch = 0;
+  for (Segment& segment : segments) {
+    segment.range.offset = pitch;
+    pitch += segment.range.bytes / segment.box.shape[axis];
+  }
+  for (Segment& segment : segments) segment.pitch = pitch;
+  return total_bytes(segments);
+}
+
 void lay_out_segments(Exchange& exchange) {
+  if (exchange.chunks.alternates_rows) {
+    exchange.receive_bytes = lay_out_rows_in_turn(exchange.receives, exchange.chunks.row_axis().value());
+    exchange.send_bytes = lay_out_rows_in_turn(exchange.sends, exchange.chunks.row_axis().value());
+    return;
+  }
   for (Segment& segment : exchange.receives) {
     segment.range.offset = exchange.receive_bytes;
     exchange.receive_bytes += segment.range.bytes;
@@ -20,6 +41,10 @@ void lay_out_segments(Exchange& exchange) {
     segment.range.offset = (exchange.stores ? exchange.receive_bytes : 0) + exchange.send_bytes;
     exchange.send_bytes += segment.range.bytes;
   }
+}
+
+Interval part_of(const Partition& partition, Index part) {
+  return {partition.start(part), partition.size(part)};
 }
 
 }  // namespace
@@ -39,10 +64,44 @@ Bytes Exchange::receive_buffer_bytes() const {
   return std::max(receive_bytes + (stores ? send_bytes : 0), has_direct_segments ? kLeastSharedBuffer : 0);
 }
 
-ByteRange Segment::chunk(int number, int chunks) const {
-  const Partition partition{rows, chunks};
-  const Bytes row_bytes = range.bytes / rows;
-  return {range.offset + partition.start(number) * row_bytes, partition.size(number) * row_bytes};
+// The last rows are the same part of all rows as their chunks are of all chunks, so the chunks are near
+// equal.
+Interval ChunkPlan::rows(Index all, int chunk) const {
+  const Index last = all * by_columns / count;
+  const int by_rows = count - by_columns;
+  return chunk < by_rows ? part_of({all - last, by_rows}, chunk) : Interval{all - last, last};
+}
+
+Interval ChunkPlan::columns(Index all, int chunk) const {
+  const int by_rows = count - by_columns;
+  return chunk < by_rows ? Interval{0, all} : part_of({all, by_columns}, chunk - by_rows);
+}
+
+Runs Exchange::runs_of(const Segment& segment, int chunk, Bytes pitch) const {
+  const std::optional<int> row_axis = chunks.row_axis();
+  if (!row_axis) {
+    const Interval slots = chunks.rows(segment.range.bytes / slot_bytes(), chunk);
+    return {slots.first * slot_bytes(), slots.count * slot_bytes()};
+  }
+  // A group's exponent goes with the first chunk that has any of its values.
+  const auto in_slots = [&](int axis, Interval values) {
+    if (!wire.runs_along(axis)) return values;
+    return Interval{slots_for_values(values.first),
+                    slots_for_values(values.end()) - slots_for_values(values.first)};
+  };
+  const auto slots_along = [&](int axis) { return in_slots(axis, {0, segment.box.shape[axis]}).count; };
+  const Bytes row_bytes = segment.range.bytes / slots_along(*row_axis);
+  const Interval rows = in_slots(*row_axis, chunks.rows(segment.box.shape[*row_axis], chunk));
+  if (chunks.alternates_rows) {
+    if (pitch == 0) pitch = row_bytes;
+    return {rows.first * pitch, row_bytes, rows.count, pitch};
+  }
+  if (chunk < chunks.count - chunks.by_columns) return {rows.first * row_bytes, rows.count * row_bytes};
+  const int axis = chunks.receiver_axis.value();
+  const Interval columns = in_slots(axis, chunks.columns(segment.box.shape[axis], chunk));
+  const Bytes column_bytes = row_bytes / slots_along(axis);
+  return {rows.first * row_bytes + columns.first * column_bytes, columns.count * column_bytes, rows.count,
+          row_bytes};
 }
 
 bool spans_peer_groups(const ProcessGroup& group, const std::vector<int>& peer_group_of) {
@@ -56,7 +115,8 @@ bool spans_peer_groups(const ProcessGroup& group, const std::vector<int>& peer_g
 Exchange make_exchange(const ExchangeRequest& request, const std::vector<int>& peer_group_of) {
   Exchange exchange{.rank = request.rank,
                     .group = request.group,
-                    .element_bytes = request.element_bytes,
+                    .element = request.element,
+                    .wire = request.wire,
                     .chunks = request.chunks,
                     .needs_messages = spans_peer_groups(request.group, peer_group_of)};
   const auto is_near = [&](int peer) { return peer_group_of[peer] == peer_group_of[request.rank]; };
@@ -66,10 +126,9 @@ Exchange make_exchange(const ExchangeRequest& request, const std::vector<int>& p
   for (int member = 0; member < request.group.size; ++member) {
     const int peer = request.group.rank(member);
     const auto add = [&](std::vector<Segment>& segments, Box box) {
-      const Index size = box.size();
-      if (size == 0) return;
-      const Index rows = request.chunk_axis < 0 ? size : box.shape[request.chunk_axis];
-      segments.push_back({peer, std::move(box), {0, size * request.element_bytes}, rows});
+      if (box.size() == 0) return;
+      const Bytes bytes = bytes_for(exchange, box);
+      segments.push_back({peer, std::move(box), {0, bytes}});
     };
     add(exchange.sends, intersection(held, request.after(peer)));
     add(exchange.receives, intersection(request.before(peer), wanted));
@@ -90,24 +149,24 @@ Exchange make_exchange(const ExchangeRequest& request, const std::vector<int>& p
 
 std::vector<Exchange> in_rounds(const Exchange& exchange, Index rounds,
                                 const std::function<Box(const Box& box, Index round)>& part) {
+  const Index chunks = exchange.needs_messages ? std::max<Index>(1, exchange.chunks.count / rounds) : 1;
   std::vector<Exchange> all;
   for (Index round = 0; round < rounds; ++round) {
-    Exchange& one =
-        all.emplace_back(Exchange{.rank = exchange.rank,
-                                  .group = exchange.group,
-                                  .element_bytes = exchange.element_bytes,
-                                  .chunks = static_cast<int>(std::max<Index>(1, exchange.chunks / rounds)),
-                                  .needs_messages = exchange.needs_messages,
-                                  .has_direct_segments = exchange.has_direct_segments,
-                                  .stores = true});
+    Exchange& one = all.emplace_back(Exchange{.rank = exchange.rank,
+                                              .group = exchange.group,
+                                              .element = exchange.element,
+                                              .wire = exchange.wire,
+                                              .chunks = {static_cast<int>(chunks)},
+                                              .needs_messages = exchange.needs_messages,
+                                              .has_direct_segments = exchange.has_direct_segments,
+                                              .stores = true});
     for (const auto side : {&Exchange::sends, &Exchange::receives}) {
       (one.*side).reserve((exchange.*side).size());
       for (const Segment& segment : exchange.*side) {
         Box box = part(segment.box, round);
-        const Index size = box.size();
-        if (size > 0)
-          (one.*side).push_back(
-              {segment.peer, std::move(box), {0, size * one.element_bytes}, size, segment.is_direct});
+        if (box.size() == 0) continue;
+        const Bytes bytes = bytes_for(one, box);
+        (one.*side).push_back({segment.peer, std::move(box), {0, bytes}, segment.is_direct});
       }
     }
     lay_out_segments(one);

@@ -3,8 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <optional>
 #include <vector>
 #include <weftfft/types.hpp>
+
+#include "core/interval.hpp"
+#include "core/wire_format.hpp"
+#include "device/box_piece.hpp"
 
 // Who sends what to whom. Nothing here touches MPI or a device.
 namespace weft {
@@ -25,37 +30,65 @@ struct ByteRange {
   Bytes bytes = 0;
 };
 
-/// The elements that go from one rank to another. At both ends they lie dense, in a segment of a buffer.
+/// The elements that go from one rank to another. They lie in the same order at both ends.
 struct Segment {
   /// The other rank.
   int peer = 0;
   /// In global coordinates; never empty.
   Box box{};
+  /// Where it starts in its buffer, and all its bytes.
   ByteRange range{};
-  /// The extent of the segment's slowest axis. Chunks are whole rows.
-  Index rows = 1;
   /// The segment is written straight into place, and no message carries it.
   bool is_direct = false;
-  /// Where it goes on in another buffer at one end or the other, in bytes from its start, and in order. No
+  /// Where the segments' rows alternate in the buffer, the bytes from one of its rows to the next. Else 0.
+  Bytes pitch = 0;
+  /// Where it goes on in another buffer at one end or the other, counted in its own bytes, and in order. No
   /// message crosses these. Zero is none.
   std::array<Bytes, 2> split_offsets{};
-
-  [[nodiscard]] ByteRange chunk(int number, int chunks) const;
 };
 
 Bytes total_bytes(const std::vector<Segment>& segments);
 /// Null if there is none for that peer.
 const Segment* segment_of(const std::vector<Segment>& segments, int peer);
 
+inline constexpr int kMostChunks = 16;
+
+/// How an exchange is cut, so that it overlaps the passes around it. It is the same on all ranks.
+///
+/// The passes before fill the segments row by row, and the first chunks are runs of whole rows. The passes
+/// after may need all rows of a column. The last rows then go as `by_columns` chunks of columns, and each of
+/// those completes its columns.
+struct ChunkPlan {
+  int count = 1;
+  int by_columns = 0;
+  /// The axis along which the passes before can advance, and that for the passes after. A segment's slowest
+  /// axis is the first of these that there is. If they differ, the second is its next slowest.
+  std::optional<int> sender_axis{};
+  std::optional<int> receiver_axis{};
+  /// Only for equal axes: the buffers hold the first row of every segment, then the second, and so on. A
+  /// chunk then has the same place in each buffer, and the next chunk's passes may use the rest of them.
+  bool alternates_rows = false;
+
+  [[nodiscard]] std::optional<int> row_axis() const { return sender_axis ? sender_axis : receiver_axis; }
+  /// A chunk's part of a segment that has so many.
+  [[nodiscard]] Interval rows(Index all, int chunk) const;
+  [[nodiscard]] Interval columns(Index all, int chunk) const;
+
+  friend bool operator==(const ChunkPlan&, const ChunkPlan&) = default;
+};
+
 /// One rank's part in an exchange.
 struct Exchange {
   int rank = 0;
   ProcessGroup group{};
-  Bytes element_bytes = 4;
-  /// These three are the same on all ranks. A call's exchanges are numbered from 1.
+  Element element = f32;
+  /// These five are the same on all ranks. A call's exchanges are numbered from 1.
+  WireFormat wire{};
   int number = 0;
-  int chunks = 1;
+  ChunkPlan chunks{};
   bool needs_messages = false;
+  /// It starts while the exchange before it is still under way, as a round may.
+  bool follows_at_once = false;
   /// In the process group's order.
   std::vector<Segment> sends{};
   std::vector<Segment> receives{};
@@ -67,9 +100,17 @@ struct Exchange {
   Bytes send_bytes = 0;
   Bytes receive_bytes = 0;
 
+  [[nodiscard]] Bytes slot_bytes() const { return wire.slot_bytes(element); }
   [[nodiscard]] bool stores_into_peers() const { return has_direct_segments && stores; }
   [[nodiscard]] bool copies_to_peers() const { return has_direct_segments && !stores; }
+  [[nodiscard]] bool is_message(const Segment& segment) const {
+    return !segment.is_direct && segment.peer != rank;
+  }
   [[nodiscard]] Bytes receive_buffer_bytes() const;
+
+  /// Where a chunk of a segment lies, from the segment's start, if its rows have that pitch. With 0 they
+  /// follow each other.
+  [[nodiscard]] Runs runs_of(const Segment& segment, int chunk, Bytes pitch) const;
 
   /// Where to start among `sends` or `receives`: after this rank, so that ranks do not all call on one at
   /// once.
@@ -77,22 +118,36 @@ struct Exchange {
     return std::ranges::upper_bound(segments, rank, {}, &Segment::peer) - segments.begin();
   }
 
-  /// Calls `visit(peer, range)` for one chunk of each message among `sends` or `receives`.
+  /// Calls `visit(segment, runs)` for one chunk of each of `sends` or `receives` that messages carry. The
+  /// runs count from the buffer's start.
   template <class Visit>
-  void for_each_message(const std::vector<Segment>& segments, int chunk, Visit&& visit) const {
+  void for_each_chunk(const std::vector<Segment>& segments, int chunk, const Visit& visit) const {
     const std::size_t first = first_visit(segments);
     for (std::size_t i = 0; i < segments.size(); ++i) {
       const Segment& segment = segments[(first + i) % segments.size()];
-      if (segment.is_direct || segment.peer == rank) continue;
-      ByteRange rest = segment.chunk(chunk, chunks);
-      for (const Bytes split_offset : segment.split_offsets) {
-        const Bytes head = segment.range.offset + split_offset - rest.offset;
-        if (head <= 0 || head >= rest.bytes) continue;
-        visit(segment.peer, ByteRange{rest.offset, head});
-        rest = {rest.offset + head, rest.bytes - head};
-      }
-      if (rest.bytes > 0) visit(segment.peer, rest);
+      if (!is_message(segment)) continue;
+      const Runs runs = runs_of(segment, chunk, segment.pitch) + segment.range.offset;
+      if (runs.total() > 0) visit(segment, runs);
     }
+  }
+
+  /// The same as messages `visit(peer, range)`, each of which lies in one piece at both ends.
+  template <class Visit>
+  void for_each_message(const std::vector<Segment>& segments, int chunk, const Visit& visit) const {
+    for_each_chunk(segments, chunk, [&](const Segment& segment, const Runs& runs) {
+      const Runs own = runs_of(segment, chunk, 0);
+      for (Index run = 0; run < runs.count; ++run) {
+        const Bytes start = runs.offset + run * runs.pitch;
+        Bytes done = 0;
+        for (const Bytes split_offset : segment.split_offsets) {
+          const Bytes head = split_offset - (own.offset + run * own.pitch);
+          if (head <= done || head >= runs.bytes) continue;
+          visit(segment.peer, ByteRange{start + done, head - done});
+          done = head;
+        }
+        visit(segment.peer, ByteRange{start + done, runs.bytes - done});
+      }
+    });
   }
 };
 
@@ -102,10 +157,9 @@ struct ExchangeRequest {
   /// Each rank's box before and after.
   std::function<Box(int rank)> before{};
   std::function<Box(int rank)> after{};
-  Bytes element_bytes = 4;
-  int chunks = 1;
-  /// The slowest axis within a segment, by which chunks are cut; or -1 to cut them anywhere.
-  int chunk_axis = -1;
+  Element element = f32;
+  WireFormat wire{};
+  ChunkPlan chunks{};
   /// Without it, even the segments for peers are copied after the step that makes them.
   bool may_store = true;
 };
@@ -122,8 +176,6 @@ std::vector<Exchange> in_rounds(const Exchange& exchange, Index rounds,
                                 const std::function<Box(const Box& box, Index round)>& part);
 
 std::vector<ProcessGroup> groups_with_messages(const std::vector<Exchange>& exchanges);
-
-inline constexpr int kMostChunks = 16;
 
 /// Enough chunks to overlap the steps of an exchange, and few enough that messages stay large.
 int chunks_for(Bytes bytes_per_rank, int group_size, Bytes least_chunk);

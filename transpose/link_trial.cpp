@@ -71,7 +71,7 @@ struct Trial {
     const ExchangeBuffers buffers{exchange, outgoing->address(), incoming->address(), {}, kPatience};
     const std::unique_ptr<Event> end = driver_of(device).make_event(Timing::off);
     transport->post(buffers, 0);
-    transport->complete(buffers, 0);
+    transport->complete(buffers);
     end->record({});
     if (!wait_until([&] { return end->reached(); }, Pace::spin, kPatience))
       fail<CommunicationError>("a test pattern did not arrive within {:g} s", kPatience);

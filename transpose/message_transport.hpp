@@ -8,6 +8,7 @@
 
 #include "device/box_piece.hpp"
 #include "device/driver.hpp"
+#include "device/watch.hpp"
 #include "transpose/communicator.hpp"
 #include "transpose/exchange.hpp"
 #include "transpose/locality.hpp"
@@ -36,11 +37,14 @@ class MessageTransport {
  public:
   virtual ~MessageTransport() = default;
 
-  /// The stream's work so far has filled this chunk of every message.
+  /// The stream's work so far has filled this chunk of every message, and has no more use for the memory that
+  /// the chunk is received into.
   virtual void post(const ExchangeBuffers& buffers, int chunk) = 0;
-  /// After the last post, for each chunk in turn. The stream's later work finds what this rank receives of
-  /// it.
-  virtual void complete(const ExchangeBuffers& buffers, int chunk) = 0;
+  /// For the oldest chunk that is not complete. The stream's later work finds what this rank receives of it,
+  /// and may overwrite what it sends.
+  virtual void complete(const ExchangeBuffers& buffers) = 0;
+  /// Moves the posted chunks on without waiting. A host that waits for anything else must keep calling it.
+  virtual void advance() {}
 
   /// The rest may be called from any thread, and does not wait. This throws if a transfer has failed.
   virtual void check() {}
@@ -50,10 +54,13 @@ class MessageTransport {
   [[nodiscard]] virtual bool abort() { return true; }
 };
 
+/// A CPU's kernels need the core on which the host would spin.
+inline Pace pace_for(const Driver& driver) { return driver.info().is_gpu ? Pace::spin : Pace::sleep; }
+
 /// What the planner must know of a message transport.
 struct TransportTraits {
-  /// The transport may write to the receive buffer before the last post.
-  bool receives_early = false;
+  /// The transport takes runs at even steps as one transfer. Otherwise each run is a message.
+  bool gathers_runs = false;
   /// Device memory that its library takes for each process group, until that has been measured.
   Bytes reserve_per_group = 0;
   /// The transport allocates warm_up_bytes() for each process group.
@@ -66,8 +73,10 @@ std::unique_ptr<MessageTransport> make_message_transport(Transport transport, co
                                                          const Locality& locality, const Device& device,
                                                          std::span<const Exchange> exchanges,
                                                          const std::shared_ptr<SideStream>& nccl_stream);
+/// Between nodes, a chunk goes as one message to each rank, or as one MPI_Alltoallv.
 std::unique_ptr<MessageTransport> make_staged_transport(const Communicator& world, const Locality& locality,
-                                                        Driver& driver, std::span<const Exchange> exchanges);
+                                                        Driver& driver, std::span<const Exchange> exchanges,
+                                                        bool uses_alltoallv = false);
 /// MPI takes the buffers as they are: host memory, or device memory after check_mpi_takes().
 std::unique_ptr<MessageTransport> make_direct_transport(const Communicator& world, Driver& driver,
                                                         Residence residence);

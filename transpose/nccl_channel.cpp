@@ -73,9 +73,16 @@ void NcclChannel::open(const ncclUniqueId& id, int rank) {
 }
 
 void NcclChannel::warm_up(const Exchange& exchange) {
+  // One message for each segment, however the exchange itself is cut.
+  Exchange whole;
+  whole.rank = exchange.rank;
+  for (const auto side : {&Exchange::sends, &Exchange::receives}) {
+    for (const Segment& segment : exchange.*side)
+      (whole.*side).push_back({segment.peer, {}, {0, whole.slot_bytes()}, segment.is_direct});
+  }
   const Address bytes = warm_up_buffer_->address();
   swap(
-      exchange, 0, [&](int, ByteRange) { return Message{bytes, 1}; },
+      whole, 0, [&](int, ByteRange) { return Message{bytes, 1}; },
       [&](int member, ByteRange) { return Message{bytes + 1 + member, 1}; });
 }
 

@@ -11,6 +11,7 @@
 #include "transpose/agreement.hpp"
 #include "transpose/message_transport.hpp"
 #include "transpose/nccl_channel.hpp"
+#include "transpose/posted_chunks.hpp"
 #include "transpose/timed_wait.hpp"
 
 namespace weft {
@@ -29,8 +30,8 @@ class NcclTransport final : public MessageTransport {
   NcclTransport(const Device& device, const std::shared_ptr<SideStream>& stream)
       : device_(device),
         side_(stream ? stream : driver_of(device).make_side_stream()),
-        filled_(driver_of(device).make_event(Timing::off)) {
-    for (auto& event : arrived_) event = driver_of(device).make_event(Timing::off);
+        filled_(driver_of(device).make_event(Timing::off)),
+        arrived_(driver_of(device)) {
     // Other plans' transfers must not count against the time for this one's start.
     driver_of(device).finish(side_->stream());
   }
@@ -61,12 +62,10 @@ class NcclTransport final : public MessageTransport {
         buffers.exchange, chunk,
         [&](int, ByteRange range) { return Message{buffers.outgoing(range), range.bytes}; },
         [&](int, ByteRange range) { return Message{buffers.incoming(range), range.bytes}; });
-    arrived_.at(chunk)->record(side_->stream());
+    arrived_[posted_++].record(side_->stream());
   }
 
-  void complete(const ExchangeBuffers& buffers, int chunk) override {
-    arrived_.at(chunk)->hold(buffers.stream);
-  }
+  void complete(const ExchangeBuffers& buffers) override { arrived_[completed_++].hold(buffers.stream); }
 
   void check() override {
     for (const Channel& channel : channels_) channel->check_transfers();
@@ -100,10 +99,10 @@ class NcclTransport final : public MessageTransport {
   void warm_up(const Communicator& world, const TimedWait& timed_wait, const Channel& channel,
                const Exchange& exchange) {
     timed_wait.run([channel, exchange] { channel->warm_up(exchange); });
-    together(world, [&] { arrived_.front()->record(side_->stream()); });
+    together(world, [&] { arrived_[0].record(side_->stream()); });
     timed_wait.wait([&](std::chrono::milliseconds time) {
       channel->check_transfers();
-      return wait_until([&] { return arrived_.front()->reached(); }, Pace::sleep,
+      return wait_until([&] { return arrived_[0].reached(); }, Pace::sleep,
                         std::chrono::duration<double>(time).count());
     });
   }
@@ -111,7 +110,9 @@ class NcclTransport final : public MessageTransport {
   Device device_;
   std::shared_ptr<SideStream> side_;
   std::unique_ptr<Event> filled_;
-  std::array<std::unique_ptr<Event>, kMostChunks> arrived_;
+  ChunkEvents arrived_;
+  Index posted_ = 0;
+  Index completed_ = 0;
   std::vector<Channel> channels_;
   std::vector<std::future<void>> aborts_;
 };

@@ -50,7 +50,7 @@ std::string form_peer_groups(Network& network, const Communicator& world, const 
   if (!reason.empty() || world.all(node.size() == 1)) return reason;
 
   const std::vector<Program> programs =
-      together(world, [&] { return bundle(driver, {box_copy_kernel(sizeof(float), limits_of(device))}); });
+      together(world, [&] { return bundle(driver, {box_copy_kernel({f32}, limits_of(device))}); });
   const std::vector<Binary> binaries = compile_together(world, network.locality.machine, driver, programs);
   const auto kernels = together(world, [&] { return load_kernels(driver, programs, binaries); });
   const auto form = [&](Sharing sharing) {
@@ -105,8 +105,7 @@ Transport fastest_of(const std::vector<Transport>& usable, const Communicator& w
   constexpr double kMargin = 1.25;
   std::string subject = describe_links(device, topology);
   for (const Transport transport : usable) subject += fmt::format("; {}", name_of(transport));
-  Choice winner = (world.rank() == 0 ? TimedLinks::recall(subject) : std::nullopt).value_or(Choice{});
-  winner = {world.gather(winner.transport).front(), world.broadcast(winner.decomposition, 0)};
+  Choice winner = shared_choice(world, world.rank() == 0 ? TimedLinks::recall(subject) : std::nullopt);
   if (!winner.transport || std::ranges::count(usable, *winner.transport) == 0) {
     winner = {Transport::mpi};
     double shortest = INFINITY;
@@ -143,6 +142,7 @@ Network::Network(const Communicator& world, const Device& device, std::optional<
                .measured_reserve = findings.measured_reserve} {
   std::iota(topology.peer_group_of.begin(), topology.peer_group_of.end(), 0);
   topology.least_chunk = world.gather(limits_of(device).least_chunk).front();
+  topology.shared_bytes = std::ranges::min(world.gather(limits_of(device).shared_bytes));
   const std::map<Transport, std::string>& ruled_out = findings.ruled_out;
   const bool is_open = wish.value_or(Transport::peer) == Transport::peer;
   bool peers_have_failed = false;

@@ -97,7 +97,7 @@ void PeerGroup::send_pattern(const Limits& limits, Kernel& copy) {
     const Bytes distance = driver_.peer_access()->distance(flag_buffers_[me_], flag_buffers_[other]);
     if (other != me_) pieces.push_back({source, {source.box, source.offset + distance}});
   }
-  const BoxCopy stores(driver_, limits, copy, kWord, pieces);
+  const BoxCopy stores(driver_, limits, copy, {f32}, pieces);
   stores.run({}, flag_buffers_[me_], flag_buffers_[me_]);
   driver_.peer_access()->raise({}, flags, 1);
   finish_in_time();

@@ -24,7 +24,7 @@ class PeerGroup {
   };
 
   /// Collective over `node`. Sends a test pattern over every link. If any fails, it throws on all of the
-  /// node. `copy` is box_copy_kernel() for 4 bytes, and `rank` this one's in the job.
+  /// node. `copy` is box_copy_kernel() for f32, and `rank` this one's in the job.
   PeerGroup(const Communicator& node, int rank, Driver& driver, const Limits& limits, Kernel& copy,
             Sharing sharing);
 

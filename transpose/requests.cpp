@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/fail.hpp"
-#include "device/watch.hpp"
 
 namespace weft {
 namespace {
@@ -58,11 +57,6 @@ bool Requests::have_arrived() {
   const std::scoped_lock lock(mutex_);
   check_running();
   return are_complete(receives_);
-}
-
-void Requests::wait(double patience) {
-  if (!wait_until([&] { return have_arrived() && have_left(); }, Pace::spin, patience))
-    fail<CommunicationError>("MPI's messages did not arrive within {:g} s.", patience);
 }
 
 // A receive that has begun cannot be cancelled, and ends because its sender still polls. Few MPIs can cancel

@@ -21,8 +21,6 @@ class Requests {
   void receive(std::byte* data, Bytes bytes, int peer);
   [[nodiscard]] bool have_left();
   [[nodiscard]] bool have_arrived();
-  /// For both. Throws CommunicationError after `patience` seconds.
-  void wait(double patience);
 
   /// From any thread, after a fault. Cancels the receives, and makes the other methods throw. True once MPI
   /// writes to none of their buffers any more.

@@ -1,13 +1,16 @@
 #include <algorithm>
 #include <array>
-#include <deque>
+#include <limits>
+#include <list>
 #include <vector>
 
 #include "core/fail.hpp"
 #include "device/watch.hpp"
 #include "transpose/agreement.hpp"
+#include "transpose/all_to_all.hpp"
 #include "transpose/log.hpp"
 #include "transpose/message_transport.hpp"
+#include "transpose/posted_chunks.hpp"
 #include "transpose/requests.hpp"
 #include "transpose/shared_rings.hpp"
 
@@ -18,25 +21,26 @@ namespace {
 // its inbox.
 constexpr int kDepth = 2;
 
-// The pinned memory that a rank's exchanges need. No chunk is larger than the first.
+// The pinned memory that a rank's exchanges need.
 struct StagingSizes {
   /// `uses_ring` says which ranks get no messages.
   template <class UsesRing>
   StagingSizes(std::span<const Exchange> exchanges, const UsesRing& uses_ring) {
     for (const Exchange& exchange : exchanges) {
-      Bytes sent = 0;
-      Bytes received = 0;
-      SharedRings::SlotBytes shared;
-      exchange.for_each_message(exchange.sends, 0, [&](int peer, ByteRange range) {
-        (uses_ring(peer) ? shared[peer] : sent) += range.bytes;
-      });
-      exchange.for_each_message(exchange.receives, 0, [&](int peer, ByteRange range) {
-        received += uses_ring(peer) ? 0 : range.bytes;
-      });
-      slots = std::max(slots, std::min(kDepth, exchange.chunks));
-      outbox = std::max(outbox, sent);
-      inbox = std::max(inbox, received);
-      for (const auto& [peer, bytes] : shared) rings[peer] = std::max(rings[peer], bytes);
+      for (int chunk = 0; chunk < exchange.chunks.count; ++chunk) {
+        Bytes sent = 0;
+        Bytes received = 0;
+        exchange.for_each_chunk(exchange.sends, chunk, [&](const Segment& segment, const Runs& runs) {
+          if (uses_ring(segment.peer)) rings[segment.peer] = std::max(rings[segment.peer], runs.total());
+          sent += uses_ring(segment.peer) ? 0 : runs.total();
+        });
+        exchange.for_each_chunk(exchange.receives, chunk, [&](const Segment& segment, const Runs& runs) {
+          received += uses_ring(segment.peer) ? 0 : runs.total();
+        });
+        outbox = std::max(outbox, sent);
+        inbox = std::max(inbox, received);
+      }
+      if (exchange.chunks.count > 1 || exchange.follows_at_once) slots = kDepth;
     }
   }
 
@@ -61,55 +65,79 @@ StagingSizes sizes_without_rings(std::span<const Exchange> exchanges) {
   return {exchanges, [](int) { return false; }};
 }
 
+struct GroupCommunicator {
+  ProcessGroup group;
+  Communicator comm;
+};
+using GroupCommunicators = std::list<GroupCommunicator>;
+
+// Collective. All ranks meet their rows and their columns in the same order.
+GroupCommunicators communicators_for(const Communicator& world, std::span<const Exchange> exchanges) {
+  GroupCommunicators groups;
+  for (const Exchange& exchange : exchanges) {
+    if (exchange.needs_messages && std::ranges::count(groups, exchange.group, &GroupCommunicator::group) == 0)
+      groups.push_back({exchange.group, world.split(exchange.group.first)});
+  }
+  return groups;
+}
+
 // Each chunk goes through four steps: down from the device, to the other ranks, up to their devices, and out
 // of its slots. The host moves every chunk on as soon as it can, so the bus and the network work at once.
 class StagedTransport final : public MessageTransport {
  public:
   StagedTransport(const Communicator& world, Driver& driver, const StagingSizes& sizes,
-                  std::unique_ptr<SharedRings> rings)
+                  std::unique_ptr<SharedRings> rings, GroupCommunicators groups)
       : driver_(driver),
         down_(driver.make_side_stream()),
         up_(driver.make_side_stream()),
-        rings_(std::move(rings)) {
-    for (auto* events : {&filled_, &downloaded_, &uploaded_}) {
-      for (auto& event : *events) event = driver.make_event(Timing::off);
-    }
-    for (int i = 0; i < sizes.slots; ++i) slots_.emplace_back(world, driver, sizes);
+        rings_(std::move(rings)),
+        groups_(std::make_unique<GroupCommunicators>(std::move(groups))),
+        posted_(driver),
+        downloaded_(driver),
+        uploaded_(driver) {
+    for (int i = 0; i < sizes.slots; ++i) slots_.push_back(std::make_unique<Slot>(world, driver, sizes));
   }
 
   // After a fault, copies may be left that no call waits for.
   ~StagedTransport() override {
     for (const SideStream* side : {down_.get(), up_.get()}) {
       failure_of([&] {
-        filled_.front()->record(side->stream());
-        wait_quietly([&] { return filled_.front()->reached(); }, Pace::sleep);
+        uploaded_[0].record(side->stream());
+        wait_quietly([&] { return uploaded_[0].reached(); }, Pace::sleep);
       });
+    }
+    for (std::unique_ptr<Slot>& each : slots_) {
+      if (each->all_to_all.is_pending()) std::ignore = std::pair(each.release(), groups_.release());
     }
   }
 
-  void post(const ExchangeBuffers& buffers, int chunk) override { filled_.at(chunk)->record(buffers.stream); }
+  void post(const ExchangeBuffers& buffers, int chunk) override { posted_.add(buffers, chunk); }
 
-  void complete(const ExchangeBuffers& buffers, int chunk) override {
-    const int chunks = buffers.exchange.chunks;
-    // The pass may read from the receive buffer until its end.
-    if (chunk == 0) filled_.at(chunks - 1)->hold(up_->stream());
+  void complete(const ExchangeBuffers& buffers) override {
+    const Index chunk = completed_++;
     // Only the host can tell other ranks that their slots are free, so it sees the last chunk through.
-    const bool is_last = chunk + 1 == chunks;
+    const bool is_last = completed_ == posted_.count();
     const auto is_done = [&] {
-      advance(buffers);
-      return is_last ? done_.sent == chunks && done_.uploaded == chunks : begun_.uploads > chunk;
+      advance();
+      return is_last ? std::min(done_.sent, done_.uploaded) > chunk
+                     : std::min(begun_.sends, begun_.uploads) > chunk;
     };
-    if (!wait_until(is_done, driver_.info().is_gpu ? Pace::spin : Pace::sleep, buffers.patience))
+    if (!wait_until(is_done, pace_for(driver_), buffers.patience))
       fail<CommunicationError>("MPI's messages did not arrive within {:g} s.", buffers.patience);
-    uploaded_.at(chunk)->hold(buffers.stream);
-    if (!is_last) return;
-    earlier_chunks_ += chunks;
-    begun_ = {};
-    done_ = {};
+    uploaded_[chunk].hold(buffers.stream);
+  }
+
+  void advance() override {
+    for (const auto& each : slots_) each->requests.check_running();
+    // No copy is queued behind an event. One from or to an overflow buffer on the host would block until its
+    // turn, and notice no fault.
+    while (posted_.is_filled(filled_)) ++filled_;
+    advance_sending();
+    advance_receiving();
   }
 
   bool stop_receiving() override {
-    return std::ranges::count_if(slots_, [](Slot& slot) { return !slot.requests.stop(); }) == 0;
+    return std::ranges::count_if(slots_, [](const auto& slot) { return !slot->requests.stop(); }) == 0;
   }
 
  private:
@@ -123,117 +151,140 @@ class StagedTransport final : public MessageTransport {
     std::unique_ptr<Buffer> outbox;
     std::unique_ptr<Buffer> inbox;
     Requests requests;
+    AllToAll all_to_all;
   };
   enum class Way { out, in };
 
-  Slot& slot(int chunk) { return slots_[chunk % slots_.size()]; }
+  Slot& slot(Index chunk) { return *slots_[chunk % slots_.size()]; }
+  [[nodiscard]] bool uses_alltoallv() const { return !groups_->empty(); }
   [[nodiscard]] bool uses_ring(int peer) const { return rings_ && rings_->reach(peer); }
+  [[nodiscard]] bool is_sent_alone(int peer) const { return !uses_ring(peer) && !uses_alltoallv(); }
 
-  // Calls `visit(peer, range, host)` with the place of each message of a chunk in the host's memory.
+  // Calls `visit(peer, runs, host)` with the place of each message of a chunk in the host's memory.
   template <class Visit>
-  void for_each_staged(const Exchange& exchange, Way way, int chunk, Visit&& visit) {
+  void for_each_staged(Way way, Index chunk, const Visit& visit) {
+    const Exchange& exchange = posted_[chunk].buffers.exchange;
     std::byte* in_slot = (way == Way::out ? slot(chunk).outbox : slot(chunk).inbox)->data();
-    std::byte* in_ring = nullptr;
-    int last_peer = -1;
-    exchange.for_each_message(
-        way == Way::out ? exchange.sends : exchange.receives, chunk, [&](int peer, ByteRange range) {
-          if (uses_ring(peer) && std::exchange(last_peer, peer) != peer) {
-            const Index number = earlier_chunks_ + chunk;
-            in_ring = way == Way::out ? rings_->slot_to(peer, number) : rings_->slot_from(peer, number);
-          }
-          std::byte*& host = uses_ring(peer) ? in_ring : in_slot;
-          visit(peer, range, host);
-          host += range.bytes;
+    exchange.for_each_chunk(
+        way == Way::out ? exchange.sends : exchange.receives, posted_[chunk].number,
+        [&](const Segment& segment, const Runs& runs) {
+          const int peer = segment.peer;
+          if (!uses_ring(peer)) return visit(peer, runs, std::exchange(in_slot, in_slot + runs.total()));
+          visit(peer, runs, way == Way::out ? rings_->slot_to(peer, chunk) : rings_->slot_from(peer, chunk));
         });
   }
 
-  [[nodiscard]] bool rings_are_ready(const Exchange& exchange, Way way, int chunk) const {
-    const Index number = earlier_chunks_ + chunk;
-    return !rings_ || std::ranges::all_of(way == Way::out ? exchange.sends : exchange.receives,
-                                          [&](const Segment& segment) {
-                                            if (segment.peer == exchange.rank || !uses_ring(segment.peer))
-                                              return true;
-                                            return way == Way::out ? rings_->can_write(segment.peer, number)
-                                                                   : rings_->can_read(segment.peer, number);
-                                          });
+  // Between the device and the host, where a message's runs follow each other.
+  void copy(Way way, Index chunk) {
+    const ExchangeBuffers& buffers = posted_[chunk].buffers;
+    for_each_staged(way, chunk, [&](int, const Runs& runs, std::byte* host) {
+      const auto copy_part = [&](Address device, Interval which, Interval within) {
+        std::byte* const first = host + which.first * runs.bytes + within.first;
+        const Rows rows{which.count, within.count, runs.bytes, runs.pitch};
+        way == Way::out ? driver_.download_rows(down_->stream(), first, device, rows)
+                        : driver_.upload_rows(up_->stream(), device, first, rows);
+      };
+      for_each_part(way == Way::out ? buffers.send : buffers.receive, runs, buffers.exchange.slot_bytes(),
+                    copy_part);
+    });
   }
 
-  void advance(const ExchangeBuffers& buffers) {
-    for (const Slot& each : slots_) each.requests.check_running();
-    advance_sending(buffers);
-    advance_receiving(buffers);
+  [[nodiscard]] bool rings_are_ready(Way way, Index chunk) {
+    bool are_ready = true;
+    for_each_staged(way, chunk, [&](int peer, const Runs&, std::byte*) {
+      if (uses_ring(peer))
+        are_ready =
+            are_ready && (way == Way::out ? rings_->can_write(peer, chunk) : rings_->can_read(peer, chunk));
+    });
+    return are_ready;
   }
 
-  void advance_sending(const ExchangeBuffers& buffers) {
-    const Exchange& exchange = buffers.exchange;
-    for (int& chunk = begun_.sends; chunk < begun_.downloads && downloaded_.at(chunk)->reached(); ++chunk) {
-      for_each_staged(exchange, Way::out, chunk, [&](int peer, ByteRange range, std::byte* host) {
-        if (!uses_ring(peer)) slot(chunk).requests.send(host, range.bytes, peer);
-      });
-      if (rings_) rings_->mark_written(earlier_chunks_ + chunk + 1);
-    }
-    while (done_.sent < begun_.sends && slot(done_.sent).requests.have_left()) ++done_.sent;
+  // The chunks from `end` on must wait for a slot, if they need one.
+  [[nodiscard]] Index end_of_slots(const Buffer& box, Index oldest, Index end) const {
+    return box.data() == nullptr && !uses_alltoallv() ? end : std::min(end, oldest + std::ssize(slots_));
+  }
 
-    // A copy from an overflow buffer on the host blocks until its turn, and would notice no fault. Once the
-    // first chunk is filled, that turn waits for no other rank.
-    if (begun_.downloads == 0 && !filled_.front()->reached()) return;
-    const int end =
-        std::min(exchange.chunks, slot(0).outbox->data() == nullptr ? kMostChunks : done_.sent + depth());
-    for (int& chunk = begun_.downloads; chunk < end && rings_are_ready(exchange, Way::out, chunk); ++chunk) {
-      filled_.at(chunk)->hold(down_->stream());
-      for_each_staged(exchange, Way::out, chunk, [&](int, ByteRange range, std::byte* host) {
-        driver_.download(down_->stream(), host, buffers.outgoing(range), range.bytes);
+  void start_all_to_all(Index chunk) {
+    Slot& mine = slot(chunk);
+    const ProcessGroup& group = posted_[chunk].buffers.exchange.group;
+    const auto list = [&](Way way, AllToAll::Parts& parts, const Buffer& box) {
+      parts.bytes.assign(group.size, 0);
+      parts.offsets.assign(group.size, 0);
+      for_each_staged(way, chunk, [&](int peer, const Runs& runs, const std::byte* host) {
+        if (uses_ring(peer)) return;
+        parts.bytes[group.member(peer)] = static_cast<int>(runs.total());
+        parts.offsets[group.member(peer)] = static_cast<int>(host - box.data());
       });
-      downloaded_.at(chunk)->record(down_->stream());
+    };
+    list(Way::out, mine.all_to_all.sent, *mine.outbox);
+    list(Way::in, mine.all_to_all.received, *mine.inbox);
+    mine.all_to_all.start(std::ranges::find(*groups_, group, &GroupCommunicator::group)->comm,
+                          mine.outbox->data(), mine.inbox->data());
+  }
+
+  // Starts the messages, or the collective call. That one receives too, so it waits for the inbox.
+  void advance_sending() {
+    const Index sendable = uses_alltoallv() ? std::min(begun_.downloads, begun_.receives) : begun_.downloads;
+    for (Index& chunk = begun_.sends; chunk < sendable && downloaded_[chunk].reached(); ++chunk) {
+      if (uses_alltoallv()) start_all_to_all(chunk);
+      for_each_staged(Way::out, chunk, [&](int peer, const Runs& runs, std::byte* host) {
+        if (is_sent_alone(peer)) slot(chunk).requests.send(host, runs.total(), peer);
+      });
+      if (rings_) rings_->mark_written(chunk + 1);
+    }
+    while (done_.sent < begun_.sends && slot(done_.sent).requests.have_left() &&
+           slot(done_.sent).all_to_all.is_done())
+      ++done_.sent;
+
+    const Index end = end_of_slots(*slot(0).outbox, done_.sent, filled_);
+    for (Index& chunk = begun_.downloads; chunk < end && rings_are_ready(Way::out, chunk); ++chunk) {
+      copy(Way::out, chunk);
+      downloaded_[chunk].record(down_->stream());
     }
   }
 
-  void advance_receiving(const ExchangeBuffers& buffers) {
-    const Exchange& exchange = buffers.exchange;
-    while (done_.uploaded < begun_.uploads && uploaded_.at(done_.uploaded)->reached()) ++done_.uploaded;
-    if (rings_) rings_->mark_read(earlier_chunks_ + done_.uploaded);
+  void advance_receiving() {
+    while (done_.uploaded < begun_.uploads && uploaded_[done_.uploaded].reached()) ++done_.uploaded;
+    if (rings_) rings_->mark_read(done_.uploaded);
 
-    const int end =
-        std::min(exchange.chunks, slot(0).inbox->data() == nullptr ? kMostChunks : done_.uploaded + depth());
-    for (int& chunk = begun_.receives; chunk < end; ++chunk) {
-      for_each_staged(exchange, Way::in, chunk, [&](int peer, ByteRange range, std::byte* host) {
-        if (!uses_ring(peer)) slot(chunk).requests.receive(host, range.bytes, peer);
+    const Index end = end_of_slots(*slot(0).inbox, done_.uploaded, posted_.count());
+    for (Index& chunk = begun_.receives; chunk < end; ++chunk) {
+      for_each_staged(Way::in, chunk, [&](int peer, const Runs& runs, std::byte* host) {
+        if (is_sent_alone(peer)) slot(chunk).requests.receive(host, runs.total(), peer);
       });
     }
-    for (int& chunk = begun_.uploads; chunk < begun_.receives && slot(chunk).requests.have_arrived() &&
-                                      rings_are_ready(exchange, Way::in, chunk);
+    const Index receivable = uses_alltoallv() ? done_.sent : std::min(begun_.receives, filled_);
+    for (Index& chunk = begun_.uploads;
+         chunk < receivable && slot(chunk).requests.have_arrived() && rings_are_ready(Way::in, chunk);
          ++chunk) {
-      for_each_staged(exchange, Way::in, chunk, [&](int, ByteRange range, std::byte* host) {
-        driver_.upload(up_->stream(), buffers.incoming(range), host, range.bytes);
-      });
-      uploaded_.at(chunk)->record(up_->stream());
+      copy(Way::in, chunk);
+      uploaded_[chunk].record(up_->stream());
     }
   }
-
-  [[nodiscard]] int depth() const { return static_cast<int>(slots_.size()); }
 
   Driver& driver_;
   std::unique_ptr<SideStream> down_;
   std::unique_ptr<SideStream> up_;
   /// Null where this rank's node shares no memory.
   std::unique_ptr<SharedRings> rings_;
-  std::deque<Slot> slots_;
-  std::array<std::unique_ptr<Event>, kMostChunks> filled_;
-  std::array<std::unique_ptr<Event>, kMostChunks> downloaded_;
-  std::array<std::unique_ptr<Event>, kMostChunks> uploaded_;
-
-  /// Counts of chunks: those of all earlier exchanges, and then those of the present one at each step.
-  Index earlier_chunks_ = 0;
+  std::unique_ptr<GroupCommunicators> groups_;
+  std::vector<std::unique_ptr<Slot>> slots_;
+  PostedChunks posted_;
+  ChunkEvents downloaded_;
+  ChunkEvents uploaded_;
+  /// How many chunks have come to each step.
+  Index filled_ = 0;
   struct {
-    int downloads = 0;
-    int sends = 0;
-    int receives = 0;
-    int uploads = 0;
+    Index downloads = 0;
+    Index sends = 0;
+    Index receives = 0;
+    Index uploads = 0;
   } begun_;
   struct {
-    int sent = 0;
-    int uploaded = 0;
+    Index sent = 0;
+    Index uploaded = 0;
   } done_;
+  Index completed_ = 0;
 };
 
 }  // namespace
@@ -244,7 +295,8 @@ Bytes staged_pinned_bytes(std::span<const Exchange> exchanges, std::span<const i
 }
 
 std::unique_ptr<MessageTransport> make_staged_transport(const Communicator& world, const Locality& locality,
-                                                        Driver& driver, std::span<const Exchange> exchanges) {
+                                                        Driver& driver, std::span<const Exchange> exchanges,
+                                                        bool uses_alltoallv) {
   const StagingSizes shared = sizes_with_rings(exchanges, locality.node_of, world.rank());
   std::unique_ptr<SharedRings> rings;
   if (!locality.node.all(shared.rings.empty())) {
@@ -255,9 +307,12 @@ std::unique_ptr<MessageTransport> make_staged_transport(const Communicator& worl
     });
     if (failure) log_debug("the node shares no pinned memory: {}", Failure::of(failure).message);
   }
+  GroupCommunicators groups = uses_alltoallv ? communicators_for(world, exchanges) : GroupCommunicators();
   return together(world, [&] {
     const StagingSizes sizes = rings ? shared : sizes_without_rings(exchanges);
-    return std::make_unique<StagedTransport>(world, driver, sizes, std::move(rings));
+    if (uses_alltoallv && std::max(sizes.outbox, sizes.inbox) > std::numeric_limits<int>::max())
+      fail<UsageError>("MPI_Alltoallv cannot take chunks of 2 GiB or more.");
+    return std::make_unique<StagedTransport>(world, driver, sizes, std::move(rings), std::move(groups));
   });
 }
 

@@ -24,7 +24,8 @@ Bytes Topology::reserve_per_group() const {
 }
 
 Topology Topology::staged() const {
-  Topology topology{.node_of = node_of, .peer_group_of = node_of, .least_chunk = least_chunk};
+  Topology topology{
+      .node_of = node_of, .peer_group_of = node_of, .least_chunk = least_chunk, .shared_bytes = shared_bytes};
   std::iota(topology.peer_group_of.begin(), topology.peer_group_of.end(), 0);
   return topology;
 }
@@ -40,9 +41,8 @@ Topology uniform_topology(int ranks, int ranks_per_node, bool peer_within_nodes,
 }
 
 TransportTraits traits_of(Transport message_transport) {
-  if (message_transport == Transport::nccl)
-    return {.receives_early = true, .reserve_per_group = 512_MiB, .warms_up = true};
-  return {.receives_early = message_transport == Transport::mpi_device};
+  if (message_transport == Transport::nccl) return {.reserve_per_group = 512_MiB, .warms_up = true};
+  return {.gathers_runs = message_transport == Transport::mpi};
 }
 
 std::string describe(const Topology& topology) {

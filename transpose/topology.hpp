@@ -17,6 +17,8 @@ struct Topology {
   /// What carries messages between peer groups.
   Transport message_transport = Transport::mpi;
   Bytes least_chunk = Limits{}.least_chunk;
+  /// The least that a block has on any rank's device.
+  Bytes shared_bytes = std::numeric_limits<Bytes>::max();
   /// What NCCL has been seen to take for each process group.
   Bytes measured_reserve = 0;
   /// Why the better transports were passed over.

@@ -5,6 +5,8 @@
 #include <string>
 #include <weftfft/plan.hpp>
 
+#include "transpose/communicator.hpp"
+
 // The winners of tuning, one small text file each. docs/layouts-and-memory.md has the format. Trouble with a
 // file is never an error: it only costs another round of timing.
 namespace weft {
@@ -14,10 +16,14 @@ struct Choice {
   std::optional<Transport> transport{};
   /// For the timing of links, this line holds the times.
   std::string decomposition{};
+  bool uses_alltoallv = false;
 };
 
 /// `subject` is one line that tells problems and machines apart. An empty folder remembers nothing.
 std::optional<Choice> recall_tuning(const std::filesystem::path& folder, const std::string& subject);
 void remember_tuning(const std::filesystem::path& folder, const std::string& subject, const Choice& choice);
+
+/// Collective. Rank 0's choice, or an empty one if it has none.
+Choice shared_choice(const Communicator& world, const std::optional<Choice>& mine);
 
 }  // namespace weft

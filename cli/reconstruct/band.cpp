@@ -15,8 +15,7 @@ Shape batch_shape(const Chunking& chunking) {
 }
 
 std::unique_ptr<Kernel> load_copy_kernel(const Device& device) {
-  return std::move(
-      build_kernels(driver_of(device), {box_copy_kernel(kValueBytes, limits_of(device))}).front());
+  return std::move(build_kernels(driver_of(device), {box_copy_kernel({f32}, limits_of(device))}).front());
 }
 
 // From a batch to its place in each round, if it is the first batch.
@@ -67,7 +66,7 @@ void Band::load(const Interval& rows, StagingBuffers& staging, StageClock& clock
   const Interval window = chunking_.window(rows);
   const std::span<float> scratch = together(comm_, [&] {
     device_.synchronize();  // The last band's table may still be in use.
-    into_rounds_.emplace(driver_of(device_), limits_of(device_), *copy_kernel_, kValueBytes,
+    into_rounds_.emplace(driver_of(device_), limits_of(device_), *copy_kernel_, CopyKind{f32},
                          pieces_of(chunking_, rows));
     if (chunking_.band(0).count < chunking_.band_rows()) clear_last_round(staging);
     return staging.swap();

@@ -41,9 +41,12 @@ void Code::scope(const std::string& header, const std::function<void()>& body) {
 
 std::string Code::function(std::string_view type, const std::string& text) {
   std::string name = fmt::format("{}_function_{:016x}", type, std::hash<std::string>()(text));
-  if (functions_.find(name) == std::string::npos)
-    functions_ += fmt::format("#ifndef {0}\n#define {0} {0}\nFUNCTION {1} {0}{2}#endif\n", name, type, text);
+  include(fmt::format("#ifndef {0}\n#define {0} {0}\nFUNCTION {1} {0}{2}#endif\n", name, type, text));
   return name;
+}
+
+void Code::include(const std::string& text) {
+  if (functions_.find(text) == std::string::npos) functions_ += text;
 }
 
 std::string_view Code::real_type() const { return is_double(precision_) ? "double" : "float"; }

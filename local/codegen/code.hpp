@@ -30,6 +30,8 @@ class Code {
 
   /// Puts a function before the kernel, once, and gives its name. `text` is its parameters and its body.
   std::string function(std::string_view type, const std::string& text);
+  /// Puts any text before the kernel, once.
+  void include(const std::string& text);
 
   [[nodiscard]] Element precision() const { return precision_; }
   /// The dialect's name for the real or complex type of this precision.

@@ -30,29 +30,24 @@ Memory Frame::global(const std::string& pointer, bool is_complex, Memory::Access
   return {code, Code::name(code.define(type, fmt::format("({})({})", type, pointer))), is_complex, access};
 }
 
-Memory::Access Frame::target_access() const {
-  return kernel.hints.stores_past ? Memory::Access::stores_past : Memory::Access::read_write;
-}
-
 std::string Frame::buffer_or_overflow(std::string_view name, const Bool& is_within) const {
   const auto at = [&](std::string_view buffer) { return fmt::format("AT(char, {}{})", prefix, buffer); };
   if (const std::optional<bool> known = is_within.known()) return at(*known ? name : "overflow");
   return fmt::format("({}) ? {} : {}", is_within.text(), at(name), at("overflow"));
 }
 
-Memory Frame::source(bool is_complex, const Bool& is_within) {
-  return global(buffer_or_overflow("source", is_within), is_complex,
+std::string Frame::target_segment(const Int& segment) const {
+  return fmt::format("AT(char, {0}target) + READ_ONLY(AT(i64, {0}offsets) + {1})", prefix, segment.text());
+}
+
+Memory Frame::source(bool is_complex, const std::string& base) {
+  return global(base, is_complex,
                 kernel.hints.loads_widely ? Memory::Access::wide_loads : Memory::Access::read_write);
 }
 
-Memory Frame::target(bool is_complex, const Bool& is_within) {
-  return global(buffer_or_overflow("target", is_within), is_complex, target_access());
-}
-
-Memory Frame::target_segment(const Int& segment, bool is_complex) {
-  return global(
-      fmt::format("AT(char, {0}target) + READ_ONLY(AT(i64, {0}offsets) + {1})", prefix, segment.text()),
-      is_complex, target_access());
+Memory Frame::target(bool is_complex, const std::string& base) {
+  return global(base, is_complex,
+                kernel.hints.stores_past ? Memory::Access::stores_past : Memory::Access::read_write);
 }
 
 Memory Frame::shared(bool is_complex) {

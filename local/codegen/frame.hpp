@@ -40,11 +40,19 @@ class Frame {
   }
   void go_back() { is_going_back_ = true; }
 
-  /// The buffers at the two ends, or the overflow buffer where `is_within` does not hold.
-  [[nodiscard]] Memory source(bool is_complex, const Bool& is_within = true);
-  [[nodiscard]] Memory target(bool is_complex, const Bool& is_within = true);
-  /// Where the table of offsets puts one of the target's scattered segments.
-  [[nodiscard]] Memory target_segment(const Int& segment, bool is_complex);
+  /// A result as it is stored.
+  [[nodiscard]] Complex scaled(const Complex& value) const {
+    return {value.re * scale, value.im * (scale * sign)};
+  }
+
+  /// A pointer to the bytes of "source" or "target", or of the overflow buffer where `is_within` does not
+  /// hold.
+  [[nodiscard]] std::string buffer_or_overflow(std::string_view name, const Bool& is_within = true) const;
+  /// The same for where the table of offsets puts one of the target's scattered segments.
+  [[nodiscard]] std::string target_segment(const Int& segment) const;
+  /// The elements at such a pointer, with the kernel's hints for that end.
+  [[nodiscard]] Memory source(bool is_complex, const std::string& base);
+  [[nodiscard]] Memory target(bool is_complex, const std::string& base);
   [[nodiscard]] Memory shared(bool is_complex);
 
   [[nodiscard]] Complex entry(const Table& table, const Int& index);
@@ -56,9 +64,7 @@ class Frame {
 
  private:
   [[nodiscard]] std::string table_name(const Table& table) const;
-  [[nodiscard]] std::string buffer_or_overflow(std::string_view name, const Bool& is_within) const;
   [[nodiscard]] Memory global(const std::string& pointer, bool is_complex, Memory::Access access);
-  [[nodiscard]] Memory::Access target_access() const;
 
   bool is_going_back_ = false;
 };

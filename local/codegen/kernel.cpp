@@ -82,6 +82,7 @@ constexpr std::string_view kHalf = R"(  if ({0} >= 0 && {0} < {all_tiles}) {{
 )";
 
 struct HalfText {
+  std::string functions;
   std::string parameters;
   std::string body;
 };
@@ -95,7 +96,7 @@ HalfText half_text(const PassPlan& pass, const Fusion& fusion, const Fusion::Hal
       (fusion.groups - 1) * half.tiles + ceil_div(last_lines * kernel.pieces, kernel.tile.lines);
   Frame frame(pass, kernel, name + '_', {last_lines, half.lines});
   record_body(frame);
-  return {frame.parameters(),
+  return {frame.code.functions(), frame.parameters(),
           fmt::format(kHalf, name, fmt::arg("all_tiles", all_tiles), fmt::arg("tiles", half.tiles),
                       fmt::arg("lines", half.lines), fmt::arg("count", pass.lines.count()),
                       fmt::arg("last_lines", last_lines), fmt::arg("body", frame.code.text()))};
@@ -128,8 +129,10 @@ KernelSource generate(const PassPlan& first, const PassPlan& second, const Fusio
       fmt::arg("b_tiles", fusion.halves[1].tiles), fmt::arg("has_ring", fusion.slots < fusion.groups),
       fmt::arg("lag", fusion.lag), fmt::arg("groups", fusion.groups), fmt::arg("slots", fusion.slots),
       fmt::arg("first_body", a.body), fmt::arg("second_body", b.body));
-  return named_kernel(stem_of(first) + '_' + stem_of(second), first.kernels.front().tile, fusion.shared_bytes,
-                      text);
+  KernelSource source = named_kernel(stem_of(first) + '_' + stem_of(second), first.kernels.front().tile,
+                                     fusion.shared_bytes, text);
+  source.text.insert(0, a.functions + b.functions);
+  return source;
 }
 
 }  // namespace weft::codegen

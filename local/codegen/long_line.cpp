@@ -4,6 +4,7 @@
 #include "local/codegen/convolution.hpp"
 #include "local/codegen/kernel.hpp"
 #include "local/codegen/line_formulas.hpp"
+#include "local/codegen/packing.hpp"
 #include "local/codegen/response.hpp"
 #include "local/codegen/window.hpp"
 #include "local/planner/pass_tables.hpp"
@@ -99,6 +100,12 @@ class LongLine {
     });
   }
 
+  void pack() const {
+    block_.run({}, [&](const Int& line, const Int&) {
+      store_packed_group(frame_, line_map(), load_, line, piece(line));
+    });
+  }
+
  private:
   [[nodiscard]] LineMap line_map() const {
     return [this](const Int& line) { return long_line(line); };
@@ -139,14 +146,14 @@ class LongLine {
   [[nodiscard]] Source scratch_source() const {
     return [this](const Int& line, const Int& at) {
       const Int index = scratch_index(line, at);
-      return frame_.source(true).load(index);
+      return frame_.source(true, frame_.buffer_or_overflow("source")).load(index);
     };
   }
 
   [[nodiscard]] Sink scratch_sink() const {
     return [this](const Int& line, const Int& at, const Complex& z) {
       const Int index = scratch_index(line, at);
-      frame_.target(true).store(index, z);
+      frame_.target(true, frame_.buffer_or_overflow("target")).store(index, z);
     };
   }
 
@@ -177,6 +184,7 @@ void record_long_line(const Block& block) {
     case Role::merge: line.merge(); break;
     case Role::untangle: line.untangle(); break;
     case Role::fold: line.fold(); break;
+    case Role::pack: line.pack(); break;
     case Role::whole: break;
   }
 }

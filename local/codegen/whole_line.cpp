@@ -3,6 +3,7 @@
 #include "local/codegen/convolution.hpp"
 #include "local/codegen/kernel.hpp"
 #include "local/codegen/line_formulas.hpp"
+#include "local/codegen/packing.hpp"
 #include "local/codegen/response.hpp"
 #include "local/codegen/window.hpp"
 
@@ -127,6 +128,7 @@ void record_whole_line(const Block& block) {
   compute(tile.results ? output.sink : cropped(frame, output.sink));
   block.barrier();
   const Source results = tile.results ? folded(frame, output.source) : output.source;
+  if (lines.store.bits > 0) return store_packed_tile(block, line_in_launch, results);
   block.run({lines.store.length, tile.store_lanes},
             [&](const Int& line, const Int& i) { store(line, i, results(line, i)); });
 }

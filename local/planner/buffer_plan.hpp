@@ -16,23 +16,30 @@ enum class BufferId { source, target, workspace, second_workspace, host_workspac
 
 constexpr int workspace_number(BufferId buffer_id) { return buffer_id == BufferId::second_workspace ? 1 : 0; }
 
+/// The segments that a box copy fills or empties.
+struct PackedSegments {
+  Bytes bytes = 0;
+  WireFormat wire{};
+};
+
 /// The passes between two exchanges, perhaps none, and how the data lies before and after them.
 struct Stage {
   Form form{};
   Addressing start{};
   Addressing end{};
   std::vector<Pass> passes{};
-  /// The bytes of segments that a box copy takes the data out of before the passes, or puts it into after
-  /// them.
-  std::optional<Bytes> unpacks{};
-  std::optional<Bytes> packs{};
+  /// A box copy takes the data out of these before the passes, or puts it into them afterwards.
+  std::optional<PackedSegments> unpacks{};
+  std::optional<PackedSegments> packs{};
   /// The stage's last step is the exchange too. It needs this much workspace, where the next stage finds its
   /// data.
   std::optional<Bytes> direct_store{};
   /// Or else peers copy into this much workspace, after the stage's last step.
   std::optional<Bytes> peer_copy{};
-  /// The exchange can overlap the last pass, if it does not receive into the memory that the pass reads.
-  bool receives_early = false;
+  /// The passes can overlap the exchange after them, unless it receives into a buffer that they use. They can
+  /// overlap the one before them, unless they write into the buffer that it sends from.
+  bool overlaps_next = false;
+  bool overlaps_previous = false;
 };
 
 /// What may be done with the caller's arrays.
@@ -45,6 +52,8 @@ struct ArrayConstraints {
   bool may_overflow = false;
   /// Past this, a second workspace is worth a copy pass.
   Bytes most_workspace = std::numeric_limits<Bytes>::max();
+  /// Up to this much workspace, overlap matters more than memory.
+  Bytes workspace_for_overlap = 0;
 };
 
 struct PlacedPass {

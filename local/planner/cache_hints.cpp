@@ -16,7 +16,7 @@ CacheHints hints_for_loads(const PassPlan& plan, const KernelPlan& kernel, const
   const Bytes line = load.length * element;
   // What is small is in the cache already, or over before a hint could pay.
   const bool is_large = plan.lines.count() * line > 4 * limits.prefetch_bytes;
-  if (limits.prefetch_bytes == 0 || kernel.role != Role::whole || !is_large) return {};
+  if (limits.prefetch_bytes == 0 || kernel.role != Role::whole || !is_large || load.bits > 0) return {};
 
   const Tile& tile = kernel.tile;
   const CacheHints ahead{std::max<Index>(1, limits.prefetch_bytes / (tile.lines * line)) * tile.lines};

@@ -42,27 +42,28 @@ Stride stride_of(const Addressing& addressing, int axis, Index parts) {
   const std::optional<Segments>& segments = addressing.segments;
   return {.fixed = addressing.strides[axis] * parts,
           .growth = segments ? segments->growth[axis] * parts : 0,
-          .is_cut = segments && segments->axis == axis};
+          .is_cut = segments && segments->axis == axis,
+          .is_grouped = addressing.wire.runs_along(axis)};
 }
 
 LineAccess access_of(const Pass& pass, const Form& form, const Addressing& addressing, Index parts) {
   LineAccess access{.element = parts == 2 ? real_of(form.element) : form.element,
-                    .offset = addressing.offset * parts};
+                    .offset = addressing.offset * parts,
+                    .bits = addressing.wire.bits};
   if (addressing.split_offset) access.split_offset = *addressing.split_offset * parts;
   if (pass.kind != Kind::none) {
     access.length = form.shape[pass.axis];
     access.along = stride_of(addressing, pass.axis, parts);
   }
-  if (const auto& segments = addressing.segments) {
-    const Index length = form.shape[segments->axis];
-    access.cut = Cut{{length, segments->parts}, product(form.shape) / length * parts, segments->scattered};
-  }
+  if (const auto& segments = addressing.segments)
+    access.cut =
+        Cut{{form.shape[segments->axis], segments->parts}, segments->slab * parts, segments->scattered};
   return access;
 }
 
 bool continues(const Stride& slow, const Stride& fast, Index fast_extent) {
-  return !slow.is_cut && !fast.is_cut && slow.fixed == fast.fixed * fast_extent &&
-         slow.growth == fast.growth * fast_extent;
+  return !slow.is_cut && !fast.is_cut && !slow.is_grouped && !fast.is_grouped &&
+         slow.fixed == fast.fixed * fast_extent && slow.growth == fast.growth * fast_extent;
 }
 
 std::vector<Dimension> batch_dimensions(const Pass& pass, Index parts) {
@@ -70,7 +71,8 @@ std::vector<Dimension> batch_dimensions(const Pass& pass, Index parts) {
   for (int axis = 0; axis < std::ssize(pass.source.shape); ++axis) {
     const Dimension dimension{pass.source.shape[axis], stride_of(pass.load, axis, parts),
                               stride_of(pass.store, axis, parts), axis};
-    const bool matters = dimension.extent > 1 || dimension.load.is_cut || dimension.store.is_cut;
+    const bool matters =
+        dimension.extent > 1 || dimension.load.is_cut || dimension.store.is_cut || dimension.load.is_grouped;
     if (matters && (axis != pass.axis || pass.kind == Kind::none)) all.push_back(dimension);
   }
   if (parts == 2) all.push_back({2, {.fixed = 1}, {.fixed = 1}});
@@ -123,6 +125,10 @@ Index count_neighbours(const LineAccess& access, const Shape& batch) {
 
 }  // namespace
 
+Index LineAccess::groups() const {
+  return runs_of_groups().parts * ceil_div(runs_of_groups().size(0), kGroupSize);
+}
+
 Index Lines::count() const { return product(batch); }
 
 Element Lines::precision() const { return real_of(load.element); }
@@ -130,8 +136,10 @@ Element Lines::precision() const { return real_of(load.element); }
 Lines lines_of(const Pass& pass) {
   const Index parts = is_real_to_real(pass.kind) && is_complex(pass.source.element) ? 2 : 1;
   const std::vector<Dimension> dimensions = batch_dimensions(pass, parts);
-  Lines lines{.kind = pass.role == PassRole::fold ? LineKind::copy : line_kind(pass.kind, pass.direction),
+  const bool only_moves = pass.role == PassRole::fold || pass.role == PassRole::pack;
+  Lines lines{.kind = only_moves ? LineKind::copy : line_kind(pass.kind, pass.direction),
               .ortho = pass.ortho,
+              .slowest_axis = dimensions.empty() ? -1 : dimensions.front().axis.value_or(-1),
               .load = access_of(pass, pass.source, pass.load, parts),
               .store = access_of(pass, pass.target, pass.store, parts),
               .pad = pass.pad,

@@ -25,6 +25,8 @@ struct Stride {
   Index growth = 0;
   /// This coordinate picks the segment.
   bool is_cut = false;
+  /// The groups of a wire format run along this coordinate, and the strides count its slots.
+  bool is_grouped = false;
 };
 
 struct Cut {
@@ -47,6 +49,15 @@ struct LineAccess {
   std::optional<Index> split_offset{};
   /// How many consecutive lines are interleaved in memory: 1 for rows, the width for columns.
   Index neighbours = 1;
+  /// Of a wire format's mantissas, or 0.
+  int bits = 0;
+
+  /// For a store in a wire format: the runs of a line that each start a new group, and room for the groups of
+  /// as many runs as long as the first.
+  [[nodiscard]] Partition runs_of_groups() const {
+    return along.is_cut ? cut.value().partition : Partition{length};
+  }
+  [[nodiscard]] Index groups() const;
 };
 
 /// Along one of the box's axes, line n lies at n / period % extent.
@@ -63,6 +74,8 @@ struct Lines {
   bool ortho = false;
   /// The slowest dimension comes first.
   Shape batch{};
+  /// The box's axis that changes slowest as the lines are counted, or -1 for a single line.
+  int slowest_axis = -1;
   LineAccess load{};
   LineAccess store{};
 

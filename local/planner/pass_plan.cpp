@@ -20,8 +20,14 @@ void request_shared_scratch(const PassPlan& plan, TileRequest& request) {
                            ? TileEnd{complex_of(lines.precision()), lines.length / 2 + 1}
                            : TileEnd{lines.load.element, lines.length};
   }
-  if (request.spectrum || lines.folds()) {
-    request.results = TileEnd{lines.store.element, lines.length};
+  // A group's exponent needs its neighbours too. A paired line still reads its staging area as it stores.
+  if (lines.store.bits > 0) {
+    request.store.staging = TileEnd::Staging::always;
+    request.spare_points = kRaderPoints + lines.store.groups();
+  }
+  if (request.spectrum || lines.folds() || (lines.store.bits > 0 && plan.reduction.is_paired)) {
+    const bool is_halved = lines.kind == LineKind::r2c && !lines.way_back;
+    request.results = TileEnd{lines.store.element, is_halved ? lines.length / 2 + 1 : lines.length};
     request.store.staging = TileEnd::Staging::never;
   }
 }
@@ -49,22 +55,23 @@ KernelPlan whole_line_kernel(const PassPlan& plan, const Limits& limits,
       .starts_paired = starts_paired && !plan.method.is_convolution(),
       .paired_points = is_paired ? plan.reduction.length : 0,
       .keeps_order = plan.method.algorithm == Algorithm::bluestein,
-      .spare_points = permutes ? 2 : 0,
+      .spare_points = permutes ? kRaderPoints : 0,
       .is_light = is_light(plan),
       .block = block};
   request_shared_scratch(plan, request);
   return {.tile = choose_tile(request, limits)};
 }
 
-// Each element of the store is a piece, with a thread of its own.
-void plan_fold(PassPlan& plan, const Limits& limits) {
+// Each element or group of the store is a piece, with a thread of its own.
+void plan_without_fft(PassPlan& plan, Role role, const Limits& limits) {
   const Lines& lines = plan.lines;
-  const Index pieces = lines.count() * lines.store.length;
+  const Index pieces = role == Role::pack ? lines.store.groups() : lines.store.length;
   plan.interleaved_scratch = lines.load.neighbours >= 4;
   plan.kernels = {
-      {.role = Role::fold,
-       .pieces = lines.store.length,
-       .tile = choose_tile({.radices = {1}, .precision = lines.precision(), .lines = pieces}, limits)}};
+      {.role = role,
+       .pieces = pieces,
+       .tile = choose_tile({.radices = {1}, .precision = lines.precision(), .lines = lines.count() * pieces},
+                           limits)}};
 }
 
 std::vector<KernelPlan> long_line_roles(const PassPlan& plan) {
@@ -139,7 +146,8 @@ std::optional<PassPlan> split_if_cheaper(const PassPlan& whole, Limits limits) {
   }
   // Shared memory is taken from the multiprocessor's own cache. With little left, a sector costs as two.
   if (run == limits.sector_bytes && 5 * tile.shared_bytes > 4 * limits.shared_bytes_per_unit) run /= 2;
-  if (run >= limits.sector_bytes || whole.method.is_convolution() || lines.way_back || lines.folds())
+  if (run >= limits.sector_bytes || whole.method.is_convolution() || lines.way_back || lines.folds() ||
+      lines.store.bits > 0)
     return {};
 
   PassPlan split = whole;
@@ -209,8 +217,8 @@ Limits limits_for(const Pass& pass, Limits limits) {
 PassPlan plan_pass(const Pass& pass, Limits limits, std::optional<BlockSize> block) {
   limits = limits_for(pass, limits);
   PassPlan plan = outline(pass, limits);
-  if (pass.role == PassRole::fold) {
-    plan_fold(plan, limits);
+  if (pass.role == PassRole::fold || pass.role == PassRole::pack) {
+    plan_without_fft(plan, pass.role == PassRole::fold ? Role::fold : Role::pack, limits);
   } else if (plan.method.is_long()) {
     plan_long_line(plan, limits);
   } else {

@@ -28,7 +28,13 @@ enum class Role {
   untangle,
   /// No FFT: the pass only folds a line's margins back.
   fold,
+  /// No FFT: the pass only puts lines into a wire format.
+  pack,
 };
+
+/// The first of a line's spare points in shared memory are for Rader's algorithm. Those after them hold the
+/// exponents of a store in a wire format.
+inline constexpr Index kRaderPoints = 2;
 
 /// The memory at one end of a kernel.
 enum class End { array, scratch, second_scratch };
@@ -90,8 +96,8 @@ struct PassPlan {
 /// Whether the pass waits for memory more than for its arithmetic.
 bool is_light(const PassPlan& plan);
 
-/// Whether one block can hold a line of the pass, as a fused filter needs, and a transform that folds. The
-/// box must not be empty.
+/// Whether one block can hold a line of the pass, as a fused filter needs, and a transform that folds or
+/// stores a wire format. The box must not be empty.
 bool fits_block(const Pass& pass, const Limits& limits);
 
 /// Links between GPUs carry shorter runs than this at a fraction of their speed.

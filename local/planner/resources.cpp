@@ -38,7 +38,19 @@ std::string describe(const PassStep& step) {
                      describe(step.plan), name_of(from), name_of(to));
 }
 
+Index lines_at_each_index(const PassStep& step) {
+  return step.plan.lines.count() / step.placed.pass.source.shape[step.plan.lines.slowest_axis];
+}
+
 }  // namespace
+
+Interval PassStep::lines_at(Interval part) const {
+  return {part.first * lines_at_each_index(*this), part.count * lines_at_each_index(*this)};
+}
+
+Interval PassStep::part_of(Interval lines) const {
+  return {lines.first / lines_at_each_index(*this), lines.count / lines_at_each_index(*this)};
+}
 
 std::string describe(std::span<const PassStep> fused) {
   if (fused.size() == 1 || fused.front().plan.method.is_long()) return describe(fused.front());

@@ -18,6 +18,10 @@ struct PassStep {
   PassPlan plan;
   /// Its kernel also does the pass before it in the resources, which then has no step of its own.
   std::optional<Fusion> fusion{};
+
+  /// The lines at some indices of the slowest axis, and the other way round.
+  [[nodiscard]] Interval lines_at(Interval part) const;
+  [[nodiscard]] Interval part_of(Interval lines) const;
 };
 
 /// Of one pass, or of two that are fused: "axis 2: r2c of length 512, ... (source to target)"

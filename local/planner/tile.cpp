@@ -120,7 +120,8 @@ Tile lay_out(const TileRequest& request, Index lines, bool is_roomy) {
       is_paired ? TileEnd{complex_of(request.precision), request.paired_points} : request.store;
   if (pairs_in_place) {
     tile.output = in_stages;
-  } else if (is_paired || (is_roomy && wants_staging(output, length, last))) {
+  } else if (is_paired || output.staging == TileEnd::Staging::always ||
+             (is_roomy && wants_staging(output, length, last))) {
     tile.output = staging_area(output, length / last, tile.store_lanes, lines);
   }
   const Bytes line_bytes =

@@ -17,7 +17,7 @@ struct TileEnd {
   /// How many consecutive lines are interleaved in memory.
   Index neighbours = 1;
   /// When the end passes through shared memory.
-  enum class Staging { never, if_runs_are_short, if_contiguous } staging = Staging::never;
+  enum class Staging { never, if_runs_are_short, if_contiguous, always } staging = Staging::never;
 };
 
 /// Whether a tile's lines lie side by side there, as columns do.

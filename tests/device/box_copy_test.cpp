@@ -7,6 +7,7 @@
 #include <weftfft/array.hpp>
 
 #include "core/box.hpp"
+#include "core/element.hpp"
 #include "device/programs.hpp"
 #include "tests/support/dice.hpp"
 #include "tests/support/test_device.hpp"
@@ -48,10 +49,11 @@ std::vector<Index> positions(const Box& outer, const Box& box) {
 TEST(BoxCopy, MovesWhatTwoBoxesShareAndNothingElse) {
   Driver& driver = driver_of(test_device());
   const Limits& limits = limits_of(test_device());
-  for (const Index words : {1, 2, 4}) {
+  for (const Element element : {f32, cf32, cf64}) {
+    const Bytes unit = bytes_of(element);
+    const Index words = unit / bytes_of(f32);
     if (words == 4 && !limits.has_f64) GTEST_SKIP() << "Elements of 16 bytes need f64.";
-    const Bytes unit = words * Bytes{sizeof(float)};
-    const auto kernels = build_kernels(driver, {box_copy_kernel(unit, limits)});
+    const auto kernels = build_kernels(driver, {box_copy_kernel({element}, limits)});
     for (int seed = 0; seed < seed_count(40); ++seed) {
       Dice dice(seed);
       const Box middle = whole(random_shape(dice));
@@ -65,7 +67,7 @@ TEST(BoxCopy, MovesWhatTwoBoxesShareAndNothingElse) {
       source.upload(values);
       target.upload(expected);
 
-      const BoxCopy copy(driver, limits, *kernels[0], unit, {{{from}, {to}}});
+      const BoxCopy copy(driver, limits, *kernels[0], {element}, {{{from}, {to}}});
       copy.run({}, address_of(source), address_of(target));
 
       const std::vector<Index> sources = positions(from, intersection(from, to));

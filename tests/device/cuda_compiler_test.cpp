@@ -70,7 +70,10 @@ TEST_F(CudaCompiler, HasIntegersOfTheRightWidths) {
 }
 
 TEST_F(CudaCompiler, TakesTheCopyOfBoxes) {
-  EXPECT_NO_THROW(compiled({box_copy_kernel(4, {}), box_copy_kernel(8, {}), box_copy_kernel(16, {})}, kH100));
+  EXPECT_NO_THROW(
+      compiled({box_copy_kernel({f32}, {}), box_copy_kernel({f64}, {}), box_copy_kernel({cf64}, {}),
+                box_copy_kernel({f32, {24}}, {}), box_copy_kernel({cf64, {48}, true}, {})},
+               kH100));
 }
 
 TEST_F(CudaCompiler, KeepsTargetsApartInTheCache) {

@@ -10,8 +10,9 @@ function(weft_test_over transport program ranks)
                        ENVIRONMENT "WEFTFFT_TEST_TRANSPORT=${transport};${ARGN}")
 endfunction()
 
-weft_test(dist_graph_test SOURCES chooser_test.cpp graph_test.cpp rounds_test.cpp LINK weft_dist_team)
-weft_test(dist_plan_test SOURCES faults_test.cpp plan_test.cpp timed_wait_test.cpp LINK weft_dist_team RANKS 4)
+weft_test(dist_graph_test SOURCES chooser_test.cpp graph_test.cpp overlap_test.cpp rounds_test.cpp LINK weft_dist_team)
+weft_test(dist_plan_test SOURCES faults_test.cpp plan_test.cpp timed_wait_test.cpp tolerance_test.cpp
+  LINK weft_dist_team RANKS 4)
 weft_test(dist_calls_test SOURCES calls_test.cpp order_test.cpp LINK weft_dist_team weft_local_trial RANKS 3)
 weft_test(dist_budget_test SOURCES budget_test.cpp LINK weft_dist_team RANKS 4)
 weft_test(dist_random_test SOURCES random_test.cpp LINK weft_dist_team RANKS 8)

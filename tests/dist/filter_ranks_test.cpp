@@ -35,11 +35,8 @@ TEST(DistributedFilter, MessagesLeaveDuringTheTurn) {
   const DeclaredNodes nodes(2);
   const FilterCase trial =
       with_sample({{8, 6, 3}, {dct2, c2c, none}, f64, {}, {10, 8, 3}}, Sample::real_array);
-  const std::string report = expect_right(trial, {.grid = Grid{4, 1}});
-  // Such a message transport must wait, since it would receive into the buffer that the fused filter reads.
-  const bool must_wait = traits_of(test_transport().value_or(Transport::mpi)).receives_early;
-  const auto overlaps = testing::ContainsRegex("and back[^\n]*\n[^\n]*during the pass");
-  EXPECT_EQ(testing::Value(report, overlaps), !must_wait) << report;
+  EXPECT_THAT(expect_right(trial, {.grid = Grid{4, 1}}),
+              testing::ContainsRegex("and back[^\n]*during an exchange"));
 }
 
 TEST(DistributedFilter, OwnBoxesAndEmptyRanks) {

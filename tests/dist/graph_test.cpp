@@ -206,7 +206,6 @@ TEST(Graph, AnExchangeWithinTheNodesSendsNoMessages) {
   };
   const Graph rows_on_nodes = graph_on(4);
   EXPECT_FALSE(rows_on_nodes.exchanges[0].needs_messages);
-  EXPECT_EQ(rows_on_nodes.exchanges[0].chunks, 1);
   EXPECT_TRUE(rows_on_nodes.exchanges[1].needs_messages);
   // Rank 0's row is on one node here too, but the next row is not, and all ranks must make the same calls.
   const Graph straddling = graph_on(6);
@@ -249,15 +248,14 @@ void expect_accounted_for(const std::vector<Segment>& segments, const Box& box, 
   for (const Segment& segment : segments) {
     ASSERT_EQ(intersection(segment.box, box), segment.box);
     elements += segment.box.size();
-    Bytes next = segment.range.offset;
-    for (int chunk = 0; chunk < exchange.chunks; ++chunk) {
-      ASSERT_EQ(segment.chunk(chunk, exchange.chunks).offset, next);
-      next += segment.chunk(chunk, exchange.chunks).bytes;
-    }
-    ASSERT_EQ(next - segment.range.offset, segment.box.size() * exchange.element_bytes);
+    Bytes bytes = 0;
+    for (int chunk = 0; chunk < exchange.chunks.count; ++chunk)
+      bytes += exchange.runs_of(segment, chunk, segment.pitch).total();
+    ASSERT_EQ(bytes, segment.box.size() * exchange.slot_bytes());
     if (segment.is_direct && exchange.stores && &segments == &exchange.sends) continue;
     ASSERT_GE(segment.range.offset, end) << "Two segments overlap in their buffer.";
-    end = next;
+    end = segment.range.offset +
+          bytes / (segment.pitch > 0 ? segment.box.shape[exchange.chunks.row_axis().value()] : 1);
   }
   ASSERT_EQ(elements, box.size());
 }
@@ -281,8 +279,7 @@ void expect_each_element_moves_once(const Problem& problem, const Topology& topo
           const Exchange& theirs = all[sent.peer][i].exchange;
           const auto received = std::ranges::find(theirs.receives, rank, &Segment::peer);
           ASSERT_TRUE(received != theirs.receives.end() && received->box == sent.box &&
-                      received->rows == sent.rows && received->is_direct == sent.is_direct &&
-                      theirs.chunks == mine.exchange.chunks);
+                      received->is_direct == sent.is_direct && theirs.chunks == mine.exchange.chunks);
           arrived += sent.box.size();
         }
       }
@@ -293,10 +290,10 @@ void expect_each_element_moves_once(const Problem& problem, const Topology& topo
 
 TEST(ExchangeMaps, MessagesEndAtTheSplitsOfEitherRank) {
   const auto messages = [](std::array<Bytes, 2> split_offsets) {
-    const Exchange exchange{.chunks = 2,
-                            .sends = {{1, whole({100}), {1000, 400}, 100, false, split_offsets}}};
+    const Exchange exchange{.chunks = {2},
+                            .sends = {{1, whole({100}), {1000, 400}, false, 0, split_offsets}}};
     std::vector<Bytes> ends{1000};
-    for (int chunk = 0; chunk < exchange.chunks; ++chunk) {
+    for (int chunk = 0; chunk < exchange.chunks.count; ++chunk) {
       exchange.for_each_message(exchange.sends, chunk, [&](int, ByteRange range) {
         EXPECT_EQ(range.offset, ends.back());
         ends.push_back(range.offset + range.bytes);
@@ -345,6 +342,8 @@ TEST(TuningFile, VersionOneOpensAndDamageIsIgnored) {
   EXPECT_FALSE(recall_tuning(folder, "another"));
   std::ofstream(file) << "weftfft tuning 1\r\nsubject\r\ndefault\r\n1x1 (-,-)\r\n";
   EXPECT_EQ(recall_tuning(folder, "subject").value_or(Choice{Transport::mpi}).transport, std::nullopt);
+  remember_tuning(folder, "subject", {Transport::mpi, "2x1 (0,-) (1,-)", true});
+  EXPECT_TRUE(recall_tuning(folder, "subject").value_or(Choice{}).uses_alltoallv);
   std::ofstream(file) << "weftfft tuning 1\nsubject\nncc";
   EXPECT_FALSE(recall_tuning(folder, "subject"));
   std::filesystem::remove_all(folder);

@@ -1,7 +1,10 @@
 #include "tests/dist/paper_job.hpp"
 
 #include <algorithm>
+#include <cstring>
+#include <functional>
 #include <map>
+#include <numeric>
 #include <stdexcept>
 #include <utility>
 
@@ -32,35 +35,92 @@ void for_each_point(const Box& box, const Visit& visit) {
   }
 }
 
-// The segment that holds a point, and the point's place in elements: within it, if the segments are
-// scattered.
-std::pair<int, Index> locate(const Addressing& addressing, const Shape& shape, Shape point) {
-  Index place = addressing.offset;
-  Shape strides = addressing.strides;
+// Where an element lies, in elements or slots: within its segment, if the segments are scattered.
+struct Position {
   int segment = 0;
+  Index value = 0;
+  /// Only in a wire format.
+  std::optional<Index> exponent{};
+};
+
+Position locate(const Addressing& addressing, const Shape& shape, Shape point) {
+  Position location{.value = addressing.offset};
+  Shape strides = addressing.strides;
   if (const auto& segments = addressing.segments) {
     const Partition parts{shape[segments->axis], segments->parts};
-    while (point[segments->axis] >= parts.start(segment) + parts.size(segment)) ++segment;
-    point[segments->axis] -= parts.start(segment);
-    if (!segments->scattered) place += parts.start(segment) * product(shape) / shape[segments->axis];
-    for (std::size_t axis = 0; axis < shape.size(); ++axis)
-      strides[axis] += segments->growth[axis] * parts.size(segment);
+    const auto slots = [&] {
+      const Index size = parts.size(location.segment);
+      return addressing.wire.runs_along(segments->axis) ? slots_for_values(size) : size;
+    };
+    for (; point[segments->axis] >= parts.size(location.segment); ++location.segment) {
+      point[segments->axis] -= parts.size(location.segment);
+      if (!segments->scattered) location.value += slots() * segments->slab;
+    }
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) strides[axis] += segments->growth[axis] * slots();
   }
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) place += point[axis] * strides[axis];
-  return {segment, place};
+  const auto at = [&] {
+    return std::inner_product(point.begin(), point.end(), strides.begin(), location.value);
+  };
+  if (addressing.wire) {
+    Index& along = point[addressing.wire.axes.at(0)];
+    const Index in_group = along % kGroupSize;
+    along = along / kGroupSize * (kGroupSize + 1);
+    location.exponent = at();
+    along += 1 + in_group;
+  }
+  location.value = at();
+  return location;
 }
+
+// Gives the memory of so many bytes at an offset.
+using Reach = std::function<std::span<std::byte>(Bytes offset, Bytes bytes)>;
+
+// On paper a mantissa is the number of an element in this list, and an exponent is 0. So a wire format loses
+// nothing, and a slot that is read too early gives NaN.
+class Ledger {
+ public:
+  Memory load(const Reach& reach, const Position& location, const WireFormat& wire, Element element) {
+    const Bytes unit = wire.slot_bytes(element);
+    const std::span slot = reach(location.value * unit, unit);
+    if (!location.exponent) return {slot.begin(), slot.end()};
+    std::uint16_t number = 0;
+    std::memcpy(&number, slot.data(), sizeof number);
+    const bool has_exponent = std::ranges::count(reach(*location.exponent * unit, unit), std::byte{}) == unit;
+    return has_exponent && number < elements_.size() ? elements_[number]
+                                                     : Memory(bytes_of(element), kGarbage);
+  }
+
+  void store(const Reach& reach, const Position& location, const WireFormat& wire, Element element,
+             std::span<const std::byte> value) {
+    const Bytes unit = wire.slot_bytes(element);
+    const std::span slot = reach(location.value * unit, unit);
+    if (!location.exponent) {
+      std::ranges::copy(value, slot.begin());
+      return;
+    }
+    require(elements_.size() < 0xffff, "The problem is too large for a wire format on paper.");
+    const auto number = static_cast<std::uint16_t>(elements_.size());
+    elements_.emplace_back(value.begin(), value.end());
+    std::ranges::fill(slot, kGarbage);
+    std::memcpy(slot.data(), &number, sizeof number);
+    std::ranges::fill(reach(*location.exponent * unit, unit), std::byte{});
+  }
+
+ private:
+  std::vector<Memory> elements_;
+};
 
 class PaperRank {
  public:
   PaperRank(const Graph& graph, Direction direction, const Values& values, std::vector<PaperRank>& all,
-            bool receives_early)
+            Ledger& ledger)
       : graph_(graph),
         call_(graph.call(direction)),
         exchanges_(exchanges_of(call_)),
         overflow_(graph.resources.overflows.at(index_of(direction))),
         result_(graph.signature.target(direction).form),
         all_(all),
-        receives_early_(receives_early),
+        ledger_(ledger),
         cleared_(graph.cleared_at_end) {
     const Resources& resources = graph.resources;
     const bool in_place = graph.signature.placement == Placement::in_place;
@@ -106,34 +166,47 @@ class PaperRank {
     return std::span(*memory).subspan(offset, bytes);
   }
 
-  // An element of a direct segment, in its receiver's memory.
-  std::span<std::byte> element_in(int peer, const Exchange& exchange, Bytes offset) {
-    PaperRank& other = all_[peer];
-    const PlacedExchange& theirs = other.exchanges_.at(exchange.number - 1);
-    const Segment* segment = segment_of(other.graph_.exchanges[theirs.exchange].receives, exchange.rank);
-    require(segment != nullptr && offset < segment->range.bytes, "A store leaves its segment.");
-    return other.element_at({theirs.receive}, segment->range.offset + offset, exchange.element_bytes);
+  Reach reach(Place place, Bytes start = 0) {
+    return
+        [this, place, start](Bytes offset, Bytes bytes) { return element_at(place, start + offset, bytes); };
   }
 
-  Memory read(Place place, ByteRange range, Bytes unit) {
+  // What a rank receives from this one, and the buffer that it lies in.
+  std::pair<const Segment&, BufferId> segment_at(int peer, const Exchange& exchange) {
+    const PlacedExchange& theirs = all_[peer].exchanges_.at(exchange.number - 1);
+    const Segment* segment = segment_of(all_[peer].graph_.exchanges[theirs.exchange].receives, exchange.rank);
+    require(segment != nullptr, "A rank stores into one that expects nothing.");
+    return {*segment, theirs.receive};
+  }
+
+  // A direct segment, in its receiver's memory.
+  Reach reach_into(int peer, const Exchange& exchange) {
+    return [this, peer, &exchange](Bytes offset, Bytes bytes) {
+      const auto [segment, buffer_id] = segment_at(peer, exchange);
+      require(offset < segment.range.bytes, "A store leaves its segment.");
+      return all_[peer].element_at({buffer_id}, segment.range.offset + offset, bytes);
+    };
+  }
+
+  Memory read(Place place, const Runs& runs, Bytes unit) {
     Memory bytes;
-    for (Bytes done = 0; done < range.bytes; done += unit)
-      std::ranges::copy(element_at(place, range.offset + done, unit), std::back_inserter(bytes));
+    for (Bytes done = 0; done < runs.total(); done += unit)
+      std::ranges::copy(
+          element_at(place, runs.offset + done / runs.bytes * runs.pitch + done % runs.bytes, unit),
+          std::back_inserter(bytes));
     return bytes;
   }
 
-  void write(Place place, ByteRange range, Bytes unit, std::span<const std::byte> bytes) {
-    require(std::ssize(bytes) == range.bytes, "A message has the wrong size.");
-    for (Bytes done = 0; done < range.bytes; done += unit)
-      std::ranges::copy(bytes.subspan(done, unit), element_at(place, range.offset + done, unit).begin());
+  void write(Place place, const Runs& runs, Bytes unit, std::span<const std::byte> bytes) {
+    require(std::ssize(bytes) == runs.total(), "A message has the wrong size.");
+    for (Bytes done = 0; done < runs.total(); done += unit)
+      std::ranges::copy(
+          bytes.subspan(done, unit),
+          element_at(place, runs.offset + done / runs.bytes * runs.pitch + done % runs.bytes, unit).begin());
   }
 
-  bool all_near(const Exchange& exchange, int PaperRank::* flag) {
-    const auto has_raised = [&](const Segment& segment) {
-      return !segment.is_direct || segment.peer == exchange.rank ||
-             all_[segment.peer].*flag >= exchange.number;
-    };
-    return std::ranges::all_of(flag == &PaperRank::cleared_ ? exchange.sends : exchange.receives, has_raised);
+  static Runs chunk_of(const Exchange& exchange, const Segment& segment, int chunk) {
+    return exchange.runs_of(segment, chunk, segment.pitch) + segment.range.offset;
   }
 
   bool run(const Launch& launch, const Task& task) {
@@ -142,23 +215,21 @@ class PaperRank {
     const auto part_of = [&](const Form& form) {
       Box part = whole(form.shape);
       if (!launch.lines) return part;
-      const int axis = slowest_batch_axis(pass);
-      const Index lines = step.plan.lines.count() / form.shape[axis];
-      part.start[axis] = launch.lines->first / lines;
-      part.shape[axis] = launch.lines->count / lines;
+      part.start[step.plan.lines.slowest_axis] = step.part_of(*launch.lines).first;
+      part.shape[step.plan.lines.slowest_axis] = step.part_of(*launch.lines).count;
       return part;
     };
-    if (part_of(pass.source).size() == 0) return true;
     Memory bytes;
-    Bytes unit = bytes_of(pass.source.element);
     for_each_point(part_of(pass.source), [&](const Shape& point) {
-      const Index place = locate(pass.load, pass.source.shape, point).second;
-      std::ranges::copy(element_at(task.from, place * unit, unit), std::back_inserter(bytes));
+      std::ranges::copy(ledger_.load(reach(task.from), locate(pass.load, pass.source.shape, point),
+                                     pass.load.wire, pass.source.element),
+                        std::back_inserter(bytes));
     });
+
     const Form& input = pass.direction == Direction::forward ? pass.source : pass.target;
     Transform transform{part_of(input).shape, std::vector(input.shape.size(), Kind::none), input.element,
                         Norm::none};
-    transform.kinds[pass.axis] = pass.kind;
+    if (pass.role != PassRole::pack) transform.kinds[pass.axis] = pass.kind;
     if (pass.crop || pass.pad) {
       const Index kept = (pass.crop ? pass.target : pass.source).shape[pass.axis];
       transform.modes = transform.shape;
@@ -166,15 +237,16 @@ class PaperRank {
     }
     bytes = encode(reference_transform(transform, pass.direction, decode(bytes, pass.source.element)),
                    pass.target.element);
-    unit = bytes_of(pass.target.element);
-    auto next = bytes.begin();
+
+    std::span<const std::byte> rest(bytes);
+    const Bytes unit = bytes_of(pass.target.element);
+    const Exchange* exchange = launch.exchange ? &graph_.exchanges[*launch.exchange] : nullptr;
     for_each_point(part_of(pass.target), [&](const Shape& point) {
-      const auto [segment, place] = locate(pass.store, pass.target.shape, point);
-      const Exchange* exchange = launch.exchange ? &graph_.exchanges[*launch.exchange] : nullptr;
-      const std::span to = exchange != nullptr
-                               ? element_in(exchange->group.rank(segment), *exchange, place * unit)
-                               : element_at(task.to, place * unit, unit);
-      next = std::ranges::copy_n(next, unit, to.begin()).in;
+      const Position location = locate(pass.store, pass.target.shape, point);
+      ledger_.store(exchange != nullptr ? reach_into(exchange->group.rank(location.segment), *exchange)
+                                        : reach(task.to),
+                    location, pass.store.wire, pass.target.element,
+                    std::exchange(rest, rest.subspan(unit)).first(unit));
     });
     return true;
   }
@@ -184,69 +256,80 @@ class PaperRank {
     const std::optional<std::size_t> stored = graph_.stored_by(copies);
     const Exchange* exchange = stored ? &graph_.exchanges[*stored] : nullptr;
     const std::vector<BoxPiece> pieces = graph_.pieces_of(copies);
-    const Bytes unit = copies.element_bytes;
+    const CopyKind& kind = copies.kind;
+    const auto addressing_of = [&](const Holder& holder, bool is_packed) {
+      if (!kind.wire || !is_packed) return Addressing{holder.element_strides()};
+      return Addressing{.strides = dense_strides(kind.wire.slots_for(holder.box.shape)),
+                        .wire = {kind.wire.bits, {kind.wire.axis_for(holder.box.shape)}}};
+    };
+    const auto locate_in = [](const Holder& holder, const Addressing& addressing, Shape point) {
+      std::ranges::transform(point, holder.box.start, point.begin(), std::minus<>());
+      return locate(addressing, holder.box.shape, std::move(point));
+    };
     for (std::size_t i = 0; i < pieces.size(); ++i) {
-      const Loops loops = loops_of(pieces[i], unit);
-      const Segment* direct =
-          exchange != nullptr && exchange->sends[i].is_direct ? &exchange->sends[i] : nullptr;
-      for (Index flat = 0; flat < loops.count; ++flat) {
-        Bytes from = loops.from;
-        Bytes to = loops.to;
-        for (Index axis = 0, rest = flat; axis < loops.axis_count; rest /= loops.axes.at(axis++).extent) {
-          from += rest % loops.axes.at(axis).extent * loops.axes.at(axis).from;
-          to += rest % loops.axes.at(axis).extent * loops.axes.at(axis).to;
-        }
-        const std::span target = direct != nullptr
-                                     ? element_in(direct->peer, *exchange, to - direct->range.offset)
-                                     : element_at(task.to, to, unit);
-        std::ranges::copy(element_at(task.from, from, unit), target.begin());
-      }
+      const BoxPiece& piece = pieces[i];
+      const Addressing loaded = addressing_of(piece.from, kind.unpacks);
+      const Addressing storing = addressing_of(piece.to, !kind.unpacks);
+      const Reach source = reach(task.from, piece.from.offset);
+      const Reach target = exchange != nullptr && exchange->sends[i].is_direct
+                               ? reach_into(exchange->sends[i].peer, *exchange)
+                               : reach(task.to, piece.to.offset);
+      for_each_point(intersection(piece.from.box, piece.to.box), [&](const Shape& point) {
+        ledger_.store(target, locate_in(piece.to, storing, point), storing.wire, kind.element,
+                      ledger_.load(source, locate_in(piece.from, loaded, point), loaded.wire, kind.element));
+      });
     }
     return true;
   }
 
+  // A chunk spoils its place as early as it might. A peer gets it at once, and any other rank as late as it
+  // might.
   bool run(const Send& send, const Task& task) {
     const Exchange& exchange = graph_.exchanges[send.exchange];
-    exchange.for_each_message(exchange.sends, send.chunk, [&](int peer, ByteRange range) {
-      all_[peer].inbox_[{exchange.number, send.chunk, exchange.rank}] =
-          outbox_[{exchange.number, send.chunk, peer}] = read(task.from, range, exchange.element_bytes);
-    });
-    exchange.for_each_message(exchange.receives, send.chunk, [&](int, ByteRange range) {
-      if (receives_early_) write(task.to, range, exchange.element_bytes, Memory(range.bytes, kGarbage));
-    });
+    const Bytes unit = exchange.slot_bytes();
+    for (const Segment& segment : exchange.sends) {
+      if (exchange.stores && !exchange.is_message(segment)) continue;
+      const Memory& chunk = outbox_[{exchange.number, send.chunk, segment.peer}] =
+          read(task.from, chunk_of(exchange, segment, send.chunk), unit);
+      if (segment.is_direct && segment.peer != exchange.rank) {
+        const auto [theirs, buffer_id] = segment_at(segment.peer, exchange);
+        all_[segment.peer].write({buffer_id}, chunk_of(exchange, theirs, send.chunk), unit, chunk);
+      } else {
+        all_[segment.peer].inbox_[{exchange.number, send.chunk, exchange.rank}] = chunk;
+      }
+    }
+    for (const Segment& segment : exchange.receives) {
+      const Runs runs = chunk_of(exchange, segment, send.chunk);
+      if (arrives_late(exchange, segment)) write(task.to, runs, unit, Memory(runs.total(), kGarbage));
+    }
+    sent_[exchange.number] = send.chunk + 1;
     return true;
   }
 
-  bool run(const Deliver& delivery, const Task& task) {
-    const Exchange& exchange = graph_.exchanges[delivery.exchange];
-    const Bytes unit = exchange.element_bytes;
-    for (const Segment& segment : exchange.sends) {
-      if (exchange.stores || (!segment.is_direct && segment.peer != exchange.rank)) continue;
-      for (Bytes done = 0; done < segment.range.bytes; done += unit) {
-        std::ranges::copy(element_at(task.from, segment.range.offset + done, unit),
-                          element_in(segment.peer, exchange, done).begin());
-      }
-    }
-    delivered_ = exchange.number;
-    return true;
+  static bool arrives_late(const Exchange& exchange, const Segment& segment) {
+    return exchange.is_message(segment) || (segment.peer == exchange.rank && !exchange.stores);
   }
 
   bool run(const Receive& receive, const Task& task) {
     const Exchange& exchange = graph_.exchanges[receive.exchange];
-    bool has_arrived = all_near(exchange, &PaperRank::delivered_);
-    exchange.for_each_message(exchange.receives, receive.chunk, [&](int peer, ByteRange) {
-      has_arrived = has_arrived && inbox_.contains({exchange.number, receive.chunk, peer});
-    });
-    if (!has_arrived) return false;
-    exchange.for_each_message(exchange.receives, receive.chunk, [&](int peer, ByteRange range) {
-      write(task.to, range, exchange.element_bytes,
-            inbox_.extract({exchange.number, receive.chunk, peer}).mapped());
-    });
-    exchange.for_each_message(exchange.sends, receive.chunk, [&](int peer, ByteRange range) {
-      require(outbox_.at({exchange.number, receive.chunk, peer}) ==
-                  read(task.from, range, exchange.element_bytes),
-              "A message has changed while it was under way.");
-    });
+    const Bytes unit = exchange.slot_bytes();
+    // A message leaves only once its receiver has come to the same chunk.
+    const auto has_sent = [&](const Segment& segment) {
+      return all_[segment.peer].sent_[exchange.number] > receive.chunk;
+    };
+    if (!std::ranges::all_of(exchange.receives, has_sent) || !std::ranges::all_of(exchange.sends, has_sent))
+      return false;
+    for (const Segment& segment : exchange.receives) {
+      if (!arrives_late(exchange, segment)) continue;
+      write(task.to, chunk_of(exchange, segment, receive.chunk), unit,
+            inbox_.extract({exchange.number, receive.chunk, segment.peer}).mapped());
+    }
+    for (const Segment& segment : exchange.sends) {
+      const auto sent = outbox_.find({exchange.number, receive.chunk, segment.peer});
+      require(sent == outbox_.end() ||
+                  sent->second == read(task.from, chunk_of(exchange, segment, receive.chunk), unit),
+              "A chunk has changed while it was under way.");
+    }
     return true;
   }
 
@@ -256,7 +339,10 @@ class PaperRank {
   }
 
   bool run(const AwaitClearToSend& await, const Task& /*task*/) {
-    return all_near(graph_.exchanges[await.exchange], &PaperRank::cleared_);
+    const Exchange& exchange = graph_.exchanges[await.exchange];
+    return std::ranges::all_of(exchange.sends, [&](const Segment& segment) {
+      return !segment.is_direct || all_[segment.peer].cleared_ >= exchange.number;
+    });
   }
 
   const Graph& graph_;
@@ -265,14 +351,15 @@ class PaperRank {
   Overflow overflow_;
   Form result_;
   std::vector<PaperRank>& all_;
-  bool receives_early_;
+  Ledger& ledger_;
   std::array<Memory, 5> buffers_;
   Memory host_overflow_;
   Messages inbox_;
   Messages outbox_;
-  /// The flags of the peer protocol.
+  /// The flag of the peer protocol.
   int cleared_;
-  int delivered_ = 0;
+  /// By exchange, the chunks that have been sent.
+  std::map<int, int> sent_;
   std::size_t next_ = 0;
 };
 
@@ -294,13 +381,13 @@ std::vector<Graph> all_graphs(const Problem& problem, const Topology& topology, 
   return graphs;
 }
 
-std::vector<Values> run_on_paper(const std::vector<Graph>& graphs, const Topology& topology,
-                                 Direction direction, const std::vector<Values>& sources, Dice& dice) {
+std::vector<Values> run_on_paper(const std::vector<Graph>& graphs, Direction direction,
+                                 const std::vector<Values>& sources, Dice& dice) {
+  Ledger ledger;
   std::vector<PaperRank> ranks;
   ranks.reserve(graphs.size());
   for (std::size_t i = 0; i < graphs.size(); ++i)
-    ranks.emplace_back(graphs[i], direction, sources[i], ranks,
-                       traits_of(topology.message_transport).receives_early);
+    ranks.emplace_back(graphs[i], direction, sources[i], ranks, ledger);
   while (!std::ranges::all_of(ranks, &PaperRank::is_done)) {
     const Index first = dice.between(0, std::ssize(ranks) - 1);
     Index blocked = 0;

@@ -18,7 +18,7 @@ std::vector<Graph> all_graphs(const Problem& problem, const Topology& topology, 
 /// can try thousands. A rank picked by the dice runs as far ahead as its waits allow. A deadlock, or an
 /// access outside the buffers that a graph counts, throws. Takes each rank's source values, and returns each
 /// rank's target values. The norm must be `none`.
-std::vector<Values> run_on_paper(const std::vector<Graph>& graphs, const Topology& topology,
-                                 Direction direction, const std::vector<Values>& sources, Dice& dice);
+std::vector<Values> run_on_paper(const std::vector<Graph>& graphs, Direction direction,
+                                 const std::vector<Values>& sources, Dice& dice);
 
 }  // namespace weft

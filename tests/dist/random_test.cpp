@@ -46,9 +46,11 @@ class RandomJob : public testing::TestWithParam<int> {
 
 TEST_P(RandomJob, TransformsAsOneRankWould) {
   if (!takes_part()) return;
-  const Transform transform =
-      checked(random_transform(dice_, dice_.one_in(2) ? 3 : dice_.between(1, 4), 12000));
+  Transform transform = checked(random_transform(dice_, dice_.one_in(2) ? 3 : dice_.between(1, 4), 12000));
+  if (GetParam() % 4 == 1) transform = checked(with_random_modes(dice_, transform));
   Options options{.placement = random_placement(dice_), .transport = transport_};
+  if (GetParam() % 3 == 1)
+    options.tolerance = std::pow(10, -dice_.between(2, is_double(transform.element) ? 12 : 5));
   const std::vector<Index> sides = divisors(ranks_);
   const auto q = static_cast<int>(sides[dice_.between(0, std::ssize(sides) - 1)]);
   if (!dice_.one_in(4)) options.grid = Grid{ranks_ / q, q};
@@ -67,7 +69,7 @@ TEST_P(RandomJob, TransformsAsOneRankWould) {
   Plan plan(device, team_.handle(), transform, options);
   EXPECT_EQ(plan.input_box(), options.input_box.value_or(plan.input_box()));
   EXPECT_EQ(plan.output_box(), options.output_box.value_or(plan.output_box()));
-  expect_right(plan, device, transform, options.placement);
+  expect_right(plan, device, transform, options.placement, options.tolerance);
 }
 
 TEST_P(RandomJob, RedistributesToAnyBoxes) {

@@ -16,8 +16,7 @@ namespace {
 using enum Kind;
 
 // The largest error of both directions, over the bound.
-double error_on_paper(const Transform& transform, const std::vector<Graph>& graphs, const Topology& topology,
-                      Dice& dice) {
+double error_on_paper(const Transform& transform, const std::vector<Graph>& graphs, Dice& dice) {
   double largest = 0;
   for (const Direction direction : kDirections) {
     const bool forward = direction == Direction::forward;
@@ -34,7 +33,7 @@ double error_on_paper(const Transform& transform, const std::vector<Graph>& grap
                         std::back_inserter(expected));
     }
     Values got;
-    for (const Values& part : run_on_paper(graphs, topology, direction, sources, dice))
+    for (const Values& part : run_on_paper(graphs, direction, sources, dice))
       std::ranges::copy(part, std::back_inserter(got));
     const double error = errors_of(got, expected).largest;
     largest = std::isnan(error) ? INFINITY : std::max(largest, error);
@@ -49,6 +48,8 @@ TEST(OnPaper, RandomProblemsGiveTheRightValues) {
                     random_placement(dice)};
     problem.transform.norm = Norm::none;
     if (seed % 4 == 3) problem.transform = checked(with_random_modes(dice, problem.transform));
+    if (seed % 5 < 2)
+      problem.tolerance = std::pow(10, -dice.between(1, is_double(problem.transform.element) ? 12 : 5));
     const Grid grid{static_cast<int>(dice.between(1, 4)), static_cast<int>(dice.between(1, 3))};
     const int ranks = grid.p * grid.q;
     if (dice.one_in(8)) problem.input_boxes = random_tiling(dice, problem.transform.shape, ranks);
@@ -61,10 +62,10 @@ TEST(OnPaper, RandomProblemsGiveTheRightValues) {
     const bool on_device = candidate.mode != Mode::streamed;
     Topology topology = uniform_topology(ranks, static_cast<int>(dice.between(1, 6)), on_device,
                                          on_device && dice.one_in(2) ? Transport::nccl : Transport::mpi);
-    topology.least_chunk = 256;
+    topology.least_chunk = dice.one_in(2) ? 256 : 16;
     const std::vector<Graph> graphs = all_graphs(problem, topology, grid, candidate);
     SCOPED_TRACE(fmt::format("seed {}: {}", seed, describe(graphs[0])));
-    ASSERT_NO_THROW(EXPECT_LT(error_on_paper(problem.transform, graphs, topology, dice), 1));
+    ASSERT_NO_THROW(EXPECT_LT(error_on_paper(problem.transform, graphs, dice), 1));
   }
 }
 
@@ -81,8 +82,32 @@ TEST(OnPaper, PeersThatDoNotWaitOverwriteWhatIsStillInUse) {
     Dice dice(1);
     double largest = 0;
     for (int order = 0; order < 10; ++order)
-      largest = std::max(largest, error_on_paper(problem.transform, graphs, topology, dice));
+      largest = std::max(largest, error_on_paper(problem.transform, graphs, dice));
     EXPECT_GT(largest, 1) << name_of(candidate.mode);
+  }
+}
+
+// Here the segments have several groups, and their ends and those of the chunks fall anywhere in them.
+TEST(OnPaper, LongSegmentsOverlapInEveryLayout) {
+  for (int seed = 0; seed < seed_count(120); ++seed) {
+    Dice dice(seed);
+    Transform transform = random_transform(dice, dice.between(2, 4), 100);
+    for (Index& extent : transform.shape) extent = dice.between(2, 4);
+    for (int longer = 0; longer < 2; ++longer)
+      transform.shape[dice.between(0, std::ssize(transform.shape) - 1)] = dice.between(20, 80 - 45 * longer);
+    if (product(transform.shape) > 9000) continue;
+    if (dice.one_in(3) && transform.kinds[0] != r2c) transform.kinds[0] = none;
+    transform.norm = Norm::none;
+    Problem problem{checked(dice.one_in(3) ? with_random_modes(dice, transform) : transform),
+                    random_placement(dice)};
+    if (dice.one_in(2)) problem.tolerance = 1e-3;
+    const Grid grid{static_cast<int>(dice.between(2, 3)), static_cast<int>(dice.between(1, 2))};
+    Topology topology = uniform_topology(grid.p * grid.q, dice.one_in(2) ? grid.q : 1, true, Transport::nccl);
+    topology.least_chunk = 16;
+    const std::vector<Graph> graphs =
+        all_graphs(problem, topology, grid, {.keeps_overflow = !dice.one_in(4)});
+    SCOPED_TRACE(fmt::format("seed {}: {}", seed, describe(graphs[0])));
+    ASSERT_NO_THROW(EXPECT_LT(error_on_paper(problem.transform, graphs, dice), 1));
   }
 }
 
@@ -100,7 +125,7 @@ TEST(Rounds, OfWideStripsGiveTheRightValues) {
         const std::vector<Graph> graphs = all_graphs(problem, topology, grid, {mode, 3});
         SCOPED_TRACE(describe(graphs[0]));
         Dice dice(1);
-        EXPECT_LT(error_on_paper(problem.transform, graphs, topology, dice), 1);
+        EXPECT_LT(error_on_paper(problem.transform, graphs, dice), 1);
       }
     }
   }
@@ -182,7 +207,7 @@ std::pair<Index, Bytes> uploads_of(const Transform& transform, Index divisor) {
       if (task.lane != Lane::upload) continue;
       const BoxCopies& copies = graph.copies[std::get<Copy>(task.action).boxes];
       for (const BoxPiece& piece : graph.pieces_of(copies)) {
-        for_each_rows(Address{&nowhere}, piece, copies.element_bytes,
+        for_each_rows(Address{&nowhere}, piece, bytes_of(copies.kind.element),
                       [&](std::byte*, Bytes, const Rows& rows) {
                         uploads = {uploads.first + 1, std::min(uploads.second, rows.bytes)};
                       });

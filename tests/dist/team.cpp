@@ -54,6 +54,15 @@ double largest_error(const Values& got, const Values& wanted, const Values& all)
                              std::abs(std::ranges::max(all, {}, [](const auto& z) { return std::norm(z); })));
 }
 
+// The same for the sum of squares, as if all other parts had errors like this one's.
+double l2_error(const Values& got, const Values& wanted, const Values& all) {
+  long double error = 0;
+  long double norm = 0;
+  for (std::size_t i = 0; i < got.size(); ++i) error += std::norm(got[i] - wanted[i]) / got.size();
+  for (const auto& z : all) norm += std::norm(z) / all.size();
+  return std::isnan(error) ? INFINITY : static_cast<double>(std::sqrt(error / norm));
+}
+
 }  // namespace
 
 const Communicator& world() {
@@ -108,7 +117,8 @@ Values values_in(const Values& all, const Shape& shape, const Box& box) {
   return part;
 }
 
-void expect_right(Plan& plan, const Device& device, const Transform& transform, Placement placement) {
+void expect_right(Plan& plan, const Device& device, const Transform& transform, Placement placement,
+                  std::optional<double> tolerance) {
   SCOPED_TRACE(plan.report());
   const Transform complete = checked(transform);
   const bool in_place = placement == Placement::in_place;
@@ -131,7 +141,9 @@ void expect_right(Plan& plan, const Device& device, const Transform& transform, 
 
     const Values wanted = reference_transform(complete, direction, all);
     const Values got = decode(resized((in_place ? first : second).bytes(), result_bytes), to.element);
-    EXPECT_LT(largest_error(got, values_in(wanted, to.shape, to.box), wanted), error_bound(complete))
+    const Values part = values_in(wanted, to.shape, to.box);
+    EXPECT_LT(tolerance ? l2_error(got, part, wanted) : largest_error(got, part, wanted),
+              tolerance.value_or(error_bound(complete)))
         << name_of(direction);
     if (placement == Placement::out_of_place) {
       EXPECT_TRUE(first.bytes() == mine) << "The source array was changed.";

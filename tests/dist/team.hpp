@@ -35,7 +35,8 @@ std::vector<Box> random_tiling(Dice& dice, const Shape& shape, int count);
 Values values_in(const Values& all, const Shape& shape, const Box& box);
 
 /// Collective. Runs both directions on random data, and expects what one rank would compute from the whole
-/// array.
-void expect_right(Plan& plan, const Device& device, const Transform& transform, Placement placement);
+/// array, or what is within the tolerance of that.
+void expect_right(Plan& plan, const Device& device, const Transform& transform, Placement placement,
+                  std::optional<double> tolerance = {});
 
 }  // namespace weft

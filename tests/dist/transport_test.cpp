@@ -6,15 +6,19 @@
 #include "core/failure.hpp"
 #include "device/watch.hpp"
 #include "dist/job.hpp"
+#include "dist/tuning.hpp"
 #include "tests/dist/team.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/forwarding_driver.hpp"
+#include "tests/support/values.hpp"
 #include "transpose/monitors.hpp"
 
 // For four ranks, over the transport that WEFTFFT_TEST_TRANSPORT names, or else over peers.
 namespace {
 std::atomic<int> reductions = 0;
 std::atomic<int> messages = 0;
+
+std::atomic<int> all_to_alls = 0;
 }  // namespace
 
 // MPI's profiling interface lets a program count the library's calls.
@@ -28,6 +32,15 @@ extern "C" int MPI_Isend(const void* buf, int count, MPI_Datatype datatype, int 
                          MPI_Request* request) {
   ++messages;
   return PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
+}
+
+extern "C" int MPI_Ialltoallv(const void* sendbuf, const int sendcounts[], const int sdispls[],
+                              MPI_Datatype sendtype, void* recvbuf, const int recvcounts[],
+                              const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm,
+                              MPI_Request* request) {
+  ++all_to_alls;
+  return PMPI_Ialltoallv(sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts, rdispls, recvtype, comm,
+                         request);
 }
 
 namespace weft {
@@ -54,17 +67,17 @@ class FailingStep final : public ForwardingDriver {
       kernel = std::make_unique<CountedKernel>(std::move(kernel), *this);
     return kernels;
   }
-  void upload(Stream stream, Address to, const void* from, Bytes bytes) override {
+  void upload_rows(Stream stream, Address to, const std::byte* from, const Rows& rows) override {
     step();
-    ForwardingDriver::upload(stream, to, from, bytes);
+    ForwardingDriver::upload_rows(stream, to, from, rows);
   }
-  void download(Stream stream, void* to, Address from, Bytes bytes) override {
+  void download_rows(Stream stream, std::byte* to, Address from, const Rows& rows) override {
     step();
-    ForwardingDriver::download(stream, to, from, bytes);
+    ForwardingDriver::download_rows(stream, to, from, rows);
   }
-  void copy(Stream stream, Address to, Address from, Bytes bytes) override {
+  void copy_rows(Stream stream, Pitched to, Pitched from, Index count, Bytes bytes) override {
     step();
-    ForwardingDriver::copy(stream, to, from, bytes);
+    ForwardingDriver::copy_rows(stream, to, from, count, bytes);
   }
   // Each message of NCCL and of mpi-device comes here.
   [[nodiscard]] std::byte* pointer(Address address) const override {
@@ -171,9 +184,51 @@ TEST_F(Transports, MpiSendsMessagesOnlyBetweenNodes) {
     for (int call = 0; call < 3; ++call) {
       messages = 0;
       run(plan);
-      // Each direction has two chunks with data, since a rank has two planes.
-      EXPECT_EQ(messages, 2 * 2 * (4 - ranks_per_node));
+      // A rank's two planes go as a chunk each. On the way back, the second goes as two chunks of columns.
+      EXPECT_EQ(messages, (2 + 3) * (4 - ranks_per_node));
     }
+  }
+}
+
+TEST_F(Transports, TheTunerTriesAlltoallvBetweenNodes) {
+  if (transport != Transport::mpi) GTEST_SKIP() << "This is for the transport mpi.";
+  const DeclaredNodes nodes(2);
+  const Options options{.grid = Grid{4, 1}, .transport = transport, .tune = true};
+  all_to_alls = 0;
+  const bool has_timed =
+      Plan(device, MPI_COMM_WORLD, kCube, options).report().find("timed now") != std::string::npos;
+  EXPECT_EQ(all_to_alls > 0, has_timed);
+}
+
+TEST_F(Transports, AlltoallvCarriesTheDataAndEndsAtAFault) {
+  if (transport != Transport::mpi) GTEST_SKIP() << "This is for the transport mpi.";
+  for (const auto& [grid, mode, ranks_per_node] :
+       {std::tuple(Grid{4, 1}, Mode::fast, 2), {{2, 2}, Mode::fast, 1}, {{4, 1}, Mode::lean, 3}}) {
+    const DeclaredNodes nodes(ranks_per_node);
+    const Communicator own(MPI_COMM_WORLD);
+    Request request = request_for(kCube, {.mode = mode, .grid = grid, .transport = transport});
+    request.uses_alltoallv = true;
+    const detail::JobHandle job = start_job(device, own.handle(), begin_making(own.handle()), request);
+    const Values all = random_values(512, cf32, 1);
+    AnyArray input(device, cf32, job->graph().input_box.size());
+    Array<std::complex<float>> output(device, job->graph().output_box);
+    input.upload_bytes(encode(values_in(all, kCube.shape, job->graph().input_box), cf32));
+    const auto call = [&] {
+      job->call(Direction::forward, {}, input.view(), output.view());
+      job->synchronize({});
+    };
+    messages = all_to_alls = 0;
+    call();
+    EXPECT_EQ(messages, 0);
+    EXPECT_GT(all_to_alls, 0);
+    const Values wanted = values_in(reference_transform(checked(kCube), Direction::forward, all), kCube.shape,
+                                    job->graph().output_box);
+    EXPECT_LT(errors_of(decode(std::as_bytes(std::span<const std::complex<float>>(output.download())), cf32),
+                        wanted)
+                  .l2,
+              4e-7);
+    driver->fail_after(world().rank() == 1 ? 6 : -1);
+    expect_error<DeviceError>("On rank 1: planted", call);
   }
 }
 

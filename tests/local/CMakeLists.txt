@@ -4,7 +4,7 @@ weft_test(planner_test
   SOURCES cache_test.cpp codegen_test.cpp cuts_test.cpp filter_design_test.cpp graph_test.cpp sweep_test.cpp
   LINK weft_graph)
 if(WEFTFFT_WITH_CUDA)
-  target_sources(planner_test PRIVATE filter_cuda_test.cpp)
+  target_sources(planner_test PRIVATE cuda_kernels_test.cpp)
 endif()
 weft_test(paths_test SOURCES paths_test.cpp LINK weft_local_trial)
 weft_test(local_plan_test

@@ -9,14 +9,35 @@
 namespace weft {
 namespace {
 
+constexpr cuda::Target kH100{.sm = 90};
+
 // The other tests run these kernels, but on a machine with no GPU only through OpenCL.
-TEST(FilterKernels, CompileForCuda) {
-  constexpr cuda::Target kH100{.sm = 90};
-  try {
-    cuda::compiler_name(kH100);
-  } catch (const UsageError& error) {
-    GTEST_SKIP() << error.what();
+class CompileForCuda : public testing::Test {
+ protected:
+  void SetUp() override {
+    try {
+      cuda::compiler_name(kH100);
+    } catch (const UsageError& error) {
+      GTEST_SKIP() << error.what();
+    }
   }
+};
+
+TEST_F(CompileForCuda, PassesThatUnpackAndPack) {
+  std::vector<KernelSource> kernels;
+  for (const auto& [element, bits] : {std::pair(cf32, 16), {cf64, 48}}) {
+    const Form form{{4, 8}, element};
+    Pass pass =
+        passes_along(checked({form.shape, {Kind::c2c}, element}), Direction::forward, {1}, form).front();
+    pass.load = segmented(form.shape, {.axis = 1, .parts = 2, .wire = {bits, {0}}});
+    pass.store = segmented(form.shape, {.axis = 1, .parts = 2, .wire = {bits, {1}}});
+    const PassPlan plan = plan_pass(pass, {});
+    kernels.push_back(codegen::generate(plan, plan.kernels.front()));
+  }
+  EXPECT_FALSE(cuda::compile(kernels, kH100).empty());
+}
+
+TEST_F(CompileForCuda, Filters) {
   const Formula formula{
       "if(f < a, sinc(f) + tanh(f) + log(f) + f^a, exp(f + i*f)) + abs(f0) + 1/(i + f) + max(f, min(1e30^64, "
       "1/0))",

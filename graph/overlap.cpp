@@ -1,0 +1,251 @@
+#include "graph/overlap.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "core/overloaded.hpp"
+
+namespace weft {
+namespace {
+
+// The part of a rank's box in a buffer that a task reads or writes.
+struct Access {
+  BufferId buffer;
+  bool writes;
+  /// Counts the arrays that the buffer has held. Passes in place leave it the same array.
+  int array;
+  /// Without an axis, it is all of the box.
+  std::optional<int> axis{};
+  Interval part{};
+  /// If that axis is the slowest in memory, the bytes for each of its indices. Else 0.
+  Bytes pitch = 0;
+};
+
+bool meet(Interval a, Interval b) { return std::max(a.first, b.first) < std::min(a.end(), b.end()); }
+
+bool conflict(const Access& a, const Access& b) {
+  if (a.buffer != b.buffer || !(a.writes || b.writes)) return false;
+  if (a.array == b.array) return !a.axis || a.axis != b.axis || meet(a.part, b.part);
+  const auto bytes_of = [](const Access& each) {
+    return Interval{each.part.first * each.pitch, each.part.count * each.pitch};
+  };
+  return a.pitch == 0 || b.pitch == 0 || meet(bytes_of(a), bytes_of(b));
+}
+
+// Lists each task's accesses. It must see the tasks in their first order.
+class AccessFinder {
+ public:
+  explicit AccessFinder(const Graph& graph) : graph_(graph) {}
+
+  std::vector<Access> operator()(const Task& task) {
+    const auto of_exchange = [&](const auto& action) {
+      return of_chunk(task, action.exchange, action.chunk);
+    };
+    return std::visit(Overloaded{[&](const Launch& launch) { return of_launch(launch); },
+                                 [&](const Copy&) {
+                                   return std::vector<Access>{
+                                       {task.from.buffer, false, arrays_[task.from.buffer]},
+                                       {task.to.buffer, true, ++arrays_[task.to.buffer]}};
+                                 },
+                                 [&](const AwaitClearToSend&) {
+                                   // From here on, peers write anywhere in the receive buffer.
+                                   return std::vector<Access>{{task.to.buffer, true, -1}};
+                                 },
+                                 [](const ClearToSend&) { return std::vector<Access>{}; }, of_exchange},
+                      task.action);
+  }
+
+ private:
+  std::vector<Access> of_launch(const Launch& launch) {
+    const bool is_new = std::exchange(last_pass_, launch.pass) != launch.pass;
+    std::vector<Access> accesses;
+    for (const PassStep& step : graph_.resources.run_with(launch.pass)) {
+      const auto& [pass, from, to] = step.placed;
+      if (is_new && from != to) ++arrays_[to];
+      Access load{from, false, arrays_[from]};
+      Access store{to, true, arrays_[to]};
+      if (launch.lines) {
+        load.axis = store.axis = step.plan.lines.slowest_axis;
+        load.part = store.part = step.part_of(*launch.lines);
+        load.pitch = slowest_pitch(pass.source, pass.load, step.plan.lines.slowest_axis);
+        store.pitch = slowest_pitch(pass.target, pass.store, step.plan.lines.slowest_axis);
+      }
+      accesses.insert(accesses.end(), {load, store});
+    }
+    return accesses;
+  }
+
+  // A chunk is under way from its Send to its Receive, so both tasks touch both of its ends.
+  std::vector<Access> of_chunk(const Task& task, std::size_t position, int chunk) {
+    const Exchange& exchange = graph_.exchanges[position];
+    const ChunkPlan& chunks = exchange.chunks;
+    if (std::exchange(last_exchange_, position) != position && !exchange.stores) ++arrays_[task.to.buffer];
+    Access sent{task.from.buffer, false, arrays_[task.from.buffer]};
+    Access received{task.to.buffer, true, arrays_[task.to.buffer]};
+    if (chunks.sender_axis && !exchange.sends.empty()) {
+      const Segment& any = exchange.sends.front();
+      sent.axis = chunks.sender_axis;
+      sent.part = chunks.rows(any.box.shape[*chunks.sender_axis], chunk);
+      sent.pitch = any.pitch;
+    }
+    if (chunks.receiver_axis && !exchange.receives.empty()) {
+      const Segment& any = exchange.receives.front();
+      const Index extent = any.box.shape[*chunks.receiver_axis];
+      received.axis = chunks.receiver_axis;
+      received.part = chunks.by_columns > 0 ? chunks.columns(extent, chunk) : chunks.rows(extent, chunk);
+      received.pitch = any.pitch;
+    }
+    return {sent, received};
+  }
+
+  const Graph& graph_;
+  std::map<BufferId, int> arrays_;
+  std::optional<std::size_t> last_pass_;
+  std::optional<std::size_t> last_exchange_;
+};
+
+// For each task, earlier ones that must stay before it.
+using Prerequisites = std::vector<std::vector<std::size_t>>;
+
+Prerequisites needs_by_memory(const Graph& graph, const std::vector<Task>& tasks) {
+  AccessFinder accesses_of(graph);
+  std::vector<std::vector<Access>> accesses;
+  Prerequisites needs;
+  for (const Task& task : tasks) {
+    const std::vector<Access> mine = accesses_of(task);
+    std::vector<std::size_t>& earlier = needs.emplace_back();
+    for (std::size_t other = 0; other < accesses.size(); ++other) {
+      if (std::ranges::find_first_of(mine, accesses[other], conflict) != mine.end()) earlier.push_back(other);
+    }
+    accesses.push_back(mine);
+  }
+  return needs;
+}
+
+// Ranks have different buffers, and so come to different orders. These rules keep them from waiting for each
+// other: chunks go in order, no rank waits in an exchange before it has sent all of the earlier ones, and the
+// messages of two exchanges never mix.
+void add_needs_of_protocol(const Graph& graph, const std::vector<Task>& tasks, Prerequisites& needs) {
+  std::optional<std::size_t> last_send;
+  std::optional<std::size_t> last_receive;
+  std::optional<std::size_t> first_send;
+  std::optional<std::size_t> last_message;
+  std::optional<std::size_t> last_copy;
+  std::optional<std::size_t> last_earlier_send;
+  for (std::size_t i = 0; i < tasks.size(); ++i) {
+    const auto need = [&](std::optional<std::size_t> task) {
+      if (task) needs[i].push_back(*task);
+    };
+    if (std::holds_alternative<AwaitClearToSend>(tasks[i].action)) {
+      need(last_send);
+      // Copies raise their flags from another stream, and a later exchange's flag must not overtake those.
+      need(last_copy);
+    } else if (const auto* send = std::get_if<Send>(&tasks[i].action)) {
+      const Exchange& exchange = graph.exchanges[send->exchange];
+      if (send->chunk == 0) last_earlier_send = last_send;
+      need(send->chunk == 0 ? std::exchange(first_send, i) : last_send);
+      if (send->chunk + 1 == exchange.chunks.count) need(last_earlier_send);
+      if (exchange.needs_messages) need(last_message);
+      last_send = i;
+    } else if (const auto* receive = std::get_if<Receive>(&tasks[i].action)) {
+      const Exchange& exchange = graph.exchanges[receive->exchange];
+      need(receive->chunk == 0 ? last_earlier_send : last_receive);
+      // An exchange's sends come just before its receives.
+      need(i - exchange.chunks.count);
+      if (exchange.needs_messages) last_message = i;
+      if (exchange.copies_to_peers()) last_copy = i;
+      last_receive = i;
+    }
+  }
+}
+
+// Where nothing comes between two chunks of a pass, one launch does both.
+void append(std::vector<Task>& tasks, const Task& task) {
+  const auto* launch = std::get_if<Launch>(&task.action);
+  auto* before = tasks.empty() ? nullptr : std::get_if<Launch>(&tasks.back().action);
+  if (launch != nullptr && before != nullptr && before->pass == launch->pass && before->lines &&
+      launch->lines && before->lines->end() == launch->lines->first) {
+    before->lines->count += launch->lines->count;
+  } else {
+    tasks.push_back(task);
+  }
+}
+
+// Chunks that cross a link leave as soon as they can, after only the tasks that they need. Before the stream
+// waits for one to arrive, it gets all the work that is ready.
+class Order {
+ public:
+  Order(const Graph& graph, const std::vector<Task>& tasks, Prerequisites needs)
+      : graph_(graph), tasks_(tasks), needs_(std::move(needs)), is_placed_(tasks.size()) {
+    for (std::vector<std::size_t>& earlier : needs_) std::ranges::sort(earlier);
+  }
+
+  std::vector<Task> take() {
+    for (std::size_t task = 0; task < tasks_.size(); ++task) {
+      if (crosses_link<Send>(task)) place(task);
+    }
+    for (std::size_t task = 0; task < tasks_.size(); ++task) place(task);
+    return std::move(placed_);
+  }
+
+ private:
+  template <class Action>
+  [[nodiscard]] bool crosses_link(std::size_t task) const {
+    const auto* action = std::get_if<Action>(&tasks_[task].action);
+    return action != nullptr && !graph_.exchanges[action->exchange].stores;
+  }
+
+  void place(std::size_t task) {
+    if (is_placed_[task]) return;
+    for (const std::size_t earlier : needs_[task]) place(earlier);
+    if (crosses_link<Receive>(task)) place_what_is_ready();
+    if (is_placed_[task]) return;
+    is_placed_[task] = true;
+    append(placed_, tasks_[task]);
+  }
+
+  void place_what_is_ready() {
+    for (std::size_t task = 0; task < tasks_.size(); ++task) {
+      const bool is_ready =
+          std::ranges::all_of(needs_[task], [&](std::size_t earlier) { return is_placed_[earlier]; });
+      if (is_ready && !crosses_link<Receive>(task)) place(task);
+    }
+  }
+
+  const Graph& graph_;
+  const std::vector<Task>& tasks_;
+  Prerequisites needs_;
+  std::vector<bool> is_placed_;
+  std::vector<Task> placed_;
+};
+
+// For the report: the passes of which some chunk is queued while a chunk of an exchange is under way.
+void name_overlaps(CallGraph& call) {
+  std::set<std::size_t> overlapping;
+  int under_way = 0;
+  for (const Task& task : call.tasks) {
+    if (std::holds_alternative<Send>(task.action)) ++under_way;
+    if (std::holds_alternative<Receive>(task.action)) --under_way;
+    if (std::holds_alternative<Launch>(task.action) && under_way > 0) overlapping.insert(task.phase);
+  }
+  for (const std::size_t phase : overlapping) call.phases[phase].name += ", during an exchange";
+}
+
+}  // namespace
+
+void overlap(const Graph& graph, CallGraph& call) {
+  const auto has_chunks = [&](const PlacedExchange& placed) {
+    return graph.exchanges[placed.exchange].chunks.count > 1;
+  };
+  if (std::ranges::none_of(exchanges_of(call), has_chunks)) return;
+  const std::vector<Task> tasks = std::exchange(call.tasks, {});
+  Prerequisites needs = needs_by_memory(graph, tasks);
+  add_needs_of_protocol(graph, tasks, needs);
+
+  call.tasks = Order(graph, tasks, std::move(needs)).take();
+  name_overlaps(call);
+}
+
+}  // namespace weft

@@ -68,7 +68,8 @@ AllocatedPlan::AllocatedPlan(const Communicator& comm, const Device& device, con
             .buffers = buffers,
             .host_bytes = host_bytes + buffers.total,
             .report = job_->report(),
-            .tolerance = machine.tolerance};
+            .tolerance = machine.tolerance,
+            .wire_bits = wire_bits_in(graph.call(Direction::forward).phases)};
   Bytes sent = 0;
   for (const Phase& step : graph.call(Direction::forward).phases) sent += step.is_exchange ? step.bytes : 0;
   for (const Bytes each : comm.gather(sent)) setup_.bytes_sent += each;

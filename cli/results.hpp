@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -41,6 +42,8 @@ struct Setup {
   std::optional<double> tolerance{};
   /// What all ranks send to others in one forward transform.
   Bytes bytes_sent = 0;
+  /// The bits of a mantissa in those exchanges, or 0 if all values are exact.
+  int wire_bits = 0;
 
   /// What carries messages between nodes while `peer` serves within them.
   [[nodiscard]] std::optional<Transport> transport_between_nodes() const {
@@ -48,6 +51,11 @@ struct Setup {
     return topology.message_transport;
   }
 };
+
+/// For Setup::wire_bits.
+inline int wire_bits_in(const std::vector<Phase>& steps) {
+  return steps.empty() ? 0 : std::ranges::max(steps, {}, &Phase::wire_bits).wire_bits;
+}
 
 struct TransformResult {
   Location input{};

@@ -39,6 +39,7 @@ Json json_of(const std::vector<Phase>& steps) {
     list.push_back({{"name", step.name},
                     {"is_exchange", step.is_exchange},
                     {"bytes", step.bytes},
+                    {"wire_bits", step.wire_bits},
                     {"seconds", step.seconds}});
   }
   return list;
@@ -55,6 +56,7 @@ Json json_of(const Transform& transform, const Setup& setup) {
           {"modes", transform.modes.empty() ? Json() : Json(transform.modes)},
           {"tolerance", setup.tolerance ? Json(*setup.tolerance) : Json()},
           {"bytes_sent", setup.bytes_sent},
+          {"wire_bits", setup.wire_bits},
           {"device", json_of(setup.device)},
           {"ranks", setup.ranks},
           {"grid", Json::array({setup.grid.p, setup.grid.q})},

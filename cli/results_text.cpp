@@ -36,10 +36,14 @@ std::string transport_rows(const Setup& setup) {
     name += fmt::format(" within nodes, {} between them", name_of(*between));
   std::string rows = row("transport", name);
   for (const std::string& reason : setup.topology.reasons) rows += row("", reason);
-  return rows +
-         row("sent",
-             fmt::format("{} in one transform{}", format_bytes(setup.bytes_sent),
-                         setup.tolerance ? fmt::format(", for a tolerance of {:g}", *setup.tolerance) : ""));
+  std::string sent = format_bytes(setup.bytes_sent) + " in one transform";
+  if (setup.tolerance) {
+    sent += fmt::format(
+        ", {} for a tolerance of {:g}",
+        setup.wire_bits > 0 ? fmt::format("with mantissas of {} bits", setup.wire_bits) : "as exact values",
+        *setup.tolerance);
+  }
+  return rows + row("sent", sent);
 }
 
 std::string step_table(std::string_view direction, const std::vector<Phase>& steps, int repeats) {

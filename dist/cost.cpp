@@ -8,7 +8,9 @@
 #include "core/arithmetic.hpp"
 #include "core/element.hpp"
 #include "core/transform.hpp"
+#include "core/wire_format.hpp"
 #include "dist/pass_cost.hpp"
+#include "dist/wire_bits.hpp"
 #include "transpose/exchange.hpp"
 
 namespace weft {
@@ -47,8 +49,9 @@ class ExchangeModel {
 
   [[nodiscard]] ProcessGroup all() const { return {0, 1, topology_.ranks()}; }
 
-  /// For this row or column, and all like it. `held` is a rank's box, its own segment included.
-  ExchangeCost cost(Bytes held, const ProcessGroup& group) {
+  /// For this row or column, and all like it. `held` is a rank's box, its own segment included, and
+  /// the wire format shrinks it by the factor `packing`.
+  ExchangeCost cost(Bytes held, double packing, const ProcessGroup& group) {
     const auto [known, is_new] = reach_.try_emplace({group.step, group.size});
     if (is_new) known->second = {fewest_near(group), spans_peer_groups(group, topology_.peer_group_of)};
     const int near = known->second.fewest_near - 1;
@@ -58,7 +61,7 @@ class ExchangeModel {
 
     // The ranks of a device share its links, and as peers they reach each other without any.
     const int sharers = machine_.ranks_on_device;
-    const double segments = static_cast<double>(held) / group.size * sharers;
+    const double segments = static_cast<double>(held) * packing / group.size * sharers;
     const double off_device = has_peers_ ? std::max(0.0, 1 - (sharers - 1.0) / (node_ranks_ - 1)) : 1;
     const double within = near * off_device * segments / machine_.rates.within_node;
     const double between = far * segments / machine_.rates.network;
@@ -102,7 +105,7 @@ class ExchangeModel {
   std::map<std::pair<int, int>, Reach> reach_;
 };
 
-// A call in the fast mode. No box is larger than rank 0's.
+// A call without what added_seconds() counts. No box is larger than rank 0's.
 class CallModel {
  public:
   CallModel(const Problem& problem, const Topology& topology, const Machine& machine)
@@ -111,19 +114,21 @@ class CallModel {
         passes_(problem.transform, machine),
         exchanges_(topology, machine) {}
 
-  Prediction predict(const Decomposition& decomposition, Placement placement) {
+  Prediction predict(const Decomposition& decomposition, Placement placement, Mode mode) {
+    const double packing = mode == Mode::streamed ? 1 : packing_of(decomposition);
     const std::size_t last = decomposition.stages.size() - 1;
     std::vector<ExchangeCost> transposes;
     for (std::size_t stage = 0; stage < last; ++stage) {
       const Bytes held =
           std::max(bytes_held(decomposition, stage, stage), bytes_held(decomposition, stage + 1, stage));
-      transposes.push_back(exchanges_.cost(held, decomposition.axis_swap(stage, stage + 1, 0).group));
+      transposes.push_back(
+          exchanges_.cost(held, packing, decomposition.axis_swap(stage, stage + 1, 0).group));
     }
     Prediction prediction = overlapped(decomposition, transposes, placement);
     // A caller's own boxes take a copy at each end of one more exchange.
     const auto add_reshape = [&](std::size_t stage) {
       const Bytes held = bytes_held(decomposition, stage, stage);
-      const ExchangeCost exchange = exchanges_.cost(held, exchanges_.all());
+      const ExchangeCost exchange = exchanges_.cost(held, packing, exchanges_.all());
       prediction.passes += 2 * copy_seconds(static_cast<double>(held), machine_);
       prediction.exposed_exchange += exchange.seconds + exchange.lead;
       prediction.transfers += exchange.transfers;
@@ -135,6 +140,14 @@ class CallModel {
   }
 
  private:
+  [[nodiscard]] double packing_of(const Decomposition& decomposition) const {
+    const WireFormat wire{wire_bits(problem_, decomposition)};
+    if (!wire) return 1;
+    const Element element = output_element(problem_.transform);
+    return static_cast<double>(slots_for_values(kGroupSize) * wire.slot_bytes(element)) /
+           static_cast<double>(kGroupSize * bytes_of(element));
+  }
+
   // In a stage's pencils, once the passes of the stage `done` have run.
   [[nodiscard]] Bytes bytes_held(const Decomposition& decomposition, std::size_t stage,
                                  std::size_t done) const {
@@ -206,7 +219,8 @@ class CallModel {
 
 Prediction predict(const Problem& problem, const Decomposition& decomposition, const Topology& topology,
                    const Candidate& candidate, const Machine& machine) {
-  Prediction prediction = CallModel(problem, topology, machine).predict(decomposition, candidate.placement);
+  Prediction prediction =
+      CallModel(problem, topology, machine).predict(decomposition, candidate.placement, candidate.mode);
   prediction.passes += added_seconds(problem, topology.ranks(), candidate, machine);
   return prediction;
 }
@@ -226,7 +240,8 @@ std::vector<Decomposition> rank_decompositions(const Problem& problem, const Top
     const double factor = imbalance > 2 && !has_boxes ? imbalance : 1;
     // As floats, sums that differ only in their order tie, and the conventional one stays first. All
     // placements are ranked as one, so that they give the same boxes.
-    each.seconds = static_cast<float>(factor * model.predict(each, Placement::out_of_place).seconds());
+    each.seconds =
+        static_cast<float>(factor * model.predict(each, Placement::out_of_place, Mode::fast).seconds());
   }
   std::ranges::stable_sort(all, {}, &Decomposition::seconds);
   return all;

@@ -207,6 +207,14 @@ TEST_F(Commands, BenchShowsEachStep) {
                                                 HasSubstr("960 B  exchange among 2 ranks")));
 }
 
+TEST_F(Commands, BenchGivesTheBitsAndTheBytesOfATolerance) {
+  const Json json = json_from(
+      2, {"bench", "--shape", "32x32x32", "--grid", "2x1", "--tolerance", "1e-3", "--repeats", "1"});
+  EXPECT_EQ(json.at("tolerance"), 1e-3);
+  EXPECT_EQ(json.at("wire_bits"), 16);
+  EXPECT_EQ(json.at("bytes_sent"), 128_KiB * 17 / 32);
+}
+
 TEST_F(Commands, BenchProfilesInPlaceAndWithEmptyRanks) {
   const Json json = json_from(3, {"bench", "--shape", "2x5", "--kind", "r2c", "--placement", "in-place"});
   EXPECT_THAT(json.at("forward_steps").at(0).at("name").get<std::string>(), HasSubstr("axis 1: r2c"));

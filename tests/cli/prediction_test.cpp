@@ -137,6 +137,26 @@ TEST(Prediction, CountsOnlyTheModesThatAreKept) {
   EXPECT_TRUE(Json::parse(as_json(all)).at("modes").is_null());
 }
 
+TEST(Prediction, CountsTheBitsThatAToleranceLeaves) {
+  const std::string job = " --gpu h200 --ranks 2 --transport mpi";
+  for (const auto& [array, tolerance, bits] :
+       {std::tuple("1024x512x512", "1e-3", 16), std::tuple("512x512x512 --precision f64", "1e-7", 32)}) {
+    const PlanResult exact = plan(array + job);
+    const PlanResult packed = plan(array + job + " --tolerance " + tolerance);
+    // Half the bits, and an exponent for each 16 values.
+    EXPECT_DOUBLE_EQ(packed.predicted.transfers, exact.predicted.transfers * 17 / 32);
+    const Json json = Json::parse(as_json(packed));
+    EXPECT_EQ(json.at("bytes_sent"), 1_GiB * 17 / 32);
+    EXPECT_EQ(json.at("wire_bits"), bits);
+    EXPECT_EQ(json.at("tolerance"), std::stod(tolerance));
+    EXPECT_THAT(as_text(packed),
+                HasSubstr(fmt::format("544 MiB in one transform, with mantissas of {} bits", bits)));
+  }
+  const std::string streamed = "1024x512x512 --mode streamed" + job;
+  EXPECT_EQ(milliseconds(streamed + " --tolerance 1e-3"), milliseconds(streamed));
+  EXPECT_EQ(plan(streamed + " --tolerance 1e-3").setup.wire_bits, 0);
+}
+
 TEST(Prediction, IsWhatTheChooserRanksBy) {
   const std::string job = "1024x1024x1024 --gpu h100 --ranks 64 --placement out-of-place ";
   std::vector<Grid> chosen;

@@ -202,10 +202,13 @@ TEST_F(Program, ChecksLeanAndStreamedPlans) {
 }
 
 TEST_F(Program, HoldsACaseToItsTolerance) {
-  const std::string slabs = " --shape 6x10 --ranks 2 --results r.jsonl";
-  EXPECT_EQ(run(kVerify + slabs + " --modes 4x7 --tolerance 1e-3 --data huge"), 0);
-  EXPECT_EQ(run(faulty("twiddle=tolerance") + slabs + " --tolerance 1e-6"), 1);
-  EXPECT_THAT(outcomes(), ElementsAre(passed(), failed("in the L2 norm, and the tolerance is 1.00e-06")));
+  const std::string slabs = " --ranks 2 --results r.jsonl";
+  EXPECT_EQ(run(kVerify + slabs + " --shape 6x10 --modes 4x7 --tolerance 1e-3 --data huge"), 0);
+  // Shorter lines have no table of twiddles.
+  EXPECT_EQ(run(faulty("twiddle=tolerance") + slabs + " --shape 2x360 --kind none,c2c --tolerance 1e-6"), 1);
+  ASSERT_THAT(outcomes(), ElementsAre(passed(), failed("in the L2 norm, and the tolerance is 1.00e-06")));
+  // The error of 16 bits, far above that of an exact exchange, shows that the plan was given the tolerance.
+  EXPECT_GT(worst_errors(outcomes().front()).value_or(Errors{}).l2, 2e-6);
 }
 
 TEST_F(Program, ATeamThatItStartsIsReplacedAfterAFault) {

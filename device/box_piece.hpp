@@ -79,8 +79,8 @@ struct Runs {
   [[nodiscard]] Runs part(Interval runs, Interval within) const {
     return {offset + runs.first * pitch + within.first, within.count, runs.count, pitch};
   }
-  friend Runs operator+(Runs runs, Bytes bytes) {
-    runs.offset += bytes;
+  friend Runs operator+(Runs runs, Bytes distance) {
+    runs.offset += distance;
     return runs;
   }
 };

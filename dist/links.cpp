@@ -157,7 +157,8 @@ void Links::copy_chunk(const Send& send, const Store& from, const Store& to, Str
 
 void Links::start(const Send& send, const Store& from, const Store& to, Stream stream) {
   const Exchange& exchange = graph_.exchanges[send.exchange];
-  if (exchange.needs_messages) message_transport_->post({exchange, from, to, stream}, send.chunk);
+  if (exchange.needs_messages)
+    message_transport_->post({exchange, from, to, stream, INFINITY, send.frees_all}, send.chunk);
   if (!exchange.stores) {
     filled_->record(std::exchange(stream, copy_stream_->stream()));
     filled_->hold(stream);

@@ -26,6 +26,8 @@ struct Copy {
 struct Send {
   std::size_t exchange = 0;
   int chunk = 0;
+  /// For a first chunk: no task uses the receive buffer any more, so the later chunks may arrive from now on.
+  bool frees_all = false;
 };
 
 /// Later tasks find this chunk of every segment in the receive buffer, and may overwrite what was sent.

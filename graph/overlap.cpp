@@ -221,6 +221,23 @@ class Order {
   std::vector<Task> placed_;
 };
 
+void mark_free_receive_buffers(const Graph& graph, std::vector<Task>& tasks) {
+  for (auto first = tasks.begin(); first != tasks.end(); ++first) {
+    auto* const send = std::get_if<Send>(&first->action);
+    if (send == nullptr || send->chunk > 0) continue;
+    int left = graph.exchanges[send->exchange].chunks.count;
+    for (auto task = first; left > 0; ++task) {
+      const auto* later = std::get_if<Send>(&task->action);
+      if (later != nullptr && later->exchange == send->exchange) {
+        --left;
+      } else if (graph.touches(*task, first->to.buffer)) {
+        break;
+      }
+    }
+    send->frees_all = left == 0;
+  }
+}
+
 // For the report: the passes of which some chunk is queued while a chunk of an exchange is under way.
 void name_overlaps(CallGraph& call) {
   std::set<std::size_t> overlapping;
@@ -245,6 +262,7 @@ void overlap(const Graph& graph, CallGraph& call) {
   add_needs_of_protocol(graph, tasks, needs);
 
   call.tasks = Order(graph, tasks, std::move(needs)).take();
+  mark_free_receive_buffers(graph, call.tasks);
   name_overlaps(call);
 }
 

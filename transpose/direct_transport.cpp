@@ -34,7 +34,10 @@ class DirectTransport final : public MessageTransport {
         posted_(driver),
         requests_{Requests(world), Requests(world)} {}
 
-  void post(const ExchangeBuffers& buffers, int chunk) override { posted_.add(buffers, chunk); }
+  void post(const ExchangeBuffers& buffers, int chunk) override {
+    posted_.add(buffers, chunk);
+    advance();
+  }
 
   void complete(const ExchangeBuffers& buffers) override {
     const auto is_done = [&] {

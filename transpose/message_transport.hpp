@@ -23,6 +23,8 @@ struct ExchangeBuffers {
   Stream stream;
   /// The seconds that the host waits for messages. In a call, a slow rank is no fault.
   double patience = INFINITY;
+  /// With a first chunk: the stream has no more use for the memory of any chunk that is received.
+  bool frees_all = false;
 
   /// Where a message lies.
   [[nodiscard]] Address outgoing(ByteRange range) const { return send.place_of(range.offset, range.bytes); }

@@ -111,7 +111,16 @@ class StagedTransport final : public MessageTransport {
     }
   }
 
-  void post(const ExchangeBuffers& buffers, int chunk) override { posted_.add(buffers, chunk); }
+  // The host sees a first chunk off before it queues more passes. The link then starts at once. And where
+  // ranks take turns on a GPU, each can receive while another computes.
+  void post(const ExchangeBuffers& buffers, int chunk) override {
+    posted_.add(buffers, chunk);
+    const auto may_go_on = [&] {
+      advance();
+      return !buffers.frees_all || filled_ == posted_.count();
+    };
+    wait_until(may_go_on, pace_for(driver_));
+  }
 
   void complete(const ExchangeBuffers& buffers) override {
     const Index chunk = completed_++;
@@ -131,7 +140,10 @@ class StagedTransport final : public MessageTransport {
     for (const auto& each : slots_) each->requests.check_running();
     // No copy is queued behind an event. One from or to an overflow buffer on the host would block until its
     // turn, and notice no fault.
-    while (posted_.is_filled(filled_)) ++filled_;
+    for (; posted_.is_filled(filled_); ++filled_) {
+      const ExchangeBuffers& buffers = posted_[filled_].buffers;
+      freed_ = std::max(freed_, filled_ + (buffers.frees_all ? buffers.exchange.chunks.count : 1));
+    }
     advance_sending();
     advance_receiving();
   }
@@ -253,7 +265,7 @@ class StagedTransport final : public MessageTransport {
         if (is_sent_alone(peer)) slot(chunk).requests.receive(host, runs.total(), peer);
       });
     }
-    const Index receivable = uses_alltoallv() ? done_.sent : std::min(begun_.receives, filled_);
+    const Index receivable = uses_alltoallv() ? done_.sent : std::min(begun_.receives, freed_);
     for (Index& chunk = begun_.uploads;
          chunk < receivable && slot(chunk).requests.have_arrived() && rings_are_ready(Way::in, chunk);
          ++chunk) {
@@ -274,6 +286,8 @@ class StagedTransport final : public MessageTransport {
   ChunkEvents uploaded_;
   /// How many chunks have come to each step.
   Index filled_ = 0;
+  /// The memory that they are received into is free.
+  Index freed_ = 0;
   struct {
     Index downloads = 0;
     Index sends = 0;

@@ -298,9 +298,12 @@ class PaperRank {
         all_[segment.peer].inbox_[{exchange.number, send.chunk, exchange.rank}] = chunk;
       }
     }
+    const int last = send.frees_all ? exchange.chunks.count - 1 : send.chunk;
     for (const Segment& segment : exchange.receives) {
-      const Runs runs = chunk_of(exchange, segment, send.chunk);
-      if (arrives_late(exchange, segment)) write(task.to, runs, unit, Memory(runs.total(), kGarbage));
+      for (int chunk = send.chunk; chunk <= last && arrives_late(exchange, segment); ++chunk) {
+        const Runs runs = chunk_of(exchange, segment, chunk);
+        write(task.to, runs, unit, Memory(runs.total(), kGarbage));
+      }
     }
     sent_[exchange.number] = send.chunk + 1;
     return true;

@@ -66,11 +66,12 @@ void add_pass(GraphBuilder& builder, std::size_t pass, const ChunkEnds& ends,
     builder.add_launch({pass, {}, exchange});
     return;
   }
-  Index first = 0;
-  for (const Index end : found->second) {
-    if (end > first) builder.add_launch({pass, step.lines_at({first, end - first}), exchange});
-    first = end;
-  }
+  // Another pass of the stage may change the length of that axis.
+  const Index length = step.placed.pass.source.shape[found->first];
+  std::set<Index> own_ends = found->second;
+  own_ends.insert(length);
+  for (Index first = 0; first < length; first = *own_ends.upper_bound(first))
+    builder.add_launch({pass, step.lines_at({first, *own_ends.upper_bound(first) - first}), exchange});
 }
 
 // A stage's passes, and the exchange after them.

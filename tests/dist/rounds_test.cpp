@@ -111,6 +111,21 @@ TEST(OnPaper, LongSegmentsOverlapInEveryLayout) {
   }
 }
 
+// The first pass after the exchange lengthens the axis by which the second one advances.
+TEST(OnPaper, APassMayChangeTheAxisOfTheChunks) {
+  for (const Transform& transform : {Transform{{6, 4, 5}, {r2c, c2c, dct2}, f32, Norm::none},
+                                     {{6, 4, 5}, {c2c}, cf32, Norm::none, {4, 4, 5}}}) {
+    Problem problem{checked(transform)};
+    for (int rank = 0; rank < 2; ++rank)
+      problem.input_boxes.push_back(slice(whole(transform.shape), 1, rank, 2));
+    problem.whole_axes = {0};
+    Topology topology = uniform_topology(2, 1, false, Transport::mpi);
+    topology.least_chunk = 16;
+    Dice dice(1);
+    EXPECT_LT(error_on_paper(problem.transform, all_graphs(problem, topology, Grid{2, 1}, {}), dice), 1);
+  }
+}
+
 // The random problems are too small for strips that are cut on sectors.
 TEST(Rounds, OfWideStripsGiveTheRightValues) {
   for (const Transform& transform : {Transform{{5, 4, 104}},

@@ -35,11 +35,11 @@ INLINE void NAMED(store_exponent)(GLOBAL char* slot, REAL re_shift, REAL im_shif
   NAMED(store_parts)(slot, (MANTISSA)re_shift, (MANTISSA)im_shift);
 }
 
-INLINE void NAMED(store)(GLOBAL char* slot, REAL re, REAL im, REAL re_shift, REAL im_shift) {
+INLINE_ON_GPU void NAMED(store)(GLOBAL char* slot, REAL re, REAL im, REAL re_shift, REAL im_shift) {
   NAMED(store_parts)(slot, NAMED(mantissa)(re, re_shift), NAMED(mantissa)(im, im_shift));
 }
 
-INLINE REAL NAMED(load)(GLOBAL const char* slot, GLOBAL const char* exponent, i32 part) {
+INLINE_ON_GPU REAL NAMED(load)(GLOBAL const char* slot, GLOBAL const char* exponent, i32 part) {
   const MANTISSA mantissa = NAMED(load_part)(slot, part);
   const REAL finite = ldexp((REAL)mantissa, -(i32)NAMED(load_part)(exponent, part));
   return mantissa > -TOP && mantissa < TOP ? finite : (mantissa < -TOP ? (REAL)0 : (REAL)mantissa) * INFINITE;

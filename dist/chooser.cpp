@@ -44,6 +44,14 @@ std::vector<Decomposition> decompositions_for(const Request& request, const Topo
   return worth_trying(request.problem, ranked);
 }
 
+// No pass packs, unpacks or drops modes in place, so those need a buffer more to overlap an exchange. Any
+// other plan keeps to one share, unless the memory is the caller's and would lie idle.
+bool may_double_workspace(const Request& request, const Candidate& candidate) {
+  const Problem& problem = request.problem;
+  return candidate.keeps_overflow && candidate.divisor == 1 &&
+         (problem.tolerance || !problem.transform.modes.empty() || request.terms.workspace);
+}
+
 void add_transport_memory(Graph& graph, const Topology& topology, int rank) {
   MemoryUse& use = graph.memory;
   const Index neighbours = topology.peer_group_size(rank);
@@ -90,6 +98,8 @@ void Chooser::add_candidates(Residence residence, bool is_staged, int rank) {
       const auto add = [&](Placement placement) {
         candidate.placement = placement;
         candidate.least = least_needs(candidate, known);
+        if (may_double_workspace(request_, candidate))
+          candidates_.emplace_back(candidate).doubles_workspace = true;
         candidates_.push_back(candidate);
       };
       if (candidate.mode == Mode::fast) std::ranges::for_each(request_.preferred_placements, add);

@@ -151,19 +151,6 @@ Bytes most_fast_workspace(const Decomposition& decomposition, const Pipeline& pi
   return std::max(share, kLeastSharedBuffer) * (decomposition.stages.size() > 2 ? 2 : 1);
 }
 
-// No pass packs, unpacks or drops modes in place, so those need a buffer more to overlap an exchange.
-Bytes workspace_for_overlap(const Problem& problem, const Workload& workload) {
-  const auto can_overlap = [](const Pipeline& pipeline) {
-    return std::ranges::any_of(
-        pipeline.stages, [](const Stage& stage) { return stage.overlaps_next || stage.overlaps_previous; });
-  };
-  if (std::ranges::none_of(workload.pipelines, can_overlap)) return 0;
-  const Bytes usual = workload.most_workspace == kUnlimited ? workload.share : workload.most_workspace;
-  const bool is_packed = std::ranges::any_of(workload.pipelines.front().reshapes,
-                                             [](const Reshape& each) { return each.exchange.wire.bits > 0; });
-  return is_packed || !problem.transform.modes.empty() ? std::max(usual, 2 * workload.share) : usual;
-}
-
 }  // namespace
 
 Signature signature_of(const Problem& problem, const Decomposition& decomposition, int rank) {
@@ -204,7 +191,6 @@ Workload workload_of(const Problem& problem, const Decomposition& decomposition,
     workload.most_workspace = most_fast_workspace(decomposition, workload.pipelines.front(),
                                                   std::max(workload.share, workload.signature.capacity()));
   }
-  workload.workspace_for_overlap = workspace_for_overlap(problem, workload);
   return workload;
 }
 

@@ -12,10 +12,12 @@ struct Candidate {
   /// Pieces are this fraction of a share. In the fast mode, it is the scratch for long lines that shrinks.
   Index divisor = 1;
   /// In the fast mode, an overflow buffer stays on the device even if that takes the workspace past a share,
-  /// and the workspace is as large as overlap wants it.
+  /// and up to the usual size of workspace, overlap counts for more than memory.
   bool keeps_overflow = false;
   bool shares_workspace = false;
   Placement placement = Placement::out_of_place;
+  /// With `keeps_overflow`: the workspace may take two shares, if more passes then overlap an exchange.
+  bool doubles_workspace = false;
   /// For a job on several ranks: a position among its decompositions, and whether the transport is `mpi`
   /// in place of the best that there is.
   std::size_t decomposition = 0;

@@ -158,16 +158,26 @@ Graph with_tasks(const Workload& workload, const Limits& limits, const Candidate
   return graph;
 }
 
+Bytes workspace_for_overlap(const Workload& workload, const Candidate& candidate) {
+  const auto can_overlap = [](const Pipeline& pipeline) {
+    return std::ranges::any_of(
+        pipeline.stages, [](const Stage& stage) { return stage.overlaps_next || stage.overlaps_previous; });
+  };
+  if (!candidate.keeps_overflow || std::ranges::none_of(workload.pipelines, can_overlap)) return 0;
+  const Bytes usual = workload.most_workspace == kUnlimited ? workload.share : workload.most_workspace;
+  return std::max(usual, candidate.doubles_workspace ? 2 * workload.share : 0);
+}
+
 // The calls share their buffers. So an overflow buffer in one saves nothing if the other takes a second
 // workspace, and two that are each within a bound may be past it together.
 Graph with_least_workspace(const Workload& workload, const Limits& limits, const Candidate& candidate) {
   const auto under = [&](const WorkspaceRules& rules) {
     return with_tasks(workload, limits, candidate, rules);
   };
-  if (candidate.keeps_overflow && workload.workspace_for_overlap > 0) {
-    Graph roomy = under({workload.may_overflow, workload.most_workspace, workload.workspace_for_overlap});
+  if (const Bytes for_overlap = workspace_for_overlap(workload, candidate); for_overlap > 0) {
+    Graph roomy = under({workload.may_overflow, workload.most_workspace, for_overlap});
     const auto [first, second, scratch] = roomy.resources.buffers();
-    if (second == 0 || first + second <= workload.workspace_for_overlap) return roomy;
+    if (second == 0 || first + second <= for_overlap) return roomy;
   }
   Graph graph = under({workload.may_overflow, workload.most_workspace});
   if (graph.mode != Mode::fast || graph.resources.workspace[1] == 0) return graph;

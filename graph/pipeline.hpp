@@ -57,8 +57,6 @@ struct Workload {
   /// which a second one is worth a copy pass.
   bool may_overflow = false;
   Bytes most_workspace = kUnlimited;
-  /// What the workspace may grow to where the budget has room, if more passes then overlap an exchange.
-  Bytes workspace_for_overlap = 0;
 };
 
 }  // namespace weft

@@ -36,6 +36,7 @@ extern __shared__ __align__(16) char weft_shared_memory[];
 #define BARRIER() __syncthreads()
 #define ATOMIC_ADD(pointer, value) atomicAdd(pointer, value)
 #define INLINE __device__ __forceinline__
+#define INLINE_ON_GPU INLINE
 #define THREAD ((i32)threadIdx.x)
 #define BLOCK ((i32)blockIdx.x)
 )";

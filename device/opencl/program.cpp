@@ -67,8 +67,10 @@ __attribute__((noinline, returns_twice)) void forbid_inlining(void) { __asm__ vo
 std::mutex compiler_mutex;
 
 std::string prelude(cl_device_id device) {
-  return fmt::format("{}{}{}", kPlainPrelude, nvidia_sm(device) ? kPtxPrelude : kInPlaceOfPtx,
-                     is_pocl(device) && !describe(device).is_gpu ? kAgainstInlining : "");
+  const bool is_gpu = describe(device).is_gpu;
+  return fmt::format("{}#define INLINE_ON_GPU {}\n{}{}", kPlainPrelude, is_gpu ? "INLINE" : "FUNCTION",
+                     nvidia_sm(device) ? kPtxPrelude : kInPlaceOfPtx,
+                     is_pocl(device) && !is_gpu ? kAgainstInlining : "");
 }
 
 class LoadedKernel final : public Kernel {

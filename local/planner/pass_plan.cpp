@@ -237,6 +237,7 @@ PassPlan plan_pass(const Pass& pass, Limits limits, std::optional<BlockSize> blo
 }
 
 std::string describe(const PassPlan& plan) {
+  if (plan.kernels.front().role == Role::pack) return "copy into mantissas";
   if (plan.lines.kind == LineKind::copy) return describe_filtering(plan.lines) + "copy";
   const Tile& tile = plan.kernels.front().tile;
   std::string launch = fmt::format("{} {} and {} threads in a block", tile.lines,

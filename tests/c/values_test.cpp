@@ -193,6 +193,25 @@ TEST(Plan, KeepsAnAxisWhole) {
   EXPECT_THAT(std::span(info.input_box.shape).first(3), testing::ElementsAre(2, 2, 1));
 }
 
+TEST(Plan, KeepsSomeModesUnderATolerance) {
+  const std::array<std::int64_t, 2> modes{2, 4};
+  const weftfft_transform transform{
+      .shape = {2, 8}, .kinds = {WEFTFFT_DCT2}, .axes = 2, .element = WEFTFFT_F64, .modes = modes.data()};
+  const weftfft_options options{.tolerance = 1e-3};
+  OwnedPlan plan;
+  ok(weftfft_plan_create(device(), MPI_COMM_WORLD, &transform, &options, &plan));
+  weftfft_plan_info info;
+  ok(weftfft_plan_describe(plan, &info));
+  EXPECT_THAT(info.summary.report, HasSubstr("16-bit mantissas"));
+
+  const Doubles input(Values(8, 1));
+  const Doubles output(Values(4, 7));
+  ok(weftfft_plan_forward(plan, input, output, nullptr));
+  output.expect({rank() == 0 ? 64.0 : 0, 0, 0, 0});
+  OwnedPlan local;
+  EXPECT_EQ(weftfft_plan_create_local(device(), &transform, &options, &local), WEFTFFT_USAGE_ERROR);
+}
+
 TEST(NextFastLength, IsThatOfCpp) {
   std::int64_t length = 0;
   ok(weftfft_next_fast_length(1021, WEFTFFT_DST1, &length));

@@ -158,7 +158,7 @@ TEST_F(Nccl, OpensAndConnectsEachGroupWhilePlanning) {
   const auto buffer = driver_of(rank_device()).allocate(exchanges[1].send_bytes);
   const ExchangeBuffers buffers{exchanges[1], buffer->address(), buffer->address(), {}};
   message_transport->post(buffers, 0);
-  message_transport->complete(buffers, 0);
+  message_transport->complete(buffers);
   driver_of(rank_device()).finish({});
   message_transport.reset();
   EXPECT_THAT(take_calls(), ElementsAre(fmt::format("2: send 512 to {}", 1 - row),

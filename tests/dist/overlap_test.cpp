@@ -12,8 +12,10 @@ using enum Kind;
 
 const Limits kLargeGpu{.shared_bytes = 227_KiB};
 
-Graph roomy_graph(const Problem& problem, const Topology& topology, Grid grid) {
-  return graph_of(problem, topology, grid, 0, {.keeps_overflow = true}, kLargeGpu);
+Graph roomy_graph(const Problem& problem, const Topology& topology, Grid grid,
+                  bool doubles_workspace = false) {
+  return graph_of(problem, topology, grid, 0,
+                  {.keeps_overflow = true, .doubles_workspace = doubles_workspace}, kLargeGpu);
 }
 
 // The passes that run while no chunk is on a link, counted in whole passes.
@@ -50,10 +52,13 @@ TEST(Overlap, LeavesOnlyTheFirstAndTheLastChunkOfSlabs) {
         << describe(exact);
     EXPECT_LT(exposed_passes(exact, Direction::inverse), 1.3) << describe(exact);
 
+    const Graph doubled = roomy_graph(problem, topology, {4, 1}, true);
     problem.tolerance = 1e-3;
-    const Graph packed = roomy_graph(problem, topology, {4, 1});
-    for (const Direction direction : kDirections)
+    const Graph packed = roomy_graph(problem, topology, {4, 1}, true);
+    for (const Direction direction : kDirections) {
+      EXPECT_LT(exposed_passes(doubled, direction), 0.4) << describe(doubled);
       EXPECT_LT(exposed_passes(packed, direction), 0.4) << describe(packed);
+    }
     EXPECT_LT(packed.memory.workspace, 2_GiB * 11 / 10);
   }
 }

@@ -99,6 +99,21 @@ TEST_P(RandomJob, RedistributesToAnyBoxes) {
   }
 }
 
+TEST(SecondWorkspace, IsTakenForOverlapWhereTheCallerHasGivenIt) {
+  Limits limits = limits_of(rank_device());
+  limits.least_chunk = 256;
+  const Device device = with_limits(rank_device(), limits);
+  const Transform transform{{64, 32, 4}};
+  const Bytes share = product(transform.shape) * bytes_of(cf32) / world().size();
+  for (const Index shares : {0, 1, 2}) {
+    Options options{.grid = Grid{world().size(), 1}, .transport = Transport::mpi};
+    if (shares > 0) options.workspace = Workspace(device, shares * share);
+    Plan plan(device, MPI_COMM_WORLD, transform, options);
+    EXPECT_EQ(plan.memory().workspace, std::max<Index>(1, shares) * share) << plan.report();
+    if (shares == 2) expect_right(plan, device, transform, Placement::out_of_place);
+  }
+}
+
 TEST(ManyNodes, CopyToTheirFewPeers) {
   if (!can_use_peers() || test_transport().value_or(Transport::peer) != Transport::peer)
     GTEST_SKIP() << "No peers.";

@@ -104,8 +104,8 @@ TEST(OnPaper, LongSegmentsOverlapInEveryLayout) {
     const Grid grid{static_cast<int>(dice.between(2, 3)), static_cast<int>(dice.between(1, 2))};
     Topology topology = uniform_topology(grid.p * grid.q, dice.one_in(2) ? grid.q : 1, true, Transport::nccl);
     topology.least_chunk = 16;
-    const std::vector<Graph> graphs =
-        all_graphs(problem, topology, grid, {.keeps_overflow = !dice.one_in(4)});
+    const std::vector<Graph> graphs = all_graphs(
+        problem, topology, grid, {.keeps_overflow = !dice.one_in(4), .doubles_workspace = seed % 2 == 0});
     SCOPED_TRACE(fmt::format("seed {}: {}", seed, describe(graphs[0])));
     ASSERT_NO_THROW(EXPECT_LT(error_on_paper(problem.transform, graphs, dice), 1));
   }

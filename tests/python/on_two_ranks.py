@@ -85,6 +85,23 @@ def check_redistribute():
     np.testing.assert_array_equal(move.run(X[LOPSIDED]), X[with_halo], strict=True)
 
 
+def check_modes_and_tolerance():
+    plan = Plan(X.shape, "r2c", "float64", modes=(5, 4, 6), output_box=np.s_[: 5 * comm.rank], **ON)
+    kept = scipy.fft.rfftn(X)[np.ix_([0, 1, 2, -2, -1], [0, 1, -2, -1], range(4))]
+    assert_same(plan.forward(X[plan.input_box]), kept[plan.output_box])
+    np.testing.assert_allclose(plan.frequencies()[1].ravel() * 6, [0, 1, -2, -1])
+
+    rows = np.s_[3 * comm.rank : 3 + 4 * comm.rank]
+    move = Redistribute(X.shape, LOPSIDED, rows, X.dtype, tolerance=np.float32(1e-3), **ON)
+    assert 1e-7 < np.linalg.norm(move.run(X[LOPSIDED]) - X[rows]) / np.linalg.norm(X[rows]) < 1e-3
+    with pytest.raises(ValueError, match="can keep to no less than"):
+        Filter(X.shape, "r2c", multiplier="1", tolerance=on_rank_1(1e-9, 1e-3), **ON)
+    with pytest.raises(ValueError, match="can keep 1 to 7 modes"):
+        Plan(X.shape, modes=on_rank_1((8, 6, 10), X.shape), **ON)
+    with pytest.raises(ValueError, match="need a communicator"):
+        Plan(X.shape, tolerance=1e-3, device=device)
+
+
 def check_empty_device_arrays():
     mine = Array.from_numpy(device, X[LOPSIDED])
     plan = Plan(X.shape, "r2c", "float64", input_box=LOPSIDED, **ON)
@@ -163,6 +180,7 @@ check_closing()
 check_planning_fails_on_all_ranks()
 check_filter()
 check_redistribute()
+check_modes_and_tolerance()
 check_empty_device_arrays()
 check_calls_that_do_not_match()
 check_another_mpi_is_noticed()

@@ -45,8 +45,9 @@ std::vector<Decomposition> decompositions_for(const Request& request, const Topo
 }
 
 // No pass packs, unpacks or drops modes in place, so those need a buffer more to overlap an exchange. Any
-// other plan keeps to one share, unless the memory is the caller's and would lie idle.
-bool may_double_workspace(const Request& request, const Candidate& candidate) {
+// other fast plan keeps to one share, unless the memory is the caller's and would lie idle.
+bool may_spend_on_overlap(const Request& request, const Topology& topology, const Candidate& candidate) {
+  if (candidate.mode == Mode::lean) return topology.has_messages();
   const Problem& problem = request.problem;
   return candidate.keeps_overflow && candidate.divisor == 1 &&
          (problem.tolerance || !problem.transform.modes.empty() || request.terms.workspace);
@@ -98,8 +99,8 @@ void Chooser::add_candidates(Residence residence, bool is_staged, int rank) {
       const auto add = [&](Placement placement) {
         candidate.placement = placement;
         candidate.least = least_needs(candidate, known);
-        if (may_double_workspace(request_, candidate))
-          candidates_.emplace_back(candidate).doubles_workspace = true;
+        if (may_spend_on_overlap(request_, topology(candidate), candidate))
+          candidates_.emplace_back(candidate).spends_on_overlap = true;
         candidates_.push_back(candidate);
       };
       if (candidate.mode == Mode::fast) std::ranges::for_each(request_.preferred_placements, add);

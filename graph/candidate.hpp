@@ -16,8 +16,9 @@ struct Candidate {
   bool keeps_overflow = false;
   bool shares_workspace = false;
   Placement placement = Placement::out_of_place;
-  /// With `keeps_overflow`: the workspace may take two shares, if more passes then overlap an exchange.
-  bool doubles_workspace = false;
+  /// The fast mode may take two shares of workspace, if more passes then overlap an exchange. The lean mode
+  /// has two rounds of half the size under way, whose tables are twice as large.
+  bool spends_on_overlap = false;
   /// For a job on several ranks: a position among its decompositions, and whether the transport is `mpi`
   /// in place of the best that there is.
   std::size_t decomposition = 0;

@@ -164,8 +164,14 @@ Bytes workspace_for_overlap(const Workload& workload, const Candidate& candidate
         pipeline.stages, [](const Stage& stage) { return stage.overlaps_next || stage.overlaps_previous; });
   };
   if (!candidate.keeps_overflow || std::ranges::none_of(workload.pipelines, can_overlap)) return 0;
-  const Bytes usual = workload.most_workspace == kUnlimited ? workload.share : workload.most_workspace;
-  return std::max(usual, candidate.doubles_workspace ? 2 * workload.share : 0);
+  // A filter has no bound of its own, and peers cannot receive into its array.
+  const bool has_peers = std::ranges::any_of(workload.pipelines.front().reshapes, [](const Reshape& each) {
+    return each.exchange.has_direct_segments;
+  });
+  const bool has_bound = workload.most_workspace < kUnlimited;
+  const Bytes shares = candidate.spends_on_overlap || (has_peers && !has_bound) ? 2 : 1;
+  return std::max(has_bound ? workload.most_workspace : 0,
+                  shares * std::max(workload.share, has_peers ? kLeastSharedBuffer : 0));
 }
 
 // The calls share their buffers. So an overflow buffer in one saves nothing if the other takes a second

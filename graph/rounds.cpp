@@ -60,8 +60,11 @@ std::vector<Exchange> cut_exchange(const Exchange& exchange, const Cuts& cuts) {
 // Every choice here rests on rank 0's boxes, which are the largest, so that all ranks make the same.
 class RoundsBuilder {
  public:
-  RoundsBuilder(GraphBuilder& builder, Bytes piece_bytes, Element widest, Index rounds)
-      : builder_(builder), piecewise_(builder, piece_bytes, widest), rounds_in_workspace_(rounds) {}
+  RoundsBuilder(GraphBuilder& builder, Bytes piece_bytes, Element widest, Index rounds, bool overlaps)
+      : builder_(builder),
+        piecewise_(builder, piece_bytes, widest),
+        rounds_in_workspace_(rounds),
+        may_overlap_(overlaps) {}
 
   void transform(std::span<const Pass> passes) { piecewise_.transform(passes); }
   void finish() { piecewise_.place_overflow(); }
@@ -69,8 +72,7 @@ class RoundsBuilder {
 
   void cross(const Reshape& reshape, Element element) {
     // So that the link need not wait for the copies, two rounds of half the size are then under way.
-    const bool may_overlap = reshape.exchange.needs_messages && builder_.graph().mode == Mode::lean;
-    rounds_ = rounds_in_workspace_ * (may_overlap ? 2 : 1);
+    rounds_ = rounds_in_workspace_ * (may_overlap_ && reshape.exchange.needs_messages ? 2 : 1);
     if (!has_started() || !reshape.axis_swap) return side_by_side(reshape, element);
 
     const int outer = std::min(reshape.axis_swap->joined, reshape.axis_swap->cut);
@@ -183,6 +185,7 @@ class RoundsBuilder {
   PiecewisePlanner piecewise_;
   /// One of so many rounds fits the workspace.
   Index rounds_in_workspace_;
+  bool may_overlap_;
   /// For the present exchange.
   Index rounds_ = 1;
 };
@@ -203,7 +206,8 @@ void add_rounds(GraphBuilder& graph_builder, const Pipeline& pipeline, const Can
   const Index least_rounds =
       candidate.mode == Mode::streamed ? overlapping_pieces(share, graph_builder.limits()) : 1;
   RoundsBuilder builder(graph_builder, candidate.piece_bytes(share), widest_element(pipeline),
-                        std::clamp(candidate.divisor, least_rounds, kMostRounds));
+                        std::clamp(candidate.divisor, least_rounds, kMostRounds),
+                        candidate.mode == Mode::lean && candidate.spends_on_overlap);
   for (std::size_t i = 0; i < pipeline.reshapes.size(); ++i) {
     builder.transform(pipeline.stages[i].passes);
     builder.cross(pipeline.reshapes[i], pipeline.stages[i + 1].form.element);

@@ -171,6 +171,9 @@ TEST(Budget, AllThreeModesGiveTheSameValues) {
     Dice dice(seed);
     Trial trial = random_trial(dice, 150'000);
     trial.checks_values = true;
+    // Given its input to overwrite, the fast mode may need no workspace at all.
+    if (trial.options.placement == Placement::overwrite_input)
+      trial.options.placement = Placement::out_of_place;
     EXPECT_TRUE(trial.try_each_mode(dice).lean) << seed;
   }
 }

@@ -83,7 +83,6 @@ TEST_P(RandomDistributedFilter, IsRight) {
   if (dice.one_in(2)) options.grid = Grid{ranks / q, q};
   if (dice.one_in(4)) options.box = random_tiling(dice, trial.filtering.shape, ranks)[team.rank()];
   if (dice.one_in(4)) limits.shared_bytes = 1_KiB;
-  limits.least_chunk = 64;
   options.mode = static_cast<Mode>(seed % 3);
   if (options.mode == Mode::streamed) options.residence = Residence::host;
   expect_right(trial, options, team, limits);

@@ -13,9 +13,9 @@ using enum Kind;
 const Limits kLargeGpu{.shared_bytes = 227_KiB};
 
 Graph roomy_graph(const Problem& problem, const Topology& topology, Grid grid,
-                  bool doubles_workspace = false) {
+                  bool spends_on_overlap = false) {
   return graph_of(problem, topology, grid, 0,
-                  {.keeps_overflow = true, .doubles_workspace = doubles_workspace}, kLargeGpu);
+                  {.keeps_overflow = true, .spends_on_overlap = spends_on_overlap}, kLargeGpu);
 }
 
 // The passes that run while no chunk is on a link, counted in whole passes.
@@ -84,7 +84,8 @@ TEST(Overlap, TheItemsOfABatchFollowEachOtherEvenInPlace) {
 
 TEST(Overlap, ALeanRoundIsPackedWhileTheOneBeforeIsUnderWay) {
   const Problem problem{checked({{512, 512, 512}}), Placement::in_place};
-  const Graph graph = graph_of(problem, alone(4, Transport::nccl), Grid{4, 1}, 0, {Mode::lean, 4});
+  const Graph graph = graph_of(problem, alone(4, Transport::nccl), Grid{4, 1}, 0,
+                               {.mode = Mode::lean, .divisor = 4, .spends_on_overlap = true});
   int under_way = 0;
   int exposed_copies = 0;
   for (const Task& task : graph.call(Direction::forward).tasks) {

@@ -40,7 +40,7 @@ TEST(Plan, MessagesLeaveDuringThePass) {
   const std::string report =
       expect_right({{12, 10, 6}, {Kind::r2c}}, {.placement = Placement::overwrite_input, .grid = Grid{4, 1}},
                    with_limits(rank_device(), limits));
-  EXPECT_THAT(report, HasSubstr("chunks during the pass"));
+  EXPECT_THAT(report, HasSubstr("during an exchange"));
   if (can_use_peers() && !test_transport()) {
     EXPECT_THAT(report, HasSubstr("peer within nodes and"));
   }

@@ -57,8 +57,9 @@ TEST(OnPaper, RandomProblemsGiveTheRightValues) {
     if (dice.one_in(6))
       problem.whole_axes = {static_cast<int>(dice.between(0, std::ssize(problem.transform.shape) - 1))};
     problem.output_like_input = dice.one_in(3) && problem.input_boxes.empty() && problem.output_boxes.empty();
-    const Candidate candidate{static_cast<Mode>(seed % 3), dice.between(1, dice.one_in(2) ? 5 : 40),
-                              dice.one_in(2), dice.one_in(4)};
+    Candidate candidate{static_cast<Mode>(seed % 3), dice.between(1, dice.one_in(2) ? 5 : 40), dice.one_in(2),
+                        dice.one_in(4)};
+    candidate.spends_on_overlap = seed % 7 < 4;
     const bool on_device = candidate.mode != Mode::streamed;
     Topology topology = uniform_topology(ranks, static_cast<int>(dice.between(1, 6)), on_device,
                                          on_device && dice.one_in(2) ? Transport::nccl : Transport::mpi);
@@ -105,7 +106,7 @@ TEST(OnPaper, LongSegmentsOverlapInEveryLayout) {
     Topology topology = uniform_topology(grid.p * grid.q, dice.one_in(2) ? grid.q : 1, true, Transport::nccl);
     topology.least_chunk = 16;
     const std::vector<Graph> graphs = all_graphs(
-        problem, topology, grid, {.keeps_overflow = !dice.one_in(4), .doubles_workspace = seed % 2 == 0});
+        problem, topology, grid, {.keeps_overflow = !dice.one_in(4), .spends_on_overlap = seed % 2 == 0});
     SCOPED_TRACE(fmt::format("seed {}: {}", seed, describe(graphs[0])));
     ASSERT_NO_THROW(EXPECT_LT(error_on_paper(problem.transform, graphs, dice), 1));
   }

@@ -32,11 +32,12 @@ class ForwardingDriver : public Driver, public PeerAccess {
     real_.download(stream, to, from, bytes);
   }
   std::unique_ptr<Buffer> pin(std::span<std::byte> memory) override { return real_.pin(memory); }
+  /// One row is a plain copy, as in the back ends.
   void upload_rows(Stream stream, Address to, const std::byte* from, const Rows& rows) override {
-    real_.upload_rows(stream, to, from, rows);
+    rows.count == 1 ? upload(stream, to, from, rows.bytes) : real_.upload_rows(stream, to, from, rows);
   }
   void download_rows(Stream stream, std::byte* to, Address from, const Rows& rows) override {
-    real_.download_rows(stream, to, from, rows);
+    rows.count == 1 ? download(stream, to, from, rows.bytes) : real_.download_rows(stream, to, from, rows);
   }
   void copy(Stream stream, Address to, Address from, Bytes bytes) override {
     real_.copy(stream, to, from, bytes);

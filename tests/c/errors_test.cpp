@@ -26,7 +26,7 @@ TEST(Errors, InOneRanksArgumentsReachAllAndLeaveNoHandle) {
        [](auto& transform, auto&) { transform.kinds[2] = WEFTFFT_C2C; }},
       {"-1 is no weftfft_element", [](auto& transform, auto&) { transform.element = -1; }},
       {"4 is no weftfft_norm", [](auto& transform, auto&) { transform.norm = 4; }},
-      {"reserved members of a weftfft_transform", [](auto& transform, auto&) { transform.reserved[8] = 1; }},
+      {"reserved members of a weftfft_transform", [](auto& transform, auto&) { transform.reserved[6] = 1; }},
       {"reserved members of a weftfft_options", [](auto&, auto& options) { options.reserved[0] = 1; }},
       {"5 is no weftfft_transport", [](auto&, auto& options) { options.transport = 5; }},
       {"it must be positive", [](auto&, auto& options) { options.memory_budget = -1; }},

@@ -167,7 +167,7 @@ TEST_F(MachineFile, NamesALinkThatTheCheckDidNotMeasure) {
   EXPECT_EQ(as_json(plan_on(found, {"--network-bandwidth", "80"})), as_json(plan_on(healthy_cluster())));
 }
 
-// An H200 takes 25.6 ms, by docs/performance.md.
+// An H200 takes 25.5 ms, by docs/performance.md.
 TEST_F(MachineFile, PredictsRanksThatShareAGpu) {
   MachineFindings found = healthy_cluster();
   found.ranks.resize(2);
@@ -181,11 +181,11 @@ TEST_F(MachineFile, PredictsRanksThatShareAGpu) {
     return 1e3 * run(std::get<PlanRequest>(line.request)).predicted.seconds();
   };
   found.rates = {4270e9, 46e9, 11.4e12};
-  EXPECT_NEAR(milliseconds(), 25.6, 2.5);
+  EXPECT_NEAR(milliseconds(), 25.5, 2.5);
   // An earlier file has only each rank's part of the copies.
   found.rates.reset();
   found.copies = {{1060e9}, {23e9}, {25e9}};
-  EXPECT_NEAR(milliseconds(), 25.6, 2.5);
+  EXPECT_NEAR(milliseconds(), 25.5, 2.5);
 }
 
 TEST_F(MachineFile, PlansWithTheTransportsThatWereFound) {

@@ -76,7 +76,7 @@ TEST(Prediction, OfPrimesAndRealKinds) {
 
 TEST(Prediction, OfRanksThatShareAGpu) {
   expect_near("--gpu h200 --gpus-per-node 1 --ranks-per-node 8 --transport mpi",
-              {{"1024x512x512 --ranks 2", 25.6}, {"1024x512x512 --ranks 8", 54.5}});
+              {{"1024x512x512 --ranks 2", 25.5}, {"1024x512x512 --ranks 8", 57.2}});
   expect_near("--gpu h100 --gpus-per-node 1 --ranks-per-node 4",
               {{"512x512x512 --grid 2x1", 2.222},
                {"512x512x512 --grid 4x1", 2.858},

@@ -122,7 +122,7 @@ def test_running_releases_the_gil():
 
 @pytest.mark.parametrize("kind", [family + number for family in ("dct", "dst") for number in "1234"])
 def test_frequencies_are_those_of_the_basis(kind):
-    (f,) = frequencies_in(np.s_[2:7,], (9,), [kind], 0.5)
+    (f,) = frequencies_in(np.s_[2:7,], (9,), (9,), [kind], 0.5)
     basis = getattr(scipy.fft, "i" + kind[:3])(np.eye(9), type=int(kind[3]))[2:7]
     # A wave of the frequency f has x[i - 1] + x[i + 1] = 2 cos(2 pi f) x[i].
     factors = 2 * np.cos(2 * np.pi * 0.5 * f)[:, None]
@@ -131,7 +131,7 @@ def test_frequencies_are_those_of_the_basis(kind):
 
 @pytest.mark.parametrize("shape", [(6, 7), (7, 6)])
 def test_frequencies_are_those_of_numpy(shape):
-    fy, fx = frequencies_in(np.s_[0 : shape[0], 0:4], shape, ["c2c", "r2c"], (2, 3))
+    fy, fx = frequencies_in(np.s_[0 : shape[0], 0:4], shape, shape, ["c2c", "r2c"], (2, 3))
     np.testing.assert_allclose(fy, np.fft.fftfreq(shape[0], 2)[:, None], strict=True)
     np.testing.assert_allclose(fx, np.fft.rfftfreq(shape[1], 3)[None, :], strict=True)
 

@@ -20,9 +20,13 @@ NAMES: dict[Element, str] = {element: element.name for element in _ELEMENTS}
 def shape_of(extents: ShapeLike) -> Shape:
     """One integer or several, as a tuple."""
     try:
-        shape = tuple(map(operator.index, extents))  # type: ignore[arg-type]
+        entries = tuple(extents)  # type: ignore[arg-type]
     except TypeError:
-        shape = (operator.index(extents),)  # type: ignore[arg-type]
+        entries = (extents,)  # type: ignore[assignment]
+    try:
+        shape = tuple(map(operator.index, entries))
+    except TypeError as error:
+        raise TypeError(f"The extents {extents!r} must be integers: {error}.") from None
     if any(abs(extent) >= 2**63 for extent in shape):
         raise ValueError(f"The numbers {shape} do not fit 64 bits.")
     return shape

@@ -88,6 +88,8 @@ class Plan(Job):
             self._shape = shape_of(shape)
             self._kinds = kinds_of(kinds, self._shape)
             self._modes = self._shape if modes is None else shape_of(modes)
+            if modes is not None and not self._modes:
+                raise ValueError("The modes are empty. Give a number for each axis, or None to keep all.")
             transform = _native.Transform(
                 self._shape, self._kinds, NAMES[element_of(dtype)], norm, self._modes
             )

@@ -136,6 +136,13 @@ def test_frequencies_are_those_of_numpy(shape):
     np.testing.assert_allclose(fx, np.fft.rfftfreq(shape[1], 3)[None, :], strict=True)
 
 
+def test_bad_modes_are_named():
+    with pytest.raises(TypeError, match=r"\(4, 4.0\) must be integers: 'float'"):
+        Plan((8, 8), modes=(4, 4.0))
+    with pytest.raises(ValueError, match="modes are empty"):
+        Plan((8, 8), modes=())
+
+
 def test_a_filter_with_a_formula():
     length = weftfft.next_fast_length(47, "r2c")
     shift = Filter(

@@ -73,7 +73,9 @@ TEST(Estimate, HasTheFiguresOfAllRanksThoughItPlansAFew) {
     Cluster cluster = cluster_of(static_cast<int>(dice.between(1, 30)), static_cast<int>(dice.between(1, 8)));
     cluster.message_transport = Transport::mpi;
     problem.output_like_input = dice.one_in(3);
-    const Candidate candidate = dice.one_in(2) ? Candidate{.keeps_overflow = true} : Candidate{Mode::lean, 2};
+    const Candidate candidate = dice.one_in(2)
+                                    ? Candidate{.keeps_overflow = true}
+                                    : Candidate{.mode = Mode::lean, .divisor = 2, .spends_on_overlap = true};
     const Estimate few = estimate_of(problem.transform,
                                      {.placement = problem.placement,
                                       .mode = candidate.mode,

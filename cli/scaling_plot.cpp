@@ -13,6 +13,7 @@
 namespace weft::cli {
 namespace {
 
+using svg::escaped;
 using svg::text_at;
 
 constexpr std::string_view kTitle = "Predicted time and memory against nodes";
@@ -28,15 +29,6 @@ struct Curve {
   std::string_view colour;
   std::function<double(const ScalingRow&)> value;
 };
-
-// A device's name comes from a file.
-std::string escaped(std::string_view text) {
-  std::string markup;
-  for (const char letter : text)
-    markup +=
-        letter == '&' || letter == '<' || letter == '>' ? fmt::format("&#{};", +letter) : std::string{letter};
-  return markup;
-}
 
 // A logarithmic axis from one pixel to another.
 struct Axis {

@@ -3,8 +3,11 @@
 #include <string>
 #include <string_view>
 
-// The parts of SVG that plots have in common. Texts are markup, and are not escaped.
+// The parts of SVG that plots have in common. Texts are markup, so users' text must be escaped first.
 namespace weft::svg {
+
+/// Markup, for SVG or HTML, that shows `text` as it is.
+std::string escaped(std::string_view text);
 
 /// A picture on white, which can stand alone or inside a page.
 std::string picture(int width, int height, std::string_view title, std::string_view content);

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "core/element.hpp"
+#include "core/svg.hpp"
 #include "core/text.hpp"
 #include "device/device_state.hpp"
 #include "verify/plot.hpp"
@@ -44,20 +45,7 @@ svg { max-width: 100%; height: auto; }
 )";
 
 // Every string that comes from a results file goes through this.
-std::string escaped(std::string_view text) {
-  std::string html;
-  for (const char c : text) {
-    switch (c) {
-      case '&': html += "&amp;"; break;
-      case '<': html += "&lt;"; break;
-      case '>': html += "&gt;"; break;
-      case '"': html += "&quot;"; break;
-      case '\'': html += "&#39;"; break;
-      default: html += c;
-    }
-  }
-  return html;
-}
+using svg::escaped;
 
 std::string row(std::string_view tag, const std::vector<std::string>& cells) {
   std::string html = "<tr>";

@@ -193,8 +193,8 @@ std::vector<ScalingRow> scaling_of(const Work& work, const MachineFlags& machine
       const PlanResult plan = dry_run(work, machine, node, ranks);
       const Setup& setup = plan.setup;
       rows.push_back({plan.nodes, ranks, plan.ranks_per_node, setup.grid, setup.topology.transport(),
-                      setup.mode, setup.memory.device_total(), setup.host_bytes, plan.predicted,
-                      plan.assumed});
+                      setup.transport_between_nodes(), setup.mode, setup.memory.device_total(),
+                      setup.host_bytes, plan.predicted, plan.assumed});
     } catch (const MemoryError&) {
       // More ranks do not always need less, so a size may be missing.
       if (ranks == most && rows.empty()) throw;

@@ -151,18 +151,23 @@ RoundingLimits rounding_limits(const Transform& transform, std::optional<double>
   const Element precision = is_double(transform.element) && is_double(spectrum.element) ? f64 : f32;
   const double epsilon =
       precision == f64 ? std::numeric_limits<double>::epsilon() : std::numeric_limits<float>::epsilon();
+  const SpectrumRecord record = spectrum.record.value_or(SpectrumRecord{});
+  const double whole_rms = spectrum.record ? rms_when_written(record) : 0;
+  const auto loss_at = [&](double size) { return size > 0 ? std::max(1.0, whole_rms / size) : 1; };
   // A filter that removes most of a spectrum, such as a large mean, leaves the rounding errors of all of it.
-  // Scaling a spectrum down looks the same and leaves none, so this allowance has a limit.
-  constexpr double kLargestShare = 1e-2;
-  const double loss =
-      spectrum.record && rms > 0 ? std::max(1.0, rms_when_written(*spectrum.record) / rms) : 1;
+  // Scaling a spectrum down looks the same and leaves none, so this allowance has a limit. What the modes
+  // removed is on record, and raises that limit.
+  const auto grown = [&](double share, double added) {
+    constexpr double kLargestShare = 1e-2;
+    const double largest = std::max(kLargestShare, loss_at(record.kept_rms) * std::min(share, kLargestShare));
+    return std::min(largest, loss_at(rms) * share + added);
+  };
   const double bound =
       error_bound(precision, static_cast<double>(points_of(transform)), has_smooth_lengths(transform));
-  const double recorded = spectrum.record ? spectrum.record->tolerance : 0;
   // PlaneAsymmetry may give twice the true figure.
-  return {.imaginary_part = std::min(kLargestShare, loss * (bound + recorded) + tolerance.value_or(0)),
-          .asymmetry = std::min(kLargestShare, loss * (16 * epsilon + 2 * recorded)),
-          .is_l2 = tolerance || recorded > 0};
+  return {.imaginary_part = grown(bound + record.tolerance, tolerance.value_or(0)),
+          .asymmetry = grown(16 * epsilon + 2 * record.tolerance, 0),
+          .is_l2 = tolerance || record.tolerance > 0};
 }
 
 }  // namespace weft::cli

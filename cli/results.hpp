@@ -98,6 +98,7 @@ struct ScalingRow {
   int ranks_per_node = 1;
   Grid grid{};
   Transport transport{};
+  std::optional<Transport> between_nodes{};
   Mode mode{};
   Bytes device_bytes = 0;
   Bytes host_bytes = 0;

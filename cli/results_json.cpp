@@ -102,6 +102,7 @@ Json json_of(const ScalingRow& row) {
             {"ranks", row.ranks},
             {"grid", Json::array({row.grid.p, row.grid.q})},
             {"transport", name_of(row.transport)},
+            {"transport_between_nodes", row.between_nodes ? Json(name_of(*row.between_nodes)) : Json()},
             {"mode", name_of(row.mode)},
             {"device_bytes_per_rank", row.device_bytes},
             {"host_bytes_per_rank", row.host_bytes}};

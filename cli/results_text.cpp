@@ -36,7 +36,7 @@ std::string transport_rows(const Setup& setup) {
     name += fmt::format(" within nodes, {} between them", name_of(*between));
   std::string rows = row("transport", name);
   for (const std::string& reason : setup.topology.reasons) rows += row("", reason);
-  std::string sent = format_bytes(setup.bytes_sent) + " in one transform";
+  std::string sent = format_bytes(setup.bytes_sent) + " in one forward transform";
   if (setup.tolerance) {
     sent += fmt::format(
         ", {} for a tolerance of {:g}",
@@ -119,17 +119,18 @@ std::string prediction_rows(const PlanResult& result) {
 }
 
 std::string scaling_table(const PlanResult& result) {
-  constexpr std::string_view kRow = "{:>6} {:>6}  {:<9} {:<10} {:<8} {:>10} {:>10} {:>10} {:>10} {:>10}\n";
+  constexpr std::string_view kRow = "{:>6} {:>6}  {:<9} {:<15} {:<8} {:>10} {:>10} {:>10} {:>10} {:>10}\n";
   std::string table = "\nPredicted, not measured: the time of one transform, and the memory of a rank\n" +
                       fmt::format(kRow, "nodes", "ranks", "grid", "transport", "mode", "time", "passes",
                                   "exposed", "device", "host");
   std::vector<std::string> unmentioned;
   for (const ScalingRow& each : result.scaling) {
-    table +=
-        fmt::format(kRow, each.nodes, each.ranks, format_grid(each.grid), name_of(each.transport),
-                    name_of(each.mode), format_seconds(each.predicted.seconds()),
-                    format_seconds(each.predicted.passes), format_seconds(each.predicted.exposed_exchange),
-                    format_bytes(each.device_bytes), format_bytes(each.host_bytes));
+    std::string transports(name_of(each.transport));
+    if (each.between_nodes) transports += fmt::format("+{}", name_of(*each.between_nodes));
+    table += fmt::format(kRow, each.nodes, each.ranks, format_grid(each.grid), transports, name_of(each.mode),
+                         format_seconds(each.predicted.seconds()), format_seconds(each.predicted.passes),
+                         format_seconds(each.predicted.exposed_exchange), format_bytes(each.device_bytes),
+                         format_bytes(each.host_bytes));
     for (const std::string& rate : each.assumed) {
       if (std::ranges::count(result.assumed, rate) + std::ranges::count(unmentioned, rate) == 0)
         unmentioned.push_back(rate);

@@ -32,7 +32,7 @@ struct Task {
   /// As it is to be stored: real, where a complex inverse gives back data that was real. Without --real, that
   /// holds only if the imaginary part turns out to be rounding error.
   Element result_element = f32;
-  /// Only for a forward transform. The command adds its `input_rms` and `tolerance`.
+  /// Only for a forward transform. The command adds the sizes and the tolerance.
   std::optional<SpectrumRecord> record{};
 };
 

@@ -77,9 +77,10 @@ void write_result(Outputs& outputs, const Task& task, const HeldBox& values, Pro
                                                 : Preview::of_volume(task.result_shape, task.result_element);
   };
   outputs.write(blank_preview, [&](DatasetWriter& writer, Preview* preview) {
+    NormMeter meter;
     const auto download = [&](const Piece& piece, std::span<std::byte> bytes) {
       values.read(piece, bytes);
-      if (NormMeter().add(piece.box, values.view.element(), bytes)) {
+      if (meter.add(piece.box, values.view.element(), bytes)) {
         fail<UsageError>(
             "The result is too large for {}. {}", name_of(real_of(values.view.element())),
             is_double(values.view.element()) ? "Scale the input down." : "Pass --precision f64.");
@@ -91,6 +92,10 @@ void write_result(Outputs& outputs, const Task& task, const HeldBox& values, Pro
                   .element = values.view.element(),
                   .source = download,
                   .piece_bytes = values.piece_bytes});
+    if (std::optional<SpectrumRecord> record = task.record) {
+      if (!record->modes.empty()) record->kept_rms = meter.rms(values.comm, product(task.result_shape));
+      outputs.set_attributes(attributes_of(*record));
+    }
     progress.start("flushing");
   });
 }
@@ -142,7 +147,6 @@ TransformResult run(const Communicator& comm, const TransformRequest& request) {
   if (task.record) {
     task.record->input_rms = rms;
     task.record->tolerance = request.machine.tolerance.value_or(0);
-    outputs.set_attributes(attributes_of(*task.record));
   }
   result.read_seconds = timer.lap();
 

@@ -51,8 +51,8 @@ std::vector<Kind> kind_for_each_axis(const std::vector<Kind>& kinds, std::size_t
 void check_modes(const Transform& transform) {
   const Shape& modes = transform.modes;
   if (modes.size() != transform.shape.size()) {
-    fail<UsageError>("The modes {} have {} axes, and the shape {} has {}.", format_shape(modes), modes.size(),
-                     format_shape(transform.shape), transform.shape.size());
+    fail<UsageError>("The shape {} needs a number of modes for each axis, and the modes are {}.",
+                     format_shape(transform.shape), format_shape(modes));
   }
   for (std::size_t axis = 0; axis < modes.size(); ++axis) {
     const Index length = transform.shape[axis];

@@ -17,6 +17,7 @@ constexpr const char* kNorm = "weftfft_norm";
 constexpr const char* kRealInput = "weftfft_real_input";
 constexpr const char* kInputRms = "weftfft_input_rms";
 constexpr const char* kModes = "weftfft_modes";
+constexpr const char* kKeptRms = "weftfft_kept_rms";
 constexpr const char* kTolerance = "weftfft_tolerance";
 
 constexpr Index kFormatWithModes = 2;
@@ -50,6 +51,7 @@ SpectrumRecord parse_record(const Attributes& attributes) {
           .real_input = required<Index>(attributes, kRealInput) != 0,
           .input_rms = optional_size(attributes, kInputRms),
           .modes = transform.modes,
+          .kept_rms = optional_size(attributes, kKeptRms),
           .tolerance = optional_size(attributes, kTolerance)};
 }
 
@@ -65,6 +67,7 @@ Attributes attributes_of(const SpectrumRecord& record) {
                         {kRealInput, Index{record.real_input ? 1 : 0}}};
   if (record.input_rms > 0) attributes[kInputRms] = record.input_rms;
   if (!record.modes.empty()) attributes[kModes] = record.modes;
+  if (record.kept_rms > 0) attributes[kKeptRms] = record.kept_rms;
   if (record.tolerance > 0) attributes[kTolerance] = record.tolerance;
   return attributes;
 }

@@ -28,6 +28,8 @@ struct SpectrumRecord {
   double input_rms = 0;
   /// Empty if all were kept.
   Shape modes{};
+  /// With modes, the root mean square of the spectrum as it was written, or 0.
+  double kept_rms = 0;
   /// The relative L2 error that the forward run was allowed, or 0.
   double tolerance = 0;
 

@@ -39,6 +39,8 @@ def bytes_of(budget: int | None) -> int | None:
 
 def tolerance_of(tolerance: float | None) -> float | None:
     """As a Python float, since the bindings take no NumPy scalar."""
+    if isinstance(tolerance, str | bytes):
+        raise TypeError(f"The tolerance {tolerance!r} must be a number.")
     return None if tolerance is None else float(tolerance)
 
 

@@ -150,7 +150,7 @@ TEST(Prediction, CountsTheBitsThatAToleranceLeaves) {
     EXPECT_EQ(json.at("wire_bits"), bits);
     EXPECT_EQ(json.at("tolerance"), std::stod(tolerance));
     EXPECT_THAT(as_text(packed),
-                HasSubstr(fmt::format("544 MiB in one transform, with mantissas of {} bits", bits)));
+                HasSubstr(fmt::format("544 MiB in one forward transform, with mantissas of {} bits", bits)));
   }
   const std::string streamed = "1024x512x512 --mode streamed" + job;
   EXPECT_EQ(milliseconds(streamed + " --tolerance 1e-3"), milliseconds(streamed));
@@ -214,7 +214,8 @@ TEST(Scaling, ARowIsTheDryRunOfItsSize) {
   EXPECT_THAT(as_text(all), HasSubstr("Predicted, not measured"));
   const Json row = Json::parse(as_json(all)).at("scaling").at(2);
   const Json alone = Json::parse(as_json(plan("4096x4096x4096 --gpu h100 --ranks 32")));
-  EXPECT_EQ(row.size(), 11);
+  EXPECT_THAT(as_text(all), HasSubstr("peer+nccl"));
+  EXPECT_EQ(row.size(), 12);
   for (const auto& [key, value] : row.items()) EXPECT_EQ(value, alone.at(key)) << key;
 }
 

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
 #include "cli/arguments.hpp"
@@ -286,6 +287,25 @@ TEST_F(TransformCommand, TheReleasedSpectrumWithModesIsPadded) {
   const StoredArray back = invert();
   ASSERT_EQ(back.shape, kOdd);
   expect_values(back, f32, inverse_of(some, reference_transform(some, Direction::forward, input)));
+  edit_spectrum([](Numbers& values) { values[0] += kI; });
+  expect_refusal("Pass --real", [&] { invert(); });
+}
+
+// What is kept is then rounding error, which has no symmetry.
+TEST_F(TransformCommand, ModesThatDropTheWholeSignalComeBackReal) {
+  const Shape shape{20, 18, 5};
+  std::vector<double> wave;
+  for (int z = 0; z < 20; ++z) {
+    for (int y = 0; y < 18; ++y)
+      wave.insert(wave.end(), 5, std::cos(2 * std::numbers::pi * (9.0 * z / 20 + y / 18.0) + 0.3));
+  }
+  save(shape, wave);
+  for (const char* kind : {"c2c", "r2c"}) {
+    transform("in.h5", "spectrum.h5", {"--kind", kind, "--modes", "13x11x3"});
+    const StoredArray back = invert();
+    EXPECT_EQ(back.element, f32);
+    for (const auto& value : back.values) ASSERT_LT(std::abs(value), 1e-6);
+  }
   edit_spectrum([](Numbers& values) { values[0] += kI; });
   expect_refusal("Pass --real", [&] { invert(); });
 }

@@ -66,7 +66,7 @@ TEST(KeptModes, MustSuitTheShape) {
   const auto refuses = [](const std::string& cause, const Shape& modes) {
     expect_error<UsageError>(cause, [&] { checked({{4, 8}, {none, c2c}, f32, Norm::backward, modes}); });
   };
-  refuses("have 1 axes, and the shape 4x8 has 2", {4});
+  refuses("4x8 needs a number of modes for each axis, and the modes are 4", {4});
   refuses("can keep 1 to 8 modes, not 9", {4, 9});
   refuses("can keep 1 to 8 modes, not 0", {4, 0});
   refuses("Axis 0 is a batch axis", {2, 8});

@@ -96,6 +96,8 @@ def check_modes_and_tolerance():
     assert 1e-7 < np.linalg.norm(move.run(X[LOPSIDED]) - X[rows]) / np.linalg.norm(X[rows]) < 1e-3
     with pytest.raises(ValueError, match="can keep to no less than"):
         Filter(X.shape, "r2c", multiplier="1", tolerance=on_rank_1(1e-9, 1e-3), **ON)
+    with pytest.raises(TypeError, match="must be a number"):
+        Plan(X.shape, tolerance="1e-3", **ON)
     with pytest.raises(ValueError, match="can keep 1 to 7 modes"):
         Plan(X.shape, modes=on_rank_1((8, 6, 10), X.shape), **ON)
     with pytest.raises(ValueError, match="need a communicator"):

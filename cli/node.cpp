@@ -72,10 +72,10 @@ Node parse_gpu(std::string_view text) {
   const Model& model = kModels.at(parse_choice(text, model_names()));
   return {
       .device = {.name = std::string(model.name), .driver = "preset", .is_gpu = true, .memory = model.memory},
-      .limits = with_nvidia_cache({.shared_bytes = model.shared_bytes_per_block,
+      .limits = with_nvidia_rules({.shared_bytes = model.shared_bytes_per_block,
                                    .largest_allocation = model.memory,
                                    .shared_bytes_per_unit = model.shared_bytes_per_unit},
-                                  model.sm, model.cache_bytes),
+                                  Backend::cuda, model.sm, model.cache_bytes),
       .free_memory = model.memory - kContextBytes,
       .devices = kUsualGpus,
       .ranks = kUsualGpus,

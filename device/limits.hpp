@@ -31,6 +31,11 @@ struct Limits {
   /// Memory serves longer runs better. A block of columns takes up to this much from each row, even if that
   /// leaves it alone on its multiprocessor.
   Bytes widest_run = 0;
+  /// Where one block cannot hold wide columns, up to so many share them, and reach each other's shared
+  /// memory.
+  Index largest_cluster = 1;
+  /// Where shared memory cannot hold what registers can, a tile's lines take up to so many turns in it.
+  Index most_slices = 1;
   /// A block has the cache fetch the tile that lies so far ahead of its own. With 0, none does.
   Bytes prefetch_bytes = 0;
   /// Memory moves no less at a time, so a long column may be split though it fits a block. With 0, none is.
@@ -38,10 +43,14 @@ struct Limits {
   /// Where two stages then do. It is 32 at most.
   Index largest_radix = 32;
   /// What can wait in a cache between two passes that share a kernel. With 0, none do. A device that has more
-  /// lets a block wait for blocks that started before it, and has ACQUIRE and RELEASE.
+  /// starts blocks in the order of their numbers, and has ACQUIRE and RELEASE.
   Bytes fusion_bytes = 0;
   /// The second of those passes keeps this much more than a group behind the first, so that few blocks wait.
   Bytes fusion_lag_bytes = 0;
+  /// Of the blocks that can run both passes, the planner takes the one that it expects to come in this place.
+  Index fusion_rank = 0;
+  /// Passes are fused even where the planner expects them to be faster apart.
+  bool always_fuses = false;
   /// Lines too long for a block pass through this much scratch memory, or through one line's if that is more.
   Bytes preferred_scratch = 256_MiB;
   /// An exchange is cut into chunks of at least this much, whose steps overlap.

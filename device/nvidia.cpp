@@ -11,17 +11,20 @@ INLINE i32 ACQUIRE(GLOBAL i32* p) {
 #define RELEASE(p) asm volatile("red.release.gpu.global.add.s32 [%0], 1;" : : "l"(p) : "memory")
 #define PAUSE() asm volatile("nanosleep.u32 50;")
 #define PREFETCH(p) asm volatile("prefetch.global.L2 [%0];" : : "l"(p))
-#define HINTED_ACCESSES(T, type, reg) \
-  INLINE T LOAD_WIDELY(GLOBAL T* p) { \
+#define HINTED_LOADS(name, hint, T, type, reg) \
+  INLINE T name(GLOBAL T* p) { \
     T v; \
-    asm volatile("ld.global.L2::256B." type " %0, [%1];" : "=" reg(v) : "l"(p)); \
+    asm volatile("ld.global." hint "." type " %0, [%1];" : "=" reg(v) : "l"(p)); \
     return v; \
   } \
-  INLINE T##2 LOAD_WIDELY(GLOBAL T##2* p) { \
+  INLINE T##2 name(GLOBAL T##2* p) { \
     T x, y; \
-    asm volatile("ld.global.L2::256B.v2." type " {%0, %1}, [%2];" : "=" reg(x), "=" reg(y) : "l"(p)); \
+    asm volatile("ld.global." hint ".v2." type " {%0, %1}, [%2];" : "=" reg(x), "=" reg(y) : "l"(p)); \
     return make_##T##2(x, y); \
-  } \
+  }
+#define HINTED_ACCESSES(T, type, reg) \
+  HINTED_LOADS(LOAD_WIDELY, "L2::256B", T, type, reg) \
+  HINTED_LOADS(LOAD_ONCE, "cs", T, type, reg) \
   INLINE void STORE_PAST(GLOBAL T* p, T v) { \
     asm volatile("st.global.cs." type " [%0], %1;" : : "l"(p), reg(v)); \
   } \
@@ -34,10 +37,13 @@ HINTED_ACCESSES(double, "f64", "d")
 )";
 
 // The shares were measured on an H100, whose cache has 50 MiB in two halves that copy each other's data.
-Limits with_nvidia_cache(Limits limits, int sm, Bytes cache_bytes) {
+Limits with_nvidia_rules(Limits limits, Backend backend, int sm, Bytes cache_bytes) {
   limits.sector_bytes = 32;
+  limits.most_slices = 4;
   // A smaller cache cannot hold the tiles of all the blocks that run at once.
   if (sm < 80 || cache_bytes < 32_MiB) return limits;
+  // A part of a GPU with less cache may have too few multiprocessors for a cluster.
+  if (backend == Backend::cuda && sm >= 90) limits.largest_cluster = 8;
   limits.widest_run = 256;
   limits.prefetch_bytes = cache_bytes / 10;
   limits.fusion_bytes = cache_bytes / 3;

@@ -24,7 +24,8 @@ struct Rates {
 /// their devices, so they take the defaults.
 struct Machine {
   Rates rates{};
-  Limits limits = with_nvidia_cache({.shared_bytes = 163_KiB, .shared_bytes_per_unit = 164_KiB}, 80, 40_MiB);
+  Limits limits = with_nvidia_rules({.shared_bytes = 163_KiB, .shared_bytes_per_unit = 164_KiB},
+                                    Backend::cuda, 80, 40_MiB);
   int ranks_on_device = 1;
 };
 

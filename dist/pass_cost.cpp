@@ -58,7 +58,7 @@ PassModel::PassModel(const Transform& transform, const Machine& machine)
   }
 }
 
-std::vector<double> PassModel::kernels(Form box, const std::vector<int>& axes, bool may_fuse) const {
+std::vector<double> PassModel::kernels_in_order(Form box, const std::vector<int>& axes, bool may_fuse) const {
   if (axes.empty())
     return {KernelCost{copy_seconds(static_cast<double>(box.bytes()), machine_), 0}.seconds()};
   const Rates& rates = machine_.rates;
@@ -85,11 +85,11 @@ std::vector<double> PassModel::kernels(Form box, const std::vector<int>& axes, b
                               copy_seconds(static_cast<double>(source.bytes() + box.bytes()) / 2, machine_),
                           static_cast<double>(lines) * line.flops / flops};
 
-    const auto plane_bytes = [&](int first_axis) {
-      return product(Shape(source.shape.begin() + first_axis, source.shape.end())) * bytes_of(source.element);
-    };
-    const bool joins =
-        is_open && line.can_fuse && source.bytes() > cache && plane_bytes(std::min(axis, last_axis)) <= cache;
+    const auto [outer, inner] = std::minmax(axis, last_axis);
+    const Bytes plane_bytes = source.shape[outer] *
+                              product(Shape(source.shape.begin() + inner, source.shape.end())) *
+                              bytes_of(source.element);
+    const bool joins = is_open && line.can_fuse && source.bytes() > cache && plane_bytes <= cache;
     if (joins) seconds.pop_back();
     last = joins ? KernelCost{(last.memory + cost.memory) / 2, last.arithmetic + cost.arithmetic} : cost;
     seconds.push_back(last.seconds());
@@ -97,6 +97,15 @@ std::vector<double> PassModel::kernels(Form box, const std::vector<int>& axes, b
     is_open = may_fuse && line.can_fuse && !joins;
   }
   return seconds;
+}
+
+// A plan takes the middle axis last where that lets it fuse the other two.
+std::vector<double> PassModel::kernels(const Form& box, std::vector<int> axes, bool may_fuse) const {
+  std::vector<double> seconds = kernels_in_order(box, axes, may_fuse);
+  if (!may_fuse || axes.size() != 3 || seconds.size() < 3 || !transform_.modes.empty()) return seconds;
+  std::swap(axes[1], axes[2]);
+  std::vector<double> other = kernels_in_order(box, axes, may_fuse);
+  return other.size() < seconds.size() ? other : seconds;
 }
 
 }  // namespace weft

@@ -26,9 +26,12 @@ class PassModel {
 
   /// The seconds of each kernel that transforms these axes of a box, in this order. There is at least one,
   /// since a stage without passes copies.
-  [[nodiscard]] std::vector<double> kernels(Form box, const std::vector<int>& axes, bool may_fuse) const;
+  [[nodiscard]] std::vector<double> kernels(const Form& box, std::vector<int> axes, bool may_fuse) const;
 
  private:
+  [[nodiscard]] std::vector<double> kernels_in_order(Form box, const std::vector<int>& axes,
+                                                     bool may_fuse) const;
+
   const Transform& transform_;
   const Machine& machine_;
   Shape spectrum_;

@@ -6,6 +6,7 @@
 #include "core/element.hpp"
 #include "dist/pipeline_builder.hpp"
 #include "local/filter/passes.hpp"
+#include "local/planner/pass_order.hpp"
 #include "local/planner/pass_plan.hpp"
 
 namespace weft {
@@ -70,7 +71,10 @@ Pipeline transform_pipeline(const PipelineTerms& terms, Direction direction) {
                                       ? decomposition.axes_of(stage, static_cast<int>(spectrum.size()))
                                       : std::vector<int>();
     if (i + 1 == visits.size()) {
-      builder.stage().passes = passes_along(transform, direction, axes, builder.stage().form);
+      const Form& form = builder.stage().form;
+      const bool is_whole = visits.size() == 1 && terms.mode == Mode::fast;
+      builder.stage().passes = is_whole ? fastest_passes(transform, direction, axes, form, terms.limits)
+                                        : passes_along(transform, direction, axes, form);
       builder.stage().end = dense(to.pencils(rank).shape);
       break;
     }

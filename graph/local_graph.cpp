@@ -8,6 +8,7 @@
 #include "graph/choose.hpp"
 #include "graph/lower.hpp"
 #include "local/filter/passes.hpp"
+#include "local/planner/pass_order.hpp"
 
 namespace weft {
 namespace {
@@ -95,15 +96,23 @@ std::vector<Candidate> candidates_with_layouts(const LocalOptions& options, cons
 Graph transform_graph(const Transform& transform, const LocalOptions& options, const Limits& limits,
                       Bytes device_free, const HostAllowance& host) {
   const Transform complete = checked(transform);
-  Workload workload = workload_of(describe(complete) + " transform", signature_of(complete, options));
+  const Signature signature = signature_of(complete, options);
   const std::vector<int> axes = axes_between(0, static_cast<int>(complete.shape.size()));
-  for (const Direction direction : kDirections) {
-    std::vector<Pass> passes =
-        passes_along(complete, direction, axes, workload.signature.source(direction).form);
-    if (!passes.empty()) passes.back().scale = scale_of(complete, direction);
-    add_pipeline(workload, direction, std::move(passes));
-  }
-  return fastest_graph([&](Mode) { return workload; }, candidates_with_layouts(options, workload.signature),
+  const auto workload_in = [&](bool is_whole) {
+    Workload workload = workload_of(describe(complete) + " transform", signature);
+    for (const Direction direction : kDirections) {
+      const Form& form = signature.source(direction).form;
+      std::vector<Pass> passes = is_whole ? fastest_passes(complete, direction, axes, form, limits)
+                                          : passes_along(complete, direction, axes, form);
+      if (!passes.empty()) passes.back().scale = scale_of(complete, direction);
+      add_pipeline(workload, direction, std::move(passes));
+    }
+    return workload;
+  };
+  const Workload whole = workload_in(true);
+  const Workload in_pieces = workload_in(false);
+  return fastest_graph([&](Mode mode) { return mode == Mode::fast ? whole : in_pieces; },
+                       candidates_with_layouts(options, signature),
                        budget_of(terms_of(options), device_free, host, limits), limits,
                        options.residence == Residence::device
                            ? " Spread it over more ranks, or stream it from host arrays."
@@ -127,8 +136,10 @@ Graph filter_graph(const FilterDesign& design, Placement placement, const Budget
   return fastest_graph(workload_for, candidates_for(budget.terms), budget, limits);
 }
 
-LocalJob::LocalJob(const Device& device, Graph chosen, const std::optional<Workspace>& workspace)
+LocalJob::LocalJob(const Device& device, Graph chosen, const std::optional<Workspace>& workspace,
+                   std::string note)
     : graph_(std::move(chosen)),
+      note_(std::move(note)),
       runner_(runner_for(device, graph_, workspace)),
       executor_(std::make_unique<Executor>(device, graph_, *runner_)) {}
 

@@ -19,9 +19,12 @@ Graph filter_graph(const FilterDesign& design, Placement placement, const Budget
 /// A graph with no exchanges, compiled and allocated.
 class LocalJob {
  public:
-  LocalJob(const Device& device, Graph chosen, const std::optional<Workspace>& workspace);
+  /// The note ends its report.
+  LocalJob(const Device& device, Graph chosen, const std::optional<Workspace>& workspace,
+           std::string note = {});
 
   [[nodiscard]] const Graph& graph() const { return graph_; }
+  [[nodiscard]] std::string report() const { return describe(graph_) + note_; }
   void run(const Call& call) const;
   void synchronize(Timeout timeout) const;
   /// Waits for the last call, and frees all but the graph.
@@ -31,6 +34,7 @@ class LocalJob {
   void check_open() const;
 
   Graph graph_;
+  std::string note_;
   std::unique_ptr<Runner> runner_;
   std::unique_ptr<Executor> executor_;
 };

@@ -5,10 +5,12 @@ weft_library(weft_local
     codegen/frame.cpp codegen/integer.cpp codegen/kernel.cpp codegen/long_line.cpp codegen/memory.cpp
     codegen/number.cpp codegen/line_formulas.cpp codegen/stages.cpp codegen/whole_line.cpp
     codegen/formula.cpp codegen/location.cpp codegen/packing.cpp codegen/response.cpp codegen/window.cpp
+    codegen/exchanges.cpp codegen/paired_butterflies.cpp codegen/fused_kernel.cpp
     filter/design.cpp filter/expression.cpp filter/formula_text.cpp
     filter/passes.cpp filter/settings.cpp
     planner/resources.cpp planner/layout.cpp planner/lines.cpp
     planner/method.cpp planner/pass_plan.cpp planner/pass_tables.cpp planner/reduction.cpp
     planner/buffer_plan.cpp planner/cache_hints.cpp planner/fusion.cpp planner/shared_block.cpp planner/tile.cpp
+    planner/tile_layout.cpp planner/pass_order.cpp planner/trip_cost.cpp
     tables/table.cpp tables/unit_root.cpp
   LINK weft_device)

@@ -117,6 +117,8 @@ struct Pass {
   std::optional<Window> crop{};
   /// A filter's, which multiplies what a forward pass or a copy gives.
   std::shared_ptr<const Response> response{};
+  /// Lines are counted in the order of the axes, but with this earlier axis in the place of the pass's own.
+  std::optional<int> inner_axis{};
 };
 
 /// The passes of a transform along `axes`, on a box that holds `form`, with dense addressing. The r2c axis

@@ -141,9 +141,9 @@ void Runner::run(const Launch& launch, const Operands& operands, const Call& cal
   const std::size_t pass = launch.pass;
   const PassStep& step = resources_.passes[pass];
   const auto [first, count] = launch.lines.value_or(Interval{0, step.plan.lines.count()});
-  const auto launch_blocks = [&](Kernel& kernel, Index blocks) {
-    kernel.launch_all(call.stream, blocks, limits_of(device_).blocks_per_launch, arguments_,
-                      arguments_[kFirstBlock]);
+  const auto launch_blocks = [&](Kernel& kernel, Index blocks, Index cluster) {
+    const Index at_once = std::max(cluster, limits_of(device_).blocks_per_launch / cluster * cluster);
+    kernel.launch_all(call.stream, blocks, at_once, arguments_, arguments_[kFirstBlock]);
   };
   arguments_.clear();
   if (step.fusion) {
@@ -151,7 +151,7 @@ void Runner::run(const Launch& launch, const Operands& operands, const Call& cal
                   call);
     add_arguments(pass, 0, {address(step.placed.from, call), operands.to, operands.offsets}, {}, call);
     arguments_.emplace_back(counters_->address());
-    return launch_blocks(*launchers_[pass].front().kernel, step.fusion->blocks());
+    return launch_blocks(*launchers_[pass].front().kernel, step.fusion->blocks(), step.fusion->cluster);
   }
   for (Index done = 0; done < count; done += step.plan.lines_per_round) {
     const Interval round{first + done, std::min(step.plan.lines_per_round, count - done)};
@@ -160,7 +160,9 @@ void Runner::run(const Launch& launch, const Operands& operands, const Call& cal
       arguments_.clear();
       add_arguments(pass, i, operands, round, call);
       if (step.plan.multiplies(plan)) add_response_arguments(*step.placed.pass.response, launch.origin, call);
-      launch_blocks(*launchers_[pass][i].kernel, ceil_div(round.count * plan.pieces, plan.tile.lines));
+      launch_blocks(*launchers_[pass][i].kernel,
+                    ceil_div(round.count * plan.pieces, plan.tile.lines) * plan.tile.cluster,
+                    plan.tile.cluster);
     }
   }
 }

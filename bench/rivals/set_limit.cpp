@@ -27,6 +27,9 @@ constexpr auto kSettableLimits = std::to_array<SettableLimit>({
     {"largest_radix", &Limits::largest_radix, 16, 32},
     {"fusion_bytes", &Limits::fusion_bytes, 0, 1_GiB},
     {"fusion_lag_bytes", &Limits::fusion_lag_bytes, 0, 1_GiB},
+    {"fusion_rank", &Limits::fusion_rank, 0, 1000},
+    {"largest_cluster", &Limits::largest_cluster, 1, 8},
+    {"most_slices", &Limits::most_slices, 1, 8},
     {"preferred_scratch", &Limits::preferred_scratch, 1, 1024_GiB},
 });
 
@@ -47,6 +50,8 @@ void set_limit(Limits& limits, std::string_view setting) {
     fail<UsageError>("{} is {}, and must be from {} to {}.", limit.name, value, limit.least, limit.most);
   const bool needs_hardware =
       limit.member == &Limits::fusion_bytes || limit.member == &Limits::prefetch_bytes;
+  if (limit.member == &Limits::largest_cluster && value > limits.largest_cluster)
+    fail<UsageError>("largest_cluster is {}, and this device allows {}.", value, limits.largest_cluster);
   if (needs_hardware && limits.is_gpu && limits.*limit.member == 0 && value > 0)
     fail<UsageError>("{} is off for this GPU, which may lack the instructions for it.", limit.name);
   limits.*limit.member = value;

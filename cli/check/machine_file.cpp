@@ -118,6 +118,9 @@ Node node_in(const Field& found) {
   for_each_limit(node.limits, [&]<class Number>(const char* key, Number& value, Index least, Index most) {
     value = static_cast<Number>(limits[key].whole(least, most));
   });
+  for_each_optional_limit(node.limits, [&](const char* key, Index& value, Index least, Index most) {
+    if (limits.has(key)) value = limits[key].whole(least, most);
+  });
   // A node's free memory is that with one process on a device, and the dry run takes the others off again.
   const Index others = found["ranks_on_device"].whole(1, node.ranks) - 1;
   node.free_memory = std::min(node.device.memory, found["device_free_bytes"].whole(0, node.device.memory) +

@@ -29,6 +29,13 @@ void for_each_limit(SomeLimits& limits, Visit visit) {
   visit("fusion_lag_bytes", limits.fusion_lag_bytes, 0, 1_GiB);
 }
 
+/// The same for those that a file may lack.
+template <class SomeLimits, class Visit>
+void for_each_optional_limit(SomeLimits& limits, Visit visit) {
+  visit("largest_cluster", limits.largest_cluster, 1, 8);
+  visit("most_slices", limits.most_slices, 1, 8);
+}
+
 /// These throw UsageError, which names the cause.
 Node parse_machine(std::string_view text);
 Node read_machine_file(const std::filesystem::path& file);

@@ -47,7 +47,9 @@ Json typical_node(const MachineFindings& findings, const NodeClass& first) {
     return bytes_of_rank(std::ranges::min(findings.ranks, {}, bytes_of_rank));
   };
   Json limits{{"has_f64", findings.limits.has_f64}};
-  for_each_limit(findings.limits, [&](const char* key, Index value, Index, Index) { limits[key] = value; });
+  const auto add = [&](const char* key, Index value, Index, Index) { limits[key] = value; };
+  for_each_limit(findings.limits, add);
+  for_each_optional_limit(findings.limits, add);
   return {{"device", cli::json_of(first.device)},
           {"limits", limits},
           {"devices", first.devices()},

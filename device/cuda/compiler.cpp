@@ -39,6 +39,16 @@ extern __shared__ __align__(16) char weft_shared_memory[];
 #define INLINE_ON_GPU INLINE
 #define THREAD ((i32)threadIdx.x)
 #define BLOCK ((i32)blockIdx.x)
+#define CLUSTER(blocks) __cluster_dims__(blocks, 1, 1)
+#define CLUSTER_STARTED() \
+  asm volatile("barrier.cluster.arrive.relaxed.aligned; barrier.cluster.wait.aligned;" : : : "memory")
+#define CLUSTER_BARRIER() \
+  asm volatile("barrier.cluster.arrive.aligned; barrier.cluster.wait.aligned;" : : : "memory")
+template <class T>
+INLINE T* IN_BLOCK(T* pointer, i32 rank) {
+  asm("mapa.u64 %0, %0, %1;" : "+l"(pointer) : "r"(rank));
+  return pointer;
+}
 )";
 
 std::string prelude() { return fmt::format("{}{}", kPlainPrelude, kPtxPrelude); }

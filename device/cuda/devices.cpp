@@ -108,7 +108,8 @@ Limits CudaDriver::limits() const {
       .largest_allocation = info().memory,
       .shared_bytes_per_unit = attribute(device(), CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
       .registers_per_unit = attribute(device(), CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR)};
-  return with_nvidia_cache(plain, gpu_.target.sm, attribute(device(), CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE));
+  return with_nvidia_rules(plain, Backend::cuda, gpu_.target.sm,
+                           attribute(device(), CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE));
 }
 
 std::string CudaDriver::identity() const {

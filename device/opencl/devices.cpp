@@ -138,10 +138,12 @@ Limits limits_of(cl_device_id device) {
   if (!sm) return limits;
   // NVIDIA's compiler keeps a few bytes of local memory for itself, and pads them to the array's alignment.
   limits.shared_bytes -= 128;
-  // OpenCL does not tell the L2's size. The large chips, whose minor version is 0, have so much for each
-  // unit.
+  // OpenCL tells neither a unit's shared memory nor the L2's size. The large chips, whose minor version is 0,
+  // have so much for each unit.
+  const bool is_large = *sm >= 80 && *sm % 10 == 0 && *sm < 120;
+  if (is_large) limits.shared_bytes_per_unit = *sm == 80 ? 164_KiB : 228_KiB;
   const Bytes cache_per_unit = *sm % 10 == 0 ? 384_KiB : 0;
-  return with_nvidia_cache(limits, *sm,
+  return with_nvidia_rules(limits, Backend::opencl, *sm,
                            cache_per_unit * property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS));
 }
 

@@ -51,6 +51,7 @@ INLINE i32 ACQUIRE(GLOBAL i32* pointer) {
 #define PAUSE()
 #define PREFETCH(pointer) prefetch((GLOBAL char*)(pointer), 1)
 #define LOAD_WIDELY(pointer) (*(pointer))
+#define LOAD_ONCE(pointer) (*(pointer))
 #define STORE_PAST(pointer, value) (*(pointer) = (value))
 )";
 

@@ -16,13 +16,18 @@ Int Block::number_of(const Int& line) const {
   return (first_ + min(line, last_)).within({0, frame.pass.lines_per_round * frame.kernel.pieces - 1});
 }
 
-void Block::barrier() const {
+void Block::after_first_loads() const {
   if (const auto work = std::exchange(before_barrier_, {})) work();
-  frame.code.statement("BARRIER();");
+}
+
+void Block::barrier(Reach reach) const {
+  after_first_loads();
+  frame.code.statement(reach == Reach::cluster && frame.tile.cluster > 1 ? "CLUSTER_BARRIER();"
+                                                                         : "BARRIER();");
 }
 
 Index Block::rounds(const WorkItems& items) const {
-  return ceil_div(items.count * frame.tile.lines, frame.tile.threads);
+  return ceil_div(ceil_div(items.count, frame.tile.cluster) * frame.tile.lines, frame.tile.threads);
 }
 
 // More unrolling costs compile time and gains nothing. A convolution or a fused filter has twice the stages,
@@ -36,13 +41,15 @@ bool Block::unrolls(const WorkItems& items) const {
 
 // Threads with nothing left to do repeat the last work item as far as its reads, which needs no branch.
 Block::Assignment Block::assignment(const WorkItems& items, const Int& round) const {
-  const Index total = items.count * frame.tile.lines;
+  const Index count = ceil_div(items.count, frame.tile.cluster);
+  const Index total = count * frame.tile.lines;
   const Int wanted = frame.thread + round * frame.tile.threads;
   const Int number = min(wanted, total - 1);
   const Int lane = number % items.lanes;
-  const Int line = lane + number / (items.lanes * items.count) * items.lanes;
+  const Int line = lane + number / (items.lanes * count) * items.lanes;
   const Bool is_left = wanted < total;
-  return {line, number / items.lanes % items.count, is_left & (line < last_ + 1)};
+  const Int item = number / items.lanes % count * frame.tile.cluster + frame.rank;
+  return {line, min(item, items.count - 1), is_left & (line < last_ + 1) & (item < items.count)};
 }
 
 void Block::run(const WorkItems& items, const Work& work) const {
@@ -57,20 +64,30 @@ void Block::run(const WorkItems& items, const Work& work) const {
   });
 }
 
-void Block::read_then_write(const WorkItems& items, const Read& read, const Write& write,
-                            bool with_barrier) const {
+std::vector<Block::Assignment> Block::assignments(const WorkItems& items) const {
   std::vector<Assignment> all;
   for (Index round = 0; round < rounds(items); ++round) all.push_back(assignment(items, round));
-  std::vector<Points> held(all.size());
-  for (std::size_t i = 0; read && i < all.size(); ++i) held[i] = read(all[i].line, all[i].item);
-  if (with_barrier) barrier();
-  // Consecutive assignments under the same condition share one branch.
+  return all;
+}
+
+// Consecutive assignments under the same condition share one branch.
+void Block::write_all(const std::vector<Assignment>& all, const std::vector<Points>& held,
+                      const Write& write) {
   for (std::size_t first = 0, end = 0; first < all.size(); first = end) {
     while (end < all.size() && all[end].is_real.same_as(all[first].is_real)) ++end;
     when(all[first].is_real, [&] {
       for (std::size_t i = first; i < end; ++i) write(all[i].line, all[i].item, held[i]);
     });
   }
+}
+
+void Block::read_then_write(const WorkItems& items, const Read& read, const Write& write,
+                            bool with_barrier) const {
+  const std::vector<Assignment> all = assignments(items);
+  std::vector<Points> held(all.size());
+  for (std::size_t i = 0; read && i < all.size(); ++i) held[i] = read(all[i].line, all[i].item);
+  if (with_barrier) barrier(Reach::cluster);
+  write_all(all, held, write);
 }
 
 void Block::run_ahead(const WorkItems& items, const Read& read, const Write& write) const {

@@ -27,6 +27,15 @@ class Block {
   using Read = std::function<Points(const Int& line, const Int& item)>;
   using Write = std::function<void(const Int& line, const Int& item, const Points& points)>;
 
+  enum class Reach { block, cluster };
+
+  /// One round of a thread's work.
+  struct Assignment {
+    Int line;
+    Int item;
+    Bool is_real;
+  };
+
   explicit Block(Frame& kernel_frame);
 
   Frame& frame;
@@ -35,24 +44,24 @@ class Block {
   /// is safe to load from them.
   [[nodiscard]] Int number_of(const Int& line) const;
 
-  /// A barrier first records what before_next_barrier() has left.
-  void barrier() const;
+  /// Records what before_next_barrier() has left. A barrier does so too.
+  void after_first_loads() const;
+  void barrier(Reach reach = Reach::block) const;
   /// For work that should start once the first loads are on their way.
   void before_next_barrier(std::function<void()> work) const { before_barrier_ = std::move(work); }
   void run(const WorkItems& items, const Work& work) const;
   /// Starts many reads before the first write, so that they wait for global memory together.
   void run_ahead(const WorkItems& items, const Read& read, const Write& write) const;
+  /// All of a thread's rounds.
+  [[nodiscard]] std::vector<Assignment> assignments(const WorkItems& items) const;
+  /// Records `write` for those of them that are real, with the points that each holds.
+  static void write_all(const std::vector<Assignment>& all, const std::vector<Points>& held,
+                        const Write& write);
   /// Does all of a thread's reads before its first write. With a barrier between them, the two may share
   /// memory. `read` may be empty.
   void read_then_write(const WorkItems& items, const Read& read, const Write& write, bool with_barrier) const;
 
  private:
-  struct Assignment {
-    Int line;
-    Int item;
-    Bool is_real;
-  };
-
   [[nodiscard]] Index rounds(const WorkItems& items) const;
   [[nodiscard]] bool unrolls(const WorkItems& items) const;
   [[nodiscard]] Assignment assignment(const WorkItems& items, const Int& round) const;

@@ -8,6 +8,15 @@
 #include "local/planner/pass_tables.hpp"
 
 namespace weft::codegen {
+namespace {
+
+// The block's number among all launches, divided by the cluster's size or reduced modulo that.
+std::string of_launch(const std::string& prefix, char operation, Index cluster) {
+  const std::string number = prefix + "first_block + BLOCK";
+  return cluster > 1 ? fmt::format("(u32)({}) {} {}", number, operation, cluster) : number;
+}
+
+}  // namespace
 
 Frame::Frame(const PassPlan& pass_plan, const KernelPlan& kernel_plan, std::string name_prefix,
              Range line_counts)
@@ -18,9 +27,11 @@ Frame::Frame(const PassPlan& pass_plan, const KernelPlan& kernel_plan, std::stri
       code(pass.lines.precision(), pass.largest_narrow_index),
       first_line(Int::define(code, prefix + "first_line", {0, pass.lines.count() - 1})),
       line_count(Int::define(code, prefix + "line_count", line_counts)),
-      block(Int::define(code, prefix + "first_block + BLOCK",
+      block(Int::define(code, of_launch(prefix, '/', tile.cluster),
                         {0, ceil_div(line_counts.high * kernel.pieces, tile.lines) - 1})),
       thread(Int::define(code, "THREAD", {0, tile.threads - 1})),
+      rank(tile.cluster > 1 ? Int::define(code, of_launch(prefix, '%', tile.cluster), {0, tile.cluster - 1})
+                            : Int(0)),
       scale(Real::define(code, prefix + "scale")),
       sign(pass.lines.kind == LineKind::c2c && !pass.lines.way_back ? Real::define(code, prefix + "sign")
                                                                     : Real(1)) {}
@@ -41,6 +52,7 @@ std::string Frame::target_segment(const Int& segment) const {
 }
 
 Memory Frame::source(bool is_complex, const std::string& base) {
+  if (kernel.hints.loads_once) return global(base, is_complex, Memory::Access::loads_once);
   return global(base, is_complex,
                 kernel.hints.loads_widely ? Memory::Access::wide_loads : Memory::Access::read_write);
 }
@@ -52,6 +64,12 @@ Memory Frame::target(bool is_complex, const std::string& base) {
 
 Memory Frame::shared(bool is_complex) {
   return {code, is_complex ? "points" : fmt::format("((LOCAL {}*)points)", code.real_type()), is_complex};
+}
+
+Memory Frame::shared_of(const Int& block_rank) {
+  if (tile.cluster == 1) return shared(true);
+  const std::string type = fmt::format("LOCAL {}*", code.complex_type());
+  return {code, Code::name(code.define(type, fmt::format("IN_BLOCK(points, {})", block_rank.text()))), true};
 }
 
 std::string Frame::table_name(const Table& table) const {

@@ -25,8 +25,10 @@ class Frame {
   /// A launch covers `line_count` lines of the pass from `first_line` on.
   const Int first_line;
   const Int line_count;
+  /// The tile's number. The blocks of a cluster share it, and differ in their rank.
   const Int block;
   const Int thread;
+  const Int rank;
   const Real scale;
   /// -1 conjugates on the way in and out, which turns a c2c into its inverse.
   const Real sign;
@@ -54,6 +56,8 @@ class Frame {
   [[nodiscard]] Memory source(bool is_complex, const std::string& base);
   [[nodiscard]] Memory target(bool is_complex, const std::string& base);
   [[nodiscard]] Memory shared(bool is_complex);
+  /// The points in the shared memory of any block of the cluster.
+  [[nodiscard]] Memory shared_of(const Int& block_rank);
 
   [[nodiscard]] Complex entry(const Table& table, const Int& index);
   [[nodiscard]] Int entry(const RaderOrder& order, const Int& index);

@@ -16,4 +16,12 @@ KernelSource generate(const PassPlan& first, const PassPlan& second, const Fusio
 void record_whole_line(const Block& block);
 void record_long_line(const Block& block);
 
+class Frame;
+
+/// Both kinds of kernel are made of these.
+void record_body(Frame& frame);
+std::string stem_of(const PassPlan& pass);
+/// `text` is the parameters and the body. The name is the stem and a hash of all that.
+KernelSource named_kernel(const std::string& stem, const Tile& tile, const std::string& text);
+
 }  // namespace weft::codegen

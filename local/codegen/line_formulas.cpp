@@ -65,7 +65,8 @@ LineFormulas half_to_real(Frame& frame, const Source& half, const Sink& real) {
   };
   return {.source = [=](const Int& line, const Int& k) { return pair(line, k).front(); },
           .sink =
-              [=](const Int& line, const Int& n, const Complex& z) {
+              [=, &frame](const Int& line, const Int& n, const Complex& z) {
+                if (frame.pass.lines.store.holds_pairs) return real(line, n, conj(z));
                 real(line, n * 2, {z.re});
                 real(line, n * 2 + 1, {-z.im});
               },

@@ -23,7 +23,7 @@ class LongLine {
         kernel_(frame_.kernel),
         lengths_(pass_.method.level_lengths()),
         below_(dense_strides(lengths_)[kernel_.level]),
-        stages_(block, pass_.method.levels[kernel_.level]),
+        stages_(block),
         load_(array_source(frame_, line_map())),
         store_(multiplied(frame_, line_map(), array_sink(frame_, line_map()))),
         formulas_(formulas_for(frame_, padded(frame_, load_), cropped(frame_, store_))) {}

@@ -9,13 +9,14 @@ Memory::Memory(Code& code, std::string pointer, bool holds_complex, Access acces
 
 Complex Memory::load(const Int& index) const {
   const std::string_view type = code_->type_of(holds_complex_);
-  const std::string address = fmt::format("{} + {}", pointer_, index.text());
-  const std::string value =
-      Code::name(access_ == Access::read_only
-                     ? code_->define(type, fmt::format("READ_ONLY({})", address))
-                     : code_->define_afresh(type, access_ == Access::wide_loads
-                                                      ? fmt::format("LOAD_WIDELY({})", address)
-                                                      : fmt::format("{}[{}]", pointer_, index.text())));
+  const auto call = [&](std::string_view name) {
+    return fmt::format("{}({} + {})", name, pointer_, index.text());
+  };
+  std::string load = fmt::format("{}[{}]", pointer_, index.text());
+  if (access_ == Access::wide_loads) load = call("LOAD_WIDELY");
+  if (access_ == Access::loads_once) load = call("LOAD_ONCE");
+  const std::string value = Code::name(access_ == Access::read_only ? code_->define(type, call("READ_ONLY"))
+                                                                    : code_->define_afresh(type, load));
   if (!holds_complex_) return {Real(*code_, value)};
   return {Real(*code_, value + ".x"), Real(*code_, value + ".y")};
 }

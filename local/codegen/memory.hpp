@@ -10,8 +10,8 @@ namespace weft::codegen {
 /// A pointer in a kernel, to real or complex elements.
 class Memory {
  public:
-  /// The last two are hints to the cache: LOAD_WIDELY and STORE_PAST in the dialect.
-  enum class Access { read_write, read_only, wide_loads, stores_past };
+  /// The last three are hints to the cache: LOAD_WIDELY, LOAD_ONCE and STORE_PAST in the dialect.
+  enum class Access { read_write, read_only, wide_loads, loads_once, stores_past };
 
   Memory(Code& code, std::string pointer, bool holds_complex, Access access = Access::read_write);
 

@@ -131,7 +131,7 @@ void store_packed_tile(const Block& block, const LineMap& line_in_launch, const 
   const PackedStore packed(frame, line_in_launch, results);
   const Memory shared = frame.shared(true);
   const auto shift_at = [&](const Int& line, const Int& group) {
-    return (group + kRaderPoints) * tile.lines + line + tile.spare_start;
+    return (group + rader_points(frame.pass.method)) * tile.lines + line + tile.spare_start;
   };
   block.run({access.groups(), tile.store_lanes, kGroupSize}, [&](const Int& line, const Int& group) {
     packed.with_group(group, [&](const Int& first, const Int& count) {

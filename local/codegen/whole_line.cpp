@@ -25,9 +25,8 @@ Staged staged(Frame& frame, const StagingArea& area, bool holds_complex) {
 }
 
 void transform_core(const Block& block, const Source& source, const Sink& sink) {
-  const Method& method = block.frame.pass.method;
-  const Stages stages(block, method.levels.front());
-  switch (method.algorithm) {
+  const Stages stages(block);
+  switch (block.frame.pass.method.algorithm) {
     case Algorithm::direct: stages.forward(source, sink); break;
     case Algorithm::rader: rader(block, stages, source, sink); break;
     case Algorithm::bluestein: bluestein(block, stages, source, sink); break;
@@ -61,6 +60,11 @@ void finish_pairs(const Block& block, const Source& core, const PairSink& sink) 
 void transform(const Block& block, const Source& source, const Sink& sink) {
   Frame& frame = block.frame;
   const LineFormulas formulas = formulas_for(frame, source, sink);
+  if (frame.pass.has_paired_stage) {
+    return frame.reduction().is_paired
+               ? Stages(block).forward_to_pairs(formulas.source, formulas.pair_sink)
+               : Stages(block).mirrored_from_pairs(formulas.pair_source, formulas.sink);
+  }
   if (frame.reduction().starts_paired && frame.tile.pairs)
     return transform_core(block, start_pairs(block, formulas.pair_source), formulas.sink);
   if (!frame.reduction().is_paired) return transform_core(block, formulas.source, formulas.sink);
@@ -73,8 +77,7 @@ void transform(const Block& block, const Source& source, const Sink& sink) {
 void go_back(const Block& block, const Source& source, const Multiplier& multiply, const Sink& sink) {
   Frame& frame = block.frame;
   const PassPlan& pass = frame.pass;
-  if (pass.filters_in_registers())
-    return Stages(block, pass.method.levels.front()).convolve(source, multiply, sink);
+  if (pass.filters_in_registers()) return Stages(block).convolve(source, multiply, sink);
 
   // A c2c goes back as the conjugate of the conjugate's transform.
   const bool is_c2c = pass.lines.kind == LineKind::c2c;

@@ -20,8 +20,7 @@ CacheHints hints_for_loads(const PassPlan& plan, const KernelPlan& kernel, const
 
   const Tile& tile = kernel.tile;
   const CacheHints ahead{std::max<Index>(1, limits.prefetch_bytes / (tile.lines * line)) * tile.lines};
-  if (!is_wide({load.element, load.length, load.neighbours}))
-    return load.neighbours == 1 && load.along.fixed == 1 ? ahead : CacheHints{};
+  if (!has_columns(load)) return load.neighbours == 1 && load.along.fixed == 1 ? ahead : CacheHints{};
   if (tile.lines * element >= kShortestFetch) return ahead;
   // A compiler merges the plain loads of an element that is wanted twice, and not the hinted ones.
   const bool loads_twice =

@@ -87,6 +87,11 @@ std::vector<Dimension> batch_dimensions(const Pass& pass, Index parts) {
       for (auto at = next; at != all.begin() && is_slower(*at, *(at - 1)); --at) std::iter_swap(at, at - 1);
     }
   }
+  if (pass.inner_axis) {
+    const auto is_earlier = [&](const Dimension& each) { return each.axis && *each.axis < pass.axis; };
+    const auto is_other = [&](const Dimension& each) { return each.axis != pass.inner_axis; };
+    std::stable_partition(all.begin(), std::ranges::find_if_not(all, is_earlier), is_other);
+  }
   return all;
 }
 
@@ -132,6 +137,19 @@ Index LineAccess::groups() const {
 Index Lines::count() const { return product(batch); }
 
 Element Lines::precision() const { return real_of(load.element); }
+
+std::optional<LineAccess> in_pairs(LineAccess access) {
+  const auto is_odd = [](const Stride& stride) { return stride.fixed % 2 != 0; };
+  if (access.along.fixed != 1 || access.cut || access.split_offset || access.bits > 0 ||
+      access.length % 2 != 0 || access.offset % 2 != 0 || std::ranges::any_of(access.across, is_odd))
+    return {};
+  access.holds_pairs = true;
+  access.element = complex_of(access.element);
+  access.length /= 2;
+  access.offset /= 2;
+  for (Stride& stride : access.across) stride.fixed /= 2;
+  return access;
+}
 
 Lines lines_of(const Pass& pass) {
   const Index parts = is_real_to_real(pass.kind) && is_complex(pass.source.element) ? 2 : 1;

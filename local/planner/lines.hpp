@@ -51,6 +51,8 @@ struct LineAccess {
   Index neighbours = 1;
   /// Of a wire format's mantissas, or 0.
   int bits = 0;
+  /// Each complex element is two neighbouring reals of the line.
+  bool holds_pairs = false;
 
   /// For a store in a wire format: the runs of a line that each start a new group, and room for the groups of
   /// as many runs as long as the first.
@@ -96,6 +98,9 @@ struct Lines {
   /// Whether several points of a line add up to one element of the store.
   [[nodiscard]] bool folds() const { return crop && crop->padding != Padding::zero; }
 };
+
+/// The same end with each two reals of a line as one complex element, or nothing unless they all lie so.
+std::optional<LineAccess> in_pairs(LineAccess access);
 
 /// The box must not be empty.
 Lines lines_of(const Pass& pass);

@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <iterator>
 #include <limits>
+#include <optional>
 #include <ranges>
 #include <weftfft/filtering.hpp>
 
@@ -71,16 +73,38 @@ std::vector<Shape> levels_for(Index n, Index capacity, Element precision, const 
   return levels;
 }
 
+double butterfly_cost(Index length) {
+  double per_point = 0;
+  for (const Index prime : prime_factors(length))
+    per_point += prime == 2 ? 3 : static_cast<double>(prime + 3);
+  return per_point;
+}
+
+// Nothing unless the length has one large prime factor p, p - 1 has none, and a line fits a block.
+std::optional<Method> rader_method(Index length, Index capacity, const Limits& limits) {
+  if (length > capacity) return {};
+  const Index prime = prime_factors(length).back();
+  const Index cofactor = length / prime;
+  if (!is_smooth(cofactor, kLargestDirectPrime) || !is_smooth(prime - 1, kLargestDirectPrime) ||
+      length + cofactor - 1 > capacity)
+    return {};
+  Shape radices = cofactor > 1 ? balanced_factors(cofactor, kLargestRadix / 2) : Shape{};
+  const auto outer_stages = static_cast<int>(radices.size());
+  std::ranges::copy(radices_for(prime - 1, limits), std::back_inserter(radices));
+  return Method{Algorithm::rader, {radices}, outer_stages};
+}
+
 // Roughly the instructions for one line.
 double cost_of(const Method& method) {
   constexpr double kStage = 14;
   constexpr double kTripToMemory = 150;
   constexpr double kPermutation = 20;
   double per_point = kTripToMemory * static_cast<double>(method.levels.size() - 1);
-  for (const Shape& level : method.levels) per_point += kStage * static_cast<double>(level.size());
-  for (const Index prime : prime_factors(method.fft_length())) {
-    per_point += prime == 2 ? 3 : static_cast<double>(prime + 3);
-  }
+  // Outer stages run once, and the others forth and back.
+  double stages = -0.5 * method.outer_stages;
+  for (const Shape& level : method.levels) stages += static_cast<double>(level.size());
+  per_point +=
+      kStage * stages + butterfly_cost(method.fft_length()) - 0.5 * butterfly_cost(method.cofactor());
   if (method.algorithm == Algorithm::rader) per_point += kPermutation;
   return per_point * static_cast<double>(method.fft_length());
 }
@@ -115,6 +139,10 @@ Shape Method::level_lengths() const {
 
 Index Method::fft_length() const { return product(level_lengths()); }
 
+Index Method::cofactor() const {
+  return product(Shape(levels.front().begin(), levels.front().begin() + outer_stages));
+}
+
 Index block_capacity(Element precision, const Limits& limits) {
   constexpr Index kPointsPerThread = 64;
   // Padding against bank conflicts, and Rader's two spare points.
@@ -133,8 +161,7 @@ Method choose_method(Index length, Element precision, const Limits& limits) {
   Method best;
   // One pass beats several, whatever the arithmetic.
   std::pair least_cost(true, std::numeric_limits<double>::infinity());
-  const auto consider = [&](Algorithm algorithm, Index fft_length) {
-    Method method{algorithm, levels_for(fft_length, capacity, precision, limits)};
+  const auto consider = [&](Method method) {
     const std::pair cost(method.is_long(), cost_of(method));
     if (cost < least_cost) {
       least_cost = cost;
@@ -145,11 +172,9 @@ Method choose_method(Index length, Element precision, const Limits& limits) {
   const Index least = 2 * length - 2;
   for (const Index padded : smooth_lengths(least, least + least / 5)) {
     // Radix 7 costs the most, so a padded length has it twice at most.
-    if (padded % 343 != 0) consider(Algorithm::bluestein, padded);
+    if (padded % 343 != 0) consider({Algorithm::bluestein, levels_for(padded, capacity, precision, limits)});
   }
-  if (length <= capacity && is_smooth(length - 1, kLargestDirectPrime) && prime_factors(length).size() == 1) {
-    consider(Algorithm::rader, length - 1);
-  }
+  if (const auto rader = rader_method(length, capacity, limits)) consider(*rader);
   return best;
 }
 
@@ -176,8 +201,10 @@ std::string describe(const Method& method) {
   for (const Shape& level : method.levels) levels.push_back(fmt::format("{}", fmt::join(level, "*")));
   std::string radices = fmt::format("radices {}", fmt::join(levels, " | "));
   if (!method.is_convolution()) return radices;
-  return fmt::format("{} of length {}, {}", method.algorithm == Algorithm::rader ? "Rader" : "Bluestein",
-                     method.fft_length(), radices);
+  const Index parts = method.cofactor();
+  return fmt::format("{}{} of length {}, {}", parts > 1 ? fmt::format("{} times ", parts) : "",
+                     method.algorithm == Algorithm::rader ? "Rader" : "Bluestein",
+                     method.fft_length() / parts, radices);
 }
 
 }  // namespace weft

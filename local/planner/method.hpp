@@ -15,7 +15,7 @@ inline constexpr Index kLargestRadix = 32;
 enum class Algorithm {
   /// The length is a product of radices.
   direct,
-  /// A prime n as a cyclic convolution of length n - 1.
+  /// A prime p as a cyclic convolution of length p - 1. A length q p is a q x p transform (Good and Thomas).
   rader,
   /// Any n as a convolution with a chirp, padded to a convenient length.
   bluestein,
@@ -27,11 +27,15 @@ struct Method {
   /// The radices of the FFT that is run. It has one level if it fits a block. Otherwise the four-step split
   /// gives each level a kernel, and the lines wait in scratch memory between them.
   std::vector<Shape> levels{};
+  /// For Rader's algorithm, so many of the radices are those of q, and the others those of p - 1.
+  int outer_stages = 0;
 
   [[nodiscard]] bool is_long() const { return levels.size() > 1; }
   [[nodiscard]] bool is_convolution() const { return algorithm != Algorithm::direct; }
   [[nodiscard]] Shape level_lengths() const;
   [[nodiscard]] Index fft_length() const;
+  /// The product of the outer stages' radices.
+  [[nodiscard]] Index cofactor() const;
 };
 
 Method choose_method(Index length, Element precision, const Limits& limits);

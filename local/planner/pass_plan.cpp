@@ -23,12 +23,45 @@ void request_shared_scratch(const PassPlan& plan, TileRequest& request) {
   // A group's exponent needs its neighbours too. A paired line still reads its staging area as it stores.
   if (lines.store.bits > 0) {
     request.store.staging = TileEnd::Staging::always;
-    request.spare_points = kRaderPoints + lines.store.groups();
+    request.spare_points = rader_points(plan.method) + lines.store.groups();
   }
   if (request.spectrum || lines.folds() || (lines.store.bits > 0 && plan.reduction.is_paired)) {
     const bool is_halved = lines.kind == LineKind::r2c && !lines.way_back;
     request.results = TileEnd{lines.store.element, is_halved ? lines.length / 2 + 1 : lines.length};
     request.store.staging = TileEnd::Staging::never;
+  }
+}
+
+// One FFT of several stages, from columns to columns, with nothing else in shared memory but perhaps pairs.
+bool has_plain_columns(const PassPlan& plan) {
+  const Lines& lines = plan.lines;
+  const Method& method = plan.method;
+  return has_columns(lines.load) && has_columns(lines.store) && !method.is_convolution() &&
+         !method.is_long() && method.levels.front().size() > 1 && !lines.way_back && !lines.folds() &&
+         lines.store.bits == 0;
+}
+
+// Rows do better without, since half as many threads would then store half as long runs. Where the pairs must
+// meet in shared memory, two rounds of a large last radix would not fit the registers either.
+void pair_last_stage(PassPlan& plan, const Limits& limits) {
+  if (!(plan.reduction.is_paired || plan.reduction.starts_paired) || !has_plain_columns(plan)) return;
+  const auto last_radix = [&] { return plan.method.levels.front().back(); };
+  if (2 * last_radix() > kLargestRadix) {
+    Limits smaller = limits;
+    smaller.largest_radix = kLargestRadix / 2;
+    plan.method = choose_method(plan.reduction.length, plan.lines.precision(), smaller);
+  }
+  plan.has_paired_stage =
+      plan.reduction.length / last_radix() % 2 == 0 && 2 * last_radix() <= limits.largest_radix;
+}
+
+// A thread has two neighbouring results, and one complex store of them needs no staging.
+void store_in_pairs(PassPlan& plan) {
+  const Lines& lines = plan.lines;
+  if (lines.kind != LineKind::c2r || lines.crop || plan.method.is_convolution()) return;
+  if (const std::optional<LineAccess> pairs = in_pairs(lines.store)) {
+    plan.lines.store = *pairs;
+    plan.reduction.scatters = false;
   }
 }
 
@@ -42,6 +75,8 @@ KernelPlan whole_line_kernel(const PassPlan& plan, const Limits& limits,
       plan.reduction_back.value_or(plan.reduction).starts_paired || plan.reduction.starts_paired;
   TileRequest request{
       .radices = plan.method.levels.front(),
+      .extra_points = plan.method.outer_stages > 0 ? plan.method.cofactor() : 0,
+      .has_paired_stage = plan.has_paired_stage,
       .precision = lines.precision(),
       .lines = lines.count(),
       .lines_together = lines.mixes_parts ? 2 : 1,
@@ -52,11 +87,12 @@ KernelPlan whole_line_kernel(const PassPlan& plan, const Limits& limits,
                                                                                        : if_runs_are_short},
       .is_convolution = plan.method.is_convolution() || plan.filters_in_registers(),
       // A convolution's first stage reads slots that are not its own.
-      .starts_paired = starts_paired && !plan.method.is_convolution(),
-      .paired_points = is_paired ? plan.reduction.length : 0,
+      .starts_paired = starts_paired && !plan.method.is_convolution() && !plan.has_paired_stage,
+      .paired_points = is_paired && !plan.has_paired_stage ? plan.reduction.length : 0,
       .keeps_order = plan.method.algorithm == Algorithm::bluestein,
-      .spare_points = permutes ? kRaderPoints : 0,
+      .spare_points = permutes ? rader_points(plan.method) : 0,
       .is_light = is_light(plan),
+      .has_only_stages = has_plain_columns(plan) && (plan.has_paired_stage || (!is_paired && !starts_paired)),
       .block = block};
   request_shared_scratch(plan, request);
   return {.tile = choose_tile(request, limits)};
@@ -141,8 +177,7 @@ std::optional<PassPlan> split_if_cheaper(const PassPlan& whole, Limits limits) {
   const Tile& tile = whole.kernels.front().tile;
   Bytes run = std::numeric_limits<Bytes>::max();
   for (const LineAccess* end : {&lines.load, &lines.store}) {
-    if (is_wide({end->element, end->length, end->neighbours}))
-      run = std::min(run, tile.lines * bytes_of(end->element));
+    if (has_columns(*end)) run = std::min(run, tile.lines * bytes_of(end->element));
   }
   // Shared memory is taken from the multiprocessor's own cache. With little left, a sector costs as two.
   if (run == limits.sector_bytes && 5 * tile.shared_bytes > 4 * limits.shared_bytes_per_unit) run /= 2;
@@ -151,6 +186,7 @@ std::optional<PassPlan> split_if_cheaper(const PassPlan& whole, Limits limits) {
     return {};
 
   PassPlan split = whole;
+  split.has_paired_stage = false;
   split.method = split_method(whole.reduction.length, lines.precision(), limits);
   if (!split.method.is_long()) return {};
   const Bytes in_array = lines.load.length * bytes_of(lines.load.element);
@@ -172,6 +208,8 @@ PassPlan outline(const Pass& pass, const Limits& limits) {
   if (plan.lines.way_back) plan.reduction_back = reduction_of(*plan.lines.way_back, plan.lines.length);
   plan.method = choose_method(plan.reduction.length, plan.lines.precision(), limits);
   plan.lines_per_round = plan.lines.count();
+  pair_last_stage(plan, limits);
+  store_in_pairs(plan);
   return plan;
 }
 
@@ -187,6 +225,8 @@ std::string describe_filtering(const Lines& lines) {
 }
 
 }  // namespace
+
+bool has_columns(const LineAccess& end) { return is_wide({end.element, end.length, end.neighbours}); }
 
 // A convolution runs two FFTs, and type I one of twice the length.
 bool is_light(const PassPlan& plan) {
@@ -242,6 +282,8 @@ std::string describe(const PassPlan& plan) {
   const Tile& tile = plan.kernels.front().tile;
   std::string launch = fmt::format("{} {} and {} threads in a block", tile.lines,
                                    tile.lines == 1 ? "line" : "lines", tile.threads);
+  if (tile.cluster > 1) launch += fmt::format(", in clusters of {}", tile.cluster);
+  if (tile.slices > 1) launch += fmt::format(", in {} slices", tile.slices);
   if (plan.method.is_long()) {
     launch = plan.scratch_slots > 1 ? "four-step in one trip"
                                     : fmt::format("four-step in {} kernels", plan.kernels.size());

@@ -32,9 +32,9 @@ enum class Role {
   pack,
 };
 
-/// The first of a line's spare points in shared memory are for Rader's algorithm. Those after them hold the
+/// So many of a line's spare points in shared memory are for Rader's algorithm. Those after them hold the
 /// exponents of a store in a wire format.
-inline constexpr Index kRaderPoints = 2;
+inline Index rader_points(const Method& method) { return method.cofactor() + 1; }
 
 /// The memory at one end of a kernel.
 enum class End { array, scratch, second_scratch };
@@ -48,6 +48,8 @@ struct CacheHints {
   Index lines_ahead = 0;
   /// A load fetches the memory around it, which the next blocks want.
   bool loads_widely = false;
+  /// What is loaded is not wanted again.
+  bool loads_once = false;
   /// What is stored should leave the cache first.
   bool stores_past = false;
 };
@@ -71,6 +73,9 @@ struct PassPlan {
   /// For the way back after a turn. Its core is the same.
   std::optional<Reduction> reduction_back{};
   Method method{};
+  /// The last stage takes two butterflies at a time, and joins the reduction's pairs in registers. For a
+  /// reduction that starts paired, the stages are mirrored, so that it comes first.
+  bool has_paired_stage = false;
   std::vector<KernelPlan> kernels{};
 
   /// The kernels run in turn on this many lines, then on the next, so that a small scratch serves any batch.
@@ -92,6 +97,9 @@ struct PassPlan {
     return lines.response && kernel.to == End::array;
   }
 };
+
+/// Whether lines lie side by side at this end.
+bool has_columns(const LineAccess& end);
 
 /// Whether the pass waits for memory more than for its arithmetic.
 bool is_light(const PassPlan& plan);

@@ -7,8 +7,10 @@
 
 namespace weft {
 
-Twiddles stage_twiddles(const Shape& radices, int stage) {
-  const Index done = product(Shape(radices.begin(), radices.begin() + stage));
+Twiddles stage_twiddles(const Method& method, int level, int stage) {
+  const Shape& radices = method.levels[level];
+  const int first = stage < method.outer_stages ? 0 : method.outer_stages;
+  const Index done = product(Shape(radices.begin() + first, radices.begin() + stage));
   return {.rows = {.count = radices[stage] - 1, .first = 1}, .columns = done, .order = done * radices[stage]};
 }
 
@@ -32,9 +34,11 @@ std::vector<Roots> root_factors(const Roots& roots, const Method& method) {
 }
 
 KernelSpectrum kernel_spectrum(const PassPlan& plan) {
-  return {.length = plan.reduction.length,
+  Shape levels = plan.method.level_lengths();
+  levels.front() /= plan.method.cofactor();
+  return {.length = plan.reduction.length / plan.method.cofactor(),
           .is_rader = plan.method.algorithm == Algorithm::rader,
-          .levels = plan.method.level_lengths()};
+          .levels = levels};
 }
 
 std::vector<Table> tables_for(const PassPlan& plan, const KernelPlan& kernel) {
@@ -59,15 +63,16 @@ std::vector<Table> tables_for(const PassPlan& plan, const KernelPlan& kernel) {
   }
   if (kernel.role == Role::untangle) return tables;
 
-  const Shape& radices = plan.method.levels[kernel.level];
-  for (int stage = 1; stage < std::ssize(radices); ++stage) add(stage_twiddles(radices, stage));
+  for (int stage = 1; stage < std::ssize(plan.method.levels[kernel.level]); ++stage) {
+    if (stage != plan.method.outer_stages) add(stage_twiddles(plan.method, kernel.level, stage));
+  }
   const bool is_outer = kernel.role == Role::split || kernel.role == Role::merge;
   if (is_outer) {
     const SplitTwiddles twiddles = split_twiddles(plan.method, kernel.level);
     add(twiddles.low);
     add(twiddles.high);
   }
-  if (plan.method.algorithm == Algorithm::rader) add(RaderOrder{reduction.length});
+  if (plan.method.algorithm == Algorithm::rader) add(RaderOrder{reduction.length / plan.method.cofactor()});
   if (plan.method.algorithm == Algorithm::bluestein && kernel.level == 0) add(Chirp{reduction.length});
   if (plan.method.is_convolution() && !is_outer) add(kernel_spectrum(plan));
   return tables;

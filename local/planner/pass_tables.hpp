@@ -10,7 +10,7 @@
 namespace weft {
 
 /// Entry [r - 1][k] turns input r of butterfly k of a stage after the first.
-Twiddles stage_twiddles(const Shape& radices, int stage);
+Twiddles stage_twiddles(const Method& method, int level, int stage);
 
 /// A split turns output k of piece m by low[k % rows][m] * high[k / rows][m], where `low` has `rows` rows.
 struct SplitTwiddles {

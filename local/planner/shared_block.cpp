@@ -5,6 +5,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/element.hpp"
+#include "local/planner/tile_layout.hpp"
 
 namespace weft {
 namespace {
@@ -13,55 +14,75 @@ const Tile& tile_of(const PassPlan& plan) { return plan.kernels.front().tile; }
 
 const Shape& radices_of(const PassPlan& plan) { return plan.method.levels[plan.kernels.front().level]; }
 
-// On each line, in the first stage.
-Index butterflies(const PassPlan& plan) { return product(radices_of(plan)) / radices_of(plan).front(); }
+Index largest_item(const PassPlan& plan) { return std::ranges::max(item_points(plan)); }
 
-// By a thread, while the first stage's loads are on their way.
-Index points_held(const PassPlan& plan, const BlockSize& block) {
-  return ceil_div(block.lines * butterflies(plan), block.threads) * radices_of(plan).front();
-}
+// On each line, in the stage whose work items are the largest.
+Index items_on_line(const PassPlan& plan) { return product(radices_of(plan)) / largest_item(plan); }
 
-bool has_columns(const PassPlan& plan) {
-  const LineAccess& load = plan.lines.load;
-  return plan.method.is_long() || is_wide({load.element, load.length, load.neighbours});
-}
+bool has_columns(const PassPlan& plan) { return has_columns(plan.lines.load); }
 
 // Heavy passes wait for their arithmetic, and lose more by sharing a block than a trip costs.
 bool can_share(const PassPlan& plan) { return is_light(plan) && !plan.method.is_long(); }
 
-double ratio(Index a, Index b) { return static_cast<double>(a) / static_cast<double>(b); }
+std::optional<PassPlan> plan_in(const BlockSize& block, const Pass& pass, const PassPlan& alone,
+                                const Limits& limits) {
+  if (block.lines == 0 || block.lines > alone.lines.count() || block.threads > limits.threads_per_block ||
+      points_held(alone, block) > kLargestRadix)
+    return {};
+  PassPlan plan = plan_pass(pass, limits, block);
+  const Tile& tile = tile_of(plan);
+  return can_share(plan) && tile.lines == block.lines && tile.cluster == block.cluster ? std::optional(plan)
+                                                                                       : std::nullopt;
+}
 
-// The columns' tile sets the threads, and the other pass takes as many lines as keep them busy.
-std::vector<Halves> variants(const std::array<Pass, 2>& passes, const Halves& alone, const Limits& limits) {
-  const std::size_t leader = has_columns(alone[0]) ? 0 : 1;
-  const PassPlan& follower = alone.at(1 - leader);
-  std::vector<Halves> found{in_one_block(alone)};
-  const auto plan = [&](std::size_t half, const BlockSize& block) -> std::optional<PassPlan> {
-    if (block.lines == 0 || block.lines > alone.at(half).lines.count() ||
-        points_held(alone.at(half), block) > kLargestRadix)
-      return {};
-    PassPlan planned = plan_pass(passes.at(half), limits, block);
-    return can_share(planned) && tile_of(planned).lines == block.lines ? std::optional(planned)
-                                                                       : std::nullopt;
-  };
-  const Index natural = tile_of(alone.at(leader)).lines;
-  const Index step = has_columns(follower) ? limits.narrowest_run / bytes_of(follower.lines.load.element) : 1;
-  for (const Index lines : {natural, natural / 2, natural * 2}) {
-    if (lines < natural && lines * bytes_of(alone.at(leader).lines.load.element) < limits.narrowest_run)
-      continue;
-    for (const Index rounds : {1, 2}) {
-      const Index threads = round_up(ceil_div(lines * butterflies(alone.at(leader)), rounds), kWarp);
-      if (threads == 0 || threads > limits.threads_per_block) continue;
-      const std::optional<PassPlan> leading = plan(leader, {threads, lines});
-      for (Index its_rounds = 1; leading && its_rounds <= 3; ++its_rounds) {
-        const Index most = threads * its_rounds / butterflies(follower);
-        if (const auto following = plan(1 - leader, {threads, step > 1 ? most / step * step : most}))
-          found.push_back(
-              in_one_block(leader == 0 ? Halves{*leading, *following} : Halves{*following, *leading}));
+// The pass in its own block, and in narrower and wider ones. A cluster is for full runs of columns.
+std::vector<PassPlan> leaders(const Pass& pass, const PassPlan& alone, const Limits& limits) {
+  constexpr Index kFewestItems = 128;
+  std::vector<PassPlan> found{alone};
+  const Index natural = tile_of(alone).lines;
+  const Bytes element = bytes_of(alone.lines.load.element);
+  for (const Index lines : {natural, natural / 2, natural * 2, natural * 4}) {
+    if (lines < natural && lines * element < limits.narrowest_run) continue;
+    const Index items = lines * items_on_line(alone);
+    for (Index cluster = 1; cluster <= limits.largest_cluster; ++cluster) {
+      if (cluster > 1 && (lines * element != kFullRun || items / cluster < kFewestItems)) break;
+      for (const Index rounds : {1, 2}) {
+        const Index threads = round_up(ceil_div(items, rounds * cluster), kWarp);
+        if (auto plan = plan_in({threads, lines, cluster}, pass, alone, limits))
+          found.push_back(std::move(*plan));
       }
     }
   }
   return found;
+}
+
+// The columns' tile sets the threads, and the other pass takes as many lines as keep them busy.
+std::vector<Halves> variants(const std::array<Pass, 2>& passes, const Halves& alone, const Limits& limits) {
+  constexpr Index kMostRounds = 4;
+  const std::size_t leader = has_columns(alone[0]) ? 0 : 1;
+  const PassPlan& follower = alone.at(1 - leader);
+  const Index step = has_columns(follower)
+                         ? std::max<Index>(1, limits.narrowest_run / bytes_of(follower.lines.load.element))
+                         : 1;
+  std::vector<Halves> found{in_one_block(alone)};
+  for (const PassPlan& leading : leaders(passes.at(leader), alone.at(leader), limits)) {
+    const Index threads = tile_of(leading).threads;
+    for (Index rounds = 1; rounds <= kMostRounds; ++rounds) {
+      const Index lines = threads * rounds / items_on_line(follower) / step * step;
+      if (const auto following = plan_in({threads, lines}, passes.at(1 - leader), follower, limits))
+        found.push_back(
+            in_one_block(leader == 0 ? Halves{leading, *following} : Halves{*following, leading}));
+    }
+  }
+  return found;
+}
+
+auto shape_of(const Halves& halves) {
+  const auto of_half = [](const PassPlan& half) {
+    const Tile& tile = tile_of(half);
+    return std::tuple(radices_of(half), tile.lines, tile.threads, tile.cluster);
+  };
+  return std::pair(of_half(halves[0]), of_half(halves[1]));
 }
 
 }  // namespace
@@ -77,34 +98,13 @@ Halves in_one_block(Halves halves) {
   return halves;
 }
 
-// The large weights are a least-squares fit to the logarithm of the time, over random blocks for 44 planes
-// on an H200. The small ones break ties.
-double handicap(const Halves& halves, const Limits& limits) {
-  const Tile& block = tile_of(halves[0]);
-  const Index resident = block.threads * block.blocks_per_unit;
-  // Blocks cover each other's waits, and so do threads.
-  double sum = 0.44 * ratio(1, block.blocks_per_unit) + 0.03 * ratio(512, resident);
-  for (const PassPlan& half : halves) {
-    const Tile& tile = tile_of(half);
-    const Shape& radices = radices_of(half);
-    const Element precision = half.lines.precision();
-    const Index points = tile.lines * product(radices);
-    const Index held = points_held(half, {tile.threads, tile.lines});
-    const Index registers = registers_for(held, precision);
-    const double overflowing_bytes =
-        std::max(0.0, ratio(registers * resident, limits.registers_per_unit) - 1);
-    const double idle = ratio(slots_for(radices, tile.lines, tile.threads), points * std::ssize(radices)) - 1;
-    sum += 0.4 * overflowing_bytes + 0.07 * ratio(16_KiB, points * bytes_of(complex_of(precision))) +
-           0.05 * idle + 0.02 * static_cast<double>(radices.size());
-    // Further rounds are a loop if they hold too much, and need branches if the last is short.
-    if (held > kLargestRadix) sum += 0.15;
-    if (held > radices.front() && points != held * tile.threads) sum += 0.04;
-    if (has_columns(half)) sum += 0.25 * ratio(64, tile.lines * bytes_of(half.lines.load.element));
-  }
-  return sum;
+Shape item_points(const PassPlan& half) { return item_points(radices_of(half), half.has_paired_stage); }
+
+Index points_held(const PassPlan& half, const BlockSize& block) {
+  return ceil_div(block.lines * items_on_line(half), block.threads * block.cluster) * largest_item(half);
 }
 
-std::optional<Halves> plan_in_one_block(const Pass& first, const Pass& second, const Limits& limits) {
+std::vector<Halves> shared_blocks(const Pass& first, const Pass& second, const Limits& limits) {
   std::vector<Halves> found;
   for (const Index radix : {kLargestRadix, kLargestRadix / 2}) {
     Limits narrow = limits_for(second, limits);
@@ -117,8 +117,9 @@ std::optional<Halves> plan_in_one_block(const Pass& first, const Pass& second, c
   }
   // A block that has its multiprocessor to itself cannot load while another computes.
   std::erase_if(found, [](const Halves& halves) { return tile_of(halves[0]).blocks_per_unit == 1; });
-  if (found.empty()) return {};
-  return std::ranges::min(found, {}, [&](const Halves& halves) { return handicap(halves, limits); });
+  std::ranges::stable_sort(found, {}, shape_of);
+  found.erase(std::ranges::unique(found, {}, shape_of).begin(), found.end());
+  return found;
 }
 
 }  // namespace weft

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <array>
-#include <optional>
+#include <vector>
 
 #include "local/planner/pass_plan.hpp"
 
@@ -14,10 +14,12 @@ using Halves = std::array<PassPlan, 2>;
 /// Gives both the same block: the half with the smaller one gets idle threads.
 Halves in_one_block(Halves halves);
 
-/// Roughly the fraction of time that they lose to the shape of that block.
-double handicap(const Halves& halves, const Limits& limits);
+/// The radices and tiles with which the passes can share a block, each way once. There may be none.
+std::vector<Halves> shared_blocks(const Pass& first, const Pass& second, const Limits& limits);
 
-/// The radices and tiles with the least handicap, or nothing if the passes are better apart.
-std::optional<Halves> plan_in_one_block(const Pass& first, const Pass& second, const Limits& limits);
+/// These are for the one kernel of a half. A thread holds so many points while its first loads are on their
+/// way.
+Shape item_points(const PassPlan& half);
+Index points_held(const PassPlan& half, const BlockSize& block);
 
 }  // namespace weft

@@ -26,10 +26,15 @@ bool is_wide(const TileEnd& end);
 struct BlockSize {
   Index threads = 1;
   Index lines = 1;
+  Index cluster = 1;
 };
 
 struct TileRequest {
   Shape radices{};
+  /// What a line has in its first stages beyond the product of the radices.
+  Index extra_points = 0;
+  /// See PassPlan.
+  bool has_paired_stage = false;
   Element precision = f32;
   /// The lines that there are to share out.
   Index lines = 1;
@@ -53,8 +58,14 @@ struct TileRequest {
   std::optional<TileEnd> results{};
   /// The kernel waits for memory more than it computes, so wide runs matter more than other blocks beside it.
   bool is_light = false;
+  /// Both ends are wide, and shared memory serves only the exchanges between stages. Such a tile can lie in a
+  /// cluster, or in slices.
+  bool has_only_stages = false;
   /// Taken as it is, if its lines fit.
   std::optional<BlockSize> block{};
+
+  [[nodiscard]] Index length() const;
+  [[nodiscard]] Bytes point_bytes() const;
 };
 
 /// A line in natural order in shared memory, so that global memory can be read or written in long runs.
@@ -72,18 +83,26 @@ struct StagingArea {
   explicit operator bool() const { return pitch > 0; }
 };
 
-/// The lines that one block transforms, and all that it needs for them. The generator only reads this.
+/// The lines that one block or one cluster transforms, and all that it needs for them. The generator only
+/// reads this.
 struct Tile {
   Index lines = 1;
   Index threads = 1;
   /// The blocks that should fit a multiprocessor together, which caps the registers of a thread.
   Index blocks_per_unit = 1;
+  /// The blocks that share the lines. The one of rank r takes the work items r, r + cluster, and so on.
+  Index cluster = 1;
+  /// With more than one, the points stay in registers, and shared memory holds one slice of the lines at a
+  /// time.
+  Index slices = 1;
   /// How many adjacent threads take adjacent lines, at each end. They divide `lines`.
   Index load_lanes = 1;
   Index store_lanes = 1;
 
-  /// In shared memory, the complex points from one line to the next, and between the first stage's outputs.
+  /// In shared memory, the complex points from one line to the next, and from one of its slots to the next.
   Index line_pitch = 0;
+  Index point_pitch = 1;
+  /// The slots between the first stage's outputs.
   Index top_pitch = 0;
   /// These share their memory with the stages.
   StagingArea input{};
@@ -98,11 +117,16 @@ struct Tile {
   Bytes shared_bytes = 0;
 };
 
-/// About what a thread needs to hold so many complex points.
-Index registers_for(Index points, Element precision);
+/// The points of one work item in each stage.
+Shape item_points(Shape radices, bool has_paired_stage);
 
-/// The points that the threads could handle in the rounds that the stages take.
-Index slots_for(const Shape& radices, Index lines, Index threads);
+/// The points that the threads could handle in the rounds that they take for so many.
+Index slots_for(const Shape& item_points, Index points, Index threads);
+
+/// About what a thread needs to hold so many complex points, in work items of `item` points.
+Index registers_for(Index points, Index item, Element precision);
+/// What each of so many threads on a multiprocessor can have.
+Index registers_of_each(Index threads, const Limits& limits);
 
 /// A single line must fit: the product of the radices is within block_capacity(), or there is only one.
 Tile choose_tile(const TileRequest& request, const Limits& limits);

@@ -67,7 +67,7 @@ TEST(Prediction, OfPrimesAndRealKinds) {
                                        {"512x512x512 --kind dct2 --precision f64", 1.885},
                                        {"16x4096x4096 --kind none,dct2,dct2", 1.742},
                                        {"511x511x511 --kind dst1", 1.436},
-                                       {"523x523x523 --kind dst1", 5.482},
+                                       {"523x523x523 --kind dst1", 2.98},
                                        {"538x538x538 --kind dst1", 1.909},
                                        {"16x3960x3960 --kind none,dst2,dst2", 1.653},
                                        {"16x3718x3718 --kind none,dst2,dst2", 1.625},

@@ -143,6 +143,10 @@ TEST(FusedFilter, ThroughSharedMemory) {
               ContainsRegex("multiplied and back, .* Rader"));
   EXPECT_THAT(expect_right({{2, 166}, {none, dct2}, cf64}, real_formula),
               ContainsRegex("multiplied and back, Bluestein"));
+  EXPECT_THAT(expect_right({{3, 200}, {none, r2c}, f32, {}, {3, 296}, edge}, complex_array),
+              ContainsRegex("multiplied and back, .* 4 times Rader"));
+  EXPECT_THAT(expect_right({{111, 9}, {c2c, none}, cf64}, complex_formula),
+              ContainsRegex("multiplied and back, 3 times Rader"));
 }
 
 const Filtering kLongLines{{2, 5}, {none, r2c}, f32, {}, {2, 200}, reflect};

@@ -2,7 +2,9 @@
 
 #include <weftfft/error.hpp>
 
+#include "core/element.hpp"
 #include "device/cuda/compiler.hpp"
+#include "device/nvidia.hpp"
 #include "graph/local_graph.hpp"
 #include "local/codegen/kernel.hpp"
 
@@ -34,6 +36,44 @@ TEST_F(CompileForCuda, PassesThatUnpackAndPack) {
     const PassPlan plan = plan_pass(pass, {});
     kernels.push_back(codegen::generate(plan, plan.kernels.front()));
   }
+  EXPECT_FALSE(cuda::compile(kernels, kH100).empty());
+}
+
+std::vector<PassStep> passes_of(const Transform& transform, const Limits& limits) {
+  return transform_graph(transform, {.placement = Placement::in_place}, limits, 80_GiB).resources.passes;
+}
+
+TEST_F(CompileForCuda, CacheHints) {
+  constexpr cuda::Target kA100{.sm = 80};
+  std::vector<KernelSource> kernels;
+  for (const Element element : {f32, f64, cf32, cf64}) {
+    PassPlan pass =
+        passes_of({{8, 64}, {is_complex(element) ? Kind::c2c : Kind::dct4, Kind::none}, element}, {})
+            .front()
+            .plan;
+    for (const bool is_wide : {true, false}) {
+      pass.kernels.front().hints = {
+          .lines_ahead = 16, .loads_widely = is_wide, .loads_once = !is_wide, .stores_past = true};
+      kernels.push_back(codegen::generate(pass, pass.kernels.front()));
+      for (const char* hint : {"PREFETCH", is_wide ? "LOAD_WIDELY" : "LOAD_ONCE", "STORE_PAST"})
+        EXPECT_NE(kernels.back().text.find(hint), std::string::npos) << hint;
+    }
+  }
+  EXPECT_FALSE(cuda::compile(kernels, kA100).empty());
+}
+
+// Two axes of which one takes a cluster, and the two levels of a split.
+TEST_F(CompileForCuda, FusedPasses) {
+  const Limits limits = with_nvidia_rules({.shared_bytes = 227_KiB, .shared_bytes_per_unit = 228_KiB},
+                                          Backend::cuda, 90, 50_MiB);
+  std::vector<KernelSource> kernels;
+  for (const Transform& transform : {Transform{{64, 1536, 1536}, {Kind::none, Kind::c2c, Kind::r2c}},
+                                     Transform{{1024, 65536}, {Kind::none, Kind::c2c}}}) {
+    const std::vector<PassStep> passes = passes_of(transform, limits);
+    ASSERT_TRUE(passes.at(1).fusion.has_value());
+    kernels.push_back(codegen::generate(passes[0].plan, passes[1].plan, passes[1].fusion.value_or(Fusion{})));
+  }
+  EXPECT_NE(kernels.front().text.find("IN_BLOCK"), std::string::npos);
   EXPECT_FALSE(cuda::compile(kernels, kH100).empty());
 }
 

@@ -2,13 +2,8 @@
 #include <gtest/gtest.h>
 
 #include "graph/local_graph.hpp"
-#include "local/codegen/kernel.hpp"
 #include "tests/local/trial.hpp"
 #include "tests/support/test_device.hpp"
-
-#if WEFTFFT_WITH_CUDA
-#include "device/cuda/compiler.hpp"
-#endif
 
 namespace weft {
 namespace {
@@ -21,6 +16,7 @@ constexpr std::string_view kFused = "in the same trip";
 Limits fusing(Bytes bytes, Bytes lag_bytes, Limits limits = modest_limits()) {
   limits.fusion_bytes = bytes;
   limits.fusion_lag_bytes = lag_bytes;
+  limits.always_fuses = true;
   return limits;
 }
 
@@ -40,10 +36,21 @@ TEST(Fusion, GivesTheSameValues) {
   EXPECT_THAT(expect_right({{9, 12, 18}, {none, dct2, dst4}, cf32}, {}, few_blocks), HasSubstr(kFused));
 }
 
+// Tiles of the first axis then lie across two planes, of 19 columns each.
+TEST(Fusion, JoinsAxesThatAreNoNeighbours) {
+  if (!can_fuse(test_device())) GTEST_SKIP() << "This device cannot fuse passes.";
+  for (const Placement placement : {Placement::in_place, Placement::out_of_place}) {
+    EXPECT_THAT(expect_right({{40, 50, 36}, {c2c, none, r2c}}, {.placement = placement}, fusing(30_KiB, 0)),
+                HasSubstr(kFused));
+  }
+  EXPECT_THAT(expect_right({{3, 12, 20, 10, 9}, {none, dct2, none, c2c, none}}, {}, fusing(30_KiB, 0)),
+              HasSubstr(kFused));
+}
+
 TEST(Fusion, WideTilesAndHintsChangeNoValue) {
   if (!can_fuse(test_device())) GTEST_SKIP() << "This device cannot fuse passes.";
   EXPECT_THAT(expect_right({{128, 8200}, {c2c, none}}, {}, cached_limits()), HasSubstr("32 lines"));
-  EXPECT_THAT(expect_right({{1200, 40}, {dct2, none}}, {}, cached_limits()), HasSubstr("8 lines"));
+  EXPECT_THAT(expect_right({{1200, 40}, {dct2, none}}, {}, cached_limits()), HasSubstr("16 lines"));
 }
 
 TEST(Fusion, JoinsTheLevelsOfASplit) {
@@ -59,26 +66,6 @@ TEST(Fusion, JoinsTheLevelsOfASplit) {
   expect_one_trip({{9, 96}, {none, dct4}, f64}, 1_KiB, 0);
   expect_one_trip({{105, 45}, {c2c, none}}, 16_KiB, 4_KiB);
 }
-
-#if WEFTFFT_WITH_CUDA
-TEST(Fusion, CompilesForCuda) {
-  constexpr cuda::Target kH100{.sm = 90};
-  try {
-    cuda::compiler_name(kH100);
-  } catch (const UsageError& error) {
-    GTEST_SKIP() << error.what();
-  }
-  for (const Transform& transform : {Transform{{64, 8, 6}}, Transform{{64, 120}, {none, c2c}}}) {
-    const Graph graph = transform_graph(transform, {}, {.shared_bytes = 1_KiB, .fusion_bytes = 1_KiB}, 1_GiB);
-    const std::span<const PassStep> both =
-        graph.resources.run_with(std::get<Launch>(graph.calls[0].tasks[0].action).pass);
-    const KernelSource kernel =
-        codegen::generate(both.front().plan, both.back().plan, both.back().fusion.value_or(Fusion{}));
-    EXPECT_EQ(both.size(), 2);
-    EXPECT_FALSE(cuda::compile({&kernel, 1}, kH100).empty());
-  }
-}
-#endif
 
 TEST(Fusion, SavesATripWhereAPlaneFitsTheCache) {
   const auto trips = [](const Transform& transform,

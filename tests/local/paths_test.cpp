@@ -4,9 +4,12 @@
 #include <numbers>
 
 #include "core/element.hpp"
+#include "core/error_bound.hpp"
 #include "core/text.hpp"
+#include "graph/local_graph.hpp"
 #include "tests/local/trial.hpp"
 #include "tests/support/test_device.hpp"
+#include "tests/support/values.hpp"
 #include "verify/reference.hpp"
 
 // Every kind, in both precisions, down every path of the planner. Each case takes one path on the strided
@@ -52,9 +55,15 @@ TEST_P(Paths, OneStageAndSeveral) {
 
 TEST_P(Paths, RaderAndBluestein) {
   const bool even_is_prime = turn() == Parity::even;
-  EXPECT_THAT(run(even_is_prime ? 37 : 74, even_is_prime ? 83 : 37, Norm::backward, Placement::out_of_place,
+  EXPECT_THAT(run(even_is_prime ? 37 : 166, even_is_prime ? 83 : 37, Norm::backward, Placement::out_of_place,
                   modest_limits()),
               AllOf(ContainsRegex("Rader"), ContainsRegex("Bluestein")));
+}
+
+// The cofactors take one outer stage, and two.
+TEST_P(Paths, RaderWithACofactor) {
+  EXPECT_THAT(run(4 * 37, 21 * 41, Norm::ortho, Placement::in_place, modest_limits()),
+              AllOf(ContainsRegex(" 4 times Rader"), ContainsRegex("21 times Rader")));
 }
 
 TEST_P(Paths, FourStepPlainAndWithBluestein) {
@@ -71,6 +80,46 @@ INSTANTIATE_TEST_SUITE_P(EveryKind, Paths,
                            return std::string(name_of(std::get<Kind>(test.param))) + "_" +
                                   std::string(name_of(std::get<Element>(test.param)));
                          });
+
+// The cores are 6 * 6, 8 * 5, 10 * 5 and 8 * 8, so the last radix is odd or even.
+TEST(Columns, JoinTheirPairsInRegisters) {
+  for (const auto& [kind, length] :
+       {std::pair(Kind::r2c, 72), {Kind::dct2, 80}, {Kind::dst3, 100}, {Kind::dct1, 41}, {Kind::dst1, 63}}) {
+    const Transform transform{{length, 21}, {kind, Kind::none}, kind == Kind::dct2 ? f64 : f32, Norm::ortho};
+    for (const PassStep& step : transform_graph(transform, {}, modest_limits(), 1_GiB).resources.passes)
+      EXPECT_TRUE(step.plan.has_paired_stage) << length;
+    expect_right(transform);
+  }
+}
+
+TEST(Columns, PassThroughSharedMemoryInSlices) {
+  Limits limits = modest_limits();
+  limits.shared_bytes = 4_KiB;
+  limits.most_slices = 4;
+  EXPECT_THAT(expect_right({{108, 21}, {Kind::c2c, Kind::none}}, {.placement = Placement::in_place}, limits),
+              ContainsRegex("in 4 slices"));
+  EXPECT_THAT(expect_right({{120, 37}, {Kind::dct2, Kind::none}, f64}, {}, limits), ContainsRegex("slices"));
+  limits.largest_radix = 16;
+  EXPECT_THAT(expect_right({{343, 9}, {Kind::c2c, Kind::none}}, {}, limits),
+              ContainsRegex("7\\*7\\*7.*slices"));
+}
+
+// The inverse stores two reals at a time where the array allows.
+TEST(Rows, OfRealsMayStartAnywhere) {
+  const Transform transform{{3, 600}, {Kind::none, Kind::r2c}};
+  LocalPlan plan(test_device(), transform);
+  const Values values = random_values(1800, f32, 1);
+  const Values expected = reference_transform(checked(transform), Direction::forward, values);
+  AnyArray spectrum(test_device(), cf32, std::ssize(expected));
+  spectrum.upload_bytes(encode(expected, cf32));
+  for (const Index start : {0, 1}) {
+    AnyArray reals(test_device(), f32, 1801);
+    plan.inverse(spectrum.view(), reals.view().part(start, 1800));
+    std::vector<std::byte> bytes(1800 * sizeof(float));
+    reals.download_bytes(bytes, start);
+    EXPECT_LT(errors_of(decode(bytes, f32), values).largest, error_bound(checked(transform)));
+  }
+}
 
 TEST(LongLines, ThreeLevels) {
   EXPECT_THAT(expect_right({{2, 2520}, {Kind::none, Kind::c2c}}, {}, tiny_limits()),

@@ -28,9 +28,20 @@ TEST(Races, InputsMadeInPairs) {
   run({{166, 9}, {dct3, none}, f64});
 }
 TEST(Races, Rader) { run({{37, 74}, {c2c, r2c}}); }
+TEST(Races, RaderWithACofactor) {
+  run({{74, 9}, {c2c, none}});
+  run({{2, 18 * 37}, {none, dct2}});
+}
+TEST(Races, Slices) {
+  Limits limits = modest_limits();
+  limits.shared_bytes = 4_KiB;
+  limits.most_slices = 4;
+  run({{108, 9}, {c2c, none}}, limits);
+  run({{120, 17}, {dct2, none}}, limits);
+}
 TEST(Races, Bluestein) {
-  run({{47, 5}, {dct3, none}});
-  run({{3, 94}, {none, dst2}});
+  run({{83, 5}, {dct3, none}});
+  run({{3, 166}, {none, dst2}});
 }
 TEST(Races, FourStep) {
   run({{2, 200}, {none, r2c}}, tiny_limits());

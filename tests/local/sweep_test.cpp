@@ -5,6 +5,7 @@
 #include "core/arithmetic.hpp"
 #include "core/element.hpp"
 #include "core/text.hpp"
+#include "device/nvidia.hpp"
 #include "local/planner/pass_plan.hpp"
 #include "tests/local/trial.hpp"
 #include "tests/support/dice.hpp"
@@ -25,6 +26,8 @@ std::vector<Limits> devices() {
           {.shared_bytes = shared, .threads_per_block = threads, .shared_bytes_per_unit = shared + 1_KiB});
     }
   }
+  all.push_back(with_nvidia_rules(all[3], Backend::opencl, 90, 50_MiB));
+  all.push_back(with_nvidia_rules(all[7], Backend::cuda, 90, 50_MiB));
   return all;
 }
 
@@ -36,23 +39,29 @@ Bytes shared_reach(const PassPlan& plan, const KernelPlan& kernel) {
     const Index last = length - 1 + (area.run > 0 ? (length - 1) / area.run : 0);
     return area ? ((tile.lines - 1) * area.pitch + last + 1) * bytes : 0;
   };
+  const Index parts = plan.method.cofactor();
   const Shape& radices = plan.method.levels[kernel.level];
-  const Index line = (radices[0] - 1) * tile.top_pitch + product(radices) / radices[0];
+  const Index line = (radices[0] / tile.cluster - 1) * tile.top_pitch +
+                     (product(radices) + (plan.method.outer_stages > 0 ? parts : 0)) / radices[0];
   const bool exchanges = radices.size() > 1 && kernel.role != Role::untangle;
   return std::max(
-      {exchanges ? ((tile.lines - 1) * tile.line_pitch + line) * point : 0,
+      {exchanges
+           ? ((tile.lines / tile.slices - 1) * tile.line_pitch + (line - 1) * tile.point_pitch + 1) * point
+           : 0,
        staged(tile.input, plan.lines.load.length, bytes_of(plan.lines.load.element)),
        plan.reduction.is_paired
            ? staged(tile.output, plan.reduction.length, point)
            : staged(tile.output, plan.lines.store.length, bytes_of(plan.lines.store.element)),
-       plan.method.algorithm == Algorithm::rader ? (tile.spare_start + 2 * tile.lines) * point : 0});
+       plan.method.algorithm == Algorithm::rader ? (tile.spare_start + (parts + 1) * tile.lines) * point
+                                                 : 0});
 }
 
 const char* fault_of(const PassPlan& plan, const Limits& limits) {
   const Index core = plan.reduction.length;
   const Index fft = plan.method.fft_length();
   if (plan.method.algorithm == Algorithm::direct && fft != core) return "the radices' product is wrong";
-  if (plan.method.algorithm == Algorithm::rader && (fft != core - 1 || plan.method.is_long()))
+  if (plan.method.algorithm == Algorithm::rader &&
+      (fft != core - plan.method.cofactor() || plan.method.is_long()))
     return "a bad Rader";
   if (plan.method.algorithm == Algorithm::bluestein && fft < 2 * core - 2) return "too little padding";
   for (const Shape& level : plan.method.levels) {
@@ -66,8 +75,11 @@ const char* fault_of(const PassPlan& plan, const Limits& limits) {
     if (tile.threads * tile.blocks_per_unit * 32 > limits.registers_per_unit) return "too few registers";
     if (tile.lines % tile.load_lanes != 0 || tile.lines % tile.store_lanes != 0)
       return "lanes do not divide lines";
-    if (kernel.role == Role::whole && plan.reduction.is_paired && !tile.output)
+    if (kernel.role == Role::whole && plan.reduction.is_paired && !tile.output && !plan.has_paired_stage)
       return "pairs have nowhere to meet";
+    if (tile.slices > 1 && (tile.threads % tile.lines != 0 || tile.lines % tile.slices != 0))
+      return "a thread changes its slice";
+    if (tile.cluster > limits.largest_cluster) return "too large a cluster";
     if (kernel.tables.size() > kMostTables) return "too many tables";
   }
   return nullptr;

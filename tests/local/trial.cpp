@@ -113,6 +113,7 @@ Limits modest_limits() {
   limits.shared_bytes = std::min(limits.shared_bytes, 47_KiB);
   limits.shared_bytes_per_unit = Limits{}.shared_bytes_per_unit;
   limits.threads_per_block = std::min(limits.threads_per_block, 1024);
+  limits.largest_cluster = limits.most_slices = 1;
   return limits;
 }
 
@@ -123,6 +124,8 @@ Limits cached_limits() {
   limits.prefetch_bytes = 256;
   limits.fusion_bytes = 8_KiB;
   limits.fusion_lag_bytes = 4_KiB;
+  limits.always_fuses = true;
+  limits.most_slices = 4;
   return limits;
 }
 
@@ -137,7 +140,10 @@ Limits tiny_limits() {
 }
 
 std::string expect_right(const Transform& transform, const LocalOptions& options, const Limits& limits) {
-  const Device device = with_limits(test_device(), limits);
+  return expect_right(transform, options, with_limits(test_device(), limits));
+}
+
+std::string expect_right(const Transform& transform, const LocalOptions& options, const Device& device) {
   LocalPlan plan(device, transform, options);
   SCOPED_TRACE(plan.report());
   for (const Direction direction : kDirections) {

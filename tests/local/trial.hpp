@@ -21,5 +21,6 @@ Limits tiny_limits();
 /// byte that the placement and the layouts leave alone. Returns the plan's report.
 std::string expect_right(const Transform& transform, const LocalOptions& options = {},
                          const Limits& limits = modest_limits());
+std::string expect_right(const Transform& transform, const LocalOptions& options, const Device& device);
 
 }  // namespace weft

@@ -1,0 +1,87 @@
+#include "local/planner/trip_cost.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/arithmetic.hpp"
+#include "core/element.hpp"
+#include "local/planner/tile_layout.hpp"
+
+// The weights are fitted to times on an H100, those of fused kernels to ten blocks for each of 72 planes.
+// They predict a time to about 8%, and pick a block that is 2% slower than the best on average.
+namespace weft {
+namespace {
+
+double ratio(Index a, Index b) { return static_cast<double>(a) / static_cast<double>(b); }
+
+double excess(double value, double threshold) { return std::max(0.0, value - threshold); }
+
+// 1 for columns of the shortest run, less for wider ones, and 0 for rows.
+double narrowness(const PassPlan& plan) {
+  const LineAccess& load = plan.lines.load;
+  if (!has_columns(load) && !plan.method.is_long()) return 0;
+  return ratio(kShortestRun, plan.kernels.front().tile.lines * bytes_of(load.element));
+}
+
+// Whether some of the runs at either end start within a unit of memory.
+bool is_misaligned(const Lines& lines, Bytes unit) {
+  return std::ranges::any_of(std::array{&lines.load, &lines.store}, [&](const LineAccess* end) {
+    const Stride& between_runs = has_columns(*end) || end->across.empty() ? end->along : end->across.back();
+    return between_runs.fixed * bytes_of(end->element) % unit != 0;
+  });
+}
+
+// This and the next are terms of the time's logarithm.
+double cost_of_memory(const PassPlan& half, const Limits& limits) {
+  const Lines& lines = half.lines;
+  if (has_columns(lines.load)) return 0.19 * narrowness(half) + (is_misaligned(lines, kFullRun) ? 0.045 : 0);
+  return 0.19 * narrowness(half) + (is_misaligned(lines, std::max<Bytes>(1, limits.sector_bytes)) ? 0.11 : 0);
+}
+
+double cost_of_tile(const PassPlan& half, const Limits& limits) {
+  const Tile& tile = half.kernels.front().tile;
+  const Shape items = item_points(half);
+  const Element precision = half.lines.precision();
+  const Index points = tile.lines * product(items) / (half.has_paired_stage ? 2 : 1) / tile.cluster;
+  const Index held = points_held(half, {tile.threads, tile.lines, tile.cluster});
+  const double idle = ratio(slots_for(items, points, tile.threads), points * std::ssize(items)) - 1;
+  double cost = 0.1 * ratio(16_KiB, points * bytes_of(complex_of(precision))) + 0.13 * idle +
+                0.025 * static_cast<double>(items.size());
+  if (tile.cluster > 1) cost += 0.095 + 0.01 * static_cast<double>(tile.cluster);
+  // Further rounds are a loop if they hold too much.
+  if (held > kLargestRadix) cost += 0.15;
+  // The work of a real transform takes registers beyond its points.
+  if (half.lines.kind != LineKind::c2c) {
+    const Index registers = registers_for(held, std::ranges::max(items), precision);
+    cost +=
+        0.29 * excess(ratio(registers, registers_of_each(tile.threads * tile.blocks_per_unit, limits)), 0.75);
+  }
+  return cost;
+}
+
+}  // namespace
+
+double copies_alone(const PassPlan& plan) {
+  const double misaligned = is_misaligned(plan.lines, kFullRun) ? 0.06 : 0;
+  return static_cast<double>(plan.kernels.size()) + (0.16 + misaligned) * narrowness(plan) +
+         0.02 * static_cast<double>(plan.kernels.front().tile.cluster);
+}
+
+double copies_fused(const Halves& halves, Bytes plane_bytes, const Limits& limits) {
+  const Tile& block = halves[0].kernels.front().tile;
+  const auto is_real = [](const PassPlan& half) {
+    return !is_complex(half.lines.load.element) && !is_complex(half.lines.store.element);
+  };
+  // Blocks cover each other's waits, and so do threads.
+  double logarithm = -0.31 + 0.55 * ratio(1, block.blocks_per_unit) +
+                     (std::ranges::all_of(halves, is_real) ? 0.19 : 0.08) *
+                         ratio(512, block.threads * block.blocks_per_unit);
+  // Loads that are on their way need the part of the multiprocessor's cache that shared memory leaves.
+  const Bytes shared = std::max(block.shared_bytes, halves[1].kernels.front().tile.shared_bytes);
+  logarithm += 0.51 * excess(ratio(shared * block.blocks_per_unit, limits.shared_bytes_per_unit), 0.65);
+  logarithm += 0.15 * excess(ratio(plane_bytes, limits.fusion_bytes), 0.4);
+  for (const PassPlan& half : halves) logarithm += cost_of_memory(half, limits) + cost_of_tile(half, limits);
+  return std::exp(logarithm);
+}
+
+}  // namespace weft

@@ -66,7 +66,7 @@ Options plan_options(const weftfft_options* options, int axes) {
 
 LocalOptions local_options(const weftfft_options* options, int axes) {
   const Options all = plan_options(options, axes);
-  refuse_others(all, "a plan on one device", {"placement", "residence"});
+  refuse_others(all, "a plan on one device", {"placement", "residence", "tune"});
   return local_options_of(all);
 }
 

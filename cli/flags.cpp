@@ -40,7 +40,7 @@ void add_machine_flags(Flags& flags, MachineFlags& machine) {
               "fast, lean or streamed (default: the fastest that fits)");
   // Last, so that it ends a job script's command: Open MPI's mpirun takes the word after it for a file.
   flags.toggle("--tune", machine.tune, true,
-               "Time the best grids and transports, and remember the winner on disk");
+               "Time the best grids, transports and tilings, and remember the winner on disk");
 }
 
 void add_transform_flags(Flags& flags, TransformFlags& transform) {

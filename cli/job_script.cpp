@@ -12,6 +12,7 @@
 #include "core/element.hpp"
 #include "core/shell.hpp"
 #include "core/text.hpp"
+#include "graph/tilings.hpp"
 
 namespace weft::cli {
 namespace {
@@ -83,8 +84,8 @@ Index minutes_for(const PlanRequest& request, const PlanResult& plan) {
   constexpr double kNoiseRatePerRank = 400_MiB;
   // There and back: to warm up, for each repeat, and for each of the runs that time the steps.
   const int bench_transforms = 2 * (1 + BenchRequest().repeats + 5);
-  // There and back, three times for each of seven candidates.
-  constexpr int kTuningTransforms = 2 * 3 * 7;
+  // There and back, three times for each of seven grids and transports, and for each tiling.
+  constexpr int kTuningTransforms = 2 * 3 * (7 + kTilingsTried);
 
   const auto volume =
       static_cast<double>(product(output_shape(plan.transform)) * bytes_of(output_element(plan.transform)));

@@ -68,9 +68,9 @@ std::string rows_of(const Setup& setup) {
   const bool is_shared = setup.ranks_on_device > 1;
   return row("device", format_device(setup.device) +
                            (is_shared ? fmt::format(", shared by {} ranks", setup.ranks_on_device) : "")) +
-         row("ranks", setup.ranks == 1 ? "1"
-                                       : fmt::format("{} as {}{}", setup.ranks, format_grid(setup.grid),
-                                                     setup.tuned ? ", tuned" : "")) +
+         row("ranks",
+             (setup.ranks == 1 ? "1" : fmt::format("{} as {}", setup.ranks, format_grid(setup.grid))) +
+                 (setup.tuned ? ", tuned" : "")) +
          transport_rows(setup) +
          row("mode", fmt::format("{}, {}", name_of(setup.mode), name_of(setup.placement))) +
          row("memory", fmt::format("{} on a rank's device ({})", format_bytes(memory.device_total()),

@@ -27,20 +27,10 @@ std::string trimmed_lower_case(std::string_view text) {
   return result;
 }
 
-std::vector<std::string> split(std::string_view text, std::string_view separators) {
-  std::vector<std::string> fields;
-  for (std::size_t start = 0; start <= text.size();) {
-    const std::size_t end = std::min(text.size(), text.find_first_of(separators, start));
-    fields.push_back(trimmed_lower_case(text.substr(start, end - start)));
-    start = end + 1;
-  }
-  return fields;
-}
-
 template <class Number>
 std::vector<Number> parse_list(std::string_view text, std::string_view separators, std::string_view what) {
   std::vector<Number> numbers;
-  for (const std::string& field : split(text, separators)) {
+  for (const std::string& field : lower_case_fields(text, separators)) {
     const std::optional<Number> number = read_number<Number>(field);
     if (!number) fail<UsageError>("Cannot read '{}' as {}.", text, what);
     numbers.push_back(*number);
@@ -58,6 +48,16 @@ double bytes_in_unit(std::string_view unit) {
 }
 
 }  // namespace
+
+std::vector<std::string> lower_case_fields(std::string_view text, std::string_view separators) {
+  std::vector<std::string> fields;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t end = std::min(text.size(), text.find_first_of(separators, start));
+    fields.push_back(trimmed_lower_case(text.substr(start, end - start)));
+    start = end + 1;
+  }
+  return fields;
+}
 
 std::string format_shape(const Shape& shape) { return fmt::format("{}", fmt::join(shape, "x")); }
 
@@ -97,7 +97,7 @@ std::size_t parse_choice(std::string_view text, const Names& names) {
 
 std::vector<Kind> parse_kinds(std::string_view text) {
   std::vector<Kind> kinds;
-  for (const std::string& field : split(text, ",")) kinds.push_back(parse_name<Kind>(field));
+  for (const std::string& field : lower_case_fields(text, ",")) kinds.push_back(parse_name<Kind>(field));
   return kinds;
 }
 

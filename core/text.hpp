@@ -38,6 +38,9 @@ std::string format_bytes(Bytes bytes);
 /// "512x512x512 r2c f32"
 std::string describe(const Transform& transform);
 
+/// The parts of `text` between any of the separators, without the spaces around them.
+std::vector<std::string> lower_case_fields(std::string_view text, std::string_view separators);
+
 /// The position of `text` among the names, whatever its case and the spaces around it.
 std::size_t parse_choice(std::string_view text, const Names& names);
 

@@ -11,7 +11,7 @@
 #include "core/text.hpp"
 #include "device/device_state.hpp"
 #include "dist/tuning.hpp"
-#include "graph/local_graph.hpp"
+#include "graph/local_tuning.hpp"
 #include "local/filter/formula_text.hpp"
 #include "local/filter/settings.hpp"
 #include "transpose/agreement.hpp"
@@ -98,9 +98,13 @@ Filter::Filter(const Device& device, const Filtering& filtering, const FilterOpt
   checked_tolerance(options.tolerance, filtering.element);
   const Budget budget = budget_of(terms_of(options), device.free_memory(),
                                   host_allowance(available_host_memory()), limits_of(device));
-  Graph graph = filter_graph(design, options.placement, budget, limits_of(device));
-  state_ = std::make_unique<State>(
-      device, design, std::make_unique<LocalJob>(device, std::move(graph), options.workspace), nullptr);
+  const LocalRequest request{
+      .plan = [&](const Limits& limits) { return filter_graph(design, options.placement, budget, limits); },
+      .terms = budget.terms,
+      .workspace = options.workspace,
+      .filter = design,
+      .tune = options.tune};
+  state_ = std::make_unique<State>(device, design, start_local_job(device, request), nullptr);
 }
 
 Filter::Filter(const Device& device, MPI_Comm comm, const Filtering& filtering,
@@ -138,6 +142,6 @@ const Box& Filter::spectrum_box() const { return state_->graph.output_box; }
 Element Filter::element() const { return state_->graph.signature.input.form.element; }
 Mode Filter::mode() const { return state_->graph.mode; }
 MemoryUse Filter::memory() const { return state_->graph.memory; }
-std::string Filter::report() const { return state_->job ? state_->job->report() : describe(state_->graph); }
+std::string Filter::report() const { return state_->job ? state_->job->report() : state_->local->report(); }
 
 }  // namespace weft

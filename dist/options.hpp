@@ -15,7 +15,8 @@ inline LocalOptions local_options_of(const Options& all, const Layout& input = {
           all.mode,
           all.workspace,
           input,
-          output};
+          output,
+          all.tune};
 }
 
 inline FilterOptions filter_options_of(const Options& all) {

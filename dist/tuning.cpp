@@ -5,14 +5,15 @@
 
 #include <algorithm>
 #include <limits>
+#include <set>
 
-#include "core/element.hpp"
 #include "core/text.hpp"
 #include "device/device_state.hpp"
 #include "device/digest.hpp"
 #include "device/kernel_cache.hpp"
 #include "dist/cost.hpp"
-#include "local/filter/settings.hpp"
+#include "graph/tilings.hpp"
+#include "graph/trial_arrays.hpp"
 #include "transpose/agreement.hpp"
 #include "transpose/names.hpp"
 #include "transpose/tuning_file.hpp"
@@ -21,7 +22,6 @@ namespace weft {
 namespace {
 
 constexpr std::size_t kDecompositionsTried = 4;
-constexpr int kRounds = 3;
 constexpr double kNever = std::numeric_limits<double>::infinity();
 
 std::string subject_of(const Device& device, const Request& request, const Topology& topology) {
@@ -42,62 +42,27 @@ std::string subject_of(const Device& device, const Request& request, const Topol
                      request.transport ? name_of(*request.transport) : "any", digest(layout));
 }
 
-// False if `work` does not fit, or its transport is not there. Planning throws these on all ranks alike.
-bool is_possible(const std::function<void()>& work) {
-  try {
-    work();
-    return true;
-  } catch (const UsageError&) {
-    return false;
-  } catch (const MemoryError&) {
-    return false;
-  }
-}
-
-AnyArray zeros(const Device& device, Element element, Index size) {
-  AnyArray array(device, element, size);
-  const std::vector<std::byte> some(std::min(16_MiB, size * bytes_of(element)));
-  for (Index done = 0; done < size; done += std::ssize(some) / bytes_of(element))
-    array.upload_bytes(std::span(some).first(std::min(std::ssize(some), (size - done) * bytes_of(element))),
-                       done);
-  return array;
-}
-
-// The arrays are the tuner's own, so that the caller's stay as they are.
 double best_round_trip(const Device& device, const Communicator& world, const Problem& problem,
                        detail::Job& job) {
-  const Signature& signature = job.graph().signature;
-  const bool in_place = signature.placement == Placement::in_place;
-  const auto array_of = [&](Element element, Bytes bytes) {
-    return together(world, [&] { return zeros(device, element, bytes / bytes_of(element)); });
-  };
-  AnyArray first =
-      array_of(signature.input.form.element, in_place ? signature.capacity() : signature.input.bytes());
-  AnyArray second = array_of(signature.output.form.element, in_place ? 0 : signature.output.bytes());
-  const View output = in_place ? first.view().as(signature.output.form.element) : second.view();
-  std::optional<FilterSettings> settings;
-  std::optional<AnyArray> multiplier;
-  if (const auto& design = problem.filter) {
-    settings.emplace(driver_of(device), *design, job.graph().output_box);
-    multiplier = array_of(design->multiplier_element(), design->multiplier_bytes(job.graph().output_box));
-    if (design->response.formula.empty()) settings->set_array(multiplier->view());
-  }
-  const auto call = [&](Direction direction, const View& source, const View& target) {
-    if (!settings) return job.call(direction, {}, source, target);
-    job.call_with(direction, [&] { return settings->check_call(signature, direction, {}, source, target); });
-  };
-
+  std::optional<TrialArrays> arrays;
+  together(world, [&] { arrays.emplace(device, job.graph(), problem.filter); });
   job.accept_calls(CallOrder::of(world.handle()));
-  double best = kNever;
-  for (int round = 0; round < kRounds; ++round) {
+  return best_time([&] {
     world.barrier();
     const double start = MPI_Wtime();
-    call(Direction::forward, first.view(), output);
-    call(Direction::inverse, output, first.view());
+    for (const Direction direction : kDirections)
+      job.call_with(direction, [&] { return arrays->call(direction); });
     together(world, [&] { job.synchronize({}); });
-    best = std::min(best, std::ranges::max(world.gather(MPI_Wtime() - start)));
-  }
-  return best;
+    return std::ranges::max(world.gather(MPI_Wtime() - start));
+  });
+}
+
+// The tuner's own arrays count beside any that exist.
+Request for_trials(Request request, Bytes arrays) {
+  MemoryTerms& terms = request.terms;
+  if (terms.arrays_allocated && terms.memory_budget) *terms.memory_budget -= arrays;
+  terms.arrays_allocated = false;
+  return request;
 }
 
 Request narrowed(Request request, const Choice& choice) {
@@ -109,10 +74,7 @@ Request narrowed(Request request, const Choice& choice) {
 
 // First the decompositions on the default transport, then the other transports on the best of those.
 std::optional<Choice> time_candidates(const Device& device, CallOrder* order, const Communicator& world,
-                                      Request request, const Topology& topology, Bytes arrays) {
-  MemoryTerms& terms = request.terms;
-  if (terms.arrays_allocated && terms.memory_budget) *terms.memory_budget -= arrays;
-  terms.arrays_allocated = false;
+                                      const Request& request, const Topology& topology) {
   std::optional<Choice> winner;
   double shortest = kNever;
   const auto consider = [&](const Choice& choice) {
@@ -150,31 +112,65 @@ std::optional<Choice> time_candidates(const Device& device, CallOrder* order, co
   return winner;
 }
 
+std::optional<std::string> time_tilings(const Device& device, CallOrder* order, const Communicator& world,
+                                        const Request& request) {
+  std::set<std::string> timed;
+  return fastest_tiling(limits_of(device), [&](const Limits& limits) {
+    double seconds = kNever;
+    is_possible([&] {
+      const detail::JobHandle job = detail::Job::start(with_limits(device, limits), order, world, request);
+      if (!world.all(!timed.insert(job->report()).second))
+        seconds = best_round_trip(device, world, request.problem, *job);
+    });
+    return seconds;
+  });
+}
+
 // `job` is the one that the cost model chose.
 detail::JobHandle tuned(const Device& device, CallOrder* order, const Communicator& world, Request request,
                         detail::JobHandle job) {
   const Topology topology = job->topology();
-  const Bytes arrays = job->graph().memory.arrays;
   request.problem.placement = job->graph().signature.placement;
   request.preferred_placements.clear();
   request.terms.may_stream = false;
+  const Request trial = for_trials(request, job->graph().memory.arrays);
+  const Mode untuned_mode = job->graph().mode;
   job.reset();
+  const bool is_first = world.rank() == 0;
   const std::string subject = subject_of(device, request, topology);
-  const auto start = [&](const Choice& choice, const std::string& note) {
-    detail::JobHandle started = detail::Job::start(device, order, world, narrowed(request, choice));
-    started->add_to_report("tuning: " + note);
-    return started;
+  const auto start = [&](const Choice& choice, std::string_view tiling, std::string_view origin) {
+    const auto start_with = [&](std::string_view changes) {
+      job.reset();
+      job = detail::Job::start(with_limits(device, with_tiling(limits_of(device), changes)), order, world,
+                               narrowed(request, choice));
+    };
+    start_with(tiling);
+    // A tiling that won under another budget is not worth a slower mode.
+    if (tiling != kDefaultTiling && job->graph().mode != untuned_mode) start_with(tiling = kDefaultTiling);
+    job->add_to_report(describe_tuning(origin, tiling));
+  };
+  // A file of the first release has no tiling beside it, so each part is remembered by itself.
+  const auto tiling_for = [&](const Choice& choice, bool is_known) {
+    std::string known = world.broadcast(is_first && is_known ? recall_tiling(subject).value_or("") : "", 0);
+    if (!known.empty()) return known;
+    const std::optional<std::string> winner = time_tilings(device, order, world, narrowed(trial, choice));
+    if (winner && is_first) remember_tiling(subject, *winner);
+    return winner.value_or(std::string(kDefaultTiling));
   };
 
-  const Choice known =
-      shared_choice(world, world.rank() == 0 ? recall_tuning(cache_folder(), subject) : std::nullopt);
+  const Choice known = shared_choice(world, is_first ? recall_tuning(cache_folder(), subject) : std::nullopt);
   // What won once may not fit, or not be there, today.
-  if (!known.decomposition.empty() && is_possible([&] { job = start(known, "remembered"); })) return job;
+  if (!known.decomposition.empty() &&
+      is_possible([&] { start(known, tiling_for(known, true), kRemembered); }))
+    return job;
 
-  const std::optional<Choice> winner = time_candidates(device, order, world, request, topology, arrays);
-  if (!winner) return start({request.transport}, "none, since there is no memory for arrays to time with");
-  if (world.rank() == 0) remember_tuning(cache_folder(), subject, *winner);
-  return start(*winner, "timed now");
+  if (const std::optional<Choice> winner = time_candidates(device, order, world, trial, topology)) {
+    if (is_first) remember_tuning(cache_folder(), subject, *winner);
+    start(*winner, tiling_for(*winner, false), kTimedNow);
+  } else {
+    start({request.transport}, kDefaultTiling, kNotTimed);
+  }
+  return job;
 }
 
 }  // namespace

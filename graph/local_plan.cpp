@@ -2,26 +2,30 @@
 
 #include "core/host_memory.hpp"
 #include "device/device_state.hpp"
-#include "graph/local_graph.hpp"
+#include "graph/local_tuning.hpp"
 
 namespace weft {
 
-struct LocalPlan::State : LocalJob {
-  State(const Device& open, Graph chosen, const LocalOptions& options)
-      : LocalJob(open, std::move(chosen), options.workspace), device(open) {}
-
+struct LocalPlan::State {
   template <class... Arrays>
   void call(Direction direction, Stream stream, const Arrays&... arrays) const {
-    run(check_call(driver_of(device), graph().signature, direction, arrays..., stream));
+    job->run(check_call(driver_of(device), graph().signature, direction, arrays..., stream));
   }
+  [[nodiscard]] const Graph& graph() const { return job->graph(); }
 
   Device device;
+  std::unique_ptr<LocalJob> job;
 };
 
 LocalPlan::LocalPlan(const Device& device, const Transform& transform, const LocalOptions& options) {
-  Graph graph = transform_graph(transform, options, limits_of(device), device.free_memory(),
-                                host_allowance(available_host_memory()));
-  state_ = std::make_unique<State>(device, std::move(graph), options);
+  const Bytes free = device.free_memory();
+  const HostAllowance host = host_allowance(available_host_memory());
+  const LocalRequest request{
+      .plan = [&](const Limits& limits) { return transform_graph(transform, options, limits, free, host); },
+      .terms = terms_of(options),
+      .workspace = options.workspace,
+      .tune = options.tune};
+  state_ = std::make_unique<State>(State{device, start_local_job(device, request)});
 }
 
 LocalPlan::LocalPlan(LocalPlan&& other) noexcept = default;
@@ -36,8 +40,8 @@ void LocalPlan::inverse(View output, View input, Stream stream) {
 }
 void LocalPlan::forward(View data, Stream stream) { state_->call(Direction::forward, stream, data); }
 void LocalPlan::inverse(View data, Stream stream) { state_->call(Direction::inverse, stream, data); }
-void LocalPlan::synchronize(Timeout timeout) { state_->synchronize(timeout); }
-void LocalPlan::close() { state_->close(); }
+void LocalPlan::synchronize(Timeout timeout) { state_->job->synchronize(timeout); }
+void LocalPlan::close() { state_->job->close(); }
 
 const Box& LocalPlan::input_box() const { return state_->graph().input_box; }
 const Box& LocalPlan::output_box() const { return state_->graph().output_box; }
@@ -48,6 +52,6 @@ const Layout& LocalPlan::output_layout() const { return state_->graph().signatur
 Bytes LocalPlan::capacity_bytes() const { return state_->graph().signature.capacity(); }
 Mode LocalPlan::mode() const { return state_->graph().mode; }
 MemoryUse LocalPlan::memory() const { return state_->graph().memory; }
-std::string LocalPlan::report() const { return describe(state_->graph()); }
+std::string LocalPlan::report() const { return state_->job->report(); }
 
 }  // namespace weft

@@ -1,11 +1,6 @@
 #include "transpose/tuning_file.hpp"
 
-#include <fmt/format.h>
-
-#include <fstream>
-
-#include "device/digest.hpp"
-#include "device/kernel_cache.hpp"
+#include "device/tuning_record.hpp"
 #include "transpose/names.hpp"
 
 namespace weft {
@@ -17,28 +12,15 @@ constexpr std::string_view kVersionTwo = "weftfft tuning 2";
 constexpr std::string_view kAlltoallv = "alltoallv";
 constexpr std::string_view kDefaultTransport = "default";
 
-std::filesystem::path file_for(const std::filesystem::path& folder, const std::string& subject) {
-  return folder / (digest(subject) + ".tuning");
-}
-
 }  // namespace
 
 std::optional<Choice> recall_tuning(const std::filesystem::path& folder, const std::string& subject) {
-  if (folder.empty()) return {};
-  std::ifstream file(file_for(folder, subject));
-  const auto next_line = [&] {
-    std::string line;
-    std::getline(file, line);
-    if (line.ends_with('\r')) line.pop_back();
-    return line;
-  };
-  const std::string heading = next_line();
-  if ((heading != kVersionOne && heading != kVersionTwo) || next_line() != subject) return {};
+  const auto [heading, lines] = read_tuning(folder, subject, 3);
+  if (heading != kVersionOne && heading != kVersionTwo) return {};
   try {
-    const std::string transport = next_line();
     return Choice{
-        transport == kDefaultTransport ? std::nullopt : std::optional(parse_name<Transport>(transport)),
-        next_line(), heading == kVersionTwo && next_line() == kAlltoallv};
+        lines[0] == kDefaultTransport ? std::nullopt : std::optional(parse_name<Transport>(lines[0])),
+        lines[1], heading == kVersionTwo && lines[2] == kAlltoallv};
   } catch (const UsageError&) {
     return {};
   }
@@ -51,12 +33,11 @@ Choice shared_choice(const Communicator& world, const std::optional<Choice>& min
 }
 
 void remember_tuning(const std::filesystem::path& folder, const std::string& subject, const Choice& choice) {
-  if (folder.empty()) return;
-  const std::string_view transport = choice.transport ? name_of(*choice.transport) : kDefaultTransport;
-  write_cache_file(
-      file_for(folder, subject),
-      fmt::format("{}\n{}\n{}\n{}\n{}", choice.uses_alltoallv ? kVersionTwo : kVersionOne, subject, transport,
-                  choice.decomposition, choice.uses_alltoallv ? fmt::format("{}\n", kAlltoallv) : ""));
+  TuningRecord record{
+      std::string(choice.uses_alltoallv ? kVersionTwo : kVersionOne),
+      {std::string(choice.transport ? name_of(*choice.transport) : kDefaultTransport), choice.decomposition}};
+  if (choice.uses_alltoallv) record.lines.emplace_back(kAlltoallv);
+  write_tuning(folder, subject, record);
 }
 
 }  // namespace weft

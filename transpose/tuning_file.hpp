@@ -7,8 +7,7 @@
 
 #include "transpose/communicator.hpp"
 
-// The winners of tuning, one small text file each. docs/layouts-and-memory.md has the format. Trouble with a
-// file is never an error: it only costs another round of timing.
+// What tuning remembers of exchanges. See device/tuning_record.hpp.
 namespace weft {
 
 /// What tuning fixes of a Request.
@@ -19,7 +18,6 @@ struct Choice {
   bool uses_alltoallv = false;
 };
 
-/// `subject` is one line that tells problems and machines apart. An empty folder remembers nothing.
 std::optional<Choice> recall_tuning(const std::filesystem::path& folder, const std::string& subject);
 void remember_tuning(const std::filesystem::path& folder, const std::string& subject, const Choice& choice);
 

@@ -36,6 +36,8 @@ struct LocalOptions {
   /// In place, with `r2c` on the last axis, the default is FFTW's: rows padded to 2 (n / 2 + 1) reals.
   Layout input_layout{};
   Layout output_layout{};
+  /// Times a few tilings of the kernels on this problem, and remembers the winner on disk.
+  bool tune = false;
 };
 
 /// A transform on one device. Making it checks the budget, then compiles and allocates all that calls need.

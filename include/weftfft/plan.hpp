@@ -66,7 +66,7 @@ struct Options {
   std::optional<Box> output_box{};
   /// The output is split as the input is. By default it is split so as to save the last transpose.
   bool output_like_input = false;
-  /// Times the best grids and transports on this problem, and remembers the winner on disk.
+  /// Times the best grids, transports and tilings on this problem, and remembers the winner on disk.
   bool tune = false;
   /// The planner never cuts these axes. For a vector field, name the axis of its components.
   std::vector<int> whole_axes{};

@@ -48,7 +48,7 @@ class Plan(Job):
         input_box: This rank's own part of the input, as a tuple of slices, in place of the planner's.
         output_box: The same for the output.
         output_like_input: Split the output as the input is split, at the cost of a transpose.
-        tune: Time the best grids and transports, and remember the winner on disk.
+        tune: Time the best grids, transports and tilings, and remember the winner on disk.
         whole_axes: Axes that the planner never cuts, such as that of a vector field's components.
         tolerance: The relative L2 error that a call may have. Ranks then send each other as few bits as
             keep to it. By default they send exact values.
@@ -118,12 +118,8 @@ class Plan(Job):
             self._core = _native.Plan(self.device._core, self._ranks.handle, transform, options)
             if self._ranks.are_several:
                 self._agreement = self._core.agreement()
-        elif (
-            grid or transport or input_box or output_box or output_like_input or tune or tolerance is not None
-        ):
-            raise ValueError(
-                "The options for grids, transports, boxes, tuning and tolerance need a communicator."
-            )
+        elif grid or transport or input_box or output_box or output_like_input or tolerance is not None:
+            raise ValueError("The options for grids, transports, boxes and tolerance need a communicator.")
         else:
             # Left to itself, a plan in place on one device would pad the rows of real data.
             dense = _native.Layout(dense_strides(self._shape), 0)

@@ -36,7 +36,7 @@ constexpr weftfft_transform kRealLine{
     .shape = {4}, .kinds = {WEFTFFT_R2C}, .axes = 1, .element = WEFTFFT_F64, .norm = WEFTFFT_NORM_ORTHO};
 
 TEST(LocalPlan, WorksInPlace) {
-  const weftfft_options options{.placement = WEFTFFT_IN_PLACE};
+  const weftfft_options options{.placement = WEFTFFT_IN_PLACE, .tune = 1};
   OwnedPlan plan;
   ok(weftfft_plan_create_local(device(), &kRealLine, &options, &plan));
   weftfft_plan_info info;
@@ -48,6 +48,7 @@ TEST(LocalPlan, WorksInPlace) {
   EXPECT_EQ(info.mode, WEFTFFT_MODE_FAST);
   EXPECT_GE(info.summary.device_bytes, 48);
   EXPECT_THAT(info.summary.report, HasSubstr("r2c f64"));
+  EXPECT_THAT(info.summary.report, HasSubstr("tiling: "));
 
   const Doubles data({1, 2, 3, 4, 0, 0});
   ok(weftfft_plan_forward(plan, data, data, nullptr));

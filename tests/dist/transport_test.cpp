@@ -7,6 +7,7 @@
 #include "device/watch.hpp"
 #include "dist/job.hpp"
 #include "dist/tuning.hpp"
+#include "tests/device/scratch.hpp"
 #include "tests/dist/team.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/forwarding_driver.hpp"
@@ -195,9 +196,9 @@ TEST_F(Transports, TheTunerTriesAlltoallvBetweenNodes) {
   const DeclaredNodes nodes(2);
   const Options options{.grid = Grid{4, 1}, .transport = transport, .tune = true};
   all_to_alls = 0;
-  const bool has_timed =
-      Plan(device, MPI_COMM_WORLD, kCube, options).report().find("timed now") != std::string::npos;
-  EXPECT_EQ(all_to_alls > 0, has_timed);
+  const ScratchVariable no_cache("WEFTFFT_CACHE_DIR", "");
+  EXPECT_THAT(Plan(device, MPI_COMM_WORLD, kCube, options).report(), testing::HasSubstr("timed now"));
+  EXPECT_GT(all_to_alls, 0);
 }
 
 TEST_F(Transports, AlltoallvCarriesTheDataAndEndsAtAFault) {

@@ -9,7 +9,7 @@ endif()
 weft_test(paths_test SOURCES paths_test.cpp LINK weft_local_trial)
 weft_test(local_plan_test
   SOURCES cluster_test.cpp fusion_test.cpp kept_modes_test.cpp local_plan_test.cpp modes_test.cpp order_test.cpp process_test.cpp
-          random_test.cpp threads_test.cpp
+          random_test.cpp threads_test.cpp tuning_test.cpp
   LINK weft_local_trial)
 
 weft_program(races_test SOURCES races_test.cpp LINK weft_local_trial GTest::gtest_main)

@@ -33,6 +33,14 @@ def test_a_plan_takes_any_numpy_array():
     assert_same(out.astype("f"), X)
 
 
+def test_one_device_tunes_its_tilings():
+    plan, blur = Plan(SHAPE, ROWS, tune=True), Filter(SHAPE, ROWS, multiplier="2", tune=True)
+    assert "tiling: " in plan.report()
+    assert "tiling: " in blur.report()
+    assert_same(plan.forward(X), scipy.fft.rfft(X))
+    assert_same(blur.apply(X), 2 * X)
+
+
 def test_a_box_indexes_h5py(tmp_path):
     plan = Plan(SHAPE, ROWS)
     with h5py.File(tmp_path / "volume.h5", "w") as file:

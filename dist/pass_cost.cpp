@@ -85,11 +85,12 @@ std::vector<double> PassModel::kernels_in_order(Form box, const std::vector<int>
                               copy_seconds(static_cast<double>(source.bytes() + box.bytes()) / 2, machine_),
                           static_cast<double>(lines) * line.flops / flops};
 
-    const auto [outer, inner] = std::minmax(axis, last_axis);
-    const Bytes plane_bytes = source.shape[outer] *
-                              product(Shape(source.shape.begin() + inner, source.shape.end())) *
-                              bytes_of(source.element);
-    const bool joins = is_open && line.can_fuse && source.bytes() > cache && plane_bytes <= cache;
+    const auto plane_bytes = [&] {
+      const auto [outer, inner] = std::minmax(axis, last_axis);
+      return source.shape[outer] * product(Shape(source.shape.begin() + inner, source.shape.end())) *
+             bytes_of(source.element);
+    };
+    const bool joins = is_open && line.can_fuse && source.bytes() > cache && plane_bytes() <= cache;
     if (joins) seconds.pop_back();
     last = joins ? KernelCost{(last.memory + cost.memory) / 2, last.arithmetic + cost.arithmetic} : cost;
     seconds.push_back(last.seconds());

@@ -23,19 +23,19 @@ double narrowness(const PassPlan& plan) {
   return ratio(kShortestRun, plan.kernels.front().tile.lines * bytes_of(load.element));
 }
 
-// Whether some of the runs at either end start within a unit of memory.
-bool is_misaligned(const Lines& lines, Bytes unit) {
+// Whether some of the runs at either end start within a sector of memory.
+bool is_misaligned(const Lines& lines) {
+  constexpr Bytes kSector = 32;
   return std::ranges::any_of(std::array{&lines.load, &lines.store}, [&](const LineAccess* end) {
     const Stride& between_runs = has_columns(*end) || end->across.empty() ? end->along : end->across.back();
-    return between_runs.fixed * bytes_of(end->element) % unit != 0;
+    return between_runs.fixed * bytes_of(end->element) % kSector != 0;
   });
 }
 
 // This and the next are terms of the time's logarithm.
-double cost_of_memory(const PassPlan& half, const Limits& limits) {
-  const Lines& lines = half.lines;
-  if (has_columns(lines.load)) return 0.19 * narrowness(half) + (is_misaligned(lines, kFullRun) ? 0.045 : 0);
-  return 0.19 * narrowness(half) + (is_misaligned(lines, std::max<Bytes>(1, limits.sector_bytes)) ? 0.11 : 0);
+double cost_of_memory(const PassPlan& half) {
+  const double if_misaligned = has_columns(half.lines.load) ? 0.045 : 0.11;
+  return 0.19 * narrowness(half) + (is_misaligned(half.lines) ? if_misaligned : 0);
 }
 
 double cost_of_tile(const PassPlan& half, const Limits& limits) {
@@ -62,7 +62,7 @@ double cost_of_tile(const PassPlan& half, const Limits& limits) {
 }  // namespace
 
 double copies_alone(const PassPlan& plan) {
-  const double misaligned = is_misaligned(plan.lines, kFullRun) ? 0.06 : 0;
+  const double misaligned = is_misaligned(plan.lines) ? 0.06 : 0;
   return static_cast<double>(plan.kernels.size()) + (0.16 + misaligned) * narrowness(plan) +
          0.02 * static_cast<double>(plan.kernels.front().tile.cluster);
 }
@@ -80,7 +80,7 @@ double copies_fused(const Halves& halves, Bytes plane_bytes, const Limits& limit
   const Bytes shared = std::max(block.shared_bytes, halves[1].kernels.front().tile.shared_bytes);
   logarithm += 0.51 * excess(ratio(shared * block.blocks_per_unit, limits.shared_bytes_per_unit), 0.65);
   logarithm += 0.15 * excess(ratio(plane_bytes, limits.fusion_bytes), 0.4);
-  for (const PassPlan& half : halves) logarithm += cost_of_memory(half, limits) + cost_of_tile(half, limits);
+  for (const PassPlan& half : halves) logarithm += cost_of_memory(half) + cost_of_tile(half, limits);
   return std::exp(logarithm);
 }
 

@@ -35,52 +35,58 @@ void expect_near(const std::string& flags, const Times& times, double least = 0.
 
 // The measured times are those of docs/performance.md.
 TEST(Prediction, OfCubesOnOneGpu) {
-  expect_near("--gpu h100 --ranks 1", {{"256x256x256", 0.230},
-                                       {"512x512x512", 1.765},
-                                       {"1024x1024x1024", 15.078},
-                                       {"512x512x512 --precision f64", 3.635},
-                                       {"540x540x540", 2.214},
-                                       {"512x512x512 --kind r2c", 0.975},
-                                       {"1024x1024x1024 --kind r2c", 8.253},
-                                       {"512x512x512 --kind r2c --precision f64", 1.929}});
+  expect_near("--gpu h100 --ranks 1", {{"256x256x256", 0.218},
+                                       {"512x512x512", 1.728},
+                                       {"1024x1024x1024", 14.583},
+                                       {"512x512x512 --precision f64", 3.445},
+                                       {"540x540x540", 2.377},
+                                       {"512x512x512 --kind r2c", 0.934},
+                                       {"1024x1024x1024 --kind r2c", 8.006},
+                                       {"512x512x512 --kind r2c --precision f64", 1.814}});
   expect_near("--gpu h200 --ranks 1", {{"512x512x512", 1.44}});
 }
 
+TEST(Prediction, OfVolumesThatFillAGpu) {
+  expect_near("--gpu h100 --ranks 1 --placement in-place", {{"256x2048x2048", 14.199},
+                                                            {"1536x1536x1536 --kind r2c", 29.430},
+                                                            {"768x768x768 --precision f64", 13.685}});
+}
+
 TEST(Prediction, OfPlanesAndLines) {
-  expect_near("--gpu h100 --ranks 1", {{"128x1024x1024 --kind none,c2c,c2c", 1.107},
-                                       {"32x2048x2048 --kind none,c2c,c2c", 1.522},
-                                       {"8x4096x4096 --kind none,c2c,c2c", 1.684},
-                                       {"16384x16384", 3.817},
-                                       {"64x2160x2560 --kind none,c2c,r2c", 2.228},
-                                       {"32768x4096 --kind none,c2c", 0.726},
+  expect_near("--gpu h100 --ranks 1", {{"128x1024x1024 --kind none,c2c,c2c", 1.035},
+                                       {"32x2048x2048 --kind none,c2c,c2c", 1.402},
+                                       {"8x4096x4096 --kind none,c2c,c2c", 1.568},
+                                       {"16384x16384", 3.824},
+                                       {"64x2160x2560 --kind none,c2c,r2c", 2.127},
+                                       {"32768x4096 --kind none,c2c", 0.727},
                                        {"65536x4096 --kind none,r2c", 0.732},
-                                       {"128x1048576 --kind none,c2c", 1.483}});
+                                       {"128x1048576 --kind none,c2c", 1.496}});
 }
 
 TEST(Prediction, OfPrimesAndRealKinds) {
-  expect_near("--gpu h100 --ranks 1", {{"523x523x523", 3.162},
+  expect_near("--gpu h100 --ranks 1", {{"523x523x523", 3.181},
                                        {"538x538x538", 4.718},
-                                       {"340x340x340 --precision f64", 1.077},
+                                       {"340x340x340 --precision f64", 1.056},
                                        {"191x191x191 --kind r2c --precision f64", 0.159},
-                                       {"131072x1009 --kind none,c2c", 1.035},
-                                       {"512x512x512 --kind dct2", 0.924},
-                                       {"512x512x512 --kind dct2 --precision f64", 1.885},
-                                       {"16x4096x4096 --kind none,dct2,dct2", 1.742},
-                                       {"511x511x511 --kind dst1", 1.436},
-                                       {"523x523x523 --kind dst1", 2.98},
-                                       {"538x538x538 --kind dst1", 1.909},
-                                       {"16x3960x3960 --kind none,dst2,dst2", 1.653},
+                                       {"131072x1009 --kind none,c2c", 1.036},
+                                       {"512x512x512 --kind dct2", 0.901},
+                                       {"512x512x512 --kind dct2 --precision f64", 1.784},
+                                       {"16x4096x4096 --kind none,dct2,dct2", 1.659},
+                                       {"511x511x511 --kind dst1", 1.418},
+                                       {"523x523x523 --kind dst1", 3.003},
+                                       {"538x538x538 --kind dst1", 1.905},
+                                       {"16x3960x3960 --kind none,dst2,dst2", 1.662},
                                        {"16x3718x3718 --kind none,dst2,dst2", 1.625},
-                                       {"512x512x512 --kind dct4", 0.938}});
+                                       {"512x512x512 --kind dct4", 0.936}});
 }
 
 TEST(Prediction, OfRanksThatShareAGpu) {
   expect_near("--gpu h200 --gpus-per-node 1 --ranks-per-node 8 --transport mpi",
               {{"1024x512x512 --ranks 2", 25.5}, {"1024x512x512 --ranks 8", 57.2}});
   expect_near("--gpu h100 --gpus-per-node 1 --ranks-per-node 4",
-              {{"512x512x512 --grid 2x1", 2.222},
-               {"512x512x512 --grid 4x1", 2.858},
-               {"512x512x512 --grid 2x2", 3.178},
+              {{"512x512x512 --grid 2x1", 2.237},
+               {"512x512x512 --grid 4x1", 2.881},
+               {"512x512x512 --grid 2x2", 3.180},
                {"1024x1024x1024 --ranks 4 --placement in-place", 19.9},
                {"1024x1024x1024 --ranks 4 --placement in-place --memory-budget 3.1GiB", 31.7},
                {"1024x1024x1024 --ranks 4 --placement in-place --memory-budget 2.25GiB", 40.9},

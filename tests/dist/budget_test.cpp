@@ -108,8 +108,11 @@ struct Trial {
       asked.options.mode = mode;
       return asked.dry_run().memory.device_total();
     };
-    const Bytes least = needs_within(1);
-    const Bytes least_fast = needs_within(1, Mode::fast);
+    // A refusal's figure may exceed the least by 2% of the shortage. A GPU's reserve would make that more
+    // than all that these small jobs can save.
+    const Bytes too_little = driver_reserve(limits) + 1;
+    const Bytes least = needs_within(too_little);
+    const Bytes least_fast = needs_within(too_little, Mode::fast);
     const Bytes fast = needs_within(64_GiB);
     EXPECT_LE(least, least_fast);
     options.memory_budget = fast;
@@ -125,7 +128,7 @@ struct Trial {
 
     options.residence = Residence::host;
     options.transport.reset();
-    const Bytes in_lines = needs_within(1);
+    const Bytes in_lines = needs_within(too_little);
     const Bytes in_one_piece = needs_within(64_GiB);
     options.memory_budget = in_lines + (in_one_piece - in_lines) / dice.between(3, 20);
     expect_as_estimated(Mode::streamed);

@@ -49,6 +49,12 @@ double bytes_in_unit(std::string_view unit) {
 
 }  // namespace
 
+std::string without_byte_order_mark(std::string first_line) {
+  constexpr Name kMark = "\xEF\xBB\xBF";
+  if (first_line.starts_with(kMark)) first_line.erase(0, kMark.size());
+  return first_line;
+}
+
 std::vector<std::string> lower_case_fields(std::string_view text, std::string_view separators) {
   std::vector<std::string> fields;
   for (std::size_t start = 0; start <= text.size();) {

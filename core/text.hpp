@@ -38,6 +38,9 @@ std::string format_bytes(Bytes bytes);
 /// "512x512x512 r2c f32"
 std::string describe(const Transform& transform);
 
+/// Some editors start a UTF-8 file with such a mark.
+std::string without_byte_order_mark(std::string first_line);
+
 /// The parts of `text` between any of the separators, without the spaces around them.
 std::vector<std::string> lower_case_fields(std::string_view text, std::string_view separators);
 

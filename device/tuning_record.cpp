@@ -5,13 +5,16 @@
 
 #include <fstream>
 
+#include "core/text.hpp"
 #include "device/digest.hpp"
 #include "device/kernel_cache.hpp"
 
 namespace weft {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+std::string without_trailing_spaces(const std::string& line) {
+  return line.substr(0, line.find_last_not_of(" \t\r") + 1);
+}
 
 std::filesystem::path file_for(const std::filesystem::path& folder, const std::string& subject) {
   return folder / (digest(subject) + ".tuning");
@@ -25,11 +28,11 @@ TuningRecord read_tuning(const std::filesystem::path& folder, const std::string&
   const auto next_line = [&] {
     std::string line;
     std::getline(file, line);
-    return line.substr(0, line.find_last_not_of(" \t\r") + 1);
+    return without_trailing_spaces(line);
   };
-  TuningRecord record{next_line()};
-  if (record.heading.starts_with(kByteOrderMark)) record.heading.erase(0, kByteOrderMark.size());
-  if (next_line() != subject) return {};
+  TuningRecord record{without_byte_order_mark(next_line())};
+  // A subject may end with a device's name, and some drivers pad those.
+  if (next_line() != without_trailing_spaces(subject)) return {};
   while (std::ssize(record.lines) < lines) record.lines.push_back(next_line());
   return record;
 }

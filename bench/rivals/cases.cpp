@@ -49,11 +49,10 @@ Transform SpeedCase::transform() const {
 }
 
 std::vector<SpeedCase> read_cases(std::istream& text) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   std::vector<SpeedCase> cases;
   int number = 0;
   for (std::string line; read_line(text, line);) {
-    if (++number == 1 && line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
+    if (++number == 1) line = without_byte_order_mark(line);
     std::istringstream columns(line);
     const std::vector<std::string> words(std::istream_iterator<std::string>{columns}, {});
     const bool is_header =

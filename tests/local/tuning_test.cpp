@@ -69,6 +69,11 @@ TEST_F(Tuning, VersionOneOpensAndDamageIsIgnored) {
   }
 }
 
+TEST_F(Tuning, ADeviceWithAPaddedNameIsRemembered) {
+  remember_tiling("opencl Some CPU  ", "apart");
+  EXPECT_EQ(recall_tiling("opencl Some CPU  "), "apart");
+}
+
 TEST_F(Tuning, TimesOnceAndThenTakesWhatIsRemembered) {
   EXPECT_THAT(expect_right(transform, {.tune = true}), HasSubstr("tuning: timed now"));
   replace_winners("small radices");

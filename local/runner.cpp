@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/arithmetic.hpp"
 #include "core/element.hpp"
 #include "core/failure.hpp"
 #include "device/device_state.hpp"
@@ -160,9 +159,7 @@ void Runner::run(const Launch& launch, const Operands& operands, const Call& cal
       arguments_.clear();
       add_arguments(pass, i, operands, round, call);
       if (step.plan.multiplies(plan)) add_response_arguments(*step.placed.pass.response, launch.origin, call);
-      launch_blocks(*launchers_[pass][i].kernel,
-                    ceil_div(round.count * plan.pieces, plan.tile.lines) * plan.tile.cluster,
-                    plan.tile.cluster);
+      launch_blocks(*launchers_[pass][i].kernel, plan.blocks_for(round.count), plan.tile.cluster);
     }
   }
 }

@@ -80,20 +80,18 @@ struct HalfText {
 HalfText half_text(const PassPlan& pass, const Fusion& fusion, const Fusion::Half& half,
                    const std::string& name) {
   const KernelPlan& kernel = pass.kernels.front();
-  const auto blocks_for = [&](Index lines) {
-    return ceil_div(lines * kernel.pieces, kernel.tile.lines) * kernel.tile.cluster;
-  };
   const Index lines = pass.lines_per_round;
   const Index rounds = ceil_div(pass.lines.count(), lines);
   const Index last_lines = pass.lines.count() - (rounds - 1) * lines;
   Frame frame(pass, kernel, name + '_', {last_lines, lines});
   record_body(frame);
   return {frame.code.functions(), frame.parameters(),
-          fmt::format(kHalf, name, fmt::arg("cluster", fusion.cluster), fmt::arg("has_rounds", rounds > 1),
-                      fmt::arg("all_blocks", (rounds - 1) * blocks_for(lines) + blocks_for(last_lines)),
-                      fmt::arg("blocks", blocks_for(lines)), fmt::arg("lines", lines),
-                      fmt::arg("count", pass.lines.count()), fmt::arg("last_lines", last_lines),
-                      fmt::arg("body", frame.code.text())),
+          fmt::format(
+              kHalf, name, fmt::arg("cluster", fusion.cluster), fmt::arg("has_rounds", rounds > 1),
+              fmt::arg("all_blocks", (rounds - 1) * kernel.blocks_for(lines) + kernel.blocks_for(last_lines)),
+              fmt::arg("blocks", kernel.blocks_for(lines)), fmt::arg("lines", lines),
+              fmt::arg("count", pass.lines.count()), fmt::arg("last_lines", last_lines),
+              fmt::arg("body", frame.code.text())),
           fmt::format("const u64 low = (u64){0} * {1} / {2}, high = low + (low + 1 < {3} && (low + 1) * {2} "
                       "< ((u64){0} + 1) * {1});",
                       name, half.task_lines, half.group_lines, fusion.groups)};

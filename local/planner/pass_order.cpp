@@ -1,5 +1,7 @@
 #include "local/planner/pass_order.hpp"
 
+#include <algorithm>
+
 #include "local/planner/fusion.hpp"
 #include "local/planner/trip_cost.hpp"
 
@@ -33,8 +35,10 @@ std::vector<Pass> fastest_passes(const Transform& transform, Direction direction
       !transform.modes.empty())
     return best;
   double least = copies_for(best, limits) - kLeastGain;
+  const std::vector<Pass> usual = best;
   for (const int last_axis : axes) {
     std::vector<Pass> passes = passes_along(transform, direction, axes, form, last_axis);
+    if (std::ranges::equal(passes, usual, {}, &Pass::axis, &Pass::axis)) continue;
     if (const double copies = copies_for(passes, limits); copies < least) {
       least = copies;
       best = std::move(passes);

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "core/arithmetic.hpp"
 #include "device/limits.hpp"
 #include "local/planner/lines.hpp"
 #include "local/planner/method.hpp"
@@ -65,6 +66,11 @@ struct KernelPlan {
   CacheHints hints{};
   /// In the order of the kernel's parameters.
   std::vector<Table> tables{};
+
+  /// For so many lines of the pass.
+  [[nodiscard]] Index blocks_for(Index lines) const {
+    return ceil_div(lines * pieces, tile.lines) * tile.cluster;
+  }
 };
 
 struct PassPlan {

@@ -16,7 +16,7 @@ namespace {
 
 // Of the many orders of axes on one grid, a slower one matters only if it may need less memory. The order
 // that the grid has when the caller names it is kept too, so that leaving the grid open never loses a way to
-// fit.
+// fit. Stores into peers may need less than copies.
 std::vector<Decomposition> worth_trying(const Problem& problem, const std::vector<Decomposition>& ranked) {
   const auto sizes_of = [&](const Decomposition& each) {
     return std::array{input_box(problem, each, 0).size(), output_box(problem, each, 0).size(),
@@ -26,6 +26,7 @@ std::vector<Decomposition> worth_trying(const Problem& problem, const std::vecto
   for (const Decomposition& slower : ranked) {
     const auto makes_it_needless = [&](const Decomposition& faster) {
       return faster.grid == slower.grid && (faster.is_conventional || !slower.is_conventional) &&
+             (!faster.copies_between_peers || slower.copies_between_peers) &&
              std::ranges::equal(sizes_of(faster), sizes_of(slower), std::less_equal<>());
     };
     if (std::ranges::none_of(kept, makes_it_needless)) kept.push_back(slower);
@@ -45,12 +46,12 @@ std::vector<Decomposition> decompositions_for(const Request& request, const Topo
 }
 
 // No pass packs, unpacks or drops modes in place, so those need a buffer more to overlap an exchange. Any
-// other fast plan keeps to one share, unless the memory is the caller's and would lie idle.
+// other fast plan keeps to one share.
 bool may_spend_on_overlap(const Request& request, const Topology& topology, const Candidate& candidate) {
   if (candidate.mode == Mode::lean) return topology.has_messages();
   const Problem& problem = request.problem;
   return candidate.keeps_overflow && candidate.divisor == 1 &&
-         (problem.tolerance || !problem.transform.modes.empty() || request.terms.workspace);
+         (problem.tolerance || !problem.transform.modes.empty());
 }
 
 void add_transport_memory(Graph& graph, const Topology& topology, int rank) {

@@ -27,14 +27,20 @@ constexpr double kSecondsPerTurn = 150e-6;
 double turn_seconds(const Machine& machine) { return 2 * (machine.ranks_on_device - 1) * kSecondsPerTurn; }
 
 struct ExchangeCost {
-  /// Without messages, the last pass stores into its peers.
-  bool has_messages = false;
+  /// The last pass stores into its peers. Otherwise the exchange runs beside the passes.
+  bool is_stored = false;
   int chunks = 1;
   /// On the slowest link, since all work at once.
   double seconds = 0;
   /// Through the host, the first chunk must go down before any can come up.
   double lead = 0;
   double transfers = 0;
+  /// Copies between peers take their part of the device's memory bandwidth.
+  double copies = 0;
+  /// Its messages go on beside those of the other exchange, but for the seconds that they share the link to
+  /// the host.
+  bool has_own_link = false;
+  double host = 0;
 };
 
 // Exchanges on one topology. The slowest rank sets the pace, and that is the one with the fewest partners on
@@ -51,13 +57,19 @@ class ExchangeModel {
 
   /// For this row or column, and all like it. `held` is a rank's box, its own segment included, and
   /// the wire format shrinks it by the factor `packing`.
-  ExchangeCost cost(Bytes held, double packing, const ProcessGroup& group) {
+  ExchangeCost cost(Bytes held, double packing, const ProcessGroup& group,
+                    bool copies_between_peers = false) {
     const auto [known, is_new] = reach_.try_emplace({group.step, group.size});
-    if (is_new) known->second = {fewest_near(group), spans_peer_groups(group, topology_.peer_group_of)};
+    if (is_new)
+      known->second = {fewest_near(group), spans_peer_groups(group, topology_.peer_group_of),
+                       has_own_link(group, topology_)};
     const int near = known->second.fewest_near - 1;
     const int far = group.size - 1 - near;
-    ExchangeCost cost{.has_messages = known->second.has_messages};
-    if (cost.has_messages) cost.chunks = chunks_for(held, group.size, topology_.least_chunk);
+    const bool has_messages = known->second.has_messages;
+    ExchangeCost cost{.is_stored = !has_messages && !copies_between_peers,
+                      .has_own_link = known->second.has_own_link};
+    if (!cost.is_stored) cost.chunks = chunks_for(held, group.size, topology_.least_chunk);
+    if (copies_between_peers) cost.copies = copy_seconds(static_cast<double>(held) * packing, machine_);
 
     // The ranks of a device share its links, and as peers they reach each other without any.
     const int sharers = machine_.ranks_on_device;
@@ -67,11 +79,11 @@ class ExchangeModel {
     const double between = far * segments / machine_.rates.network;
     cost.transfers = within + between;
     cost.seconds = std::max(within, between) + near * kSecondsPerNearPartner + far * kSecondsPerFarPartner;
-    if (cost.has_messages && topology_.message_transport == Transport::mpi) {
-      const double host = (far + (has_peers_ ? 0 : near)) *
-                          (segments / machine_.rates.host_link + cost.chunks * sharers * kSecondsPerHostCopy);
-      cost.seconds = std::max(cost.seconds, host);
-      cost.lead = host / cost.chunks;
+    if (has_messages && topology_.message_transport == Transport::mpi) {
+      cost.host = (far + (has_peers_ ? 0 : near)) *
+                  (segments / machine_.rates.host_link + cost.chunks * sharers * kSecondsPerHostCopy);
+      cost.seconds = std::max(cost.seconds, cost.host);
+      cost.lead = cost.host / cost.chunks;
     }
     return cost;
   }
@@ -80,6 +92,7 @@ class ExchangeModel {
   struct Reach {
     int fewest_near = 1;
     bool has_messages = false;
+    bool has_own_link = false;
   };
 
   // The rank itself counts.
@@ -114,17 +127,17 @@ class CallModel {
         passes_(problem.transform, machine),
         exchanges_(topology, machine) {}
 
-  Prediction predict(const Decomposition& decomposition, Placement placement, Mode mode) {
+  Prediction predict(const Decomposition& decomposition, Mode mode) {
     const double packing = mode == Mode::streamed ? 1 : packing_of(decomposition);
     const std::size_t last = decomposition.stages.size() - 1;
     std::vector<ExchangeCost> transposes;
     for (std::size_t stage = 0; stage < last; ++stage) {
       const Bytes held =
           std::max(bytes_held(decomposition, stage, stage), bytes_held(decomposition, stage + 1, stage));
-      transposes.push_back(
-          exchanges_.cost(held, packing, decomposition.axis_swap(stage, stage + 1, 0).group));
+      transposes.push_back(exchanges_.cost(held, packing, decomposition.axis_swap(stage, stage + 1, 0).group,
+                                           decomposition.copies_between_peers && mode == Mode::fast));
     }
-    Prediction prediction = overlapped(decomposition, transposes, placement);
+    Prediction prediction = overlapped(decomposition, transposes);
     // A caller's own boxes take a copy at each end of one more exchange.
     const auto add_reshape = [&](std::size_t stage) {
       const Bytes held = bytes_held(decomposition, stage, stage);
@@ -177,33 +190,36 @@ class CallModel {
 
   // The device and the messages work at the same time, but for one chunk of whichever is done sooner.
   [[nodiscard]] Prediction overlapped(const Decomposition& decomposition,
-                                      const std::vector<ExchangeCost>& transposes,
-                                      Placement placement) const {
+                                      const std::vector<ExchangeCost>& transposes) const {
     const bool is_chunked =
         std::ranges::any_of(transposes, [](const ExchangeCost& each) { return each.chunks > 1; });
     Prediction prediction;
     double stalls = 0;
     double messages = 0;
     double first_chunks = 0;
-    double last_kernel = 0;
     for (std::size_t stage = 0; stage < decomposition.stages.size(); ++stage) {
       const std::vector<double> seconds = kernels(decomposition, stage, !is_chunked);
       prediction.passes += std::accumulate(seconds.begin(), seconds.end(), 0.0);
-      last_kernel = seconds.back();
       if (stage == transposes.size()) break;
       const ExchangeCost& exchange = transposes[stage];
       prediction.transfers += exchange.transfers;
       prediction.exposed_exchange += exchange.lead;
-      if (exchange.has_messages) {
+      prediction.passes += exchange.copies;
+      if (!exchange.is_stored) {
         messages += exchange.seconds;
         first_chunks += exchange.seconds / exchange.chunks;
       } else {
         // A pass that stores into peers hides the bytes, and not the wait for each partner.
-        stalls += exchange.seconds - std::min(exchange.transfers, last_kernel);
+        stalls += exchange.seconds - std::min(exchange.transfers, seconds.back());
       }
     }
-    // In place, one pass must wait until the array that it writes has been sent.
-    const double beside = prediction.passes + stalls - (placement == Placement::in_place ? last_kernel : 0);
+    if (is_chunked && std::ranges::any_of(transposes, &ExchangeCost::has_own_link)) {
+      double host = 0;
+      for (const ExchangeCost& each : transposes) host += each.host;
+      const ExchangeCost& slowest = *std::ranges::max_element(transposes, {}, &ExchangeCost::seconds);
+      messages = std::max(host, slowest.seconds + first_chunks - slowest.seconds / slowest.chunks);
+    }
+    const double beside = prediction.passes + stalls;
     const double hidden = messages > 0 ? std::min(beside, messages) * (1 - first_chunks / messages) : 0;
     prediction.exposed_exchange += stalls + messages - hidden;
     return prediction;
@@ -219,15 +235,23 @@ class CallModel {
 
 Prediction predict(const Problem& problem, const Decomposition& decomposition, const Topology& topology,
                    const Candidate& candidate, const Machine& machine) {
-  Prediction prediction =
-      CallModel(problem, topology, machine).predict(decomposition, candidate.placement, candidate.mode);
+  Prediction prediction = CallModel(problem, topology, machine).predict(decomposition, candidate.mode);
   prediction.passes += added_seconds(problem, topology.ranks(), candidate, machine);
   return prediction;
+}
+
+// Between nodes, stores are hidden behind the messages.
+bool may_copy_between_peers(const Decomposition& decomposition, const Topology& topology) {
+  return decomposition.stages.size() > 1 && !topology.has_messages() && topology.has_peer_groups();
 }
 
 std::vector<Decomposition> rank_decompositions(const Problem& problem, const Topology& topology,
                                                std::optional<Grid> grid, const Machine& machine) {
   std::vector<Decomposition> all = decompositions(problem, topology.ranks(), grid);
+  for (std::size_t i = 0, count = all.size(); i < count; ++i) {
+    if (may_copy_between_peers(all[i], topology))
+      all.emplace_back(Decomposition(all[i])).copies_between_peers = true;
+  }
   const auto share_of = [&](const Decomposition& each) {
     return static_cast<double>(largest_share(problem, each));
   };
@@ -238,10 +262,8 @@ std::vector<Decomposition> rank_decompositions(const Problem& problem, const Top
     // The caller works on the boxes too, so leaving most GPUs idle costs more than the transform shows.
     const double imbalance = share_of(each) / most_even;
     const double factor = imbalance > 2 && !has_boxes ? imbalance : 1;
-    // As floats, sums that differ only in their order tie, and the conventional one stays first. All
-    // placements are ranked as one, so that they give the same boxes.
-    each.seconds =
-        static_cast<float>(factor * model.predict(each, Placement::out_of_place, Mode::fast).seconds());
+    // As floats, sums that differ only in their order tie, and the conventional one stays first.
+    each.seconds = static_cast<float>(factor * model.predict(each, Mode::fast).seconds());
   }
   std::ranges::stable_sort(all, {}, &Decomposition::seconds);
   return all;

@@ -20,8 +20,16 @@ struct Prediction {
   [[nodiscard]] double seconds() const { return passes + exposed_exchange; }
 };
 
+/// By which a real job chooses.
+inline Machine typical_machine(const Topology& topology) {
+  return {.ranks_on_device = topology.ranks_on_device};
+}
+
 Prediction predict(const Problem& problem, const Decomposition& decomposition, const Topology& topology,
                    const Candidate& candidate, const Machine& machine);
+
+/// Whether the decomposition is ranked both with stores and with copies between peers.
+bool may_copy_between_peers(const Decomposition& decomposition, const Topology& topology);
 
 /// The decompositions of a problem with their seconds in the fast mode, the fastest first.
 std::vector<Decomposition> rank_decompositions(const Problem& problem, const Topology& topology,

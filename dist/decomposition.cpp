@@ -175,7 +175,7 @@ std::string describe(const Decomposition& decomposition) {
   std::string text = format_grid(decomposition.grid);
   for (const Pencils& pencils : decomposition.stages)
     text += fmt::format(" ({},{})", axis(pencils.p_axis), axis(pencils.q_axis));
-  return text;
+  return decomposition.copies_between_peers ? text + ", with copies between peers" : text;
 }
 
 }  // namespace weft

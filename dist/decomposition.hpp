@@ -24,6 +24,8 @@ struct Decomposition {
   std::vector<Pencils> stages{};
   /// The input is cut as it is when the caller names the grid.
   bool is_conventional = true;
+  /// Within one node, passes store into their own GPU, and chunks are copied beside the passes on both sides.
+  bool copies_between_peers = false;
   /// By the cost model.
   double seconds = 0;
 
@@ -51,7 +53,7 @@ Box output_box(const Problem& problem, const Decomposition& decomposition, int r
 bool reshapes_input(const Problem& problem, const Decomposition& decomposition);
 bool reshapes_output(const Problem& problem, const Decomposition& decomposition);
 
-/// "2x2 (0,1) (0,2) (1,2)"
+/// "2x2 (0,1) (0,2) (1,2)", and perhaps ", with copies between peers"
 std::string describe(const Decomposition& decomposition);
 
 }  // namespace weft

@@ -12,6 +12,7 @@
 #include "device/watch.hpp"
 #include "device/workspace_state.hpp"
 #include "dist/chooser.hpp"
+#include "dist/cost.hpp"
 #include "dist/job_size.hpp"
 #include "dist/overflow_split.hpp"
 #include "dist/retirement.hpp"
@@ -110,8 +111,9 @@ Budget Job::budget_for(const MemoryTerms& terms) const {
 
 Candidate Job::choose_graph(const Request& request, const Budget& budget) {
   const Limits& limits = limits_of(device_);
-  const Chooser chooser =
-      together(world_, [&] { return Chooser(request, topology(), limits, world_.rank()); });
+  const Chooser chooser = together(world_, [&] {
+    return Chooser(request, topology(), limits, world_.rank(), typical_machine(topology()));
+  });
   const Judge judge{budget,
                     [&](const Candidate& candidate) {
                       together(world_, [&] { graph_ = chooser.lower(candidate, world_.rank()); });
@@ -253,7 +255,8 @@ std::vector<Phase> Job::profile(Direction direction, const View& source, const V
 void Job::close() {
   const bool is_collective = !agreement().refuses_calls();
   if (is_collective)
-    agreement().run({"close"}, [] {}, [&] { together(world_, [&] { runner_->synchronize({}); }); });
+    agreement().run(
+        {"close"}, [] {}, [&] { together(world_, [&] { runner_->synchronize({}); }); });
   agreement().refuse_calls({Failure::Kind::usage, std::string(kClosed)});
   free_own_part();
   if (!is_collective) return raise_announced_fault();

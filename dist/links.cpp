@@ -25,7 +25,16 @@ std::vector<int> neighbours_in(const Exchange& exchange, const Topology& topolog
   return near;
 }
 
-// Where a rank receives what another stores.
+BufferId shared_buffer(const Exchange& exchange, const PlacedExchange& placed) {
+  return exchange.is_fetched ? placed.send : placed.receive;
+}
+
+// The segments that this rank moves.
+const std::vector<Segment>& own_side(const Exchange& exchange) {
+  return exchange.is_fetched ? exchange.receives : exchange.sends;
+}
+
+// Where a segment lies that another rank moves.
 struct PeerPlace {
   int workspace = 0;
   Bytes offset = 0;
@@ -75,11 +84,12 @@ void Links::map_peers() {
     std::ranges::copy(exchanges_of(call), std::back_inserter(exchanges));
   std::array<std::vector<Address>, 2> workspaces;
   for (const BufferId buffer : {BufferId::workspace, BufferId::second_workspace}) {
-    const bool is_written_by_peers = std::ranges::any_of(exchanges, [&](const PlacedExchange& placed) {
-      return graph_.exchanges[placed.exchange].has_direct_segments && placed.receive == buffer;
+    const bool is_shared = std::ranges::any_of(exchanges, [&](const PlacedExchange& placed) {
+      const Exchange& exchange = graph_.exchanges[placed.exchange];
+      return exchange.has_direct_segments && shared_buffer(exchange, placed) == buffer;
     });
-    workspaces.at(workspace_number(buffer)) = network_.peer_group->map_all(
-        network_.locality.node, is_written_by_peers ? runner_.address(buffer) : Address{});
+    workspaces.at(workspace_number(buffer)) =
+        network_.peer_group->map_all(network_.locality.node, is_shared ? runner_.address(buffer) : Address{});
   }
   for (const PlacedExchange& placed : exchanges) find_peers(placed, workspaces);
 
@@ -87,9 +97,9 @@ void Links::map_peers() {
   std::vector<int> others = peer_group.ranks();
   others.erase(others.begin() + network_.locality.node.rank());
   clearances_to_send_ = peer_group.flags_at(others, PeerGroup::Signal::clear_to_send);
-  awaited_flags_ = peer_group.flags_from(others, PeerGroup::Signal::clear_to_send);
-  std::ranges::copy(peer_group.flags_from(others, PeerGroup::Signal::stored),
-                    std::back_inserter(awaited_flags_));
+  using enum PeerGroup::Signal;
+  for (const PeerGroup::Signal signal : {clear_to_send, done, filled})
+    std::ranges::copy(peer_group.flags_from(others, signal), std::back_inserter(awaited_flags_));
 }
 
 void Links::find_peers(const PlacedExchange& placed, const std::array<std::vector<Address>, 2>& workspaces) {
@@ -97,21 +107,24 @@ void Links::find_peers(const PlacedExchange& placed, const std::array<std::vecto
   const PeerGroup& peer_group = *network_.peer_group;
   std::vector<PeerPlace> offered;
   for (const int peer : peer_group.ranks()) {
-    const Segment* segment = segment_of(exchange.receives, peer);
-    const int workspace = workspace_number(placed.receive);
+    const Segment* segment = segment_of(exchange.is_fetched ? exchange.sends : exchange.receives, peer);
+    const int workspace = workspace_number(shared_buffer(exchange, placed));
     offered.push_back(segment != nullptr ? PeerPlace{workspace, segment->range.offset, segment->pitch}
                                          : PeerPlace{workspace});
   }
   const std::vector<PeerPlace> theirs = network_.locality.node.swap(offered);
 
   const std::vector<int> near = neighbours_in(exchange, network_.topology);
-  Peers& peers = peers_[placed.exchange] = {placed.send, std::vector<Pitched>(exchange.sends.size()),
+  const auto flags = [&](PeerGroup::Signal signal) {
+    return Flags{peer_group.flags_at(near, signal), peer_group.flags_from(near, signal)};
+  };
+  const std::vector<Segment>& moved = own_side(exchange);
+  Peers& peers = peers_[placed.exchange] = {placed.send, std::vector<Pitched>(moved.size()),
                                             peer_group.flags_from(near, PeerGroup::Signal::clear_to_send),
-                                            peer_group.flags_at(near, PeerGroup::Signal::stored),
-                                            peer_group.flags_from(near, PeerGroup::Signal::stored)};
-  for (std::size_t i = 0; i < exchange.sends.size(); ++i) {
-    if (!exchange.sends[i].is_direct) continue;
-    const std::size_t member = peer_group.member(exchange.sends[i].peer);
+                                            flags(PeerGroup::Signal::done), flags(PeerGroup::Signal::filled)};
+  for (std::size_t i = 0; i < moved.size(); ++i) {
+    if (!moved[i].is_direct) continue;
+    const std::size_t member = peer_group.member(moved[i].peer);
     peers.places[i] = {workspaces.at(theirs[member].workspace)[member] + theirs[member].offset,
                        theirs[member].pitch};
   }
@@ -132,41 +145,50 @@ void Links::clear_to_send(Stream stream, int through) const {
   if (through > 0) driver_.peer_access()->raise(stream, clearances_to_send_, flag_after(through));
 }
 
-// Of this rank's own segment and those for its peers.
+// Of this rank's own segment, and of those between it and its peers.
 void Links::copy_chunk(const Send& send, const Store& from, const Store& to, Stream stream) const {
+  struct Side {
+    Store store;
+    Bytes pitch;
+  };
   const Exchange& exchange = graph_.exchanges[send.exchange];
-  const std::size_t first = exchange.first_visit(exchange.sends);
-  for (std::size_t step = 0; step < exchange.sends.size(); ++step) {
-    const std::size_t i = (first + step) % exchange.sends.size();
-    const Segment& segment = exchange.sends[i];
+  const std::vector<Segment>& moved = own_side(exchange);
+  const std::size_t first = exchange.first_visit(moved);
+  for (std::size_t step = 0; step < moved.size(); ++step) {
+    const std::size_t i = (first + step) % moved.size();
+    const Segment& segment = moved[i];
     if (exchange.is_message(segment)) continue;
-    const Runs leaving = exchange.runs_of(segment, send.chunk, segment.pitch) + segment.range.offset;
-    if (leaving.total() == 0) continue;
-    const auto copy_to = [&](const Store& place, Bytes pitch) {
-      copy_between(driver_, stream, place, exchange.runs_of(segment, send.chunk, pitch), from, leaving,
-                   exchange.slot_bytes());
+    const auto side_in = [&](const Store& buffer, const std::vector<Segment>& segments) {
+      if (&segments != &moved && segment.peer != exchange.rank) {
+        const Pitched& place = peers_[send.exchange].places[i];
+        return Side{place.start, place.pitch};
+      }
+      const Segment& here = *segment_of(segments, segment.peer);
+      return Side{buffer + here.range.offset, here.pitch};
     };
-    if (segment.is_direct) {
-      copy_to(peers_[send.exchange].places[i].start, peers_[send.exchange].places[i].pitch);
-    } else {
-      const Segment& own = *segment_of(exchange.receives, exchange.rank);
-      copy_to(to + own.range.offset, own.pitch);
-    }
+    const Side source = side_in(from, exchange.sends);
+    const Side target = side_in(to, exchange.receives);
+    const Runs leaving = exchange.runs_of(segment, send.chunk, source.pitch);
+    if (leaving.total() == 0) continue;
+    copy_between(driver_, stream, target.store, exchange.runs_of(segment, send.chunk, target.pitch),
+                 source.store, leaving, exchange.slot_bytes());
   }
 }
 
 void Links::start(const Send& send, const Store& from, const Store& to, Stream stream) {
   const Exchange& exchange = graph_.exchanges[send.exchange];
+  const Peers& peers = peers_[send.exchange];
+  const std::uint32_t flag = flag_after(exchange.number - 1, send.chunk + 1);
+  if (exchange.is_fetched) driver_.peer_access()->raise(stream, peers.filled.to_raise, flag);
   if (exchange.needs_messages)
     message_transport_->post({exchange, from, to, stream, INFINITY, send.frees_all}, send.chunk);
   if (!exchange.stores) {
     filled_->record(std::exchange(stream, copy_stream_->stream()));
     filled_->hold(stream);
+    if (exchange.is_fetched) driver_.peer_access()->await(stream, peers.filled.to_await, flag);
     copy_chunk(send, from, to, stream);
   }
-  if (exchange.has_direct_segments)
-    driver_.peer_access()->raise(stream, peers_[send.exchange].stores_to_announce,
-                                 flag_after(exchange.number - 1, send.chunk + 1));
+  if (exchange.has_direct_segments) driver_.peer_access()->raise(stream, peers.done.to_raise, flag);
   if (!exchange.stores) copied_[send.exchange][send.chunk]->record(stream);
 }
 
@@ -175,7 +197,7 @@ void Links::finish(const Receive& receive, const Store& from, const Store& to, S
   if (exchange.needs_messages) message_transport_->complete({exchange, from, to, stream});
   if (!exchange.stores) copied_[receive.exchange][receive.chunk]->hold(stream);
   if (exchange.has_direct_segments)
-    driver_.peer_access()->await(stream, peers_[receive.exchange].stores_to_await,
+    driver_.peer_access()->await(stream, peers_[receive.exchange].done.to_await,
                                  flag_after(exchange.number - 1, receive.chunk + 1));
 }
 

@@ -36,14 +36,21 @@ class Links final : public TransportBackend {
   void release_flags() noexcept;
 
  private:
+  /// Of one signal.
+  struct Flags {
+    std::vector<Address> to_raise;
+    std::vector<Address> to_await;
+  };
+
   /// What an exchange needs of the peers in it.
   struct Peers {
     BufferId send_buffer = BufferId::workspace;
-    /// For each of the sends that is direct, where it goes in its receiver's memory, and its pitch there.
+    /// For each of the sends that is direct, where it goes in its receiver's memory, and its pitch there. If
+    /// the exchange is fetched, the same for the receives.
     std::vector<Pitched> places;
     std::vector<Address> clearances_to_await;
-    std::vector<Address> stores_to_announce;
-    std::vector<Address> stores_to_await;
+    Flags done;
+    Flags filled;
   };
 
   void find_peers(const PlacedExchange& placed, const std::array<std::vector<Address>, 2>& workspaces);

@@ -66,51 +66,49 @@ int PipelineBuilder::chunk_count(const Shape& shape, const ProcessGroup& group) 
 
 // `segment` is the shape of the largest.
 ChunkPlan PipelineBuilder::chunks_between_passes(const Shape& shape, const AxisSwap& axis_swap,
-                                                 const Shape& segment, bool stores) const {
+                                                 const Shape& segment, bool stores, bool is_packed) const {
   const Topology& topology = terms_.topology;
   const std::vector<Pass>& passes = pipeline_.stages.back().passes;
-  const std::optional<int> first = slowest_beside(shape, -1);
-  ChunkPlan chunks{.count = chunk_count(shape, axis_swap.group),
-                   .sender_axis = slowest_beside(shape, passes.empty() ? -1 : passes.back().axis),
-                   .receiver_axis = slowest_beside(shape, axis_swap.joined)};
-  if (chunks.count == 1) return {};
-  // With another axis in front, the pass could not work in place, and would take a second workspace.
-  const bool can_lead = chunks.sender_axis == first || terms_.problem.placement != Placement::in_place;
-  if (!can_lead || chunks.sender_axis == axis_swap.cut || chunks.sender_axis == std::ssize(shape) - 1)
-    chunks.sender_axis.reset();
+  const int count = chunk_count(shape, axis_swap.group);
+  if (count == 1) return {};
+  std::optional<int> before = slowest_beside(shape, passes.empty() ? -1 : passes.back().axis);
+  if (before == axis_swap.cut) before.reset();
+  const std::optional<int> after = slowest_beside(shape, axis_swap.joined);
   // Stores into peers overlap their own pass as they are. Their chunks serve an exchange between nodes.
   if (stores)
-    return topology.has_messages() && chunks.sender_axis && chunks.sender_axis == chunks.receiver_axis
-               ? chunks
-               : ChunkPlan{};
-  if (!chunks.sender_axis) {
-    if (chunks.receiver_axis != first) chunks.receiver_axis.reset();
-    return chunks;
-  }
+    return topology.has_messages() && before && before == after ? ChunkPlan{count, 0, before, after}
+                                                                : ChunkPlan{};
+
+  // With another axis in front, the passes could not work in place, and would take a second workspace.
+  const std::optional<int> first = slowest_beside(shape, -1);
+  ChunkPlan chunks{count, 0, before == first ? before : std::nullopt, after == first ? after : std::nullopt};
+  if (!chunks.row_axis()) return chunks;
 
   // Shorter runs would cost more than their overlap gains.
   const bool gathers_runs = !spans_peer_groups(axis_swap.group, topology.peer_group_of) ||
                             traits_of(topology.message_transport).gathers_runs;
   const Bytes least_run = std::max<Bytes>(1, topology.least_chunk / (gathers_runs ? 512 : 64));
-  const Index rows = segment[*chunks.sender_axis];
+  const Index rows = segment[*chunks.row_axis()];
   const Index runs_in_row = product(segment) / rows * bytes_of(element()) / least_run;
-  if (chunks.sender_axis == chunks.receiver_axis) {
-    chunks.alternates_rows = runs_in_row > 0;
-    return chunks;
-  }
-  // The chunks by rows must keep the link busy until all the passes before are done.
-  const bool has_more_before = passes.size() > 1 || pipeline_.stages.size() > 1;
-  chunks.by_columns =
-      static_cast<int>(std::min<Index>(runs_in_row, chunks.count * (has_more_before ? 3 : 4) / 8));
-  if (chunks.receiver_axis && chunks.by_columns > 1 && rows * chunks.by_columns >= chunks.count)
-    return chunks;
-  return {.count = chunks.count, .sender_axis = chunks.sender_axis};
+  // No pass packs or unpacks in place, so packed segments have buffers of their own, and keep their long
+  // runs.
+  chunks.alternates_rows = runs_in_row > 0 && (!is_packed || before == after);
+  if (!before || !after || before == after) return chunks;
+
+  // The chunks by columns keep the link busy for one pass, and the others for the rest of the passes.
+  const auto by_columns =
+      static_cast<int>(std::min<Index>(runs_in_row, ceil_div(Index{count} * (shape.size() > 2 ? 3 : 4), 8)));
+  if (by_columns < 2 || rows * by_columns < count) return chunks;
+  return {count, by_columns, before, after, chunks.alternates_rows};
 }
 
 Reshape& PipelineBuilder::add_reshape(const ExchangeRequest& request) {
   Exchange exchange = make_exchange(request, terms_.topology.peer_group_of);
-  if (exchange.has_direct_segments)
-    (exchange.stores ? stage().direct_store : stage().peer_copy) = exchange.receive_buffer_bytes();
+  if (exchange.has_direct_segments) {
+    (exchange.stores       ? stage().direct_store
+     : exchange.is_fetched ? stage().peer_fetch
+                           : stage().peer_copy) = exchange.shared_buffer_bytes();
+  }
   return pipeline_.reshapes.emplace_back(
       Reshape{std::move(exchange), request.before(request.rank), request.after(request.rank)});
 }
@@ -137,13 +135,20 @@ void PipelineBuilder::transpose(const Shape& shape, const AxisSwap& axis_swap, c
 
   Limits common = terms_.limits;
   common.shared_bytes = std::min(common.shared_bytes, terms_.topology.shared_bytes);
-  may_store = may_store && (passes.empty() || can_store_into_peers(passes.back(), common));
+  may_store = may_store && !terms_.decomposition.copies_between_peers &&
+              (passes.empty() || can_store_into_peers(passes.back(), common));
   const bool stores = may_store && !spans_peer_groups(axis_swap.group, terms_.topology.peer_group_of);
-  const ChunkPlan chunks = chunks_between_passes(shape, axis_swap, segment, stores);
+  const ChunkPlan chunks = chunks_between_passes(shape, axis_swap, segment, stores, bool{wire});
+  // Peers can reach only the workspace. If the segments arrive as the next passes can use them in place, the
+  // workspace is better used for sending.
+  const bool fetches =
+      is_fast && chunks.alternates_rows && !passes.empty() && axis_swap.joined < axis_swap.cut;
 
   Stage next = stage_holding(after(terms_.rank), element());
   Reshape& reshape =
-      add_reshape({terms_.rank, axis_swap.group, before, after, element(), wire, chunks, stores});
+      add_reshape({terms_.rank, axis_swap.group, before, after, element(), wire, chunks, stores, fetches});
+  reshape.exchange.stays_within_nodes =
+      is_fast && chunks.row_axis() && has_own_link(axis_swap.group, terms_.topology);
   reshape.axis_swap = axis_swap;
   reshape.largest_before = before(0).shape;
   reshape.largest_after = after(0).shape;
@@ -156,9 +161,13 @@ void PipelineBuilder::transpose(const Shape& shape, const AxisSwap& axis_swap, c
     stage().end = segmented(reshape.before.shape, layout);
     if (wire && !can_pack(passes.back(), stage().end, terms_.limits))
       passes.push_back(packing_pass(passes.back()));
-    const bool needs_own_buffers = !stores && !chunks.alternates_rows;
-    stage().overlaps_next = needs_own_buffers && chunks.sender_axis;
-    next.overlaps_previous = needs_own_buffers && chunks.receiver_axis;
+    const auto overlap_along = [&](std::optional<int> axis, bool may_share) -> std::optional<Overlap> {
+      if (stores || !axis) return {};
+      return Overlap{*axis, may_share && chunks.alternates_rows && axis == chunks.row_axis()};
+    };
+    // Once a peer is clear to send, it may copy into any part of the buffer.
+    stage().overlaps_next = overlap_along(chunks.sender_axis, !reshape.exchange.copies_to_peers());
+    next.overlaps_previous = overlap_along(chunks.receiver_axis, true);
   }
   pipeline_.stages.push_back(std::move(next));
 }

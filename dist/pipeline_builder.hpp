@@ -39,7 +39,7 @@ class PipelineBuilder {
   [[nodiscard]] WireFormat wire_along(std::vector<int> axes, const Shape& segment) const;
   [[nodiscard]] int chunk_count(const Shape& shape, const ProcessGroup& group) const;
   [[nodiscard]] ChunkPlan chunks_between_passes(const Shape& shape, const AxisSwap& axis_swap,
-                                                const Shape& segment, bool stores) const;
+                                                const Shape& segment, bool stores, bool is_packed) const;
   Reshape& add_reshape(const ExchangeRequest& request);
 
   PipelineTerms terms_;

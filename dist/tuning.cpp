@@ -90,16 +90,25 @@ std::optional<Choice> time_candidates(const Device& device, CallOrder* order, co
   };
   // Grids differ more than orders of axes do, so without a given grid only each one's best order is tried.
   std::vector<Decomposition> tried;
-  for (const Decomposition& each : rank_decompositions(request.problem, topology, request.grid)) {
-    const bool repeats_slabs = each.grid.p == 1 && each.grid.q > 1;
-    const bool is_new =
-        request.grid ||
-        (!repeats_slabs && std::ranges::find(tried, each.grid, &Decomposition::grid) == tried.end());
+  const std::vector<Decomposition> ranked =
+      rank_decompositions(request.problem, topology, request.grid, typical_machine(topology));
+  for (const Decomposition& each : ranked) {
+    const bool repeats_slabs = !request.grid && each.grid.p == 1 && each.grid.q > 1;
+    const bool is_new = !repeats_slabs && std::ranges::none_of(tried, [&](const Decomposition& other) {
+      return other.grid == each.grid && (!request.grid || other.stages == each.stages);
+    });
     if (is_new && tried.size() < kDecompositionsTried) tried.push_back(each);
   }
   for (const Decomposition& each : tried) consider({request.transport, describe(each)});
   if (!winner) return winner;
-  const std::string decomposition = winner->decomposition;
+  Decomposition best =
+      *std::ranges::find(tried, winner->decomposition, [](const auto& each) { return describe(each); });
+  if (may_copy_between_peers(best, topology)) {
+    best.copies_between_peers = !best.copies_between_peers;
+    consider({request.transport, describe(best)});
+    best.copies_between_peers = false;
+  }
+  const std::string decomposition = describe(best);
   for (const Transport other : {Transport::nccl, Transport::mpi_device, Transport::mpi}) {
     if (!request.transport && other != topology.transport()) consider({other, decomposition});
   }

@@ -26,7 +26,7 @@ void GraphBuilder::begin_exchange(std::span<const Exchange> rounds, std::string_
   const Exchange& first = rounds.front();
   const int bits = first.wire.bits;
   begin({.name = fmt::format("exchange among {} ranks: {} {} peers, {} sent{}{}", first.group.size,
-                             format_bytes(stored), first.copies_to_peers() ? "copied to" : "stored into",
+                             format_bytes(stored), first.copies_between_peers() ? "copied to" : "stored into",
                              format_bytes(sent), manner,
                              bits > 0 ? fmt::format(", with {}-bit mantissas", bits) : ""),
          .bytes = stored + sent,

@@ -21,17 +21,12 @@ using ChunkEnds = std::map<int, std::set<Index>>;
 
 ChunkEnds chunk_ends(const Reshape* before, const Reshape* after) {
   ChunkEnds ends;
-  const auto add = [&](const ChunkPlan& chunks, std::optional<int> axis, const Box& box, bool by_columns) {
-    for (int chunk = 0; axis && chunk < chunks.count; ++chunk) {
-      const Index all = box.shape[*axis];
-      ends[*axis].insert((by_columns ? chunks.columns(all, chunk) : chunks.rows(all, chunk)).end());
-    }
+  const auto add = [&](const ChunkPlan& chunks, std::optional<int> axis, const Box& box) {
+    for (int chunk = 0; axis && chunk < chunks.count; ++chunk)
+      ends[*axis].insert(chunks.part(box.shape, *axis, chunk).end());
   };
-  if (before != nullptr) {
-    const ChunkPlan& chunks = before->exchange.chunks;
-    add(chunks, chunks.receiver_axis, before->after, chunks.by_columns > 0);
-  }
-  if (after != nullptr) add(after->exchange.chunks, after->exchange.chunks.sender_axis, after->before, false);
+  if (before != nullptr) add(before->exchange.chunks, before->exchange.chunks.receiver_axis, before->after);
+  if (after != nullptr) add(after->exchange.chunks, after->exchange.chunks.sender_axis, after->before);
   return ends;
 }
 
@@ -183,7 +178,7 @@ Graph with_least_workspace(const Workload& workload, const Limits& limits, const
   if (const Bytes for_overlap = workspace_for_overlap(workload, candidate); for_overlap > 0) {
     Graph roomy = under({workload.may_overflow, workload.most_workspace, for_overlap});
     const auto [first, second, scratch] = roomy.resources.buffers();
-    if (second == 0 || first + second <= for_overlap) return roomy;
+    if (second == 0 || first + second <= for_overlap + small_overflow(for_overlap)) return roomy;
   }
   Graph graph = under({workload.may_overflow, workload.most_workspace});
   if (graph.mode != Mode::fast || graph.resources.workspace[1] == 0) return graph;

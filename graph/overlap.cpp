@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include <limits>
 #include "core/overloaded.hpp"
 
 namespace weft {
@@ -19,8 +20,8 @@ struct Access {
   /// Without an axis, it is all of the box.
   std::optional<int> axis{};
   Interval part{};
-  /// If that axis is the slowest in memory, the bytes for each of its indices. Else 0.
-  Bytes pitch = 0;
+  /// The range of the buffer that it stays within, if that is known.
+  std::optional<Interval> bytes{};
 };
 
 bool meet(Interval a, Interval b) { return std::max(a.first, b.first) < std::min(a.end(), b.end()); }
@@ -28,10 +29,28 @@ bool meet(Interval a, Interval b) { return std::max(a.first, b.first) < std::min
 bool conflict(const Access& a, const Access& b) {
   if (a.buffer != b.buffer || !(a.writes || b.writes)) return false;
   if (a.array == b.array) return !a.axis || a.axis != b.axis || meet(a.part, b.part);
-  const auto bytes_of = [](const Access& each) {
-    return Interval{each.part.first * each.pitch, each.part.count * each.pitch};
-  };
-  return a.pitch == 0 || b.pitch == 0 || meet(bytes_of(a), bytes_of(b));
+  return !a.bytes || !b.bytes || meet(*a.bytes, *b.bytes);
+}
+
+std::optional<Interval> bytes_of_rows(Interval rows, Bytes pitch) {
+  return pitch > 0 ? std::optional(Interval{rows.first * pitch, rows.count * pitch}) : std::nullopt;
+}
+
+// Narrows an access to one end of a chunk. The passes at that end advance along `axis`.
+void narrow(Access& access, const ChunkPlan& chunks, int chunk, const std::vector<Segment>& segments,
+            std::optional<int> axis) {
+  if (segments.empty() || !chunks.row_axis()) return;
+  access.axis = axis;
+  if (axis) access.part = chunks.part(segments.front().box.shape, *axis, chunk);
+  // Segments may differ in their number of rows.
+  Index first = std::numeric_limits<Index>::max();
+  Index end = 0;
+  for (const Segment& segment : segments) {
+    const Interval rows = chunks.part(segment.box.shape, *chunks.row_axis(), chunk);
+    first = std::min(first, rows.first);
+    end = std::max(end, rows.end());
+  }
+  access.bytes = bytes_of_rows({first, end - first}, segments.front().pitch);
 }
 
 // Lists each task's accesses. It must see the tasks in their first order.
@@ -69,8 +88,8 @@ class AccessFinder {
       if (launch.lines) {
         load.axis = store.axis = step.plan.lines.slowest_axis;
         load.part = store.part = step.part_of(*launch.lines);
-        load.pitch = slowest_pitch(pass.source, pass.load, step.plan.lines.slowest_axis);
-        store.pitch = slowest_pitch(pass.target, pass.store, step.plan.lines.slowest_axis);
+        load.bytes = bytes_of_rows(load.part, slowest_pitch(pass.source, pass.load, *load.axis));
+        store.bytes = bytes_of_rows(store.part, slowest_pitch(pass.target, pass.store, *store.axis));
       }
       accesses.insert(accesses.end(), {load, store});
     }
@@ -84,19 +103,8 @@ class AccessFinder {
     if (std::exchange(last_exchange_, position) != position && !exchange.stores) ++arrays_[task.to.buffer];
     Access sent{task.from.buffer, false, arrays_[task.from.buffer]};
     Access received{task.to.buffer, true, arrays_[task.to.buffer]};
-    if (chunks.sender_axis && !exchange.sends.empty()) {
-      const Segment& any = exchange.sends.front();
-      sent.axis = chunks.sender_axis;
-      sent.part = chunks.rows(any.box.shape[*chunks.sender_axis], chunk);
-      sent.pitch = any.pitch;
-    }
-    if (chunks.receiver_axis && !exchange.receives.empty()) {
-      const Segment& any = exchange.receives.front();
-      const Index extent = any.box.shape[*chunks.receiver_axis];
-      received.axis = chunks.receiver_axis;
-      received.part = chunks.by_columns > 0 ? chunks.columns(extent, chunk) : chunks.rows(extent, chunk);
-      received.pitch = any.pitch;
-    }
+    narrow(sent, chunks, chunk, exchange.sends, chunks.sender_axis);
+    narrow(received, chunks, chunk, exchange.receives, chunks.receiver_axis);
     return {sent, received};
   }
 
@@ -124,14 +132,21 @@ Prerequisites needs_by_memory(const Graph& graph, const std::vector<Task>& tasks
   return needs;
 }
 
+// An exchange that is no transpose in chunks may join the pairs of either link.
+std::vector<bool> links_of(const Exchange& exchange) {
+  if (!exchange.needs_messages) return {};
+  return exchange.chunks.row_axis() ? std::vector{exchange.stays_within_nodes} : std::vector{false, true};
+}
+
 // Ranks have different buffers, and so come to different orders. These rules keep them from waiting for each
 // other: chunks go in order, no rank waits in an exchange before it has sent all of the earlier ones, and the
-// messages of two exchanges never mix.
+// messages of two exchanges never mix on one link.
 void add_needs_of_protocol(const Graph& graph, const std::vector<Task>& tasks, Prerequisites& needs) {
   std::optional<std::size_t> last_send;
   std::optional<std::size_t> last_receive;
   std::optional<std::size_t> first_send;
-  std::optional<std::size_t> last_message;
+  // By Exchange::stays_within_nodes.
+  std::map<bool, std::optional<std::size_t>> last_message;
   std::optional<std::size_t> last_copy;
   std::optional<std::size_t> last_earlier_send;
   for (std::size_t i = 0; i < tasks.size(); ++i) {
@@ -145,17 +160,22 @@ void add_needs_of_protocol(const Graph& graph, const std::vector<Task>& tasks, P
     } else if (const auto* send = std::get_if<Send>(&tasks[i].action)) {
       const Exchange& exchange = graph.exchanges[send->exchange];
       if (send->chunk == 0) last_earlier_send = last_send;
+      // A fetch waits for the peers, as they would for a clear-to-send.
+      if (send->chunk == 0 && exchange.is_fetched) {
+        need(last_send);
+        need(last_copy);
+      }
       need(send->chunk == 0 ? std::exchange(first_send, i) : last_send);
       if (send->chunk + 1 == exchange.chunks.count) need(last_earlier_send);
-      if (exchange.needs_messages) need(last_message);
+      for (const bool link : links_of(exchange)) need(last_message[link]);
       last_send = i;
     } else if (const auto* receive = std::get_if<Receive>(&tasks[i].action)) {
       const Exchange& exchange = graph.exchanges[receive->exchange];
       need(receive->chunk == 0 ? last_earlier_send : last_receive);
       // An exchange's sends come just before its receives.
       need(i - exchange.chunks.count);
-      if (exchange.needs_messages) last_message = i;
-      if (exchange.copies_to_peers()) last_copy = i;
+      for (const bool link : links_of(exchange)) last_message[link] = i;
+      if (exchange.copies_between_peers()) last_copy = i;
       last_receive = i;
     }
   }

@@ -18,6 +18,16 @@ Shape slots_of(const Shape& shape, const WireFormat& wire, int cut_axis, Index p
   return slots;
 }
 
+// Interleaving only changes the order within the lines of that axis, and not the memory that they take.
+Addressing as_seen_by(const Pass& pass, Addressing addressing) {
+  const std::optional<Segments>& segments = addressing.segments;
+  if (pass.kind == Kind::none || !segments || !segments->interleaved || segments->axis != pass.axis)
+    return addressing;
+  addressing.strides[pass.axis] = segments->slab;
+  addressing.segments.reset();
+  return addressing;
+}
+
 }  // namespace
 
 Addressing dense(const Shape& shape) { return {.strides = dense_strides(shape)}; }
@@ -38,6 +48,11 @@ Addressing segmented(const Shape& shape, const SegmentLayout& layout) {
     (above_cut && slots[a] > 1 ? growth : strides)[a] = step;
     above_cut = above_cut || a == axis;
     if (a != axis) step *= slots[a];
+  }
+  // The longer segments come first, so their turns leave no gaps.
+  if (alternates_rows && leading_axis == axis) {
+    strides[axis] = step * parts;
+    return {.strides = strides, .segments = Segments{axis, parts, growth, step, false, true}};
   }
   if (alternates_rows) strides[leading_axis] = step * slots[axis];
   // Consecutive segments of the slowest axis are just an array.
@@ -111,17 +126,17 @@ Pass packing_pass(const Pass& before) {
 }
 
 bool works_in_place(const Pass& pass) {
-  if (pass.load.wire || pass.store.wire) return false;
+  const Addressing load = as_seen_by(pass, pass.load);
+  const Addressing store = as_seen_by(pass, pass.store);
+  if (load.wire || store.wire) return false;
   const Bytes loaded = bytes_of(pass.source.element);
   const Bytes stored = bytes_of(pass.target.element);
-  if (pass.load.segments != pass.store.segments || pass.load.offset * loaded != pass.store.offset * stored) {
-    return false;
-  }
-  if (pass.role == PassRole::fold || (pass.source != pass.target && pass.load.segments)) return false;
+  if (load.segments != store.segments || load.offset * loaded != store.offset * stored) return false;
+  if (pass.role == PassRole::fold || (pass.source != pass.target && load.segments)) return false;
   const bool changes_form = loaded != stored;
   for (int axis = 0; axis < std::ssize(pass.source.shape); ++axis) {
-    const Index from = pass.load.strides[axis];
-    const Index to = pass.store.strides[axis];
+    const Index from = load.strides[axis];
+    const Index to = store.strides[axis];
     // A contiguous real line lies within its contiguous spectrum.
     const bool aligned =
         changes_form && axis == pass.axis ? from == 1 && to == 1 : from * loaded == to * stored;

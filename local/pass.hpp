@@ -22,6 +22,8 @@ struct Segments {
   /// The segments lie where a table of byte offsets says, perhaps on other devices, and not one after
   /// another.
   bool scattered = false;
+  /// The cut axis is the slowest, and the segments take turns along it. Each starts one slab after the last.
+  bool interleaved = false;
 
   friend bool operator==(const Segments&, const Segments&) = default;
 };

@@ -4,7 +4,7 @@ weft_library(weft_exchange SOURCES exchange.cpp LINK weft_device)
 weft_library(weft_transpose
   SOURCES agreement.cpp communicator.cpp direct_transport.cpp fault_monitor.cpp file_passing.cpp link_trial.cpp
           locality.cpp log.cpp message_transport.cpp monitors.cpp names.cpp network.cpp node_compiler.cpp peer_group.cpp
-          requests.cpp shared_rings.cpp staged_transport.cpp timed_wait.cpp topology.cpp tuning_file.cpp
+          requests.cpp shared_rings.cpp staged_transport.cpp timed_wait.cpp topology.cpp tuning_file.cpp two_links.cpp
   LINK weft_exchange MPI::MPI_CXX)
 
 if(WEFTFFT_NCCL AND WEFTFFT_WITH_CUDA)

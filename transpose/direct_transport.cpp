@@ -41,7 +41,7 @@ class DirectTransport final : public MessageTransport {
 
   void complete(const ExchangeBuffers& buffers) override {
     const auto is_done = [&] {
-      advance();
+      advance_all(buffers);
       return done_ > completed_;
     };
     if (!wait_until(is_done, pace_for(driver_), buffers.patience))

@@ -47,6 +47,15 @@ Interval part_of(const Partition& partition, Index part) {
   return {partition.start(part), partition.size(part)};
 }
 
+bool starts_by_columns(const ChunkPlan& chunks) {
+  return chunks.by_columns > 0 && chunks.sender_axis == chunks.column_axis();
+}
+
+// The chunk's number, if the first chunk of whole rows is 0.
+int among_whole_rows(const ChunkPlan& chunks, int chunk) {
+  return starts_by_columns(chunks) ? chunk - chunks.by_columns : chunk;
+}
+
 }  // namespace
 
 Bytes total_bytes(const std::vector<Segment>& segments) {
@@ -64,17 +73,32 @@ Bytes Exchange::receive_buffer_bytes() const {
   return std::max(receive_bytes + (stores ? send_bytes : 0), has_direct_segments ? kLeastSharedBuffer : 0);
 }
 
-// The last rows are the same part of all rows as their chunks are of all chunks, so the chunks are near
-// equal.
+Bytes Exchange::shared_buffer_bytes() const {
+  return is_fetched ? std::max(send_bytes, kLeastSharedBuffer) : receive_buffer_bytes();
+}
+
+std::optional<int> ChunkPlan::row_axis() const {
+  if (sender_axis && receiver_axis) return std::min(sender_axis, receiver_axis);
+  return sender_axis ? sender_axis : receiver_axis;
+}
+
+// The rows that go by columns are the same part of all rows as their chunks are of all chunks, so the chunks
+// are near equal.
 Interval ChunkPlan::rows(Index all, int chunk) const {
-  const Index last = all * by_columns / count;
+  const Index rest = all * by_columns / count;
   const int by_rows = count - by_columns;
-  return chunk < by_rows ? part_of({all - last, by_rows}, chunk) : Interval{all - last, last};
+  const int number = among_whole_rows(*this, chunk);
+  const bool is_rest_first = starts_by_columns(*this);
+  if (number < 0 || number >= by_rows) return {is_rest_first ? 0 : all - rest, rest};
+  const Interval part = part_of({all - rest, by_rows}, number);
+  return {part.first + (is_rest_first ? rest : 0), part.count};
 }
 
 Interval ChunkPlan::columns(Index all, int chunk) const {
   const int by_rows = count - by_columns;
-  return chunk < by_rows ? Interval{0, all} : part_of({all, by_columns}, chunk - by_rows);
+  const int number = among_whole_rows(*this, chunk);
+  if (number >= 0 && number < by_rows) return {0, all};
+  return part_of({all, by_columns}, number < 0 ? chunk : chunk - by_rows);
 }
 
 Runs Exchange::runs_of(const Segment& segment, int chunk, Bytes pitch) const {
@@ -90,18 +114,21 @@ Runs Exchange::runs_of(const Segment& segment, int chunk, Bytes pitch) const {
                     slots_for_values(values.end()) - slots_for_values(values.first)};
   };
   const auto slots_along = [&](int axis) { return in_slots(axis, {0, segment.box.shape[axis]}).count; };
+  const auto part_along = [&](int axis) {
+    return in_slots(axis, chunks.part(segment.box.shape, axis, chunk));
+  };
   const Bytes row_bytes = segment.range.bytes / slots_along(*row_axis);
-  const Interval rows = in_slots(*row_axis, chunks.rows(segment.box.shape[*row_axis], chunk));
-  if (chunks.alternates_rows) {
-    if (pitch == 0) pitch = row_bytes;
-    return {rows.first * pitch, row_bytes, rows.count, pitch};
+  const Interval rows = part_along(*row_axis);
+  Interval in_row{0, row_bytes};
+  if (chunks.by_columns > 0) {
+    const Bytes column_bytes = row_bytes / slots_along(chunks.column_axis());
+    const Interval columns = part_along(chunks.column_axis());
+    in_row = {columns.first * column_bytes, columns.count * column_bytes};
   }
-  if (chunk < chunks.count - chunks.by_columns) return {rows.first * row_bytes, rows.count * row_bytes};
-  const int axis = chunks.receiver_axis.value();
-  const Interval columns = in_slots(axis, chunks.columns(segment.box.shape[axis], chunk));
-  const Bytes column_bytes = row_bytes / slots_along(axis);
-  return {rows.first * row_bytes + columns.first * column_bytes, columns.count * column_bytes, rows.count,
-          row_bytes};
+  if (!chunks.alternates_rows && in_row.count == row_bytes)
+    return {rows.first * row_bytes, rows.count * row_bytes};
+  if (pitch == 0) pitch = row_bytes;
+  return {rows.first * pitch + in_row.first, in_row.count, rows.count, pitch};
 }
 
 bool spans_peer_groups(const ProcessGroup& group, const std::vector<int>& peer_group_of) {
@@ -138,6 +165,7 @@ Exchange make_exchange(const ExchangeRequest& request, const std::vector<int>& p
   // Messages to far peers would enlarge the receive buffer, and beside them a copy to the near ones costs
   // little.
   exchange.stores = exchange.has_direct_segments && request.may_store && near == request.group.size;
+  exchange.is_fetched = exchange.copies_between_peers() && request.prefers_fetching;
 
   for (auto* segments : {&exchange.sends, &exchange.receives}) {
     for (Segment& segment : *segments)

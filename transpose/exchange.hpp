@@ -55,24 +55,30 @@ inline constexpr int kMostChunks = 16;
 
 /// How an exchange is cut, so that it overlaps the passes around it. It is the same on all ranks.
 ///
-/// The passes before fill the segments row by row, and the first chunks are runs of whole rows. The passes
-/// after may need all rows of a column. The last rows then go as `by_columns` chunks of columns, and each of
-/// those completes its columns.
+/// The passes before advance along one axis, and the passes after along the same or another. The earlier of
+/// the two is a segment's slowest, which counts its rows, and the later one counts its columns. Most chunks
+/// are runs of whole rows. The passes that advance by columns need all rows, so `by_columns` chunks each take
+/// some columns of the remaining rows. Those chunks come last for the receiver's sake, or first for the
+/// sender's.
 struct ChunkPlan {
   int count = 1;
   int by_columns = 0;
-  /// The axis along which the passes before can advance, and that for the passes after. A segment's slowest
-  /// axis is the first of these that there is. If they differ, the second is its next slowest.
   std::optional<int> sender_axis{};
   std::optional<int> receiver_axis{};
-  /// Only for equal axes: the buffers hold the first row of every segment, then the second, and so on. A
-  /// chunk then has the same place in each buffer, and the next chunk's passes may use the rest of them.
+  /// The buffers hold the first row of every segment, then the second, and so on. A chunk of rows then has
+  /// about the same place in each buffer, and passes on other rows may use the rest of them.
   bool alternates_rows = false;
 
-  [[nodiscard]] std::optional<int> row_axis() const { return sender_axis ? sender_axis : receiver_axis; }
+  [[nodiscard]] std::optional<int> row_axis() const;
+  /// Only where some chunks are by columns.
+  [[nodiscard]] int column_axis() const { return std::max(sender_axis.value(), receiver_axis.value()); }
   /// A chunk's part of a segment that has so many.
   [[nodiscard]] Interval rows(Index all, int chunk) const;
   [[nodiscard]] Interval columns(Index all, int chunk) const;
+  /// One or the other, for a box of that shape.
+  [[nodiscard]] Interval part(const Shape& shape, int axis, int chunk) const {
+    return axis == row_axis() ? rows(shape[axis], chunk) : columns(shape[axis], chunk);
+  }
 
   friend bool operator==(const ChunkPlan&, const ChunkPlan&) = default;
 };
@@ -87,26 +93,33 @@ struct Exchange {
   int number = 0;
   ChunkPlan chunks{};
   bool needs_messages = false;
+  /// Its messages have a link of their own, beside those of a transpose between nodes. The same on all ranks.
+  bool stays_within_nodes = false;
   /// It starts while the exchange before it is still under way, as a round may.
   bool follows_at_once = false;
   /// In the process group's order.
   std::vector<Segment> sends{};
   std::vector<Segment> receives{};
-  /// Some segments are direct, so peers write into the receive buffer.
+  /// Some segments are direct, so peers reach into the receive buffer or the send buffer.
   bool has_direct_segments = false;
   /// The task before the exchange stores the direct segments and this rank's own in their places. One buffer
   /// then holds all that arrives and, after it, the messages to send. Otherwise those segments are copied.
   bool stores = false;
+  /// Peers copy their segments out of the send buffer, and none writes into the receive buffer.
+  bool is_fetched = false;
   Bytes send_bytes = 0;
   Bytes receive_bytes = 0;
 
   [[nodiscard]] Bytes slot_bytes() const { return wire.slot_bytes(element); }
   [[nodiscard]] bool stores_into_peers() const { return has_direct_segments && stores; }
-  [[nodiscard]] bool copies_to_peers() const { return has_direct_segments && !stores; }
+  [[nodiscard]] bool copies_between_peers() const { return has_direct_segments && !stores; }
+  [[nodiscard]] bool copies_to_peers() const { return copies_between_peers() && !is_fetched; }
   [[nodiscard]] bool is_message(const Segment& segment) const {
     return !segment.is_direct && segment.peer != rank;
   }
   [[nodiscard]] Bytes receive_buffer_bytes() const;
+  /// Of the buffer that peers map.
+  [[nodiscard]] Bytes shared_buffer_bytes() const;
 
   /// Where a chunk of a segment lies, from the segment's start, if its rows have that pitch. With 0 they
   /// follow each other.
@@ -162,6 +175,8 @@ struct ExchangeRequest {
   ChunkPlan chunks{};
   /// Without it, even the segments for peers are copied after the step that makes them.
   bool may_store = true;
+  /// Copies between peers are made by their receivers.
+  bool prefers_fetching = false;
 };
 
 /// Whether this process group, or any other row or column like it, spans two peer groups. Ranks with the same

@@ -2,6 +2,7 @@
 
 #include "device/device_state.hpp"
 #include "transpose/agreement.hpp"
+#include "transpose/two_links.hpp"
 
 namespace weft {
 
@@ -15,7 +16,9 @@ std::unique_ptr<MessageTransport> make_message_transport(Transport transport, co
   // Once it has seen a device pointer, Open MPI looks for the context at its next message of any kind to
   // each rank, and gives up direct copies to that rank if there is none. MPI_Finalize needs it too.
   together(world, [&] { driver.stay_current(); });
-  return make_direct_transport(world, driver, Residence::device);
+  return make_for_each_link(exchanges, [&](std::span<const Exchange>) {
+    return make_direct_transport(world, driver, Residence::device);
+  });
 }
 
 }  // namespace weft

@@ -15,6 +15,8 @@
 
 namespace weft {
 
+class MessageTransport;
+
 /// An exchange, with its buffers for one call.
 struct ExchangeBuffers {
   const Exchange& exchange;
@@ -25,6 +27,8 @@ struct ExchangeBuffers {
   double patience = INFINITY;
   /// With a first chunk: the stream has no more use for the memory of any chunk that is received.
   bool frees_all = false;
+  /// Another transport with chunks under way, which a wait must keep advancing.
+  MessageTransport* beside = nullptr;
 
   /// Where a message lies.
   [[nodiscard]] Address outgoing(ByteRange range) const { return send.place_of(range.offset, range.bytes); }
@@ -48,6 +52,12 @@ class MessageTransport {
   /// Moves the posted chunks on without waiting. A host that waits for anything else must keep calling it.
   virtual void advance() {}
 
+  /// The same for a wait of the transport's own.
+  void advance_all(const ExchangeBuffers& buffers) {
+    advance();
+    if (buffers.beside != nullptr) buffers.beside->advance();
+  }
+
   /// The rest may be called from any thread, and does not wait. This throws if a transfer has failed.
   virtual void check() {}
   /// After a fault, until they return true. The first ends what the host receives, and the second what the
@@ -67,6 +77,8 @@ struct TransportTraits {
   Bytes reserve_per_group = 0;
   /// The transport allocates warm_up_bytes() for each process group.
   bool warms_up = false;
+  /// Two exchanges can be under way at once. Two of NCCL's could each wait for the other's kernel.
+  bool has_two_links = false;
 };
 
 /// The makers are collective, and `world` must outlive what they make. NCCL's kernels run on `nccl_stream`,

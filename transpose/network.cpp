@@ -143,6 +143,7 @@ Network::Network(const Communicator& world, const Device& device, std::optional<
   std::iota(topology.peer_group_of.begin(), topology.peer_group_of.end(), 0);
   topology.least_chunk = world.gather(limits_of(device).least_chunk).front();
   topology.shared_bytes = std::ranges::min(world.gather(limits_of(device).shared_bytes));
+  topology.ranks_on_device = std::ranges::max(world.gather(locality.device_mates.size()));
   const std::map<Transport, std::string>& ruled_out = findings.ruled_out;
   const bool is_open = wish.value_or(Transport::peer) == Transport::peer;
   bool peers_have_failed = false;

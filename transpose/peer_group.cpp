@@ -14,9 +14,9 @@
 namespace weft {
 namespace {
 
-// A rank's flag buffer has a row for each member: its two flags, a flag for the test, and the test pattern.
+// A rank's flag buffer has a row for each member: its three flags, a flag for the test, and the test pattern.
 constexpr Index kWordsInRow = 1024;
-constexpr Index kTestFlag = 2;
+constexpr Index kTestFlag = 3;
 constexpr Index kPatternStart = 32;
 constexpr Bytes kWord = sizeof(std::uint32_t);
 constexpr std::chrono::seconds kPatience{10};

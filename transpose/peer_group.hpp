@@ -19,8 +19,10 @@ class PeerGroup {
   enum class Signal {
     /// I have finished reading the memory that you will store into.
     clear_to_send,
-    /// All that I store into your memory is there.
-    stored,
+    /// My copy or store of a chunk between your memory and mine is over.
+    done,
+    /// The chunk that you will fetch from my memory is there.
+    filled,
   };
 
   /// Collective over `node`. Sends a test pattern over every link. If any fails, it throws on all of the

@@ -13,6 +13,7 @@
 #include "transpose/posted_chunks.hpp"
 #include "transpose/requests.hpp"
 #include "transpose/shared_rings.hpp"
+#include "transpose/two_links.hpp"
 
 namespace weft {
 namespace {
@@ -116,7 +117,7 @@ class StagedTransport final : public MessageTransport {
   void post(const ExchangeBuffers& buffers, int chunk) override {
     posted_.add(buffers, chunk);
     const auto may_go_on = [&] {
-      advance();
+      advance_all(buffers);
       return !buffers.frees_all || filled_ == posted_.count();
     };
     wait_until(may_go_on, pace_for(driver_));
@@ -127,7 +128,7 @@ class StagedTransport final : public MessageTransport {
     // Only the host can tell other ranks that their slots are free, so it sees the last chunk through.
     const bool is_last = completed_ == posted_.count();
     const auto is_done = [&] {
-      advance();
+      advance_all(buffers);
       return is_last ? std::min(done_.sent, done_.uploaded) > chunk
                      : std::min(begun_.sends, begun_.uploads) > chunk;
     };
@@ -301,21 +302,18 @@ class StagedTransport final : public MessageTransport {
   Index completed_ = 0;
 };
 
-}  // namespace
-
 // Whether a node can share memory shows only when it tries, so the budget has room for both ways.
-Bytes staged_pinned_bytes(std::span<const Exchange> exchanges, std::span<const int> node_of, int rank) {
+Bytes bytes_for_link(std::span<const Exchange> exchanges, std::span<const int> node_of, int rank) {
   return std::max(sizes_with_rings(exchanges, node_of, rank).bytes(), sizes_without_rings(exchanges).bytes());
 }
 
-std::unique_ptr<MessageTransport> make_staged_transport(const Communicator& world, const Locality& locality,
-                                                        Driver& driver, std::span<const Exchange> exchanges,
-                                                        bool uses_alltoallv) {
+std::unique_ptr<MessageTransport> make_for_link(const Communicator& world, const Locality& locality,
+                                                Driver& driver, std::span<const Exchange> exchanges,
+                                                bool uses_alltoallv) {
   const StagingSizes shared = sizes_with_rings(exchanges, locality.node_of, world.rank());
   std::unique_ptr<SharedRings> rings;
   if (!locality.node.all(shared.rings.empty())) {
-    const Bytes bytes =
-        staged_pinned_bytes(exchanges, locality.node_of, world.rank()) - shared.message_bytes();
+    const Bytes bytes = bytes_for_link(exchanges, locality.node_of, world.rank()) - shared.message_bytes();
     const std::exception_ptr failure = failure_of([&] {
       rings = std::make_unique<SharedRings>(locality.node, world.rank(), driver, shared.rings, bytes);
     });
@@ -327,6 +325,25 @@ std::unique_ptr<MessageTransport> make_staged_transport(const Communicator& worl
     if (uses_alltoallv && std::max(sizes.outbox, sizes.inbox) > std::numeric_limits<int>::max())
       fail<UsageError>("MPI_Alltoallv cannot take chunks of 2 GiB or more.");
     return std::make_unique<StagedTransport>(world, driver, sizes, std::move(rings), std::move(groups));
+  });
+}
+
+}  // namespace
+
+Bytes staged_pinned_bytes(std::span<const Exchange> exchanges, std::span<const int> node_of, int rank) {
+  if (std::ranges::none_of(exchanges, &Exchange::stays_within_nodes))
+    return bytes_for_link(exchanges, node_of, rank);
+  Bytes bytes = 0;
+  for (const std::vector<Exchange>& link : exchanges_by_link(exchanges))
+    bytes += bytes_for_link(link, node_of, rank);
+  return bytes;
+}
+
+std::unique_ptr<MessageTransport> make_staged_transport(const Communicator& world, const Locality& locality,
+                                                        Driver& driver, std::span<const Exchange> exchanges,
+                                                        bool uses_alltoallv) {
+  return make_for_each_link(exchanges, [&](std::span<const Exchange> link) {
+    return make_for_link(world, locality, driver, link, uses_alltoallv);
   });
 }
 

@@ -24,8 +24,11 @@ Bytes Topology::reserve_per_group() const {
 }
 
 Topology Topology::staged() const {
-  Topology topology{
-      .node_of = node_of, .peer_group_of = node_of, .least_chunk = least_chunk, .shared_bytes = shared_bytes};
+  Topology topology{.node_of = node_of,
+                    .peer_group_of = node_of,
+                    .least_chunk = least_chunk,
+                    .shared_bytes = shared_bytes,
+                    .ranks_on_device = ranks_on_device};
   std::iota(topology.peer_group_of.begin(), topology.peer_group_of.end(), 0);
   return topology;
 }
@@ -42,7 +45,12 @@ Topology uniform_topology(int ranks, int ranks_per_node, bool peer_within_nodes,
 
 TransportTraits traits_of(Transport message_transport) {
   if (message_transport == Transport::nccl) return {.reserve_per_group = 512_MiB, .warms_up = true};
-  return {.gathers_runs = message_transport == Transport::mpi};
+  return {.gathers_runs = message_transport == Transport::mpi, .has_two_links = true};
+}
+
+bool has_own_link(const ProcessGroup& group, const Topology& topology) {
+  return traits_of(topology.message_transport).has_two_links && std::ranges::max(topology.node_of) > 0 &&
+         spans_peer_groups(group, topology.peer_group_of) && !spans_peer_groups(group, topology.node_of);
 }
 
 std::string describe(const Topology& topology) {

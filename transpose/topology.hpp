@@ -19,6 +19,8 @@ struct Topology {
   Bytes least_chunk = Limits{}.least_chunk;
   /// The least that a block has on any rank's device.
   Bytes shared_bytes = std::numeric_limits<Bytes>::max();
+  /// The most ranks that share one device.
+  int ranks_on_device = 1;
   /// What NCCL has been seen to take for each process group.
   Bytes measured_reserve = 0;
   /// Why the better transports were passed over.
@@ -46,6 +48,9 @@ struct Topology {
 Topology uniform_topology(int ranks, int ranks_per_node, bool peer_within_nodes, Transport message_transport);
 
 TransportTraits traits_of(Transport message_transport);
+
+/// Whether the messages of such rows or columns stay within nodes, and can go on beside those between nodes.
+bool has_own_link(const ProcessGroup& group, const Topology& topology);
 
 /// "peer within nodes and nccl between them"
 std::string describe(const Topology& topology);

@@ -58,7 +58,8 @@ Location locate(Frame& frame, const LineAccess& access, const Int& line_in_launc
     add(rest % lines.batch[d - 1], access.across[d - 1]);
     rest = rest / lines.batch[d - 1];
   }
-  if (access.cut && !access.cut->scattered) fixed = fixed + segment.start * access.cut->slab;
+  if (access.cut && !access.cut->scattered)
+    fixed = fixed + (access.cut->interleaved ? segment.number : segment.start) * access.cut->slab;
   const Int at = fixed + growing * segment.size;
   return {segment.number, at, at - after_exponent * (segment.size * along_group.growth + along_group.fixed)};
 }

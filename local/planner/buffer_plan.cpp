@@ -23,7 +23,8 @@ struct Stop {
   const Pass* pass = nullptr;
   Form form{};
   std::vector<Storage> choices{};
-  /// Other ranks store here, so it must be memory that they have mapped.
+  /// Other ranks reach this memory, so they must have mapped it.
+  bool is_read_by_peers = false;
   bool is_written_by_peers = false;
 };
 
@@ -49,7 +50,8 @@ struct Arrival {
   }
   [[nodiscard]] Bytes bytes() const { return workspace[0] + workspace[1] + overflow; }
   [[nodiscard]] auto cost(const ArrayConstraints& constraints) const {
-    return std::tuple(std::max(bytes(), constraints.workspace_for_overlap), exposed, bytes(), workspace[1],
+    const Bytes counted = bytes() - std::min(overflow, small_overflow(constraints.workspace_for_overlap));
+    return std::tuple(std::max(counted, constraints.workspace_for_overlap), exposed, bytes(), workspace[1],
                       overflow, moves);
   }
 };
@@ -114,6 +116,10 @@ std::vector<Stop> stops_of(const std::vector<Stage>& stages) {
     for (const Pass& each : stage.passes) stops.push_back(stop_after(each, stage));
     if (stage.packs) add_segments(packing, *stage.packs, end_form(stage).element);
     if (stage.direct_store) give_to_peers(stops.back(), *stage.direct_store);
+    if (stage.peer_fetch) {
+      stops.back().is_read_by_peers = true;
+      stops.back().choices.front().bytes = *stage.peer_fetch;
+    }
     before = &stage;
   }
   return stops;
@@ -136,10 +142,15 @@ void track_overlap(const Stop& stop, const Arrival& from, Arrival& next) {
     next.being_sent = stage.overlaps_previous ? std::optional(from.buffer_id) : std::nullopt;
     return;
   }
+  const auto takes_all = [](const std::optional<Overlap>& overlap, const Form& form, const Arrival& end) {
+    return overlap &&
+           !(overlap->takes_turns && slowest_pitch(form, end.storage->addressing, overlap->axis) > 0);
+  };
   const std::ptrdiff_t earlier = stop.pass - stage.passes.data();
-  if (stage.overlaps_next)
-    passes_before_free(from.buffer_id) = passes_before_free(next.buffer_id) = earlier + 1;
-  if (next.being_sent != next.buffer_id) return;
+  if (takes_all(stage.overlaps_next, stop.pass->source, from))
+    passes_before_free(from.buffer_id) = earlier + 1;
+  if (takes_all(stage.overlaps_next, stop.form, next)) passes_before_free(next.buffer_id) = earlier + 1;
+  if (next.being_sent != next.buffer_id || !takes_all(stage.overlaps_previous, stop.form, next)) return;
   next.exposed += std::ssize(stage.passes) - earlier;
   next.being_sent.reset();
 }
@@ -179,7 +190,7 @@ class Search {
         constraints_.workspace_for_overlap == 0)
       return false;
     if (is_workspace(buffer_id)) return is_compact;
-    if (stop.is_written_by_peers) return false;
+    if (stop.is_read_by_peers || stop.is_written_by_peers) return false;
     if (buffer_id == BufferId::source) {
       return constraints_.placement == Placement::overwrite_input &&
              (as_source || (is_compact && storage.bytes <= constraints_.source_room));

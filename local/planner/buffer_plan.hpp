@@ -22,6 +22,15 @@ struct PackedSegments {
   WireFormat wire{};
 };
 
+/// How a stage's passes can run beside the chunks of an exchange.
+struct Overlap {
+  /// Along which they advance.
+  int axis = 0;
+  /// That axis is the slowest in the exchange's buffers. A pass may then use one of them too, if its own data
+  /// lies so.
+  bool takes_turns = false;
+};
+
 /// The passes between two exchanges, perhaps none, and how the data lies before and after them.
 struct Stage {
   Form form{};
@@ -36,10 +45,12 @@ struct Stage {
   std::optional<Bytes> direct_store{};
   /// Or else peers copy into this much workspace, after the stage's last step.
   std::optional<Bytes> peer_copy{};
+  /// Or else that step writes into this much workspace, out of which peers copy.
+  std::optional<Bytes> peer_fetch{};
   /// The passes can overlap the exchange after them, unless it receives into a buffer that they use. They can
   /// overlap the one before them, unless they write into the buffer that it sends from.
-  bool overlaps_next = false;
-  bool overlaps_previous = false;
+  std::optional<Overlap> overlaps_next{};
+  std::optional<Overlap> overlaps_previous{};
 };
 
 /// What may be done with the caller's arrays.
@@ -55,6 +66,9 @@ struct ArrayConstraints {
   /// Up to this much workspace, overlap matters more than memory.
   Bytes workspace_for_overlap = 0;
 };
+
+/// For the sake of overlap, an overflow buffer may add this much to a workspace. Half a spectrum needs one.
+constexpr Bytes small_overflow(Bytes workspace) { return workspace / 32; }
 
 struct PlacedPass {
   Pass pass;

@@ -56,8 +56,10 @@ LineAccess access_of(const Pass& pass, const Form& form, const Addressing& addre
     access.along = stride_of(addressing, pass.axis, parts);
   }
   if (const auto& segments = addressing.segments)
-    access.cut =
-        Cut{{form.shape[segments->axis], segments->parts}, segments->slab * parts, segments->scattered};
+    access.cut = Cut{{form.shape[segments->axis], segments->parts},
+                     segments->slab * parts,
+                     segments->scattered,
+                     segments->interleaved};
   return access;
 }
 

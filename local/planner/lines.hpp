@@ -33,7 +33,9 @@ struct Cut {
   Partition partition;
   /// The elements at each index of the cut coordinate.
   Index slab = 0;
+  /// See Segments.
   bool scattered = false;
+  bool interleaved = false;
 };
 
 /// One end of a pass: where its lines are loaded from, or stored to.

@@ -84,13 +84,13 @@ TEST(Prediction, OfRanksThatShareAGpu) {
   expect_near("--gpu h200 --gpus-per-node 1 --ranks-per-node 8 --transport mpi",
               {{"1024x512x512 --ranks 2", 25.5}, {"1024x512x512 --ranks 8", 57.2}});
   expect_near("--gpu h100 --gpus-per-node 1 --ranks-per-node 4",
-              {{"512x512x512 --grid 2x1", 2.237},
-               {"512x512x512 --grid 4x1", 2.881},
-               {"512x512x512 --grid 2x2", 3.180},
-               {"1024x1024x1024 --ranks 4 --placement in-place", 19.9},
-               {"1024x1024x1024 --ranks 4 --placement in-place --memory-budget 3.1GiB", 31.7},
-               {"1024x1024x1024 --ranks 4 --placement in-place --memory-budget 2.25GiB", 40.9},
-               {"1024x1024x1024 --ranks 4 --placement in-place --memory-budget 2.1GiB", 60.1},
+              {{"512x512x512 --grid 2x1", 2.238},
+               {"512x512x512 --grid 4x1", 2.879},
+               {"512x512x512 --grid 2x2", 3.190},
+               {"1024x1024x1024 --ranks 4 --placement in-place", 18.4},
+               {"1024x1024x1024 --ranks 4 --placement in-place --memory-budget 3.1GiB", 30.3},
+               {"1024x1024x1024 --ranks 4 --placement in-place --memory-budget 2.25GiB", 39.5},
+               {"1024x1024x1024 --ranks 4 --placement in-place --memory-budget 2.1GiB", 58.5},
                {"1024x1024x1024 --ranks 1 --mode streamed --memory-budget 2GiB", 530}});
 }
 
@@ -116,7 +116,7 @@ TEST(Prediction, HidesPassesBehindASlowLinkAndAFastLinkBehindPasses) {
   EXPECT_NEAR(slow.seconds(), 7_GiB / 100e9 + slow.passes / 16, 1e-4);
   const Prediction fast = plan(job + "1000").predicted;
   EXPECT_NEAR(fast.exposed_exchange, 7_GiB / 1000e9 / 16, 1e-5);
-  EXPECT_GT(plan(job + "100 --placement in-place").predicted.seconds(), slow.seconds() + slow.passes / 4);
+  EXPECT_EQ(plan(job + "100 --placement in-place").predicted.seconds(), slow.seconds());
 }
 
 TEST(Prediction, UnderMpiTheNodesBandwidthIsThatToTheHost) {

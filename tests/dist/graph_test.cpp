@@ -215,7 +215,7 @@ TEST(Graph, AnExchangeWithinTheNodesSendsNoMessages) {
 
 TEST(CostModel, TakesSlabsUntilTheyRunOut) {
   const Problem cube = problem_of({{512, 512, 512}});
-  EXPECT_EQ(describe(best(cube, one_node(8))), "8x1 (0,-) (1,-)");
+  EXPECT_EQ(best(cube, one_node(8)).stages, (std::vector<Pencils>{{0, -1}, {1, -1}}));
   EXPECT_GT(best(cube, uniform_topology(4096, 8, true, Transport::nccl)).stages.size(), 2);
 }
 

@@ -1,6 +1,7 @@
 // How much of a call's passes its exchanges hide, and how few bytes they send, by the graphs alone.
 #include <gtest/gtest.h>
 
+#include <fmt/format.h>
 #include "dist/cost.hpp"
 #include "dist/wire_bits.hpp"
 #include "tests/dist/paper_job.hpp"
@@ -38,36 +39,92 @@ double exposed_passes(const Graph& graph, Direction direction) {
 
 Topology alone(int ranks, Transport transport) { return uniform_topology(ranks, 1, false, transport); }
 
-TEST(Overlap, LeavesOnlyTheFirstAndTheLastChunkOfSlabs) {
+// Two passes have chunks of a sixteenth, and the third of a sixth. An uneven split may add a chunk of rows.
+constexpr double kFirstAndLastChunks = 0.45;
+
+// For even and uneven splits, with real data too, in every placement, on the first rank and the last.
+void expect_full_overlap(const Topology& topology, Grid grid, Index most_shares, bool copies = false) {
+  for (const Transform& transform : {Transform{{2048, 1024, 4096}},
+                                     {{4096, 4096, 4096}},
+                                     {{2047, 1023, 4093}},
+                                     {{2048, 1024, 8192}, {r2c}},
+                                     {{2001, 3999, 4003}, {r2c}},
+                                     {{2001, 999, 4001}, {dst1}, f64}}) {
+    for (const Placement placement :
+         {Placement::out_of_place, Placement::overwrite_input, Placement::in_place}) {
+      const Problem problem{checked(transform), placement};
+      const Bytes share = largest_share(problem, rank_decompositions(problem, topology, grid).front());
+      for (const int rank : {0, topology.ranks() - 1}) {
+        const Graph graph =
+            graph_of(problem, topology, grid, rank, {.keeps_overflow = true}, kLargeGpu, copies);
+        SCOPED_TRACE(fmt::format("rank {} over {}: {}", rank, describe(topology), describe(graph)));
+        for (const Direction direction : kDirections)
+          EXPECT_LT(exposed_passes(graph, direction), kFirstAndLastChunks) << name_of(direction);
+        // What the target array cannot hold comes on top.
+        EXPECT_LE(graph.memory.workspace - graph.resources.scratch, most_shares * share * 101 / 100);
+      }
+    }
+  }
+}
+
+TEST(Overlap, LeavesOnlyTheFirstAndTheLastChunkOfSlabsInOneShare) {
   for (const Topology& topology :
        {alone(4, Transport::mpi), alone(4, Transport::nccl), alone(4, Transport::mpi_device),
-        uniform_topology(4, 2, true, Transport::nccl)}) {
-    Problem problem{checked({{1024, 1024, 1024}})};
-    SCOPED_TRACE(describe(topology));
-    const Graph exact = roomy_graph(problem, topology, {4, 1});
-    EXPECT_EQ(exact.memory.workspace, 2_GiB);
-    // The inverse's last pass writes the array that is being sent. So does the forward's where peers must
-    // receive in the workspace.
-    EXPECT_LT(exposed_passes(exact, Direction::forward), topology.has_peer_groups() ? 1.2 : 0.35)
-        << describe(exact);
-    EXPECT_LT(exposed_passes(exact, Direction::inverse), 1.3) << describe(exact);
+        uniform_topology(4, 2, true, Transport::nccl)})
+    expect_full_overlap(topology, {4, 1}, 1);
+}
 
-    const Graph doubled = roomy_graph(problem, topology, {4, 1}, true);
-    problem.tolerance = 1e-3;
-    const Graph packed = roomy_graph(problem, topology, {4, 1}, true);
-    for (const Direction direction : kDirections) {
-      EXPECT_LT(exposed_passes(doubled, direction), 0.4) << describe(doubled);
-      EXPECT_LT(exposed_passes(packed, direction), 0.4) << describe(packed);
-    }
-    EXPECT_LT(packed.memory.workspace, 2_GiB * 11 / 10);
+TEST(Overlap, CopiesWithinANodeOverlapThePassesOnBothSides) {
+  expect_full_overlap(uniform_topology(4, 4, true, Transport::mpi), {4, 1}, 1, true);
+}
+
+TEST(Overlap, PeersCopyOnlyWhereTheirLinkWouldHoldUpThePasses) {
+  const auto copies = [](const Shape& shape, const Machine& machine) {
+    return rank_decompositions({checked({shape})}, uniform_topology(8, 8, true, Transport::mpi), {}, machine)
+        .front()
+        .copies_between_peers;
+  };
+  EXPECT_TRUE(copies({2048, 2048, 2048}, {}));
+  EXPECT_FALSE(copies({128, 128, 128}, {}));
+  EXPECT_FALSE(copies({2048, 2048, 2048}, {.rates = {.within_node = 2000e9}}));
+  EXPECT_FALSE(copies({2048, 2048, 2048}, {.ranks_on_device = 8}));
+}
+
+TEST(Overlap, PackedValuesTakeLittleMoreThanAShare) {
+  for (const Topology& topology : {alone(4, Transport::mpi), uniform_topology(4, 2, true, Transport::nccl)}) {
+    const Graph graph =
+        roomy_graph({.transform = checked({{1024, 1024, 1024}}), .tolerance = 1e-3}, topology, {4, 1}, true);
+    for (const Direction direction : kDirections)
+      EXPECT_LT(exposed_passes(graph, direction), 0.4) << describe(graph);
+    EXPECT_LT(graph.memory.workspace, 2_GiB * 11 / 10);
   }
 }
 
 TEST(Overlap, TheExchangeWithinNodesRunsDuringTheOneBetweenThem) {
-  const Graph graph =
-      roomy_graph({checked({{2048, 2048, 2048}})}, uniform_topology(16, 4, true, Transport::nccl), {4, 4});
-  EXPECT_LT(exposed_passes(graph, Direction::forward), 0.35) << describe(graph);
-  EXPECT_LT(exposed_passes(graph, Direction::inverse), 1.3) << describe(graph);
+  expect_full_overlap(uniform_topology(16, 4, true, Transport::nccl), {4, 4}, 2);
+}
+
+TEST(Overlap, PencilsKeepTheLinkBusyThroughTwoExchangesOfMessages) {
+  for (const Transport transport : {Transport::mpi, Transport::nccl})
+    expect_full_overlap(uniform_topology(8, 2, false, transport), {4, 2}, 1);
+}
+
+TEST(Overlap, MessagesWithinNodesGoOnBesideThoseBetweenThem) {
+  for (const Transport transport : {Transport::mpi, Transport::mpi_device}) {
+    const Graph graph =
+        roomy_graph({checked({{2048, 2048, 2048}})}, uniform_topology(8, 2, false, transport), {4, 2});
+    for (const CallGraph& call : graph.calls) {
+      // Of the first exchange, when the second starts.
+      int arrived = 0;
+      for (const Task& task : call.tasks) {
+        const auto* send = std::get_if<Send>(&task.action);
+        if (send != nullptr && graph.exchanges[send->exchange].number == 2) break;
+        arrived += std::holds_alternative<Receive>(task.action) ? 1 : 0;
+      }
+      // On the way back, no line is whole before the six chunks of columns.
+      EXPECT_EQ(arrived, call.name == "forward" ? 1 : 6) << describe(graph);
+    }
+  }
 }
 
 TEST(Overlap, TheItemsOfABatchFollowEachOtherEvenInPlace) {

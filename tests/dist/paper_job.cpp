@@ -10,6 +10,7 @@
 
 #include "core/box.hpp"
 #include "core/element.hpp"
+#include "dist/cost.hpp"
 #include "tests/support/values.hpp"
 
 namespace weft {
@@ -54,7 +55,7 @@ Position locate(const Addressing& addressing, const Shape& shape, Shape point) {
     };
     for (; point[segments->axis] >= parts.size(location.segment); ++location.segment) {
       point[segments->axis] -= parts.size(location.segment);
-      if (!segments->scattered) location.value += slots() * segments->slab;
+      if (!segments->scattered) location.value += (segments->interleaved ? 1 : slots()) * segments->slab;
     }
     for (std::size_t axis = 0; axis < shape.size(); ++axis) strides[axis] += segments->growth[axis] * slots();
   }
@@ -282,16 +283,20 @@ class PaperRank {
     return true;
   }
 
-  // A chunk spoils its place as early as it might. A peer gets it at once, and any other rank as late as it
-  // might.
+  // A chunk spoils its place as early as it might. A peer that does not fetch it gets it at once, and any
+  // other rank as late as it might.
   bool run(const Send& send, const Task& task) {
     const Exchange& exchange = graph_.exchanges[send.exchange];
+    const BufferId shared = (exchange.is_fetched ? task.from : task.to).buffer;
+    require(!exchange.has_direct_segments || shared == BufferId::workspace ||
+                shared == BufferId::second_workspace,
+            "Peers reach into the caller's array.");
     const Bytes unit = exchange.slot_bytes();
     for (const Segment& segment : exchange.sends) {
       if (exchange.stores && !exchange.is_message(segment)) continue;
       const Memory& chunk = outbox_[{exchange.number, send.chunk, segment.peer}] =
           read(task.from, chunk_of(exchange, segment, send.chunk), unit);
-      if (segment.is_direct && segment.peer != exchange.rank) {
+      if (segment.is_direct && segment.peer != exchange.rank && !exchange.is_fetched) {
         const auto [theirs, buffer_id] = segment_at(segment.peer, exchange);
         all_[segment.peer].write({buffer_id}, chunk_of(exchange, theirs, send.chunk), unit, chunk);
       } else {
@@ -310,7 +315,8 @@ class PaperRank {
   }
 
   static bool arrives_late(const Exchange& exchange, const Segment& segment) {
-    return exchange.is_message(segment) || (segment.peer == exchange.rank && !exchange.stores);
+    return exchange.is_message(segment) || exchange.is_fetched ||
+           (segment.peer == exchange.rank && !exchange.stores);
   }
 
   bool run(const Receive& receive, const Task& task) {
@@ -369,18 +375,24 @@ class PaperRank {
 }  // namespace
 
 Graph graph_of(const Problem& problem, const Topology& topology, std::optional<Grid> grid, int rank,
-               Candidate candidate, const Limits& limits) {
-  const Request request{.problem = problem, .grid = grid};
+               Candidate candidate, const Limits& limits, bool copies_between_peers) {
+  Request request{.problem = problem, .grid = grid};
+  if (!problem.is_redistribution) {
+    const std::vector<Decomposition> ranked = rank_decompositions(problem, topology, grid);
+    Decomposition best = *std::ranges::find(ranked, false, &Decomposition::copies_between_peers);
+    best.copies_between_peers = copies_between_peers && may_copy_between_peers(best, topology);
+    request.decomposition = describe(best);
+  }
   candidate.placement = problem.placement;
   return Chooser(request, topology, limits, rank).lower(candidate, rank);
 }
 
 std::vector<Graph> all_graphs(const Problem& problem, const Topology& topology, std::optional<Grid> grid,
-                              const Candidate& candidate) {
+                              const Candidate& candidate, bool copies_between_peers) {
   std::vector<Graph> graphs;
   graphs.reserve(topology.ranks());
   for (int rank = 0; rank < topology.ranks(); ++rank)
-    graphs.push_back(graph_of(problem, topology, grid, rank, candidate));
+    graphs.push_back(graph_of(problem, topology, grid, rank, candidate, {}, copies_between_peers));
   return graphs;
 }
 

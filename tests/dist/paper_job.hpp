@@ -8,11 +8,12 @@
 
 namespace weft {
 
-/// One rank's graph on the cost model's best decomposition, or every rank's. The problem gives the placement.
+/// One rank's graph on the cost model's best decomposition, or every rank's. The problem gives the placement,
+/// and within one node the last argument says whether passes store into peers.
 Graph graph_of(const Problem& problem, const Topology& topology, std::optional<Grid> grid = {}, int rank = 0,
-               Candidate candidate = {}, const Limits& limits = {});
+               Candidate candidate = {}, const Limits& limits = {}, bool copies_between_peers = false);
 std::vector<Graph> all_graphs(const Problem& problem, const Topology& topology, std::optional<Grid> grid,
-                              const Candidate& candidate);
+                              const Candidate& candidate, bool copies_between_peers = false);
 
 /// Carries out all ranks' graphs in this process, with the reference for passes. It needs no compiler, so it
 /// can try thousands. A rank picked by the dice runs as far ahead as its waits allow. A deadlock, or an

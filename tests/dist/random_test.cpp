@@ -6,6 +6,7 @@
 #include "device/device_state.hpp"
 #include "dist/cost.hpp"
 #include "dist/job.hpp"
+#include "dist/tuning.hpp"
 #include "tests/dist/team.hpp"
 #include "tests/support/test_device.hpp"
 #include "tests/support/values.hpp"
@@ -99,18 +100,28 @@ TEST_P(RandomJob, RedistributesToAnyBoxes) {
   }
 }
 
-TEST(SecondWorkspace, IsTakenForOverlapWhereTheCallerHasGivenIt) {
+// The forward's peers fetch their segments, and the inverse's are given them.
+TEST(OverlappingChunks, AreRightInOneShareOverEveryLink) {
   Limits limits = limits_of(rank_device());
-  limits.least_chunk = 256;
+  limits.least_chunk = 64;
   const Device device = with_limits(rank_device(), limits);
-  const Transform transform{{64, 32, 4}};
-  const Bytes share = product(transform.shape) * bytes_of(cf32) / world().size();
-  for (const Index shares : {0, 1, 2}) {
-    Options options{.grid = Grid{world().size(), 1}, .transport = Transport::mpi};
-    if (shares > 0) options.workspace = Workspace(device, shares * share);
-    Plan plan(device, MPI_COMM_WORLD, transform, options);
-    EXPECT_EQ(plan.memory().workspace, std::max<Index>(1, shares) * share) << plan.report();
-    if (shares == 2) expect_right(plan, device, transform, Placement::out_of_place);
+  const Communicator& ranks = world();
+  for (const int per_node : {1, 3, ranks.size()}) {
+    const DeclaredNodes nodes(per_node);
+    const Transform transform{{67, 43, 6}, {per_node == 3 ? Kind::c2c : Kind::r2c}};
+    for (const Placement placement : {Placement::out_of_place, Placement::in_place}) {
+      Request request = request_for(
+          transform, {.placement = placement, .grid = Grid{ranks.size(), 1}, .transport = test_transport()});
+      request.decomposition = fmt::format("{}x1 (0,-) (1,-), with copies between peers", ranks.size());
+      const detail::JobHandle job = start_job(device, MPI_COMM_WORLD, ranks, request);
+      SCOPED_TRACE(job->report());
+      const Graph& graph = job->graph();
+      EXPECT_EQ(graph.resources.workspace[1], 0);
+      EXPECT_GT(graph.exchanges.front().chunks.by_columns, 1);
+      EXPECT_EQ(graph.exchanges.front().is_fetched, graph.exchanges.front().has_direct_segments);
+      EXPECT_TRUE(std::ranges::none_of(graph.exchanges, &Exchange::stores));
+      for (int call = 0; call < 2; ++call) expect_right(*job, device, transform, placement);
+    }
   }
 }
 
@@ -185,9 +196,7 @@ TEST(Overflows, LieInTheWorkspaceWhereItHasRoom) {
 
 // In each case the one pass of some stage cannot work in place. With peers it takes two copies.
 TEST(Copy, StandsInForASecondWorkspace) {
-  Limits limits = limits_of(rank_device());
-  limits.least_chunk = 512;
-  const Device device = with_limits(rank_device(), limits);
+  const Device& device = rank_device();
   const Transform transform{{94, 40}, {Kind::r2c, Kind::c2c}};
   for (const int per_node : {1, 3}) {
     const DeclaredNodes nodes(per_node);

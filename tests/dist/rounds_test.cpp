@@ -64,7 +64,7 @@ TEST(OnPaper, RandomProblemsGiveTheRightValues) {
     Topology topology = uniform_topology(ranks, static_cast<int>(dice.between(1, 6)), on_device,
                                          on_device && dice.one_in(2) ? Transport::nccl : Transport::mpi);
     topology.least_chunk = dice.one_in(2) ? 256 : 16;
-    const std::vector<Graph> graphs = all_graphs(problem, topology, grid, candidate);
+    const std::vector<Graph> graphs = all_graphs(problem, topology, grid, candidate, seed % 11 < 5);
     SCOPED_TRACE(fmt::format("seed {}: {}", seed, describe(graphs[0])));
     ASSERT_NO_THROW(EXPECT_LT(error_on_paper(problem.transform, graphs, dice), 1));
   }
@@ -90,7 +90,7 @@ TEST(OnPaper, PeersThatDoNotWaitOverwriteWhatIsStillInUse) {
 
 // Here the segments have several groups, and their ends and those of the chunks fall anywhere in them.
 TEST(OnPaper, LongSegmentsOverlapInEveryLayout) {
-  for (int seed = 0; seed < seed_count(120); ++seed) {
+  for (int seed = 0; seed < seed_count(200); ++seed) {
     Dice dice(seed);
     Transform transform = random_transform(dice, dice.between(2, 4), 100);
     for (Index& extent : transform.shape) extent = dice.between(2, 4);
@@ -103,10 +103,12 @@ TEST(OnPaper, LongSegmentsOverlapInEveryLayout) {
                     random_placement(dice)};
     if (dice.one_in(2)) problem.tolerance = 1e-3;
     const Grid grid{static_cast<int>(dice.between(2, 3)), static_cast<int>(dice.between(1, 2))};
-    Topology topology = uniform_topology(grid.p * grid.q, dice.one_in(2) ? grid.q : 1, true, Transport::nccl);
+    Topology topology = uniform_topology(grid.p * grid.q, std::array{1, grid.q, 2, 6}.at(dice.between(0, 3)),
+                                         seed % 3 > 0, seed % 3 > 0 ? Transport::nccl : Transport::mpi);
     topology.least_chunk = 16;
     const std::vector<Graph> graphs = all_graphs(
-        problem, topology, grid, {.keeps_overflow = !dice.one_in(4), .spends_on_overlap = seed % 2 == 0});
+        problem, topology, grid, {.keeps_overflow = !dice.one_in(4), .spends_on_overlap = seed % 2 == 0},
+        /*copies_between_peers=*/true);
     SCOPED_TRACE(fmt::format("seed {}: {}", seed, describe(graphs[0])));
     ASSERT_NO_THROW(EXPECT_LT(error_on_paper(problem.transform, graphs, dice), 1));
   }

@@ -9,6 +9,7 @@
 #include "core/box.hpp"
 #include "core/element.hpp"
 #include "core/environment.hpp"
+#include "dist/job.hpp"
 #include "tests/dist/host_peers.hpp"
 #include "tests/support/forwarding_driver.hpp"
 #include "tests/support/resident_array.hpp"
@@ -117,27 +118,28 @@ Values values_in(const Values& all, const Shape& shape, const Box& box) {
   return part;
 }
 
-void expect_right(Plan& plan, const Device& device, const Transform& transform, Placement placement,
-                  std::optional<double> tolerance) {
-  SCOPED_TRACE(plan.report());
+namespace {
+
+// `call` gets a direction, and one array or two.
+template <class Calls>
+void expect_right_calls(detail::Job& job, const Calls& call, const Device& device, const Transform& transform,
+                        Placement placement, std::optional<double> tolerance) {
+  SCOPED_TRACE(job.report());
+  const Graph& graph = job.graph();
   const Transform complete = checked(transform);
   const bool in_place = placement == Placement::in_place;
-  End from{complete.shape, plan.input_box(), plan.input_element()};
-  End to{output_shape(complete), plan.output_box(), plan.output_element()};
+  End from{complete.shape, graph.input_box, graph.signature.input.form.element};
+  End to{output_shape(complete), graph.output_box, graph.signature.output.form.element};
   for (const Direction direction : kDirections) {
     const Values all = random_values(product(from.shape), from.element, 3);
     const std::vector<std::byte> mine = encode(values_in(all, from.shape, from.box), from.element);
     const Bytes result_bytes = to.box.size() * bytes_of(to.element);
-    ResidentArray first(device, plan.mode(), in_place ? resized(mine, plan.capacity_bytes()) : mine);
-    ResidentArray second(device, plan.mode(), resized({}, in_place ? 0 : result_bytes));
+    ResidentArray first(device, graph.mode, in_place ? resized(mine, graph.signature.capacity()) : mine);
+    ResidentArray second(device, graph.mode, resized({}, in_place ? 0 : result_bytes));
     const View source = first.view().as(from.element);
     const View target = second.view().as(to.element);
-    if (direction == Direction::forward) {
-      in_place ? plan.forward(source) : plan.forward(source, target);
-    } else {
-      in_place ? plan.inverse(source) : plan.inverse(source, target);
-    }
-    plan.synchronize(std::chrono::minutes(1));
+    in_place ? call(direction, source) : call(direction, source, target);
+    job.synchronize(std::chrono::minutes(1));
 
     const Values wanted = reference_transform(complete, direction, all);
     const Values got = decode(resized((in_place ? first : second).bytes(), result_bytes), to.element);
@@ -150,6 +152,21 @@ void expect_right(Plan& plan, const Device& device, const Transform& transform, 
     }
     std::swap(from, to);
   }
+}
+
+}  // namespace
+
+void expect_right(Plan& plan, const Device& device, const Transform& transform, Placement placement,
+                  std::optional<double> tolerance) {
+  const auto call = [&](Direction direction, auto... arrays) {
+    direction == Direction::forward ? plan.forward(arrays...) : plan.inverse(arrays...);
+  };
+  expect_right_calls(detail::Job::of(plan), call, device, transform, placement, tolerance);
+}
+
+void expect_right(detail::Job& job, const Device& device, const Transform& transform, Placement placement) {
+  const auto call = [&](Direction direction, auto... arrays) { job.call(direction, {}, arrays...); };
+  expect_right_calls(job, call, device, transform, placement, {});
 }
 
 }  // namespace weft

@@ -38,5 +38,7 @@ Values values_in(const Values& all, const Shape& shape, const Box& box);
 /// array, or what is within the tolerance of that.
 void expect_right(Plan& plan, const Device& device, const Transform& transform, Placement placement,
                   std::optional<double> tolerance = {});
+/// The same for a job that no options could ask for.
+void expect_right(detail::Job& job, const Device& device, const Transform& transform, Placement placement);
 
 }  // namespace weft

@@ -185,10 +185,20 @@ TEST_F(Transports, MpiSendsMessagesOnlyBetweenNodes) {
     for (int call = 0; call < 3; ++call) {
       messages = 0;
       run(plan);
-      // A rank's two planes go as a chunk each. On the way back, the second goes as two chunks of columns.
-      EXPECT_EQ(messages, (2 + 3) * (4 - ranks_per_node));
+      // In each direction, one of a rank's two planes goes whole, and the other as two chunks of columns.
+      EXPECT_EQ(messages, (3 + 3) * (4 - ranks_per_node));
     }
   }
+}
+
+TEST_F(Transports, PencilsUseBothLinksAtOnce) {
+  if (transport != Transport::mpi && transport != Transport::mpi_device) GTEST_SKIP() << "This is for MPI.";
+  const DeclaredNodes nodes(2);
+  const Transform transform{{37, 22, 18}, {Kind::r2c}};
+  Plan plan(device, MPI_COMM_WORLD, transform,
+            {.placement = Placement::in_place, .grid = Grid{2, 2}, .transport = transport});
+  EXPECT_EQ(std::ranges::count_if(detail::Job::of(plan).graph().exchanges, &Exchange::stays_within_nodes), 2);
+  for (int call = 0; call < 3; ++call) expect_right(plan, device, transform, Placement::in_place);
 }
 
 TEST_F(Transports, TheTunerTriesAlltoallvBetweenNodes) {

@@ -1,4 +1,5 @@
 weft_program(weftfft-reconstruction-speed SOURCES reconstruction.cpp LINK weft_main weft_tomo)
+weft_program(weftfft-formula-speed SOURCES formulas.cpp LINK weft_main weft_dist)
 weft_program(weftfft-planning-speed SOURCES planning.cpp LINK weft_main weft_dist)
 
 set(WEFTFFT_VKFFT_DIR "" CACHE PATH "The folder with vkFFT.h, which makes VkFFT a rival; see scripts/fetch-vkfft")
@@ -20,6 +21,8 @@ if(WEFTFFT_WITH_CUDA AND WEFTFFT_CUFFT_LIBRARY)
   weft_program(weftfft-filter-speed SOURCES filter.cpp LINK weft_main weft_tomo ${WEFTFFT_CUFFT_LIBRARY})
   weft_embed(weftfft-filter-speed copy_corner.cl)
   weft_embed(weftfft-filter-speed low_pass.cl)
+  weft_program(weftfft-vortex-speed SOURCES vortex.cpp LINK weft_main weft_tomo ${WEFTFFT_CUFFT_LIBRARY})
+  weft_embed(weftfft-vortex-speed vortex_stage.cl)
 endif()
 
 if(WEFTFFT_VKFFT_DIR)

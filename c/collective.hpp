@@ -5,6 +5,7 @@
 #include "c/status.hpp"
 #include "c/values.hpp"
 #include "dist/call_order.hpp"
+#include "graph/space.hpp"
 #include "transpose/agreement.hpp"
 
 namespace weft::c {
@@ -18,6 +19,20 @@ weftfft_status create_together(MPI_Comm comm, Handle** handle, Read&& read, Make
                         given(handle, kNewHandle);
                         return read();
                       }));
+  });
+}
+
+/// The same on the ranks of a space. `read` gets that space, and `make` gets it before the tuple's values.
+template <class Handle, class Read, class Make>
+weftfft_status create_on(const weftfft_space* on, Handle** handle, Read&& read, Make&& make) noexcept {
+  return create(handle, [&] {
+    const Space& space = given(on, "space").space;
+    std::optional<std::invoke_result_t<Read, const Space&>> values;
+    detail::SpaceState::of(space).ranks->join()->together([&] {
+      given(handle, kNewHandle);
+      values.emplace(read(space));
+    });
+    return std::apply(make, std::tuple_cat(std::tie(space), std::move(values).value()));
   });
 }
 

@@ -4,7 +4,6 @@
 #include "c/options.hpp"
 #include "c/values.hpp"
 #include "core/element.hpp"
-#include "local/filter/formula_text.hpp"
 
 using namespace weft;
 using namespace weft::c;
@@ -30,20 +29,11 @@ struct weftfft_filter {
 
 namespace {
 
-Formula formula_from(const weftfft_filtering& filtering) {
-  Formula formula{&given(filtering.formula, "formula")};
-  if (filtering.parameter_count < 0) fail<UsageError>("There are {} parameters.", filtering.parameter_count);
-  for (int i = 0; i < filtering.parameter_count; ++i) {
-    const weftfft_parameter& parameter = (&given(filtering.parameters, "parameters"))[i];
-    if (!formula.parameters.emplace(&given(parameter.name, "name"), parameter.value).second)
-      fail<UsageError>("The parameter '{}' is given twice.", printable(parameter.name));
-  }
-  return formula;
-}
-
 std::variant<Formula, MultiplierArray> multiplier_from(const weftfft_filtering& filtering) {
   const auto array = choice_from(filtering.multiplier, MultiplierArray::complex, "weftfft_multiplier");
-  if (!array) return formula_from(filtering);
+  if (!array)
+    return Formula{&given(filtering.formula, "formula"),
+                   parameters_from(filtering.parameters, filtering.parameter_count)};
   if (filtering.formula != nullptr || filtering.parameter_count != 0)
     fail<UsageError>("The multiplier is an array, so it takes no formula and no parameters.");
   return *array;
@@ -136,6 +126,16 @@ weftfft_status weftfft_filter_adjoint(weftfft_filter* filter, weftfft_view input
     weftfft_filter& self = given(filter, "filter");
     self.filter.adjoint(self.view(input), self.view(output), stream_from(stream, self.backend));
   });
+}
+
+weftfft_status weftfft_filter_frequencies(const weftfft_filter* filter, int axis, double spacing,
+                                          double* frequencies) {
+  return guarded(
+      [&] { put(given(filter, "filter").filter.frequencies(axis, spacing), frequencies, "frequencies"); });
+}
+
+weftfft_status weftfft_filter_space(const weftfft_filter* filter, weftfft_space** space) {
+  return create(space, [&] { return weftfft_space{given(filter, "filter").filter.space()}; });
 }
 
 weftfft_status weftfft_filter_synchronize(weftfft_filter* filter, double timeout_seconds) {

@@ -1,7 +1,6 @@
 #include "c/options.hpp"
 
 #include <algorithm>
-#include <limits>
 
 #include "c/values.hpp"
 #include "dist/options.hpp"
@@ -13,17 +12,23 @@ std::optional<Box> optional_box(const weftfft_box* box, int axes) {
   return box != nullptr ? std::optional(box_from(*box, axes)) : std::nullopt;
 }
 
-std::vector<int> axes_in(int mask) {
-  std::vector<int> axes;
-  for (int axis = 0; axis < std::numeric_limits<unsigned>::digits; ++axis) {
-    if ((static_cast<unsigned>(mask) >> axis & 1) != 0) axes.push_back(axis);
-  }
-  return axes;
+TransformFormulas formulas_from(const weftfft_transform_formulas* formulas, int axes) {
+  if (formulas == nullptr) return {};
+  check_reserved(formulas->reserved, "weftfft_transform_formulas");
+  const auto text = [](const char* pointer) { return pointer != nullptr ? pointer : ""; };
+  return {text(formulas->forward_load),
+          text(formulas->forward_store),
+          text(formulas->inverse_load),
+          text(formulas->inverse_store),
+          arrays_from(formulas->input_arrays, formulas->input_array_count, axes),
+          arrays_from(formulas->output_arrays, formulas->output_array_count, axes),
+          parameters_from(formulas->parameters, formulas->parameter_count)};
 }
 
 // Of the options that only some classes have, refuses those that are set and that `subject` does not take.
-void refuse_others(const Options& all, std::string_view subject,
-                   std::initializer_list<std::string_view> taken) {
+Options options_for(const weftfft_options* options, int axes, std::string_view subject,
+                    std::initializer_list<std::string_view> taken) {
+  Options all = plan_options(options, axes);
   const auto check = [&](std::string_view name, bool is_set) {
     if (is_set && std::ranges::count(taken, name) == 0)
       fail<UsageError>("The option '{}' does not apply to {}.", name, subject);
@@ -38,6 +43,10 @@ void refuse_others(const Options& all, std::string_view subject,
   check("tune", all.tune);
   check("tolerance", all.tolerance.has_value());
   check("whole_axes", !all.whole_axes.empty());
+  check("mode", all.mode.has_value());
+  check("ghosts", !all.ghosts.empty());
+  check("formulas", options != nullptr && options->formulas != nullptr);
+  return all;
 }
 
 }  // namespace
@@ -61,27 +70,34 @@ Options plan_options(const weftfft_options* options, int axes) {
           .output_like_input = options->output_like_input != 0,
           .tune = options->tune != 0,
           .whole_axes = axes_in(options->whole_axes),
-          .tolerance = options->tolerance != 0 ? std::optional(options->tolerance) : std::nullopt};
+          .tolerance = options->tolerance != 0 ? std::optional(options->tolerance) : std::nullopt,
+          .ghosts = ghosts_from(options->ghosts, axes),
+          .formulas = formulas_from(options->formulas, axes)};
 }
 
 LocalOptions local_options(const weftfft_options* options, int axes) {
-  const Options all = plan_options(options, axes);
-  refuse_others(all, "a plan on one device", {"placement", "residence", "tune"});
-  return local_options_of(all);
+  return local_options_of(options_for(options, axes, "a plan on one device",
+                                      {"placement", "residence", "tune", "mode", "ghosts", "formulas"}));
 }
 
 FilterOptions filter_options(const weftfft_options* options, int axes) {
-  const Options all = plan_options(options, axes);
-  refuse_others(
-      all, "a filter",
-      {"placement", "residence", "grid", "transport", "input_box", "tune", "whole_axes", "tolerance"});
-  return filter_options_of(all);
+  return filter_options_of(options_for(options, axes, "a filter",
+                                       {"placement", "residence", "grid", "transport", "input_box", "tune",
+                                        "whole_axes", "tolerance", "mode"}));
 }
 
 RedistributeOptions redistribute_options(const weftfft_options* options, int axes) {
-  const Options all = plan_options(options, axes);
-  refuse_others(all, "a redistribution", {"transport", "tolerance"});
-  return redistribute_options_of(all);
+  return redistribute_options_of(
+      options_for(options, axes, "a redistribution", {"transport", "tolerance", "mode"}));
+}
+
+HaloOptions halo_options(const weftfft_options* options, int axes, int periodic) {
+  std::vector<bool> flags(axes);
+  for (const int axis : axes_in(periodic)) {
+    if (axis >= axes) fail<UsageError>("Axis {} is to be periodic, and the space has {} axes.", axis, axes);
+    flags[axis] = true;
+  }
+  return halo_options_of(options_for(options, axes, "a halo", {"transport"}), flags);
 }
 
 }  // namespace weft::c

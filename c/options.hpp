@@ -11,5 +11,6 @@ Options plan_options(const weftfft_options* options, int axes);
 LocalOptions local_options(const weftfft_options* options, int axes);
 FilterOptions filter_options(const weftfft_options* options, int axes);
 RedistributeOptions redistribute_options(const weftfft_options* options, int axes);
+HaloOptions halo_options(const weftfft_options* options, int axes, int periodic);
 
 }  // namespace weft::c

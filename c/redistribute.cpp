@@ -19,8 +19,12 @@ namespace {
 Redistribution redistribution_from(const weftfft_redistribution* pointer) {
   const weftfft_redistribution& plain = given(pointer, "redistribution");
   check_reserved(plain.reserved, "weftfft_redistribution");
-  return {shape_from(plain.shape, plain.axes), element_from(plain.element),
-          box_from(plain.source_box, plain.axes), box_from(plain.target_box, plain.axes)};
+  const auto order_from = [&](const int* axes) {
+    return axes != nullptr ? std::vector(axes, axes + plain.axes) : std::vector<int>();
+  };
+  return {shape_from(plain.shape, plain.axes),    element_from(plain.element),
+          box_from(plain.source_box, plain.axes), box_from(plain.target_box, plain.axes),
+          order_from(plain.source_order),         order_from(plain.target_order)};
 }
 
 }  // namespace
@@ -67,6 +71,15 @@ weftfft_status weftfft_redistribute_run(weftfft_redistribute* redistribute, weft
   });
 }
 
+weftfft_status weftfft_redistribute_adjoint(weftfft_redistribute* redistribute, weftfft_view target,
+                                            weftfft_view source, weftfft_stream stream) {
+  return guarded([&] {
+    weftfft_redistribute& self = given(redistribute, "redistribute");
+    self.move.adjoint(view_from(target, self.element, self.backend),
+                      view_from(source, self.element, self.backend), stream_from(stream, self.backend));
+  });
+}
+
 weftfft_status weftfft_redistribute_synchronize(weftfft_redistribute* redistribute, double timeout_seconds) {
   return guarded(
       [&] { given(redistribute, "redistribute").move.synchronize(timeout_from(timeout_seconds)); });
@@ -77,3 +90,11 @@ weftfft_status weftfft_redistribute_close(weftfft_redistribute* redistribute) {
 }
 
 void weftfft_redistribute_destroy(weftfft_redistribute* redistribute) { delete redistribute; }
+
+weftfft_status weftfft_pencil_box(const int64_t* shape, int axes, const int grid[2], int rank, int axis,
+                                  weftfft_box* box) {
+  return guarded([&] {
+    const Grid sides{given(grid, "grid"), grid[1]};
+    given(box, "box") = box_of(pencil_box(shape_from(&given(shape, "shape"), axes), sides, rank, axis));
+  });
+}

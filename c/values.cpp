@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include <limits>
 #include "c/status.hpp"
+#include "local/formula/formula_text.hpp"
 #include "transpose/communicator.hpp"
 
 namespace weft::c {
@@ -69,6 +71,47 @@ MPI_Comm comm_from(MPI_Fint fortran) {
   const MPI_Comm comm = MPI_Comm_f2c(fortran);
   if (comm == MPI_Comm{}) fail<UsageError>("{} is the Fortran handle of no communicator.", fortran);
   return comm;
+}
+
+std::vector<int> axes_in(int mask) {
+  std::vector<int> axes;
+  for (int axis = 0; axis < std::numeric_limits<unsigned>::digits; ++axis) {
+    if ((static_cast<unsigned>(mask) >> axis & 1) != 0) axes.push_back(axis);
+  }
+  return axes;
+}
+
+Parameters parameters_from(const weftfft_parameter* parameters, int count) {
+  if (count < 0) fail<UsageError>("There are {} parameters.", count);
+  Parameters all;
+  for (int i = 0; i < count; ++i) {
+    const weftfft_parameter& parameter = (&given(parameters, "parameters"))[i];
+    if (!all.emplace(&given(parameter.name, "name"), parameter.value).second)
+      fail<UsageError>("The parameter '{}' is given twice.", printable(parameter.name));
+  }
+  return all;
+}
+
+std::vector<NamedArray> arrays_from(const weftfft_named_array* arrays, int count, int axes) {
+  if (count < 0) fail<UsageError>("There are {} arrays.", count);
+  std::vector<NamedArray> all;
+  for (int i = 0; i < count; ++i) {
+    const weftfft_named_array& array = (&given(arrays, "arrays"))[i];
+    if (array.element != 0 && array.has_element == 0)
+      fail<UsageError>("An array's element counts only with `has_element`.");
+    all.emplace_back(&given(array.name, "name"),
+                     array.has_element != 0 ? std::optional(element_from(array.element)) : std::nullopt,
+                     ghosts_from(array.ghosts, axes));
+  }
+  return all;
+}
+
+Shape ghosts_from(const std::int64_t* widths, int axes) {
+  return widths != nullptr ? shape_from(widths, axes) : Shape();
+}
+
+void put(const std::vector<double>& values, double* place, std::string_view name) {
+  if (!values.empty()) std::ranges::copy(values, &given(place, name));
 }
 
 View view_from(weftfft_view view, Element element, std::optional<Backend> backend) {

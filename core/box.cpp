@@ -6,6 +6,7 @@
 #include "core/arithmetic.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
+#include "core/transform.hpp"
 
 namespace weft {
 
@@ -28,6 +29,26 @@ Box intersection(const Box& a, const Box& b) {
     shared.shape[axis] = std::max<Index>(0, end - shared.start[axis]);
   }
   return shared;
+}
+
+Box with_ghosts(Box box, const Shape& ghosts) {
+  for (std::size_t axis = 0; axis < ghosts.size() && box.size() > 0; ++axis) {
+    box.start[axis] -= ghosts[axis];
+    box.shape[axis] += 2 * ghosts[axis];
+  }
+  return box;
+}
+
+void check_ghosts(const Shape& ghosts, const Shape& shape) {
+  if (ghosts.size() != shape.size())
+    fail<UsageError>("There are {} widths of ghost cells for {} axes.", ghosts.size(), shape.size());
+  Index room = kMaxElements;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (ghosts[axis] < 0) fail<UsageError>("Axis {} has a width of {} ghost cells.", axis, ghosts[axis]);
+    room /= shape[axis] + 2 * std::min(ghosts[axis], kMaxElements);
+  }
+  if (room == 0)
+    fail<UsageError>("With {} ghost cells, the array has more than 2^52 elements.", format_shape(ghosts));
 }
 
 void check_inside(const Box& box, const Shape& shape, std::string_view name) {

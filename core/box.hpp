@@ -25,6 +25,12 @@ Box slice(Box box, int axis, Index part, Index parts);
 
 Box intersection(const Box& a, const Box& b);
 
+/// With so many ghost cells at each end of each axis, if any are given. An empty box gets none.
+Box with_ghosts(Box box, const Shape& ghosts);
+
+/// Throws UsageError unless there is a width for each axis of the array, none negative and none too large.
+void check_ghosts(const Shape& ghosts, const Shape& shape);
+
 /// Throws UsageError unless the box has the array's axes and lies within it. `name` says which box it is.
 void check_inside(const Box& box, const Shape& shape, std::string_view name);
 

@@ -133,6 +133,28 @@ Frequencies frequencies_of(Kind kind, Index length) {
   return kind == Kind::dst1 || kind == Kind::dst2 ? Frequencies{1, 1, period} : Frequencies{2, 1, 2 * period};
 }
 
+std::vector<double> frequencies_in(const Transform& transform, const Box& box, int axis, double spacing) {
+  if (axis < 0 || axis >= std::ssize(transform.shape))
+    fail<UsageError>("There is no axis {}: the axes are 0 to {}.", axis, transform.shape.size() - 1);
+  if (!std::isfinite(spacing) || spacing == 0)
+    fail<UsageError>("The spacing is {}, and must be finite and not 0.", spacing);
+  const Kind kind = transform.kinds[axis];
+  const auto [step, first, period] = frequencies_of(kind, transform.shape[axis]);
+  const Index kept = output_shape(transform)[axis];
+  std::vector<double> frequencies;
+  for (Index k = box.start[axis]; k < box.start[axis] + box.shape[axis]; ++k) {
+    const Index cycles = kind == Kind::c2c && 2 * k >= kept ? k - kept : k * step + first;
+    frequencies.push_back(static_cast<double>(cycles) / static_cast<double>(period) / spacing);
+  }
+  return frequencies;
+}
+
+// The real transform counts each coefficient of the half spectrum twice on its way back, but for the ends.
+long double adjoint_scale_of(const Transform& transform, Direction direction) {
+  const long double for_half = direction == Direction::forward ? 2 : 0.5;
+  return scale_of(transform, opposite(direction)) * (r2c_axis(transform) ? for_half : 1);
+}
+
 long double scale_of(const Transform& transform, Direction direction) {
   long double points = 1;
   for (std::size_t axis = 0; axis < transform.shape.size(); ++axis) {

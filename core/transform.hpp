@@ -10,6 +10,9 @@ namespace weft {
 enum class Direction { forward, inverse };
 inline constexpr std::array kDirections{Direction::forward, Direction::inverse};
 constexpr std::size_t index_of(Direction direction) { return static_cast<std::size_t>(direction); }
+constexpr Direction opposite(Direction direction) {
+  return direction == Direction::forward ? Direction::inverse : Direction::forward;
+}
 constexpr std::string_view name_of(Direction direction) {
   return direction == Direction::forward ? "forward" : "inverse";
 }
@@ -44,7 +47,13 @@ struct Frequencies {
 };
 Frequencies frequencies_of(Kind kind, Index length);
 
+/// Of the coefficients in a box of the output along one axis, in cycles for each unit of `spacing`. Throws
+/// UsageError for an axis that is not there, and unless the spacing is finite and not 0.
+std::vector<double> frequencies_in(const Transform& transform, const Box& box, int axis, double spacing);
+
 /// What the norm multiplies the unscaled transform by.
 long double scale_of(const Transform& transform, Direction direction);
+/// The same where that direction runs as the adjoint of the other one.
+long double adjoint_scale_of(const Transform& transform, Direction direction);
 
 }  // namespace weft

@@ -6,7 +6,7 @@ weft_library(weft_device
           opencl/api.cpp opencl/devices.cpp opencl/driver.cpp opencl/event.cpp
           opencl/memory.cpp opencl/program.cpp
   LINK weft_core OpenCL::OpenCL Threads::Threads ${CMAKE_DL_LIBS})
-foreach(text box_copy.cl box_packing.cl box_table.cl wire_codec.cl)
+foreach(text box_copy.cl box_packing.cl box_table.cl box_transpose.cl wire_codec.cl)
   weft_embed(weft_device ${text})
 endforeach()
 target_compile_definitions(weft_device PUBLIC CL_TARGET_OPENCL_VERSION=120)

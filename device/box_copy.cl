@@ -1,5 +1,5 @@
-// Copies many boxes in one launch. UNIT is the element's type, and NAME the kernel's. In the table, the work items
-// are elements, the fastest axis comes first, and each extent is above 1.
+// Copies many boxes in one launch. UNIT is the element's type, NAME the kernel's, and STORE(place, value) the action.
+// In the table, the work items are elements, the fastest axis comes first, and each extent is above 1.
 #define TILE (THREADS * EACH)
 KERNEL(THREADS, BLOCKS) NAME(BUFFER(source), i64 source_room, BUFFER(target), i64 target_room, BUFFER(overflow),
                              BUFFER(table), i64 rows, i64 first_block) {
@@ -57,6 +57,9 @@ KERNEL(THREADS, BLOCKS) NAME(BUFFER(source), i64 source_room, BUFFER(target), i6
   for (i32 i = 0; i < EACH; ++i)
     values[i] = *(GLOBAL const UNIT*)BOX_PLACE(source, first_source + sources[i], sizeof(UNIT));
   for (i32 i = 0; i < EACH; ++i) {
-    if (THREAD + i * THREADS <= last) *(GLOBAL UNIT*)BOX_PLACE(target, first_place + places[i], sizeof(UNIT)) = values[i];
+    if (THREAD + i * THREADS <= last) {
+      GLOBAL UNIT* const place = (GLOBAL UNIT*)BOX_PLACE(target, first_place + places[i], sizeof(UNIT));
+      STORE(place, values[i]);
+    }
   }
 }

@@ -24,6 +24,10 @@ constexpr std::string_view kPackingText =
 #include "box_packing.cl.inc"
     ;
 
+constexpr std::string_view kTransposeText =
+#include "box_transpose.cl.inc"
+    ;
+
 constexpr Index kElementsPerThread = 8;
 
 struct Row {
@@ -40,14 +44,60 @@ KernelSource table_kernel(const std::string& name, int threads, Macros macros, s
   return {name, std::string(kTableText) + with_macros(macros, text), threads};
 }
 
-KernelSource copy_kernel(Bytes element_bytes, int threads) {
-  // Integers where there is one of the size, so that any bits pass unchanged.
-  const std::string unit = element_bytes == 16 ? "double2" : fmt::format("u{}", 8 * element_bytes);
+// Integers where there is one of the size, so that any bits pass unchanged.
+std::string plain_unit(Bytes element_bytes) {
+  return element_bytes == 16 ? "double2" : fmt::format("u{}", 8 * element_bytes);
+}
+
+KernelSource copy_kernel(const CopyKind& kind, int threads) {
+  const Bytes element_bytes = bytes_of(kind.element);
+  std::string name = fmt::format("copy_{}", element_bytes);
+  std::string unit = plain_unit(element_bytes);
+  std::string store = "*place = value";
+  if (kind.action == CopyAction::clear) {
+    name = fmt::format("clear_{}", element_bytes);
+    store = element_bytes == 16 ? "*place = make_double2(0, 0)" : "*place = 0";
+  } else if (kind.action == CopyAction::add) {
+    name = fmt::format("add_{}", name_of(kind.element));
+    unit = std::string(is_double(kind.element) ? "double" : "float") + (is_complex(kind.element) ? "2" : "");
+    store = is_complex(kind.element)
+                ? fmt::format("*place = make_{}((*place).x + value.x, (*place).y + value.y)", unit)
+                : "*place += value";
+  }
   // As many as fit without spilling registers. With fewer, too few loads are under way to keep memory busy.
   const std::string blocks = element_bytes == 16 ? "2" : "4";
-  return table_kernel(fmt::format("box_copy_{}_{}", element_bytes, threads), threads,
-                      {{"UNIT", unit}, {"BLOCKS", blocks}, {"EACH", std::to_string(kElementsPerThread)}},
+  return table_kernel(fmt::format("box_{}_{}", name, threads), threads,
+                      {{"UNIT", unit},
+                       {"STORE(place, value)", store},
+                       {"BLOCKS", blocks},
+                       {"EACH", std::to_string(kElementsPerThread)}},
                       kCopyText);
+}
+
+Index side_for(Bytes element_bytes, const Limits& limits) {
+  Index side = 32;
+  while (side > 1 && side * (side + 1) * element_bytes > limits.shared_bytes) side /= 2;
+  return side;
+}
+
+KernelSource transposing_kernel(Bytes element_bytes, const Limits& limits) {
+  const Index side = side_for(element_bytes, limits);
+  KernelSource kernel = table_kernel(
+      fmt::format("box_transpose_{}_{}_{}", element_bytes, side, threads_for(limits)), threads_for(limits),
+      {{"UNIT", plain_unit(element_bytes)}, {"SIDE", std::to_string(side)}}, kTransposeText);
+  kernel.shared_bytes = side * (side + 1) * element_bytes;
+  return kernel;
+}
+
+// As box_transpose.cl wants them, and the count is of squares.
+Loops transposing_loops(Loops loops, Index side) {
+  while (loops.axis_count < 2) loops.axes.at(loops.axis_count++) = {1, 0, 0};
+  const std::span axes = std::span(loops.axes).first(loops.axis_count);
+  std::iter_swap(axes.begin(), std::ranges::min_element(axes, {}, &Loops::Axis::from));
+  std::iter_swap(axes.begin() + 1, std::ranges::min_element(axes.subspan(1), {}, &Loops::Axis::to));
+  for (const Loops::Axis& axis : axes.first(2))
+    loops.count = loops.count / axis.extent * ceil_div(axis.extent, side);
+  return loops;
 }
 
 KernelSource packing_kernel(const CopyKind& kind, int threads) {
@@ -95,8 +145,9 @@ Loops packing_loops(const BoxPiece& piece, const CopyKind& kind) {
 }  // namespace
 
 KernelSource box_copy_kernel(const CopyKind& kind, const Limits& limits) {
-  return kind.wire ? packing_kernel(kind, threads_for(limits))
-                   : copy_kernel(bytes_of(kind.element), threads_for(limits));
+  if (kind.wire) return packing_kernel(kind, threads_for(limits));
+  return kind.action == CopyAction::transpose ? transposing_kernel(bytes_of(kind.element), limits)
+                                              : copy_kernel(kind, threads_for(limits));
 }
 
 Bytes box_copy_table_bytes(std::size_t pieces) { return static_cast<Bytes>(pieces * sizeof(Row)); }
@@ -105,10 +156,16 @@ BoxCopy::BoxCopy(Driver& driver, const Limits& limits, Kernel& kernel, const Cop
                  const std::vector<BoxPiece>& pieces)
     : kernel_(kernel), pieces_(std::ssize(pieces)), blocks_per_launch_(limits.blocks_per_launch) {
   std::vector<Row> rows;
+  const Bytes unit = bytes_of(kind.element);
   for (const BoxPiece& piece : pieces) {
-    rows.push_back(
-        {blocks_, kind.wire ? packing_loops(piece, kind) : loops_of(piece, bytes_of(kind.element))});
-    blocks_ += ceil_div(rows.back().loops.count, threads_for(limits) * (kind.wire ? 1 : kElementsPerThread));
+    Loops loops = kind.wire ? packing_loops(piece, kind) : loops_of(piece, unit);
+    Index in_block = threads_for(limits) * (kind.wire ? 1 : kElementsPerThread);
+    if (kind.action == CopyAction::transpose) {
+      loops = transposing_loops(loops, side_for(unit, limits));
+      in_block = 1;
+    }
+    rows.push_back({blocks_, loops});
+    blocks_ += ceil_div(loops.count, in_block);
   }
   table_ = allocate_holding(driver, std::as_bytes(std::span(rows)));
 }

@@ -9,12 +9,24 @@
 
 namespace weft {
 
+enum class CopyAction {
+  assign,
+  /// The same through tiles in shared memory, for ends whose fastest axes differ.
+  transpose,
+  /// No two pieces may share a place in the target.
+  add,
+  /// Reads nothing, and stores zeros.
+  clear,
+};
+
 /// What a copy of boxes does to each element on the way.
 struct CopyKind {
   Element element = f32;
   /// If it has bits, the pieces' targets are dense segments in this format, or for `unpacks` their sources.
   WireFormat wire{};
   bool unpacks = false;
+  /// Without a wire format.
+  CopyAction action = CopyAction::assign;
 
   friend bool operator==(const CopyKind&, const CopyKind&) = default;
 };

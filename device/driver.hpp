@@ -162,6 +162,8 @@ class Driver {
   [[nodiscard]] virtual Stream own_stream() const = 0;
   /// Throws UsageError for a stream of another back end or context, and for an out-of-order queue.
   virtual void check_stream(Stream stream) const = 0;
+  /// Whether the stream records its work in a CUDA graph. Such work can wait for no event, and end in none.
+  [[nodiscard]] virtual bool is_capturing(Stream /*stream*/) const { return false; }
   /// Throws UsageError unless this device can reach `bytes` bytes at the address.
   [[nodiscard]] virtual Region locate(Address address, Bytes bytes) const = 0;
   /// Whether other libraries can reach the device's memory by pointers, and the pointer for an address.

@@ -15,6 +15,8 @@ struct Limits {
   Index blocks_per_launch = std::numeric_limits<std::int32_t>::max();
   Bytes largest_allocation = std::numeric_limits<Bytes>::max();
   bool has_f64 = true;
+  /// Kernels have ADD_DOUBLE.
+  bool adds_doubles = true;
   bool is_gpu = true;
   /// Index expressions that provably stay within this get 32 bits.
   Index largest_narrow_index = std::numeric_limits<std::int32_t>::max();

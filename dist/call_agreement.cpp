@@ -108,8 +108,9 @@ void CallAgreement::judge(const CallTerms& terms, const std::exception_ptr& fail
   if (ranks_differ(words, kParameters)) {
     const auto [first, rank, other] = first_difference(own_, terms.parameters);
     fail<UsageError>(
-        "All ranks must set a filter's parameters to the same values. Rank 0 has {}; rank {} has {}.", first,
-        rank, other);
+        "All ranks must set the parameters to the same values, and pass as many fields. Rank 0 has {}; rank "
+        "{} has {}.",
+        first.empty() ? "one field" : first, rank, other.empty() ? "one field" : other);
   }
 }
 

@@ -16,8 +16,8 @@ namespace weft {
 /// What all ranks must have in common in one call.
 struct CallTerms {
   /// As the caller knows the call: "forward".
-  std::string_view name;
-  /// A filter's parameters with their values.
+  std::string_view name{};
+  /// The parameters of its formulas with their values.
   std::string_view parameters{};
 };
 
@@ -33,6 +33,9 @@ class CallAgreement {
   /// running `work`, it throws on all ranks if `check` threw on any, or if the ranks differ in the plan, the
   /// terms or the thread.
   void run(const CallTerms& terms, const std::function<void()>& check, const std::function<void()>& work);
+
+  /// Null on one rank.
+  [[nodiscard]] const std::shared_ptr<CallOrder>& order() const { return order_; }
 
   /// Says that a thread has come for the plan while another is in a call. The plan then refuses all calls.
   void note_overlap() { is_shared_ = true; }

@@ -149,6 +149,15 @@ std::optional<int> CallOrder::plan_that_all_await(int plan, const std::string& t
       first, rank, other);
 }
 
+// No other thread uses the communicator while it is duplicated.
+Communicator CallOrder::begin_making() {
+  require_mpi();
+  raise_announced_fault();
+  std::optional<Communicator> duplicate;
+  meet(kMaking, "a constructor", {}, [&](const Words&) { duplicate.emplace(comm_.handle()); });
+  return std::move(duplicate).value();
+}
+
 Communicator begin_making(MPI_Comm comm) {
   if (const std::shared_ptr<CallOrder> order = CallOrder::of(comm)) {
     raise_announced_fault();

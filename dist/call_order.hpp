@@ -45,6 +45,9 @@ class CallOrder {
   /// communicator therefore queue them on one stream.
   [[nodiscard]] std::shared_ptr<SideStream> nccl_stream(const Device& device);
 
+  /// Collective. As the function begin_making(), for the communicator that this belongs to.
+  Communicator begin_making();
+
   /// A number for a new plan. Plans are made collectively, so it is the same on all ranks.
   int add_plan();
 

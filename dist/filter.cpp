@@ -10,10 +10,11 @@
 #include "core/host_memory.hpp"
 #include "core/text.hpp"
 #include "device/device_state.hpp"
+#include "dist/mpi_ranks.hpp"
 #include "dist/tuning.hpp"
 #include "graph/local_tuning.hpp"
-#include "local/filter/formula_text.hpp"
 #include "local/filter/settings.hpp"
+#include "local/formula/formula_text.hpp"
 #include "transpose/agreement.hpp"
 
 namespace weft {
@@ -64,14 +65,16 @@ struct Filter::State {
         local(std::move(alone)),
         job(std::move(shared)),
         graph(job ? job->graph() : local->graph()),
-        settings(driver_of(device), design, graph.output_box) {}
+        settings(driver_of(device), design, graph.output_box),
+        padded(design.padded()),
+        shape(design.filtering.shape) {}
 
   template <class... Arrays>
   void run(Direction direction, Stream stream, const Arrays&... arrays) {
     // The call has a copy, since other threads may call or change the filter meanwhile.
     FilterSettings current = with_settings([](const FilterSettings& now) { return now; });
     const auto check = [&] { return current.check_call(graph.signature, direction, stream, arrays...); };
-    job ? job->call_with(direction, check, current.parameters()) : local->run(check());
+    job ? job->call_with(direction, check, {.parameters = current.parameters()}) : local->run(check());
   }
 
   template <class Use>
@@ -88,6 +91,8 @@ struct Filter::State {
   const Graph& graph;
   FilterSettings settings;
   std::mutex settings_mutex;
+  Transform padded;
+  Shape shape;
 };
 
 Filter::Filter(const Device& device, const Filtering& filtering, const FilterOptions& options) {
@@ -140,6 +145,13 @@ void Filter::set_multiplier(View multiplier) {
 const Box& Filter::box() const { return state_->graph.input_box; }
 const Box& Filter::spectrum_box() const { return state_->graph.output_box; }
 Element Filter::element() const { return state_->graph.signature.input.form.element; }
+Space Filter::space() const {
+  return space_among(state_->job ? state_->job->agreement().order() : nullptr,
+                     {state_->shape, box(), element()});
+}
+std::vector<double> Filter::frequencies(int axis, double spacing) const {
+  return frequencies_in(state_->padded, spectrum_box(), axis, spacing);
+}
 Mode Filter::mode() const { return state_->graph.mode; }
 MemoryUse Filter::memory() const { return state_->graph.memory; }
 std::string Filter::report() const { return state_->job ? state_->job->report() : state_->local->report(); }

@@ -70,6 +70,7 @@ JobHandle Job::start(const Device& device, CallOrder* order, const Communicator&
     free_retired_jobs(world);
     JobHandle job(new Job(device, world));
     job->network_ = std::make_unique<Network>(job->world_, device, transport_for(request), findings);
+    job->transform_ = request.problem.transform;
     job->workspace_ = request.terms.workspace;
     const Budget budget = job->budget_for(request.terms);
     if (job->choose_graph(request, budget).is_staged) {
@@ -215,16 +216,17 @@ WorkspaceState* Job::shared_workspace() const {
   return workspace_ && ranks() > 1 ? &WorkspaceState::of(*workspace_, device_) : nullptr;
 }
 
-void Job::run(Direction direction, const std::function<Call()>& check, std::string_view parameters,
+void Job::run(Direction direction, const std::function<Call()>& check, CallTerms terms,
               std::span<const std::unique_ptr<Event>> marks) {
   Call call;
   std::unique_lock<std::mutex> workspace_claim;
   const auto check_all = [&] {
     if (WorkspaceState* const workspace = shared_workspace()) workspace_claim = workspace->claim_for_ranks();
     call = check();
+    if (ranks() > 1) refuse_capture(driver(), call.stream, "it involves other ranks");
   };
-  agreement().run({graph_.call(direction).name, parameters}, check_all,
-                  [&] { calls_.value().queue([&] { executor_->run(call, marks); }); });
+  if (terms.name.empty()) terms.name = graph_.call(direction).name;
+  agreement().run(terms, check_all, [&] { calls_.value().queue([&] { executor_->run(call, marks); }); });
 }
 
 void Job::synchronize(Timeout timeout) {

@@ -18,8 +18,8 @@ namespace weft {
 class Filter;
 class Redistribute;
 
-/// What stands behind a Plan, a Filter or a Redistribute: a graph that all ranks have agreed on, ready to
-/// run.
+/// What stands behind a Plan, a Filter, a Redistribute or a Halo: a graph that all ranks have agreed on,
+/// ready to run.
 class detail::Job {
  public:
   /// Collective. `order` is that of the caller's communicator, and null for one rank.
@@ -40,9 +40,9 @@ class detail::Job {
     call_with(direction,
               [&] { return check_call(driver(), graph_.signature, direction, arrays..., stream); });
   }
-  /// Collective. `check` gives the call, or throws. A filter's `parameters` must be equal on all ranks.
-  void call_with(Direction direction, const std::function<Call()>& check, std::string_view parameters = {}) {
-    run(direction, check, parameters, {});
+  /// Collective. `check` gives the call, or throws. By default the call has the graph's name for it.
+  void call_with(Direction direction, const std::function<Call()>& check, CallTerms terms = {}) {
+    run(direction, check, terms, {});
   }
   /// Collective. The same, waiting for the end: the phases with this rank's times.
   std::vector<Phase> profile(Direction direction, const View& source, const View& target);
@@ -51,6 +51,8 @@ class detail::Job {
   void close();
 
   [[nodiscard]] const Graph& graph() const { return graph_; }
+  /// For a filter, that of the padded array.
+  [[nodiscard]] const Transform& transform() const { return transform_; }
   [[nodiscard]] const Topology& topology() const { return network_->topology; }
   [[nodiscard]] const Decomposition& decomposition() const { return decomposition_; }
   [[nodiscard]] std::string report() const;
@@ -76,7 +78,7 @@ class detail::Job {
   bool open_messages(CallOrder* order, const Request& request, const Budget& budget, Findings& findings);
   bool set_up(Findings& findings);
   void free_shared_part();
-  void run(Direction direction, const std::function<Call()>& check, std::string_view parameters,
+  void run(Direction direction, const std::function<Call()>& check, CallTerms terms,
            std::span<const std::unique_ptr<Event>> marks);
   /// Null unless the job has several ranks and a caller's Workspace.
   [[nodiscard]] WorkspaceState* shared_workspace() const;
@@ -85,6 +87,7 @@ class detail::Job {
   Communicator world_;
   std::string name_;
   std::unique_ptr<Network> network_;
+  Transform transform_;
   Decomposition decomposition_;
   Graph graph_;
   std::unique_ptr<MessageTransport> message_transport_;

@@ -175,13 +175,14 @@ void Links::copy_chunk(const Send& send, const Store& from, const Store& to, Str
   }
 }
 
-void Links::start(const Send& send, const Store& from, const Store& to, Stream stream) {
+void Links::start(const Send& send, const Store& from, const Store& to, Stream stream, bool is_early) {
   const Exchange& exchange = graph_.exchanges[send.exchange];
   const Peers& peers = peers_[send.exchange];
-  const std::uint32_t flag = flag_after(exchange.number - 1, send.chunk + 1);
+  const int ahead = is_early ? static_cast<int>(graph_.exchanges.size()) : 0;
+  const std::uint32_t flag = flag_after(ahead + exchange.number - 1, send.chunk + 1);
   if (exchange.is_fetched) driver_.peer_access()->raise(stream, peers.filled.to_raise, flag);
   if (exchange.needs_messages)
-    message_transport_->post({exchange, from, to, stream, INFINITY, send.frees_all}, send.chunk);
+    message_transport_->post({exchange, from, to, stream, INFINITY, send.frees_all && !is_early}, send.chunk);
   if (!exchange.stores) {
     filled_->record(std::exchange(stream, copy_stream_->stream()));
     filled_->hold(stream);
@@ -201,16 +202,15 @@ void Links::finish(const Receive& receive, const Store& from, const Store& to, S
                                  flag_after(exchange.number - 1, receive.chunk + 1));
 }
 
-void Links::run(const Task& task, const Store& from, const Store& to, Stream stream) {
-  const Overloaded carry_out{[&](const ClearToSend& clear) { clear_to_send(stream, clear.through); },
-                             [&](const AwaitClearToSend& await) {
-                               driver_.peer_access()->await(
-                                   stream, peers_[await.exchange].clearances_to_await,
-                                   flag_after(graph_.exchanges[await.exchange].number));
-                             },
-                             [&](const Send& send) { start(send, from, to, stream); },
-                             [&](const Receive& receive) { finish(receive, from, to, stream); },
-                             [](const auto& /*launch_or_copy*/) {}};
+void Links::run(const Task& task, const Store& from, const Store& to, Stream stream, bool is_early) {
+  const Overloaded carry_out{
+      [&](const ClearToSend& clear) { clear_to_send(stream, clear.through); },
+      [&](const AwaitClearToSend& await) {
+        driver_.peer_access()->await(stream, peers_[await.exchange].clearances_to_await,
+                                     flag_after(graph_.exchanges[await.exchange].number));
+      },
+      [&](const Send& send) { start(send, from, to, stream, is_early); },
+      [&](const Receive& receive) { finish(receive, from, to, stream); }, [](const auto& /*local*/) {}};
   std::visit(carry_out, task.action);
   keep_pace(stream);
 }

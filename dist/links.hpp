@@ -25,7 +25,7 @@ class Links final : public TransportBackend {
   void map_peers();
 
   [[nodiscard]] std::vector<Bytes> places(std::size_t exchange) const override;
-  void run(const Task& task, const Store& from, const Store& to, Stream stream) override;
+  void run(const Task& task, const Store& from, const Store& to, Stream stream, bool is_early) override;
   void end_call(Stream stream) override;
 
   /// For the fault monitor, from any thread. The first three are the message transport's.
@@ -55,7 +55,7 @@ class Links final : public TransportBackend {
 
   void find_peers(const PlacedExchange& placed, const std::array<std::vector<Address>, 2>& workspaces);
   void copy_chunk(const Send& send, const Store& from, const Store& to, Stream stream) const;
-  void start(const Send& send, const Store& from, const Store& to, Stream stream);
+  void start(const Send& send, const Store& from, const Store& to, Stream stream, bool is_early);
   void finish(const Receive& receive, const Store& from, const Store& to, Stream stream);
   void clear_to_send(Stream stream, int through) const;
   void keep_pace(Stream stream);

@@ -16,7 +16,9 @@ inline LocalOptions local_options_of(const Options& all, const Layout& input = {
           all.workspace,
           input,
           output,
-          all.tune};
+          all.tune,
+          all.ghosts,
+          all.formulas};
 }
 
 inline FilterOptions filter_options_of(const Options& all) {
@@ -28,6 +30,11 @@ inline FilterOptions filter_options_of(const Options& all) {
 inline RedistributeOptions redistribute_options_of(const Options& all) {
   return {all.memory_budget, all.host_budget, all.arrays_allocated, all.mode,
           all.workspace,     all.transport,   all.tolerance};
+}
+
+inline HaloOptions halo_options_of(const Options& all, std::vector<bool> periodic) {
+  return {std::move(periodic),  all.memory_budget, all.host_budget,
+          all.arrays_allocated, all.workspace,     all.transport};
 }
 
 }  // namespace weft

@@ -113,8 +113,19 @@ Reshape& PipelineBuilder::add_reshape(const ExchangeRequest& request) {
       Reshape{std::move(exchange), request.before(request.rank), request.after(request.rank)});
 }
 
-void PipelineBuilder::reshape(const Shape& shape, const BoxOf& before, const BoxOf& after) {
-  const ProcessGroup all{0, 1, terms_.topology.ranks()};
+// A copy of boxes takes any strides, so a stage with no passes needs none beside it.
+void PipelineBuilder::set_ends(const Addressing& source, const Addressing& target) {
+  Stage& first = pipeline_.stages.front();
+  Stage& last = pipeline_.stages.back();
+  first.start = source;
+  last.end = target;
+  if (first.packs && first.passes.empty()) first.end = source;
+  if (last.unpacks && last.passes.empty()) last.start = target;
+}
+
+void PipelineBuilder::reshape(const Shape& shape, const BoxOf& before, const BoxOf& after,
+                              std::optional<ProcessGroup> group) {
+  const ProcessGroup all = group.value_or(ProcessGroup{0, 1, terms_.topology.ranks()});
   const ChunkPlan chunks{spans_peer_groups(all, terms_.topology.peer_group_of) ? chunk_count(shape, all) : 1};
   const WireFormat wire = wire_along(axes_within_items(terms_.problem), shape);
   Stage next = stage_holding(after(terms_.rank), element());

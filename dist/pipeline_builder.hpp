@@ -26,10 +26,17 @@ class PipelineBuilder {
   PipelineBuilder(const PipelineTerms& terms, const Box& first, Element element);
 
   [[nodiscard]] Stage& stage() { return pipeline_.stages.back(); }
+  [[nodiscard]] Pipeline& pipeline() { return pipeline_; }
   [[nodiscard]] Pipeline finish() { return std::move(pipeline_); }
 
-  /// Any boxes to any boxes, by a copy at each end.
-  void reshape(const Shape& shape, const BoxOf& before, const BoxOf& after);
+  /// Whatever the tolerance.
+  void send_exact_values() { wire_bits_ = 0; }
+  /// Says how the caller's arrays lie, once all stages are there.
+  void set_ends(const Addressing& source, const Addressing& target);
+
+  /// Any boxes to any boxes, by a copy at each end. By default the group is all ranks.
+  void reshape(const Shape& shape, const BoxOf& before, const BoxOf& after,
+               std::optional<ProcessGroup> group = {});
   /// Pencils to pencils: the last pass stores segments, and the next one loads them as they arrive.
   void transpose(const Shape& shape, const AxisSwap& axis_swap, const BoxOf& before, const BoxOf& after,
                  bool may_store = true);

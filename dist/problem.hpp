@@ -4,7 +4,9 @@
 #include <vector>
 #include <weftfft/types.hpp>
 
+#include "graph/halo_exchange.hpp"
 #include "local/filter/design.hpp"
+#include "local/formula/end_formulas.hpp"
 
 namespace weft {
 
@@ -25,6 +27,17 @@ struct Problem {
   bool is_redistribution = false;
   /// Checked.
   std::optional<double> tolerance{};
+  /// Of a transform's input, or none.
+  Shape ghosts{};
+  std::shared_ptr<const EndFormulas> formulas{};
+
+  /// The rest is for redistributions. The orders are as in Redistribution.
+  std::vector<int> input_order{};
+  std::vector<int> output_order{};
+  /// As in Pipeline, for the adjoint. It is 0 if the output boxes tile the array.
+  Index summing_rounds = 0;
+  /// Only the ghost cells around the input boxes move.
+  std::optional<HaloDesign> halo{};
 
   [[nodiscard]] const Shape& input_shape() const {
     return filter ? filter->filtering.shape : transform.shape;

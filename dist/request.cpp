@@ -15,15 +15,21 @@ namespace weft {
 Request request_for(const Transform& transform, const Options& options) {
   if (options.output_box && options.output_like_input)
     fail<UsageError>("The options give an output box and ask for the input's. Choose one.");
-  return {{.transform = checked(transform),
-           .placement = options.placement,
-           .output_like_input = options.output_like_input,
-           .whole_axes = checked_axes(options.whole_axes, transform.shape),
-           .tolerance = checked_tolerance(options.tolerance, transform.element)},
-          terms_of(options),
-          options.grid,
-          options.transport,
-          options.tune};
+  const Transform complete = checked(transform);
+  Request request{{.transform = complete,
+                   .placement = options.placement,
+                   .output_like_input = options.output_like_input,
+                   .whole_axes = checked_axes(options.whole_axes, transform.shape),
+                   .tolerance = checked_tolerance(options.tolerance, transform.element),
+                   .ghosts = checked_ghosts(options.ghosts, transform.shape, options.placement,
+                                            options.residence, options.mode),
+                   .formulas = checked_formulas(options.formulas, complete)},
+                  terms_of(options),
+                  options.grid,
+                  options.transport,
+                  options.tune};
+  if (!request.problem.ghosts.empty()) request.terms.mode = Mode::fast;
+  return request;
 }
 
 std::vector<Box> gather_boxes(const Communicator& world, const Box& mine, const Shape& shape,
@@ -61,6 +67,8 @@ std::string summary_of(const Request& request) {
   if (request.transport) text += fmt::format(", transport {}", name_of(*request.transport));
   if (problem.output_like_input) text += ", output like input";
   if (problem.tolerance) text += fmt::format(", tolerance {}", *problem.tolerance);
+  if (!problem.ghosts.empty()) text += fmt::format(", {} ghost cells", format_shape(problem.ghosts));
+  if (problem.formulas) text += ", formulas " + problem.formulas->summary;
   if (request.tune) text += ", tuning";
   if (request.terms.residence == Residence::host) text += ", host arrays";
   if (request.terms.mode) text += fmt::format(", mode {}", name_of(*request.terms.mode));

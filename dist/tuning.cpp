@@ -34,6 +34,8 @@ std::string subject_of(const Device& device, const Request& request, const Topol
   }
   if (!problem.whole_axes.empty()) layout += fmt::format(" whole {}", fmt::join(problem.whole_axes, ","));
   if (problem.tolerance) layout += fmt::format(" tolerance {}", *problem.tolerance);
+  if (!problem.ghosts.empty()) layout += " ghosts " + format_shape(problem.ghosts);
+  if (problem.formulas) layout += " formulas " + problem.formulas->summary;
   return fmt::format("{} {} {}; {} ranks; {} {}; grid {}; transport {}; nodes and boxes {}",
                      problem.filter ? describe(*problem.filter) : describe(problem.transform),
                      name_of(problem.transform.element), name_of(problem.placement), topology.ranks(),
@@ -186,7 +188,11 @@ detail::JobHandle tuned(const Device& device, CallOrder* order, const Communicat
 
 detail::JobHandle start_job(const Device& device, MPI_Comm comm, const Communicator& world,
                             const Request& request) {
-  const std::shared_ptr<CallOrder> order = CallOrder::of(comm);
+  return start_job(device, CallOrder::of(comm), world, request);
+}
+
+detail::JobHandle start_job(const Device& device, const std::shared_ptr<CallOrder>& order,
+                            const Communicator& world, const Request& request) {
   detail::JobHandle job = detail::Job::start(device, order.get(), world, request);
   if (request.tune && job->graph().mode != Mode::streamed)
     job = tuned(device, order.get(), world, request, std::move(job));

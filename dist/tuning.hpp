@@ -8,5 +8,8 @@ namespace weft {
 /// `tune`, it is the one that was fastest when the candidates were timed, now or by an earlier run.
 detail::JobHandle start_job(const Device& device, MPI_Comm comm, const Communicator& world,
                             const Request& request);
+/// The same with that communicator's order of calls.
+detail::JobHandle start_job(const Device& device, const std::shared_ptr<CallOrder>& order,
+                            const Communicator& world, const Request& request);
 
 }  // namespace weft

@@ -4,6 +4,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/element.hpp"
+#include "dist/pencils.hpp"
 #include "dist/pipeline_builder.hpp"
 #include "local/filter/passes.hpp"
 #include "local/planner/pass_order.hpp"
@@ -36,6 +37,24 @@ std::vector<Visit> visits_of(const Decomposition& decomposition, bool goes_back)
   for (std::size_t stage = 0; stage < decomposition.stages.size(); ++stage) visits.push_back({stage, true});
   while (goes_back && visits.back().stage > 0) visits.push_back({visits.back().stage - 1, false});
   return visits;
+}
+
+// A formula that reads other arrays must run on the caller's box. Any other needs only its positions, and
+// joins the first or the last pass wherever that is.
+void add_formulas(Pipeline& pipeline, const PipelineTerms& terms, Direction direction, const Endpoint& from,
+                  const Endpoint& to) {
+  const auto add = [&](const std::optional<EndFormula>& formula, const Endpoint& end, auto stage,
+                       const auto& add_to) {
+    if (!formula) return;
+    const bool reads_others =
+        std::ranges::any_of(formula->statements.reads, [](const Read& read) { return read.array > 0; });
+    const bool is_in_pencils = end.reshapes && !reads_others && !std::next(stage)->passes.empty();
+    add_to(std::next(stage, is_in_pencils ? 1 : 0)->passes, *formula,
+           (is_in_pencils ? end.pencils : end.callers)(terms.rank), terms.mode == Mode::fast);
+  };
+  const EndFormulas& formulas = *terms.problem.formulas;
+  add(formulas.loads.at(index_of(direction)), from, pipeline.stages.begin(), add_on_load);
+  add(formulas.stores.at(index_of(direction)), to, pipeline.stages.rbegin(), add_on_store);
 }
 
 // Only transposes can go in rounds in place, so outside the fast mode they, and no copy of boxes, lead back
@@ -94,11 +113,14 @@ Pipeline transform_pipeline(const PipelineTerms& terms, Direction direction) {
   }
   if (to.reshapes) builder.reshape(to.shape, to.pencils, to.callers);
 
-  Pipeline pipeline = builder.finish();
+  const Signature signature = signature_of(problem, decomposition, rank);
+  Pipeline& pipeline = builder.pipeline();
   const auto scaling = std::find_if(pipeline.stages.rbegin(), pipeline.stages.rend(),
                                     [](const Stage& stage) { return !stage.passes.empty(); });
-  if (scaling != pipeline.stages.rend()) scaling->passes.back().scale = scale_of(transform, direction);
-  return pipeline;
+  if (scaling != pipeline.stages.rend()) set_scale(scaling->passes.back(), transform, direction);
+  if (problem.formulas) add_formulas(pipeline, terms, direction, from, to);
+  builder.set_ends(signature.source(direction).addressing(), signature.target(direction).addressing());
+  return builder.finish();
 }
 
 // From the caller's boxes to the last stage's pencils, and back by the same way.
@@ -138,12 +160,29 @@ Pipeline filter_pipeline(const PipelineTerms& terms, const FilterPasses& passes)
   return builder.finish();
 }
 
-Pipeline redistribution_pipeline(const PipelineTerms& terms) {
+// Between pencils, the passes of a transpose are copies, which overlap it.
+Pipeline redistribution_pipeline(const PipelineTerms& terms, const Signature& signature,
+                                 Direction direction) {
   const Problem& problem = terms.problem;
-  PipelineBuilder builder(terms, problem.input_boxes[terms.rank], problem.transform.element);
-  builder.reshape(
-      problem.transform.shape, [&](int r) { return problem.input_boxes[r]; },
-      [&](int r) { return problem.output_boxes[r]; });
+  const bool forward = direction == Direction::forward;
+  const std::vector<Box>& sources = forward ? problem.input_boxes : problem.output_boxes;
+  const std::vector<Box>& targets = forward ? problem.output_boxes : problem.input_boxes;
+  const BoxOf before = [&](int r) { return sources[r]; };
+  const BoxOf after = [&](int r) { return targets[r]; };
+  const Index summing_rounds = forward ? 0 : problem.summing_rounds;
+  PipelineBuilder builder(terms, sources[terms.rank], problem.transform.element);
+  if (summing_rounds > 0) builder.send_exact_values();
+  const std::optional<AxisSwap> axis_swap = transpose_between(sources, targets, terms.rank);
+  const bool is_plain = !problem.tolerance && std::ranges::is_sorted(problem.input_order) &&
+                        std::ranges::is_sorted(problem.output_order);
+  if (axis_swap && is_plain && terms.mode == Mode::fast) {
+    builder.transpose(problem.transform.shape, *axis_swap, before, after);
+  } else {
+    builder.reshape(problem.transform.shape, before, after,
+                    axis_swap ? std::optional(axis_swap->group) : std::nullopt);
+  }
+  builder.set_ends(signature.source(direction).addressing(), signature.target(direction).addressing());
+  builder.pipeline().summing_rounds = summing_rounds;
   return builder.finish();
 }
 
@@ -164,13 +203,15 @@ Signature signature_of(const Problem& problem, const Decomposition& decompositio
                           ? input
                           : Form{output_box(problem, decomposition, rank).shape, output_element(transform)};
   return {.placement = problem.placement,
-          .input = operand_of(input, {}, "input"),
-          .output = operand_of(output, {}, "output"),
+          .input = problem.ghosts.empty() ? permuted_operand(input, problem.input_order, "source")
+                                          : padded_operand(input, problem.ghosts),
+          .output = permuted_operand(output, problem.output_order, "target"),
           .needs_complex_alignment = is_complex(output_element(transform))};
 }
 
 Workload workload_of(const Problem& problem, const Decomposition& decomposition, const Topology& topology,
                      int rank, const Limits& limits, Mode mode) {
+  if (problem.halo) return halo_workload(*problem.halo, problem.input_boxes, rank, topology.peer_group_of);
   Workload workload{.signature = signature_of(problem, decomposition, rank),
                     .input_box = input_box(problem, decomposition, rank),
                     .output_box = output_box(problem, decomposition, rank),
@@ -180,16 +221,22 @@ Workload workload_of(const Problem& problem, const Decomposition& decomposition,
   if (problem.is_redistribution) {
     workload.title = describe(problem.transform) + " redistribution";
     workload.share = workload.signature.capacity();
-    workload.pipelines = {redistribution_pipeline(terms)};
+    workload.calls = {"run", "adjoint"};
+    for (const Direction direction : kDirections)
+      workload.pipelines.push_back(redistribution_pipeline(terms, workload.signature, direction));
   } else if (const auto& design = problem.filter) {
     workload.title = describe(*design);
     workload.calls = kFilterCalls;
     workload.output_box = without_batches(*design, workload.output_box);
-    workload.multiplier_bytes = design->multiplier_bytes(workload.output_box);
+    workload.further_array_bytes = design->multiplier_bytes(workload.output_box);
     for (const Direction direction : {kApply, kAdjoint})
       workload.pipelines.push_back(filter_pipeline(terms, {*design, direction, limits, mode}));
   } else {
-    workload.title = describe(problem.transform) + " transform";
+    workload.title =
+        describe(problem.transform) + (problem.formulas ? " transform with formulas" : " transform");
+    workload.formulas = problem.formulas;
+    if (problem.formulas)
+      workload.further_array_bytes = problem.formulas->bytes(workload.input_box, workload.output_box);
     for (const Direction direction : kDirections)
       workload.pipelines.push_back(transform_pipeline(terms, direction));
     workload.most_workspace = most_fast_workspace(decomposition, workload.pipelines.front(),

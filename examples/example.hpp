@@ -10,6 +10,13 @@ namespace example {
 
 using weft::Index;
 
+/// Of MPI_COMM_WORLD, on which a failure of MPI ends the program.
+inline int rank() {
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  return rank;
+}
+
 /// A rank's part of a function of the global coordinates, on the device.
 template <class Function>
 weft::Array<float> sample(const weft::Device& gpu, const weft::Box& box, Function function) {
@@ -29,16 +36,13 @@ weft::Array<float> sample(const weft::Device& gpu, const weft::Box& box, Functio
 template <class Solve>
 int run(std::string_view what, double tolerance, Solve solve) {
   int threading = 0;
-  int rank = 0;
-  if (MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &threading) != MPI_SUCCESS ||
-      MPI_Comm_rank(MPI_COMM_WORLD, &rank) != MPI_SUCCESS)
-    return 1;
+  if (MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &threading) != MPI_SUCCESS) return 1;
   bool is_right = false;
   try {
     const double error = solve(weft::device_for_rank(MPI_COMM_WORLD));
     is_right = error <= tolerance;
-    if (rank == 0) std::cout << what << " is off by " << error << ", and may be by " << tolerance << ".\n";
-  } catch (const weft::Error& error) {
+    if (rank() == 0) std::cout << what << " is off by " << error << ", and may be by " << tolerance << ".\n";
+  } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
     MPI_Abort(MPI_COMM_WORLD, 1);
   }

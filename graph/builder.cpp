@@ -2,9 +2,37 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include "core/box.hpp"
+#include "core/element.hpp"
 #include "core/text.hpp"
 
 namespace weft {
+
+namespace {
+
+CopyKind kind_for(const Exchange& exchange, std::span<const Holder> holders, bool unpacks) {
+  const bool transposes = !exchange.wire && !holders.empty() && !holders.front().strides.empty() &&
+                          holders.front().strides.back() != 1;
+  return {exchange.element, exchange.wire, unpacks, transposes ? CopyAction::transpose : CopyAction::assign};
+}
+
+// Of the parts that two pieces have in one array. Each part is the box of the piece's source.
+bool meet(const BoxPiece& a, const BoxPiece& b) {
+  for (std::size_t axis = 0; axis < a.to.box.shape.size(); ++axis) {
+    const Index distance =
+        (a.from.box.start[axis] - a.to.box.start[axis]) - (b.from.box.start[axis] - b.to.box.start[axis]);
+    if (distance >= b.from.box.shape[axis] || -distance >= a.from.box.shape[axis]) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Holder holder_of(const Box& box, const Addressing& addressing, Element element) {
+  if (addressing == dense(box.shape)) return {box};
+  return {box, addressing.offset * bytes_of(element), addressing.strides};
+}
 
 GraphBuilder::GraphBuilder(Graph& graph, Direction direction, const Limits& limits)
     : graph_(graph), call_(graph.calls.at(index_of(direction))), direction_(direction), limits_(limits) {}
@@ -73,15 +101,40 @@ void GraphBuilder::add_pack(const PlacedExchange& placed, BufferId array, std::s
   const Exchange& exchange = graph_.exchanges[placed.exchange];
   if (exchange.stores_into_peers()) await_peers(placed);
   const SegmentCopies segments{placed.exchange, true, {holders.begin(), holders.end()}};
-  const CopyKind kind{exchange.element, exchange.wire};
+  const CopyKind kind = kind_for(exchange, holders, false);
   add({Copy{add(BoxCopies{kind, segments})}, {array}, {placed.send}, packing_lane()});
 }
 
 void GraphBuilder::add_unpack(const PlacedExchange& placed, BufferId array, std::span<const Holder> holders) {
   const Exchange& exchange = graph_.exchanges[placed.exchange];
   const SegmentCopies segments{placed.exchange, false, {holders.begin(), holders.end()}};
-  const CopyKind kind{exchange.element, exchange.wire, true};
+  const CopyKind kind = kind_for(exchange, holders, true);
   add({Copy{add(BoxCopies{kind, segments})}, {placed.receive}, {array}, packing_lane()});
+}
+
+void GraphBuilder::add_sums(Element element, BufferId from, const std::vector<BoxPiece>& pieces) {
+  std::vector<std::vector<BoxPiece>> launches;
+  for (const BoxPiece& piece : pieces) {
+    const auto has_room = [&](const std::vector<BoxPiece>& launch) {
+      return std::ranges::none_of(launch, [&](const BoxPiece& other) { return meet(piece, other); });
+    };
+    const auto found = std::ranges::find_if(launches, has_room);
+    (found != launches.end() ? *found : launches.emplace_back()).push_back(piece);
+  }
+  for (std::vector<BoxPiece>& launch : launches)
+    add({Copy{add(BoxCopies{{.element = element, .action = CopyAction::add}, std::move(launch)})},
+         {from},
+         {BufferId::target}});
+}
+
+void GraphBuilder::add_clearing(Element element, std::vector<BoxPiece> pieces) {
+  for (BoxPiece& piece : pieces) {
+    const Box part = intersection(piece.from.box, piece.to.box);
+    piece.from = {part, 0, Shape(part.shape.size(), 0)};
+  }
+  add({Copy{add(BoxCopies{{.element = element, .action = CopyAction::clear}, std::move(pieces)})},
+       {BufferId::target},
+       {BufferId::target}});
 }
 
 void GraphBuilder::await_peers(const PlacedExchange& placed) {

@@ -9,6 +9,7 @@
 
 #if WEFTFFT_WITH_CUDA && __has_include(<nvtx3/nvToolsExt.h>)
 #include <nvtx3/nvToolsExt.h>
+#include <tuple>
 #define WEFT_NVTX(call) call
 #else
 #define WEFT_NVTX(call) static_cast<void>(0)
@@ -102,7 +103,8 @@ void Executor::copy_rows(const Task& task, const BoxCopies& copies, const Call& 
     for_each_rows(array, leaves_array ? piece : piece.flipped(), bytes_of(copies.kind.element), copy);
 }
 
-void Executor::run(const Task& task, const Call& call) const {
+void Executor::run(const Task& task, const Call& call, bool is_early) const {
+  if (std::holds_alternative<Evaluate>(task.action)) return runner_.evaluate(call);
   const Store from = store_at(task.from, call);
   const Store to = store_at(task.to, call);
   if (const auto* launch = std::get_if<Launch>(&task.action)) {
@@ -110,7 +112,7 @@ void Executor::run(const Task& task, const Call& call) const {
     return runner_.run(*launch, {from.start, to.start, places}, call);
   }
   const auto* copy = std::get_if<Copy>(&task.action);
-  if (copy == nullptr) return transport_->run(task, from, to, call.stream);
+  if (copy == nullptr) return transport_->run(task, from, to, call.stream, is_early);
   if (task.lane == Lane::compute) return copy_kernels_[copy->boxes].run(call.stream, from, to);
   copy_rows(task, graph_.copies[copy->boxes], call);
 }
@@ -122,26 +124,52 @@ void Executor::drain(const Call& call) const {
            [&] { driver_.finish(download_->stream()); });
 }
 
-void Executor::run(const Call& call, std::span<const std::unique_ptr<Event>> marks) const {
-  const std::vector<std::span<const Task>>& stretches = stretches_.at(index_of(call.direction));
+void Executor::run(const Call& call, Interval tasks, bool is_early,
+                   std::span<const std::unique_ptr<Event>> marks) const {
+  const CallGraph& graph = graph_.call(call.direction);
   const std::vector<Event*>& ends = ends_.at(index_of(call.direction));
-  std::size_t next = 0;
-  const auto queue = [&](std::span<const Task> tasks) {
-    for (const Task& task : tasks) {
+  const auto queue = [&](Index first, Index end) {
+    for (Index i = first; i < end; ++i) {
+      const Task& task = graph.tasks[i];
       const Stream stream = stream_of(task.lane, call);
       if (task.after) ends[*task.after]->hold(stream);
-      run(task, call);
-      if (Event* const end = ends[next++]) end->record(stream);
+      run(task, call, is_early);
+      if (ends[i] != nullptr) ends[i]->record(stream);
     }
   };
+  const std::vector<std::span<const Task>>& stretches = stretches_.at(index_of(call.direction));
+  for (std::size_t i = 0; i < stretches.size(); ++i) {
+    const Index start = stretches[i].data() - graph.tasks.data();
+    const Index first = std::max(start, tasks.first);
+    const Index end = std::min(start + std::ssize(stretches[i]), tasks.end());
+    if (first >= end) continue;
+    WEFT_NVTX(nvtxRangePushA(graph.phases[stretches[i].front().phase].name.c_str()));
+    run_each([&] { queue(first, end); }, [&] { drain(call); }, [] { WEFT_NVTX(nvtxRangePop()); });
+    if (!marks.empty()) marks[i + 1]->record(call.stream);
+  }
+}
+
+void Executor::run(const Call& call, std::span<const std::unique_ptr<Event>> marks) const {
+  const CallGraph& graph = graph_.call(call.direction);
+  const auto early = static_cast<Index>(graph.early_tasks);
+  const auto late = static_cast<Index>(graph.late_tasks);
+  const Index all = std::ssize(graph.tasks);
   runner_.call(call.stream, [&] {
     drain(call);
     if (!marks.empty()) marks.front()->record(call.stream);
-    for (std::size_t i = 0; i < stretches.size(); ++i) {
-      WEFT_NVTX(nvtxRangePushA(graph_.call(call.direction).phases[stretches[i].front().phase].name.c_str()));
-      run_each([&] { queue(stretches[i]); }, [&] { drain(call); }, [] { WEFT_NVTX(nvtxRangePop()); });
-      if (!marks.empty()) marks[i + 1]->record(call.stream);
+    Call field = call;
+    Call next = call;
+    Index done = 0;
+    for (const auto& arrays : call.later_fields) {
+      std::tie(next.source, next.target) = arrays;
+      run(field, {done, all - late - done}, false, {});
+      run(next, {0, early}, true, {});
+      run(field, {all - late, late}, false, {});
+      if (transport_ != nullptr) transport_->end_call(call.stream);
+      std::tie(field.source, field.target) = arrays;
+      done = early;
     }
+    run(field, {done, all - done}, false, marks);
     if (transport_ != nullptr) transport_->end_call(call.stream);
   });
 }

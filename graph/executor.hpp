@@ -16,13 +16,14 @@ class TransportBackend {
 
   /// Where each of an exchange's sends is stored, in bytes from the start of the send buffer.
   [[nodiscard]] virtual std::vector<Bytes> places(std::size_t exchange) const = 0;
-  /// The task is neither a Launch nor a Copy.
-  virtual void run(const Task& task, const Store& from, const Store& to, Stream stream) = 0;
-  /// After a call's last task.
+  /// The task is one of an exchange. An early one belongs to the field after the present one.
+  virtual void run(const Task& task, const Store& from, const Store& to, Stream stream, bool is_early) = 0;
+  /// After the last task of each field.
   virtual void end_call(Stream stream) = 0;
 };
 
-inline constexpr std::string_view kClosed = "The plan or filter has been closed, and takes no more calls.";
+inline constexpr std::string_view kClosed =
+    "The plan, filter or halo has been closed, and takes no more calls.";
 
 /// The kernels of a graph's passes and copies.
 KernelTexts kernels_of(const Device& device, const Graph& graph);
@@ -46,7 +47,10 @@ class Executor {
   void assign_events(Direction direction);
   [[nodiscard]] Stream stream_of(Lane lane, const Call& call) const;
   [[nodiscard]] Store store_at(Place place, const Call& call) const;
-  void run(const Task& task, const Call& call) const;
+  void run(const Task& task, const Call& call, bool is_early) const;
+  /// Queues some of one field's tasks.
+  void run(const Call& call, Interval tasks, bool is_early,
+           std::span<const std::unique_ptr<Event>> marks) const;
   void copy_rows(const Task& task, const BoxCopies& copies, const Call& call) const;
   /// For host arrays, waits until all lanes are idle.
   void drain(const Call& call) const;

@@ -10,6 +10,7 @@
 
 #include "device/box_copy.hpp"
 #include "device/box_piece.hpp"
+#include "local/formula/end_formulas.hpp"
 #include "local/planner/layout.hpp"
 #include "local/planner/resources.hpp"
 #include "transpose/exchange.hpp"
@@ -21,6 +22,9 @@ struct Copy {
   /// A position in Graph::copies.
   std::size_t boxes = 0;
 };
+
+/// Runs the pointwise kernel of the resources.
+struct Evaluate {};
 
 /// Starts one chunk of every segment: as a message, as a copy, or by telling a peer that it has been stored.
 struct Send {
@@ -55,7 +59,7 @@ struct Place {
 };
 
 struct Task {
-  std::variant<Launch, Copy, Send, Receive, ClearToSend, AwaitClearToSend> action;
+  std::variant<Launch, Copy, Evaluate, Send, Receive, ClearToSend, AwaitClearToSend> action;
   /// What the task reads and what it writes.
   Place from{};
   Place to{};
@@ -83,6 +87,10 @@ struct CallGraph {
   std::string_view name{};
   std::vector<Task> tasks{};
   std::vector<Phase> phases{};
+  /// In a call with several fields, so many of a field's first tasks come before so many of the last tasks of
+  /// the field before. The link then stays busy between them.
+  std::size_t early_tasks = 0;
+  std::size_t late_tasks = 0;
 
   /// The tasks as stretches that each belong to one phase.
   [[nodiscard]] std::vector<std::span<const Task>> stretches() const;
@@ -102,7 +110,7 @@ struct BoxCopies {
   std::variant<std::vector<BoxPiece>, SegmentCopies> what{};
 };
 
-/// All that one rank does and needs for a plan, a filter or a redistribution, as data.
+/// All that one rank does and needs for one of the public classes, as data.
 struct Graph {
   /// "512x512x512 r2c f32 transform"
   std::string title{};
@@ -119,6 +127,8 @@ struct Graph {
   /// The next call's exchanges whose receive buffers are free as soon as a call ends.
   int cleared_at_end = 0;
   MemoryUse memory{};
+  /// Null unless a transform has formulas.
+  std::shared_ptr<const EndFormulas> formulas{};
 
   [[nodiscard]] const CallGraph& call(Direction direction) const { return calls.at(index_of(direction)); }
   [[nodiscard]] std::size_t piece_count(const BoxCopies& boxes) const;

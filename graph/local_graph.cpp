@@ -27,8 +27,12 @@ Signature signature_of(const Transform& transform, const LocalOptions& options) 
     padded.back() *= 2;
     input_layout.strides = dense_strides(padded);
   }
+  const Shape ghosts =
+      checked_ghosts(options.ghosts, transform.shape, options.placement, options.residence, options.mode);
+  if (!ghosts.empty() && input_layout != Layout{})
+    fail<UsageError>("The options give ghost cells and an input layout. Choose one.");
   return {.placement = options.placement,
-          .input = operand_of(input, input_layout, "input"),
+          .input = ghosts.empty() ? operand_of(input, input_layout, "input") : padded_operand(input, ghosts),
           .output = operand_of(output, output_layout, "output"),
           .needs_complex_alignment = in_place && is_complex(output.element)};
 }
@@ -50,7 +54,8 @@ void add_pipeline(Workload& workload, Direction direction, std::vector<Pass> pas
 Graph fastest_graph(const std::function<Workload(Mode)>& workload_for, std::vector<Candidate> candidates,
                     const Budget& budget, const Limits& limits, std::string_view advice = {}) {
   const Workload plain = workload_for(Mode::fast);
-  const bool has_passes = !plain.pipelines.front().stages.front().passes.empty();
+  const std::vector<Stage>& stages = plain.pipelines.front().stages;
+  const bool has_passes = !stages.empty() && !stages.front().passes.empty();
   const Outline outline{.input = plain.signature.input.bytes(),
                         .output = plain.signature.output.bytes(),
                         .smallest_box = has_passes ? plain.signature.input.form.bytes() : 0,
@@ -98,13 +103,23 @@ Graph transform_graph(const Transform& transform, const LocalOptions& options, c
   const Transform complete = checked(transform);
   const Signature signature = signature_of(complete, options);
   const std::vector<int> axes = axes_between(0, static_cast<int>(complete.shape.size()));
+  const std::shared_ptr<const EndFormulas> formulas = checked_formulas(options.formulas, complete);
   const auto workload_in = [&](bool is_whole) {
-    Workload workload = workload_of(describe(complete) + " transform", signature);
+    Workload workload =
+        workload_of(describe(complete) + (formulas ? " transform with formulas" : " transform"), signature);
+    workload.formulas = formulas;
+    if (formulas) workload.further_array_bytes = formulas->bytes(workload.input_box, workload.output_box);
     for (const Direction direction : kDirections) {
       const Form& form = signature.source(direction).form;
       std::vector<Pass> passes = is_whole ? fastest_passes(complete, direction, axes, form, limits)
                                           : passes_along(complete, direction, axes, form);
-      if (!passes.empty()) passes.back().scale = scale_of(complete, direction);
+      if (!passes.empty()) set_scale(passes.back(), complete, direction);
+      if (formulas) {
+        if (const auto& load = formulas->loads.at(index_of(direction)))
+          add_on_load(passes, *load, load->domain.box, is_whole);
+        if (const auto& store = formulas->stores.at(index_of(direction)))
+          add_on_store(passes, *store, store->domain.box, is_whole);
+      }
       add_pipeline(workload, direction, std::move(passes));
     }
     return workload;
@@ -128,12 +143,17 @@ Graph filter_graph(const FilterDesign& design, Placement placement, const Budget
     Workload workload = workload_of(describe(design), {placement, operand, operand});
     workload.calls = kFilterCalls;
     workload.output_box = whole(design.response.shape);
-    workload.multiplier_bytes = design.multiplier_bytes(workload.output_box);
+    workload.further_array_bytes = design.multiplier_bytes(workload.output_box);
     for (const Direction direction : {kApply, kAdjoint})
       add_pipeline(workload, direction, FilterPasses(design, direction, limits, mode).around(axes, form));
     return workload;
   };
   return fastest_graph(workload_for, candidates_for(budget.terms), budget, limits);
+}
+
+Graph halo_graph(const HaloDesign& design, const Budget& budget, const Limits& limits) {
+  const Workload workload = halo_workload(design, {whole(design.shape)}, 0, {0});
+  return fastest_graph([&](Mode) { return workload; }, candidates_for(budget.terms), budget, limits);
 }
 
 LocalJob::LocalJob(const Device& device, Graph chosen, const std::optional<Workspace>& workspace,
@@ -152,7 +172,7 @@ void LocalJob::run(const Call& call) const {
   executor_->run(call);
 }
 
-void LocalJob::synchronize(Timeout timeout) const {
+void LocalJob::synchronize(Timeout timeout) {
   check_open();
   runner_->synchronize(timeout);
 }

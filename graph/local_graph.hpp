@@ -4,9 +4,10 @@
 
 #include "graph/budget.hpp"
 #include "graph/executor.hpp"
+#include "graph/ranks.hpp"
 #include "local/filter/design.hpp"
 
-// Transforms and filters on one device.
+// Transforms, filters and halos on one device.
 namespace weft {
 
 /// These return the fastest graph that fits the budget. They throw UsageError for what cannot be done, and
@@ -15,20 +16,23 @@ Graph transform_graph(const Transform& transform, const LocalOptions& options, c
                       Bytes device_free, const HostAllowance& host = {kMaxElements});
 Graph filter_graph(const FilterDesign& design, Placement placement, const Budget& budget,
                    const Limits& limits);
+Graph halo_graph(const HaloDesign& design, const Budget& budget, const Limits& limits);
 
 /// A graph with no exchanges, compiled and allocated.
-class LocalJob {
+class LocalJob final : public Runnable {
  public:
   /// The note ends its report.
   LocalJob(const Device& device, Graph chosen, const std::optional<Workspace>& workspace,
            std::string note = {});
 
-  [[nodiscard]] const Graph& graph() const { return graph_; }
-  [[nodiscard]] std::string report() const { return describe(graph_) + note_; }
+  [[nodiscard]] const Graph& graph() const override { return graph_; }
+  [[nodiscard]] std::string report() const override { return describe(graph_) + note_; }
+  [[nodiscard]] Address workspace() const { return runner_->address(BufferId::workspace); }
   void run(const Call& call) const;
-  void synchronize(Timeout timeout) const;
+  void call_with(Direction /*direction*/, const std::function<Call()>& check) override { run(check()); }
+  void synchronize(Timeout timeout) override;
   /// Waits for the last call, and frees all but the graph.
-  void close();
+  void close() override;
 
  private:
   void check_open() const;

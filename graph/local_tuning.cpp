@@ -38,7 +38,7 @@ std::optional<std::string> time_tilings(const Device& device, const LocalRequest
       if (graph.mode != mode || !timed.insert(describe(graph)).second ||
           !leaves_room_for_arrays(graph, request.terms))
         return;
-      const LocalJob job(device, std::move(graph), request.workspace);
+      LocalJob job(device, std::move(graph), request.workspace);
       TrialArrays arrays(device, job.graph(), request.filter);
       seconds = best_time([&] {
         const Stopwatch watch;

@@ -10,6 +10,8 @@
 #include "core/element.hpp"
 #include "device/box_copy.hpp"
 #include "graph/clearances.hpp"
+#include "graph/fields.hpp"
+#include "graph/halo_exchange.hpp"
 #include "graph/overlap.hpp"
 #include "graph/rounds.hpp"
 
@@ -82,7 +84,8 @@ PlacedExchange add_stage(GraphBuilder& builder, const Stage& stage, const Placed
   if (stage.packs) {
     builder.begin({"copy into segments",
                    reshape.before.size() * bytes_of(exchange.element) + total_bytes(exchange.sends)});
-    builder.add_pack(placed, buffers.before_packing, std::array{Holder{reshape.before}});
+    builder.add_pack(placed, buffers.before_packing,
+                     std::array{holder_of(reshape.before, stage.end, exchange.element)});
   }
 
   const int chunks = exchange.chunks.count;
@@ -113,7 +116,9 @@ void add_whole_boxes(GraphBuilder& builder, const Pipeline& pipeline, const Arra
     if (!pipeline.stages[i + 1].unpacks) continue;
     builder.begin({"copy out of segments", total_bytes(reshape.exchange.receives) +
                                                reshape.after.size() * bytes_of(reshape.exchange.element)});
-    builder.add_unpack(placed, next.after_unpacking, std::array{Holder{reshape.after}});
+    builder.add_unpack(
+        placed, next.after_unpacking,
+        std::array{holder_of(reshape.after, pipeline.stages[i + 1].start, reshape.exchange.element)});
   }
   const ChunkEnds ends = chunk_ends(before, nullptr);
   for (const std::size_t pass : plan_passes(builder, buffer_plan.stages.back().passes, ends))
@@ -139,12 +144,16 @@ Graph with_tasks(const Workload& workload, const Limits& limits, const Candidate
   for (std::size_t i = 0; i < workload.pipelines.size(); ++i) {
     graph.calls.at(i).name = workload.calls.at(i);
     GraphBuilder builder(graph, kDirections.at(i), candidate.adapt(limits, workload.share));
-    if (candidate.mode != Mode::fast) {
+    if (const std::optional<HaloExchange>& halo = workload.pipelines[i].halo) {
+      add_halo_exchange(builder, *halo);
+      continue;
+    }
+    if (candidate.mode != Mode::fast || workload.pipelines[i].summing_rounds > 0) {
       add_rounds(builder, workload.pipelines[i], candidate, workload.share);
       continue;
     }
     ArrayConstraints constraints = graph.signature.constraints(builder.direction());
-    constraints.may_overflow = rules.may_overflow;
+    constraints.may_overflow = rules.may_overflow && !graph.signature.target(builder.direction()).has_gaps();
     constraints.most_workspace = std::max(rules.most, rules.for_overlap);
     constraints.workspace_for_overlap = rules.for_overlap;
     add_whole_boxes(builder, workload.pipelines[i], constraints,
@@ -203,9 +212,11 @@ Bytes table_bytes(const Graph& graph) {
 Graph lower(const Workload& workload, const Limits& limits, const Candidate& candidate) {
   Graph graph = with_least_workspace(workload, limits, candidate);
   add_clearances(graph, candidate.shares_workspace);
+  let_fields_follow(graph);
+  graph.formulas = workload.formulas;
   MemoryUse& use = graph.memory = graph.resources.memory(limits);
   (graph.mode == Mode::streamed ? use.host_arrays : use.arrays) = graph.signature.array_bytes();
-  use.arrays += workload.multiplier_bytes;
+  use.arrays += workload.further_array_bytes;
   use.tables += table_bytes(graph);
   return graph;
 }

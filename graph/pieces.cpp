@@ -232,28 +232,28 @@ void PiecewisePlanner::in_strips(const Pass& pass) {
   const Cuts strips = cut_along(real.shape, {0, 2}, pieces_for(spectrum.bytes()));
   const Shape largest = strips.piece(whole(real.shape), 0).shape;
   const Side reals = side_of(real, {0, 2}, largest);
-  const Side halves{real.element, scaled({length * 2 * inner, 0, 1}, unit), [=](const Box& piece) {
-                      const Box part{{piece.start[0], 0, 0, piece.start[2]},
-                                     {piece.shape[0], length, 2, piece.shape[2]}};
-                      const Shape pitches{length * 2 * largest[2], 2 * largest[2], piece.shape[2], 1};
-                      return std::vector<BoxPiece>{{{whole({outer, length, 2, inner})}, {part, 0, pitches}}};
-                    }};
+  const Side halves{
+      real.element, scaled({length * 2 * inner, 0, 1}, unit), [=](const Box& piece) {
+        const Box part{{piece.start[0], 0, 0, piece.start[2]}, {piece.shape[0], length, 2, piece.shape[2]}};
+        const Shape pitches{length * 2 * largest[2], 2 * largest[2], piece.shape[2], 1};
+        return std::vector<BoxPiece>{{{whole({outer, length, 2, inner})}, {part, 0, pitches}}};
+      }};
 
   const Form rows{{outer * length, inner}, spectrum.element};
   const Cuts bands = cut_along(rows.shape, {0}, pieces_for(rows.bytes()));
   const Box band = bands.piece(whole(rows.shape), 0);
   const Side woven = side_of(rows, {0}, band.shape);
-  const Side unwoven{real.element, woven.steps, [=](const Box& piece) {
-                       std::vector<BoxPiece> copies;
-                       const Cuts columns{{1, 1, strips.parts[2]}};
-                       for (Index strip = 0; strip < columns.count(); ++strip) {
-                         const Box part =
-                             columns.piece({{piece.start[0], 0, 0}, {piece.shape[0], 2, inner}}, strip);
-                         copies.push_back({{whole({outer * length, 2, inner})},
-                                           {part, 2 * part.start[2] * unit, {2 * inner, part.shape[2], 1}}});
-                       }
-                       return copies;
-                     }};
+  const Side unwoven{
+      real.element, woven.steps, [=](const Box& piece) {
+        std::vector<BoxPiece> copies;
+        const Cuts columns{{1, 1, strips.parts[2]}};
+        for (Index strip = 0; strip < columns.count(); ++strip) {
+          const Box part = columns.piece({{piece.start[0], 0, 0}, {piece.shape[0], 2, inner}}, strip);
+          copies.push_back({{whole({outer * length, 2, inner})},
+                            {part, 2 * part.start[2] * unit, {2 * inner, part.shape[2], 1}}});
+        }
+        return copies;
+      }};
 
   const Work lines = work_of({&flat, 1}, {0, 2}, largest);
   const Work weave{"copy between strips and rows", 2 * rows.bytes(), {band.size() * 2 * unit}};
@@ -302,7 +302,7 @@ void PiecewisePlanner::reorder(const Box& box, Element element, int axis, const 
 }
 
 // Passes work on as many lines as the largest piece has, and the spare lines are dropped. Only a pass that
-// multiplies is planned for each shape, since its spare lines would read past the multiplier.
+// needs its positions is planned for each shape, since its spare lines would read past the caller's arrays.
 PiecewisePlanner::Pattern PiecewisePlanner::pattern_for(const Box& piece, const Work& work, const Side& from,
                                                         const Side& to) {
   std::vector<BoxPiece> scatter = to.copies(piece);
@@ -313,14 +313,14 @@ PiecewisePlanner::Pattern PiecewisePlanner::pattern_for(const Box& piece, const 
                   builder_.add(BoxCopies{scattering, std::move(scatter)}), work.passes};
   for (std::size_t& position : pattern.passes) {
     PlacedPass placed = resources_.passes[position].placed;
-    if (!placed.pass.response) continue;
+    if (!placed.pass.needs_positions()) continue;
     const Shape& largest = resources_.passes[work.passes.front()].placed.pass.source.shape;
     if (piece.shape == largest) continue;
     for (std::size_t axis = 0; axis < largest.size(); ++axis) {
       if (piece.shape[axis] < largest[axis])
         placed.pass.source.shape[axis] = placed.pass.target.shape[axis] = piece.shape[axis];
     }
-    placed.pass.response = response_within(placed.pass);
+    if (placed.pass.response) placed.pass.response = response_within(placed.pass);
     position = resources_.add_pass(placed, limits_);
   }
   return pattern;
@@ -365,7 +365,7 @@ void PiecewisePlanner::add(const Work& work, const Box& box, const Cuts& cuts, b
     std::optional<std::size_t> gather = across_lanes(last);
     for (const std::size_t pass : pattern.passes) {
       const PlacedPass& placed = resources_.passes[pass].placed;
-      last = builder_.add_launch({.pass = pass, .origin = placed.pass.response ? origin : Shape()},
+      last = builder_.add_launch({.pass = pass, .origin = placed.pass.needs_positions() ? origin : Shape()},
                                  in_slot(placed.from, number).offset, in_slot(placed.to, number).offset,
                                  std::exchange(gather, std::nullopt));
     }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/text.hpp"
+#include "local/formula/end_formulas.hpp"
 #include "local/planner/layout.hpp"
 #include "transpose/exchange.hpp"
 
@@ -31,10 +32,25 @@ struct Reshape {
   Shape largest_after{};
 };
 
+/// Moves pieces within the ranks' padded arrays, through the segments of an exchange.
+struct HaloExchange {
+  Exchange exchange{};
+  /// From the array to the send buffer, and from the receive buffer to the array.
+  std::vector<BoxPiece> packs{};
+  std::vector<BoxPiece> unpacks{};
+  /// What arrives is added, and what has left is cleared.
+  bool accumulates = false;
+};
+
 /// What one rank does in a call: stages of passes with a reshape between each two, before memory is assigned.
 struct Pipeline {
   std::vector<Stage> stages{};
   std::vector<Reshape> reshapes{};
+  /// In place of those.
+  std::optional<HaloExchange> halo{};
+  /// For one reshape whose segments may overlap at their receiver, or leave gaps: the target is their sum.
+  /// They may be larger than any box together, so they go in at least so many rounds.
+  Index summing_rounds = 0;
 };
 
 inline constexpr Bytes kUnlimited = std::numeric_limits<Bytes>::max();
@@ -51,12 +67,13 @@ struct Workload {
   std::array<std::string_view, 2> calls{name_of(Direction::forward), name_of(Direction::inverse)};
   /// The largest box that any rank holds on the way.
   Bytes share = 0;
-  /// A filter's multiplier, which the caller keeps on the device.
-  Bytes multiplier_bytes = 0;
+  /// A filter's multiplier or the formulas' arrays, which the caller keeps on the device.
+  Bytes further_array_bytes = 0;
   /// In the fast mode: whether an overflow buffer may stand in for a second workspace, and the workspace past
   /// which a second one is worth a copy pass.
   bool may_overflow = false;
   Bytes most_workspace = kUnlimited;
+  std::shared_ptr<const EndFormulas> formulas{};
 };
 
 }  // namespace weft

@@ -40,7 +40,7 @@ Bytes head_start(const std::vector<Exchange>& rounds) {
 }
 
 // The segments of all the rounds, one after another.
-std::vector<Holder> in_turn(const std::vector<Exchange>& rounds, std::vector<Segment> Exchange::* side,
+std::vector<Holder> in_turn(const std::vector<Exchange>& rounds, std::vector<Segment> Exchange::*side,
                             Bytes offset) {
   std::vector<Holder> holders;
   for (const Exchange& round : rounds) {
@@ -60,20 +60,28 @@ std::vector<Exchange> cut_exchange(const Exchange& exchange, const Cuts& cuts) {
 // Every choice here rests on rank 0's boxes, which are the largest, so that all ranks make the same.
 class RoundsBuilder {
  public:
-  RoundsBuilder(GraphBuilder& builder, Bytes piece_bytes, Element widest, Index rounds, bool overlaps)
+  RoundsBuilder(GraphBuilder& builder, Bytes piece_bytes, Element widest, Index rounds, bool overlaps,
+                bool sums)
       : builder_(builder),
         piecewise_(builder, piece_bytes, widest),
         rounds_in_workspace_(rounds),
-        may_overlap_(overlaps) {}
+        may_overlap_(overlaps),
+        sums_(sums) {}
 
   void transform(std::span<const Pass> passes) { piecewise_.transform(passes); }
   void finish() { piecewise_.place_overflow(); }
   [[nodiscard]] bool has_started() const { return piecewise_.buffer_id() == BufferId::target; }
 
-  void cross(const Reshape& reshape, Element element) {
+  /// The stages give the arrays' addressing, which is dense but for a redistribution's.
+  void cross(const Reshape& reshape, const Stage& before, const Stage& after) {
+    const Element element = after.form.element;
     // So that the link need not wait for the copies, two rounds of half the size are then under way.
     rounds_ = rounds_in_workspace_ * (may_overlap_ && reshape.exchange.needs_messages ? 2 : 1);
-    if (!has_started() || !reshape.axis_swap) return side_by_side(reshape, element);
+    if (!has_started() || !reshape.axis_swap) {
+      return side_by_side(
+          reshape, before.packs ? holder_of(reshape.before, before.end, element) : Holder{reshape.before},
+          after.unpacks ? holder_of(reshape.after, after.start, element) : Holder{reshape.after});
+    }
 
     const int outer = std::min(reshape.axis_swap->joined, reshape.axis_swap->cut);
     const int inner = std::max(reshape.axis_swap->joined, reshape.axis_swap->cut);
@@ -98,7 +106,8 @@ class RoundsBuilder {
   // Nothing is overwritten, so each segment can be cut as suits it. Boxes of any shape leave no memory free
   // until all of one has left, so one that is in the target already moves out of the way, into the overflow
   // buffer.
-  void side_by_side(const Reshape& reshape, Element element) {
+  void side_by_side(const Reshape& reshape, Holder source, const Holder& target) {
+    const Element element = reshape.exchange.element;
     const auto part = [&](const Box& box, Index round) {
       const Cuts cuts = cut_along(box.shape, axes_between(0, axis_count(box.shape)), rounds_);
       return round < cuts.count() ? cuts.piece(box, round) : whole(Shape(box.shape.size(), 0));
@@ -106,7 +115,12 @@ class RoundsBuilder {
     const Bytes after = reshape.after.size() * bytes_of(element);
     const Bytes lift = has_started() ? after : 0;
     piecewise_.shift({reshape.before.shape, element}, lift);
-    add_exchange(in_rounds(reshape.exchange, rounds_, part), {{reshape.before, lift}}, {{reshape.after}});
+    source.offset += lift;
+    if (sums_ && after > 0) {
+      builder_.begin({"clear the target", after});
+      builder_.add_clearing(element, {{{reshape.after}, {reshape.after}}});
+    }
+    add_exchange(in_rounds(reshape.exchange, rounds_, part), {source}, {target});
     piecewise_.rest(after);
   }
 
@@ -160,7 +174,11 @@ class RoundsBuilder {
       const auto [placed, arriving] = under_way.front();
       under_way.pop_front();
       builder_.add_receives(placed);
-      builder_.add_unpack(placed, BufferId::target, arriving);
+      if (!sums_) return builder_.add_unpack(placed, BufferId::target, arriving);
+      const Graph& graph = builder_.graph();
+      BoxCopies segments;
+      segments.what = SegmentCopies{placed.exchange, false, {arriving.begin(), arriving.end()}};
+      builder_.add_sums(graph.exchanges[placed.exchange].element, placed.receive, graph.pieces_of(segments));
     };
     for (std::size_t i = 0; i < rounds.size(); ++i) {
       Exchange& round = rounds[i];
@@ -186,6 +204,8 @@ class RoundsBuilder {
   /// One of so many rounds fits the workspace.
   Index rounds_in_workspace_;
   bool may_overlap_;
+  /// See Pipeline::summing_rounds.
+  bool sums_;
   /// For the present exchange.
   Index rounds_ = 1;
 };
@@ -205,12 +225,15 @@ void add_rounds(GraphBuilder& graph_builder, const Pipeline& pipeline, const Can
                 Bytes share) {
   const Index least_rounds =
       candidate.mode == Mode::streamed ? overlapping_pieces(share, graph_builder.limits()) : 1;
+  const Index wanted =
+      (candidate.mode == Mode::fast ? 1 : candidate.divisor) * std::max<Index>(1, pipeline.summing_rounds);
   RoundsBuilder builder(graph_builder, candidate.piece_bytes(share), widest_element(pipeline),
-                        std::clamp(candidate.divisor, least_rounds, kMostRounds),
-                        candidate.mode == Mode::lean && candidate.spends_on_overlap);
+                        std::clamp(wanted, least_rounds, kMostRounds),
+                        candidate.mode == Mode::lean && candidate.spends_on_overlap,
+                        pipeline.summing_rounds > 0);
   for (std::size_t i = 0; i < pipeline.reshapes.size(); ++i) {
     builder.transform(pipeline.stages[i].passes);
-    builder.cross(pipeline.reshapes[i], pipeline.stages[i + 1].form.element);
+    builder.cross(pipeline.reshapes[i], pipeline.stages[i], pipeline.stages[i + 1]);
   }
   const Stage& last = pipeline.stages.back();
   builder.transform(last.passes.empty() && !builder.has_started() ? std::vector{copy_pass(last.form)}

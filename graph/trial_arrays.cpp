@@ -4,6 +4,7 @@
 
 #include "core/element.hpp"
 #include "device/device_state.hpp"
+#include "local/formula/values.hpp"
 
 namespace weft {
 namespace {
@@ -28,6 +29,16 @@ TrialArrays::TrialArrays(const Device& device, const Graph& graph, const std::op
                    is_in_place(signature_) ? signature_.capacity() : signature_.input.bytes())),
       second_(zeros(device, signature_.output.form.element,
                     is_in_place(signature_) ? 0 : signature_.output.bytes())) {
+  if (graph.formulas) {
+    FormulaValues values{.parameters = graph.formulas->parameters};
+    for (std::size_t i = 0; i < graph.formulas->arrays.size(); ++i) {
+      const Element element = graph.formulas->arrays[i].element;
+      const Index size = graph.formulas->size_of(i, graph.input_box, graph.output_box);
+      values.arrays.push_back(
+          address_of(formula_arrays_.emplace_back(zeros(device, element, size * bytes_of(element)))));
+    }
+    formulas_ = std::make_shared<const FormulaValues>(std::move(values));
+  }
   if (!design) return;
   settings_.emplace(driver_of(device), *design, graph.output_box);
   multiplier_ = zeros(device, design->multiplier_element(), design->multiplier_bytes(graph.output_box));
@@ -38,8 +49,10 @@ Call TrialArrays::call(Direction direction) {
   View source = first_.view();
   View target = is_in_place(signature_) ? source.as(signature_.output.form.element) : second_.view();
   if (direction == Direction::inverse) std::swap(source, target);
-  return settings_ ? settings_->check_call(signature_, direction, {}, source, target)
-                   : check_call(driver_of(device_), signature_, direction, source, target, {});
+  if (settings_) return settings_->check_call(signature_, direction, {}, source, target);
+  Call call = check_call(driver_of(device_), signature_, direction, source, target, {});
+  call.formulas = formulas_;
+  return call;
 }
 
 double best_time(const std::function<double()>& round_trip) {

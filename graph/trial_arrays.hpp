@@ -23,6 +23,8 @@ class TrialArrays {
   AnyArray first_;
   AnyArray second_;
   std::optional<AnyArray> multiplier_;
+  std::vector<AnyArray> formula_arrays_;
+  std::shared_ptr<const FormulaValues> formulas_;
   std::optional<FilterSettings> settings_;
 };
 

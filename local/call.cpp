@@ -31,6 +31,11 @@ KernelArgument real_argument(long double value, Element element) {
   return static_cast<float>(value);
 }
 
+void refuse_capture(const Driver& driver, Stream stream, std::string_view why) {
+  if (driver.is_capturing(stream))
+    fail<UsageError>("This call cannot be captured in a CUDA graph, since {}.", why);
+}
+
 Region check_array(const Driver& driver, const View& view, const ArrayUse& use) {
   const std::string_view name = use.name;
   if (view.element() != use.element)
@@ -63,6 +68,7 @@ Region check_array(const Driver& driver, const View& view, const ArrayUse& use) 
 Call check_call(const Driver& driver, const Signature& signature, Direction direction, const View& source,
                 const View& target, Stream stream) {
   driver.check_stream(stream);
+  if (signature.residence == Residence::host) refuse_capture(driver, stream, "it waits for its host arrays");
   const bool forward = direction == Direction::forward;
   const bool in_place = signature.placement == Placement::in_place;
   const Operand& from = signature.source(direction);

@@ -8,6 +8,8 @@
 
 namespace weft {
 
+struct FormulaValues;
+
 /// The arguments of forward() or inverse(), once they are checked.
 struct Call {
   Direction direction = Direction::forward;
@@ -16,6 +18,11 @@ struct Call {
   Stream stream{};
   /// For a filter's kernel that multiplies.
   std::span<const KernelArgument> response{};
+  /// The direction runs as the adjoint of the other one.
+  bool is_adjoint = false;
+  /// The sources and targets of further fields, which go through the same tasks.
+  std::vector<std::pair<Address, Address>> later_fields{};
+  std::shared_ptr<const FormulaValues> formulas{};
 };
 
 /// A number for a kernel of that element's precision.
@@ -33,6 +40,9 @@ struct ArrayUse {
   /// Nothing for a call that has no form for host arrays.
   std::optional<Residence> residence{};
 };
+
+/// Throws UsageError if the stream is being captured. `why` says what the call does that a graph cannot hold.
+void refuse_capture(const Driver& driver, Stream stream, std::string_view why);
 
 /// The region that the call uses. Throws UsageError for a view that does not suit it.
 Region check_array(const Driver& driver, const View& view, const ArrayUse& use);

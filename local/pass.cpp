@@ -4,6 +4,7 @@
 #include <numeric>
 #include <tuple>
 
+#include <numbers>
 #include "core/arithmetic.hpp"
 #include "core/box.hpp"
 #include "core/element.hpp"
@@ -111,6 +112,18 @@ std::vector<Pass> passes_along(const Transform& transform, Direction direction, 
     passes.push_back(std::move(pass));
   }
   return passes;
+}
+
+// With the weight 1, the transpose of each kind is its inverse with the weight 2. SciPy's `ortho` lies
+// halfway.
+long double Pass::end_weight(bool is_adjoint) const {
+  if (ortho) return std::numbers::sqrt2_v<long double>;
+  return is_adjoint ? 2 : 1;
+}
+
+void set_scale(Pass& last, const Transform& transform, Direction direction) {
+  last.scale = scale_of(transform, direction);
+  last.adjoint_scale = adjoint_scale_of(transform, direction);
 }
 
 Pass copy_pass(const Form& form) {

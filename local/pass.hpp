@@ -99,6 +99,7 @@ enum class PassRole {
 };
 
 struct Response;
+struct EndFormula;
 
 /// One trip through memory: load, transform the lines of one axis, store. With the kind `none` it copies.
 struct Pass {
@@ -107,6 +108,8 @@ struct Pass {
   /// Weights the end points as SciPy does, which makes a DCT or DST orthogonal.
   bool ortho = false;
   long double scale = 1;
+  /// For a call that runs as the adjoint of the other direction.
+  long double adjoint_scale = 1;
   int axis = 0;
   Form source{};
   Form target{};
@@ -121,12 +124,22 @@ struct Pass {
   std::shared_ptr<const Response> response{};
   /// Lines are counted in the order of the axes, but with this earlier axis in the place of the pass's own.
   std::optional<int> inner_axis{};
+  /// A plan's formulas, for each element as it is loaded and as it is stored.
+  std::shared_ptr<const EndFormula> on_load{};
+  std::shared_ptr<const EndFormula> on_store{};
+
+  [[nodiscard]] bool needs_positions() const { return response || on_load || on_store; }
+  /// By which a real transform multiplies the end points that it loads, and divides those that it stores.
+  [[nodiscard]] long double end_weight(bool is_adjoint) const;
 };
 
 /// The passes of a transform along `axes`, on a box that holds `form`, with dense addressing. The r2c axis
 /// comes first, and on the way back after the c2c axes. `last_axis` comes as late as that allows.
 std::vector<Pass> passes_along(const Transform& transform, Direction direction, std::vector<int> axes,
                                Form form, std::optional<int> last_axis = {});
+
+/// Gives the last of a call's passes the norm's factor.
+void set_scale(Pass& last, const Transform& transform, Direction direction);
 
 Pass copy_pass(const Form& form);
 /// Puts the result of a pass that cannot do so itself into a wire format.

@@ -8,7 +8,10 @@
 #include "device/watch.hpp"
 #include "device/workspace_state.hpp"
 #include "local/codegen/kernel.hpp"
+#include "local/codegen/pointwise_kernel.hpp"
 #include "local/filter/response.hpp"
+#include "local/formula/end_formulas.hpp"
+#include "local/formula/values.hpp"
 
 namespace weft {
 namespace {
@@ -38,6 +41,7 @@ KernelTexts generate_kernels(const Device& device, const Resources& resources,
     for (const KernelPlan& kernel : passes[i].plan.kernels)
       names.push_back(add(codegen::generate(passes[i].plan, kernel)));
   }
+  if (resources.pointwise) texts.pointwise = add(codegen::generate(*resources.pointwise));
   std::ranges::for_each(others, add);
   // Plans with the same kernels in another order then share a program in the cache.
   std::ranges::sort(sources, {}, &KernelSource::name);
@@ -54,6 +58,7 @@ Runner::Runner(const Device& device, const Resources& resources, const KernelTex
   for (const Program& program : texts.programs) {
     for (const KernelSource& source : program.kernels) kernels_[source.name] = std::move(*next++);
   }
+  if (resources.pointwise) pointwise_ = kernels_.at(texts.pointwise).get();
   allocate_buffers(sharing);
   if (const Bytes bytes = resources.counter_bytes(); bytes > 0)
     counters_ = allocate_holding(driver, std::vector<std::byte>(bytes));
@@ -126,6 +131,7 @@ BoxCopy Runner::box_copy(const CopyKind& kind, const std::vector<BoxPiece>& piec
 void Runner::call(Stream stream, const std::function<void()>& queue_work) const {
   detail::WorkspaceState* const shared = shared_ ? &detail::WorkspaceState::of(*shared_, device_) : nullptr;
   const std::scoped_lock lock(shared != nullptr ? shared->queueing : queueing_);
+  if (driver_of(device_).is_capturing(stream)) return queue_work();
   Event& turn = shared != nullptr ? *shared->last_call : *last_call_;
   const auto end = [&] {
     last_call_->record(stream);
@@ -157,29 +163,46 @@ void Runner::run(const Launch& launch, const Operands& operands, const Call& cal
     for (std::size_t i = 0; i < step.plan.kernels.size(); ++i) {
       const KernelPlan& plan = step.plan.kernels[i];
       arguments_.clear();
-      add_arguments(pass, i, operands, round, call);
-      if (step.plan.multiplies(plan)) add_response_arguments(*step.placed.pass.response, launch.origin, call);
+      add_arguments(pass, i, operands, round, call, launch.origin);
       launch_blocks(*launchers_[pass][i].kernel, plan.blocks_for(round.count), plan.tile.cluster);
     }
   }
 }
 
+void Runner::evaluate(const Call& call) const {
+  const PointwisePlan& plan = resources_.pointwise.value();
+  const Index blocks = plan.blocks_for(call.formulas->count);
+  arguments_ = {Index{0}, blocks, call.formulas->count, workspace_[0]};
+  append_arguments(arguments_, plan.statements, plan.domain, *call.formulas);
+  pointwise_->launch_all(call.stream, blocks, limits_of(device_).blocks_per_launch, arguments_,
+                         arguments_.front());
+}
+
 void Runner::add_arguments(std::size_t pass, std::size_t kernel, const Operands& operands, Interval lines,
-                           const Call& call) const {
+                           const Call& call, const Shape& origin) const {
   const PassStep& step = resources_.passes[pass];
   const KernelPlan& plan = step.plan.kernels[kernel];
   const auto at = [&](End end, Address array) {
     if (end == End::array) return array;
     return scratch_ + (end == End::second_scratch ? step.plan.second_scratch_offset : 0);
   };
-  const bool forward = step.placed.pass.direction == Direction::forward;
+  const Pass& what = step.placed.pass;
+  const auto real = [&](long double value) { return real_argument(value, resources_.precision); };
+  const long double weight = what.end_weight(call.is_adjoint);
   arguments_.insert(arguments_.end(),
                     {at(plan.from, operands.from), at(plan.to, operands.to), lines.first, lines.count,
-                     Index{0}, real_argument(step.placed.pass.scale, resources_.precision),
-                     real_argument(forward ? 1 : -1, resources_.precision), operands.offsets});
+                     Index{0}, real(call.is_adjoint ? what.adjoint_scale : what.scale),
+                     real(what.direction == Direction::forward ? 1 : -1), real(weight), real(1 / weight),
+                     operands.offsets});
   const std::vector<Address>& tables = launchers_[pass][kernel].tables;
   arguments_.insert(arguments_.end(), tables.begin(), tables.end());
   if (step.plan.lines.overflows()) arguments_.emplace_back(store(BufferId::target, call).in_overflow(0));
+  if (step.plan.multiplies(plan)) add_response_arguments(*what.response, origin, call);
+  for (const EndFormula* formula : {step.plan.load_formula(plan), step.plan.store_formula(plan)}) {
+    if (formula != nullptr)
+      append_arguments(arguments_, formula->statements, formula->domain, *call.formulas,
+                       {1, formula->first_value, origin});
+  }
 }
 
 void Runner::add_response_arguments(const Response& response, const Shape& origin, const Call& call) const {

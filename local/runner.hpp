@@ -22,6 +22,7 @@ struct KernelTexts {
   std::vector<Program> programs;
   /// For each pass, its kernels' names. Two fused passes name the same.
   std::vector<std::vector<std::string>> of_pass;
+  std::string pointwise{};
 };
 
 /// `others` are compiled along with them.
@@ -53,9 +54,12 @@ class Runner {
     Address offsets{};
   };
   void run(const Launch& launch, const Operands& operands, const Call& call) const;
+  /// Launches the pointwise kernel. A reduction leaves its parts in the workspace.
+  void evaluate(const Call& call) const;
 
   /// Queues a call's work after the call before, which may be using the workspace on another stream.
-  /// Threads take turns, and run() is for use within it.
+  /// Threads take turns, and run() is for use within it. In a CUDA graph, that order is the caller's
+  /// business.
   void call(Stream stream, const std::function<void()>& queue_work) const;
   void synchronize(Timeout timeout) const;
   /// Whether the last call has ended. Throws after a fault.
@@ -73,7 +77,7 @@ class Runner {
 
   void allocate_buffers(Sharing sharing);
   void add_arguments(std::size_t pass, std::size_t kernel, const Operands& operands, Interval lines,
-                     const Call& call) const;
+                     const Call& call, const Shape& origin = {}) const;
   void add_response_arguments(const Response& response, const Shape& origin, const Call& call) const;
 
   Device device_;
@@ -91,6 +95,7 @@ class Runner {
   mutable std::vector<std::byte> host_workspace_;
   std::unique_ptr<Buffer> counters_;
   std::vector<std::vector<Launcher>> launchers_;
+  Kernel* pointwise_ = nullptr;
   std::unique_ptr<Event> last_call_;
   /// With a shared workspace, that one's lock serves instead.
   mutable std::mutex queueing_;

@@ -6,9 +6,8 @@ weft_library(weft_tomo
 
 # The table in which kernel_set.cpp finds a kernel's text by its file's name.
 set(texts "")
-foreach(kernel combine copy_lines copy_slices dot dot_in_pairs extend_lines fit_cylinders fit_ends grid_to_lines
-               lines_to_grid mark_pixels mean_squares minus_log multiply normalize set_modulus stripe_means
-               stripe_offsets stripe_subtract weigh_lines)
+foreach(kernel copy_lines copy_slices extend_lines fit_cylinders fit_ends grid_to_lines lines_to_grid mark_pixels
+               mean_squares minus_log normalize stripe_means stripe_offsets stripe_subtract weigh_lines)
   weft_embed(weft_tomo kernels/${kernel}.cl)
   string(APPEND texts "{\"${kernel}\",\n#include \"kernels/${kernel}.cl.inc\"\n},\n")
 endforeach()

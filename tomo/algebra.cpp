@@ -1,117 +1,70 @@
 #include "tomo/algebra.hpp"
 
-#include <algorithm>
 #include <cmath>
+#include <mutex>
 #include <numeric>
+#include <weftfft/map.hpp>
 
-#include "core/arithmetic.hpp"
 #include "core/element.hpp"
 #include "core/text.hpp"
-#include "local/call.hpp"
+#include "device/device_state.hpp"
+#include "local/planner/pointwise.hpp"
 #include "tomo/checks.hpp"
-#include "tomo/kernel_set.hpp"
-#include "tomo/sources.hpp"
 #include "transpose/agreement.hpp"
 
 namespace weft::tomo {
 namespace {
 
-// The kernels for f32, which those for f64 follow.
-enum Step { combining, multiplying, setting_modulus, summing, steps };
+// For one precision, and arrays of any size. Only dot() is collective, so none of them knows of other ranks.
+struct Operations {
+  Operations(const Device& device, Element real, Element complex)
+      : combine(device, Space(real), "result = if(a == 0, 0, a * x) + if(b == 0, 0, b * y)",
+                {{"y", "x", "result"}, {{"a", 1}, {"b", 1}}}),
+        multiply_reals(device, Space(real), kProduct, {{"y", "x", "result"}}),
+        scale(device, Space(complex), kProduct, {{"y", {"x", real}, "result"}}),
+        multiply(device, Space(complex), kProduct, {{"y", "x", "result"}}),
+        set_modulus(device, Space(complex), "result = if(abs(y) == 0, modulus, modulus * (y / abs(y)))",
+                    {{"y", {"modulus", real}, "result"}}),
+        dot(device, Space(real), "sum(x * y)", {{"x", "y"}}) {}
 
-// What a thread of dot_in_pairs leaves.
-struct Pair {
-  float high;
-  float low;
-  float exponent;
+  static constexpr std::string_view kProduct = "result = x * y";
+  Map combine;
+  Map multiply_reals;
+  Map scale;
+  Map multiply;
+  Map set_modulus;
+  Reduce dot;
 };
 
-constexpr Index kMostBlocks = 2048;
-constexpr Index kMostPairs = 16384;
-constexpr Bytes kPartsBytes = kMostPairs * sizeof(Pair);
-static_assert(kMostBlocks * sizeof(double) <= kPartsBytes);
-
-Index parts_of(const View& view) { return is_complex(view.element()) ? 2 : 1; }
+View as_reals(const View& view, const View& like) {
+  if (view.element() != like.element())
+    fail<UsageError>("One array holds {}, and another {}.", name_of(view.element()), name_of(like.element()));
+  return view.as(real_of(view.element()));
+}
 
 }  // namespace
 
-std::vector<KernelSource> algebra_kernels(const Limits& limits) {
-  const std::vector<std::string> files{"combine", "multiply", "set_modulus",
-                                       limits.has_f64 ? "dot" : "dot_in_pairs"};
-  std::vector<KernelSource> kernels = kernel_sources(files, limits, {{"REAL", "float"}}, "_float");
-  if (!limits.has_f64) return kernels;
-  std::ranges::move(kernel_sources(files, limits, {{"REAL", "double"}}, "_double"),
-                    std::back_inserter(kernels));
-  kernels[summing].shared_bytes = kernels[steps + summing].shared_bytes =
-      block_threads(limits) * Bytes{sizeof(double)};
-  return kernels;
-}
-
 struct Algebra::State {
   State(const Device& device, std::shared_ptr<const Communicator> ranks)
-      : comm(std::move(ranks)),
-        parts(device, kPartsBytes / Bytes{sizeof(float)}),
-        kernels(device, algebra_kernels(limits_of(device))) {}
-
-  [[nodiscard]] CheckedArray operand(const View& view, std::string_view name, Element element, Index size,
-                                     Access access = Access::read) const {
-    if (is_double(element) && !limits_of(kernels.device()).has_f64)
-      fail<UsageError>("{} has no double precision.", kernels.device().info().name);
-    if (view.size() != size)
-      fail<UsageError>("The array `{}` has {} elements, and another has {}.", name, view.size(), size);
-    return checked_array(kernels.device(), view, name, access, size, element);
+      : comm(std::move(ranks)), in_f32(device, f32, cf32) {
+    if (limits_of(device).has_f64) in_f64.emplace(device, f64, cf64);
   }
 
-  // The addresses of x, y and the result. The last two have one type.
-  [[nodiscard]] std::array<Address, 3> operands(const View& x, std::string_view x_name, Element x_element,
-                                                const View& y, const View& result) const {
-    const CheckedArray first = operand(x, x_name, x_element, y.size());
-    const CheckedArray second = operand(y, "y", y.element(), y.size());
-    const CheckedArray target = operand(result, "result", y.element(), y.size(), Access::write);
-    check_same_or_apart(first, target);
-    check_same_or_apart(second, target);
-    return {first.address, second.address, target.address};
-  }
-
-  template <class... Arguments>
-  void run(Step step, const View& like, Stream stream, Index items, const Arguments&... arguments) const {
-    kernels.begin(stream);
-    kernels.launch(is_double(like.element()) ? steps + step : step, stream, items, arguments...);
-    kernels.end(stream);
-  }
-
-  template <class Part>
-  [[nodiscard]] std::vector<Part> download(Index count, Stream stream) const {
-    std::vector<Part> values(count);
-    parts.download_bytes(std::as_writable_bytes(std::span(values)), 0, stream);
-    return values;
-  }
-
-  [[nodiscard]] double own_dot(const View& x, const View& y, Stream stream) const {
-    const Address first = operand(x, "x", x.element(), x.size()).address;
-    const Address second = operand(y, "y", x.element(), x.size()).address;
-    const Limits& limits = limits_of(kernels.device());
-    const Index size = x.size() * parts_of(x);
-    const Index block = block_threads(limits);
-    const Index threads = std::min(round_up(size, block), limits.has_f64 ? kMostBlocks * block : kMostPairs);
-    run(summing, x, stream, threads, first, second, parts, size, threads);
-
-    double sum = 0;
-    if (limits.has_f64) {
-      for (const double part : download<double>(threads / block, stream)) sum += part;
-    } else {
-      for (const Pair& part : download<Pair>(threads, stream))
-        sum += std::ldexp(double{part.high} + part.low, static_cast<int>(part.exponent));
-    }
-    return sum;
-  }
+  // On a device without f64, those for f32 say so.
+  Operations& like(const View& view) { return is_double(view.element()) && in_f64 ? *in_f64 : in_f32; }
 
   std::shared_ptr<const Communicator> comm;
   /// Making it is collective, so it comes once all ranks have the rest.
   std::optional<CallAgreement> agreement;
-  Array<float> parts;
-  KernelSet kernels;
+  Operations in_f32;
+  std::optional<Operations> in_f64;
+  std::mutex factors;
 };
+
+Algebra::Algebra(const Device& device)
+    : state_(std::make_shared<State>(device, std::make_shared<const Communicator>())) {
+  state_->agreement.emplace(nullptr, *state_->comm, "solver's algebra");
+}
 
 Algebra::Algebra(const Device& device, MPI_Comm comm) {
   const auto ranks = std::make_shared<const Communicator>(begin_making(comm));
@@ -123,29 +76,25 @@ CallAgreement& AlgebraAccess::agreement_of(const Algebra& algebra) {
   return state_of(algebra.state_).agreement.value();
 }
 
-Bytes Algebra::device_bytes() { return kPartsBytes; }
+Bytes Algebra::device_bytes() { return kMostTotalBytes; }
 
 void Algebra::combine(double a, View x, double b, View y, View result, Stream stream) {
-  const State& state = state_of(state_);
-  const auto [first, second, target] = state.operands(x, "x", y.element(), y, result);
-  const Index size = y.size() * parts_of(y);
-  state.run(combining, y, stream, size, real_argument(a, y.element()), first, real_argument(b, y.element()),
-            second, target, size);
+  State& state = state_of(state_);
+  Map& map = state.like(y).combine;
+  const std::scoped_lock lock(state.factors);
+  map.set("a", a);
+  map.set("b", b);
+  map.apply({as_reals(y, y), as_reals(x, y), as_reals(result, y)}, stream);
 }
 
 void Algebra::multiply(View x, View y, View result, Stream stream) {
-  const State& state = state_of(state_);
-  const Element element = is_complex(x.element()) ? y.element() : real_of(y.element());
-  const auto [first, second, target] = state.operands(x, "x", element, y, result);
-  state.run(multiplying, y, stream, y.size(), first, second, target, y.size(), parts_of(x), parts_of(y));
+  Operations& all = state_of(state_).like(y);
+  Map& of_complex = is_complex(x.element()) ? all.multiply : all.scale;
+  (is_complex(y.element()) ? of_complex : all.multiply_reals).apply({y, x, result}, stream);
 }
 
 void Algebra::set_modulus(View modulus, View y, View result, Stream stream) {
-  const State& state = state_of(state_);
-  if (!is_complex(y.element()))
-    fail<UsageError>("The array `y` holds {}, and the call needs complex numbers.", name_of(y.element()));
-  const auto [first, second, target] = state.operands(modulus, "modulus", real_of(y.element()), y, result);
-  state.run(setting_modulus, y, stream, y.size(), first, second, target, y.size());
+  state_of(state_).like(y).set_modulus.apply({y, modulus, result}, stream);
 }
 
 double Algebra::dot(View x, View y, Stream stream) {
@@ -154,7 +103,11 @@ double Algebra::dot(View x, View y, Stream stream) {
   std::vector<double> all;
   // MPI does not promise that a reduction gives all ranks the same bits.
   state.agreement->run(
-      {"dot"}, [&] { own = state.own_dot(x, y, stream); }, [&] { all = state.comm->gather(own); });
+      {"dot"},
+      [&] {
+        own = state.like(x).dot.run({as_reals(x, x), as_reals(y, x)}, stream).front();
+      },
+      [&] { all = state.comm->gather(own); });
   return std::accumulate(all.begin(), all.end(), 0.0);
 }
 

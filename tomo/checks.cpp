@@ -79,8 +79,4 @@ void check_apart(const CheckedArray& a, const CheckedArray& b) {
     fail<UsageError>("The arrays `{}` and `{}` overlap.", a.name, b.name);
 }
 
-void check_same_or_apart(const CheckedArray& a, const CheckedArray& b) {
-  if (a.region.start != b.region.start || a.bytes != b.bytes) check_apart(a, b);
-}
-
 }  // namespace weft::tomo

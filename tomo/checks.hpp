@@ -57,7 +57,6 @@ CheckedArray checked_array(const Device& device, const View& view, std::string_v
                            Index size, Element element = f32);
 
 void check_apart(const CheckedArray& a, const CheckedArray& b);
-void check_same_or_apart(const CheckedArray& a, const CheckedArray& b);
 
 template <class State>
 State& state_of(const std::shared_ptr<State>& state) {

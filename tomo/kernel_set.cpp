@@ -54,7 +54,11 @@ KernelSet::~KernelSet() {
 
 void KernelSet::begin(Stream stream) const {
   driver_of(device_).check_stream(stream);
-  last_call_->hold(stream);
+  if (!driver_of(device_).is_capturing(stream)) last_call_->hold(stream);
+}
+
+void KernelSet::end(Stream stream) const {
+  if (!driver_of(device_).is_capturing(stream)) last_call_->record(stream);
 }
 
 }  // namespace weft::tomo

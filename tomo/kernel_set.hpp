@@ -41,7 +41,7 @@ class KernelSet {
 
   /// Around each call. A call waits for the one before, which may be using the buffers on another stream.
   void begin(Stream stream) const;
-  void end(Stream stream) const { last_call_->record(stream); }
+  void end(Stream stream) const;
 
   /// Runs the kernel at that position among the sources, on at least `items` threads. Arrays and buffers
   /// are passed by their addresses.

@@ -11,6 +11,5 @@ std::vector<KernelSource> correction_kernels(const Limits& limits);
 std::vector<KernelSource> stripe_kernels(const Limits& limits);
 std::vector<KernelSource> ramp_kernels(const Limits& limits);
 std::vector<KernelSource> projector_kernels(const Limits& limits);
-std::vector<KernelSource> algebra_kernels(const Limits& limits);
 
 }  // namespace weft::tomo

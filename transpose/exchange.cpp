@@ -147,8 +147,8 @@ Exchange make_exchange(const ExchangeRequest& request, const std::vector<int>& p
                     .chunks = request.chunks,
                     .needs_messages = spans_peer_groups(request.group, peer_group_of)};
   const auto is_near = [&](int peer) { return peer_group_of[peer] == peer_group_of[request.rank]; };
-  const Box held = request.before(request.rank);
-  const Box wanted = request.after(request.rank);
+  const Box held = request.segment ? Box() : request.before(request.rank);
+  const Box wanted = request.segment ? Box() : request.after(request.rank);
   int near = 0;
   for (int member = 0; member < request.group.size; ++member) {
     const int peer = request.group.rank(member);
@@ -157,8 +157,10 @@ Exchange make_exchange(const ExchangeRequest& request, const std::vector<int>& p
       const Bytes bytes = bytes_for(exchange, box);
       segments.push_back({peer, std::move(box), {0, bytes}});
     };
-    add(exchange.sends, intersection(held, request.after(peer)));
-    add(exchange.receives, intersection(request.before(peer), wanted));
+    add(exchange.sends,
+        request.segment ? request.segment(request.rank, peer) : intersection(held, request.after(peer)));
+    add(exchange.receives,
+        request.segment ? request.segment(peer, request.rank) : intersection(request.before(peer), wanted));
     near += is_near(peer) ? 1 : 0;
   }
   exchange.has_direct_segments = near > 1;

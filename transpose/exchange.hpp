@@ -177,6 +177,8 @@ struct ExchangeRequest {
   bool may_store = true;
   /// Copies between peers are made by their receivers.
   bool prefers_fetching = false;
+  /// In place of the boxes: what goes from one rank to another.
+  std::function<Box(int sender, int receiver)> segment{};
 };
 
 /// Whether this process group, or any other row or column like it, spans two peer groups. Ranks with the same

@@ -25,7 +25,8 @@ SectorMeans::SectorMeans(const Device& device, const tomo::Geometry& geometry, I
       sizes_(of_sectors(geometry).angles.size()),
       is_started_(sizes_.size()),
       means_(device, std::ssize(sizes_) * pixels_),
-      algebra_(device, MPI_COMM_SELF),
+      add_(device, Space(f32), "mean = if(is_started == 1, mean, 0) + weight * image",
+           {{"image", "mean"}, {{"is_started", 0}, {"weight", 1}}}),
       filter_(device, of_sectors(geometry), widest) {
   const std::vector<Index> order = tomo::ascending_order(geometry);
   for (Index sector = 0; sector < std::ssize(sizes_); ++sector) {
@@ -38,15 +39,15 @@ SectorMeans::SectorMeans(const Device& device, const tomo::Geometry& geometry, I
 Bytes SectorMeans::device_bytes(const Device& device, const tomo::Geometry& geometry) {
   const tomo::Geometry sectors = of_sectors(geometry);
   return std::ssize(sectors.angles) * sectors.rows * sectors.columns * Bytes{sizeof(float)} +
-         tomo::Algebra::device_bytes() + tomo::StripeFilter::device_bytes(device, sectors);
+         tomo::StripeFilter::device_bytes(device, sectors);
 }
 
 void SectorMeans::add(const View& images, Index first) {
   for (Index i = 0; i < images.size() / pixels_; ++i) {
     const Index sector = sector_of_[first + i];
-    const View mean = means_.view().part(sector * pixels_, pixels_);
-    algebra_.combine(1 / static_cast<double>(sizes_[sector]), images.part(i * pixels_, pixels_),
-                     is_started_[sector] ? 1 : 0, mean, mean);
+    add_.set("is_started", is_started_[sector] ? 1 : 0);
+    add_.set("weight", 1 / static_cast<double>(sizes_[sector]));
+    add_.apply({images.part(i * pixels_, pixels_), means_.view().part(sector * pixels_, pixels_)});
     is_started_[sector] = true;
   }
 }

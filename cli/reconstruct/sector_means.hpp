@@ -3,6 +3,7 @@
 #include <vector>
 #include <weftfft/tomo.hpp>
 
+#include <weftfft/map.hpp>
 #include "transpose/communicator.hpp"
 
 namespace weft::cli {
@@ -27,7 +28,7 @@ class SectorMeans {
   std::vector<Index> sizes_;
   std::vector<bool> is_started_;
   Array<float> means_;
-  tomo::Algebra algebra_;
+  Map add_;
   tomo::StripeFilter filter_;
 };
 

@@ -67,6 +67,7 @@ struct Api {
   WEFT_IMPORT(library, cuStreamBatchMemOp);
   WEFT_IMPORT(library, cuStreamDestroy);
   WEFT_IMPORT(library, cuStreamGetCtx);
+  WEFT_IMPORT(library, cuStreamIsCapturing);
   WEFT_IMPORT(library, cuStreamQuery);
   WEFT_IMPORT(library, cuStreamSynchronize);
   WEFT_IMPORT(library, cuStreamWaitEvent);

@@ -35,6 +35,7 @@ extern __shared__ __align__(16) char weft_shared_memory[];
 #define READ_ONLY(pointer) __ldg(pointer)
 #define BARRIER() __syncthreads()
 #define ATOMIC_ADD(pointer, value) atomicAdd(pointer, value)
+#define ADD_DOUBLE(pointer, value) atomicAdd(pointer, value)
 #define INLINE __device__ __forceinline__
 #define INLINE_ON_GPU INLINE
 #define THREAD ((i32)threadIdx.x)

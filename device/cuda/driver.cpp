@@ -65,6 +65,12 @@ void CudaDriver::check_stream(Stream stream) const {
   }
 }
 
+bool CudaDriver::is_capturing(Stream stream) const {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  call("examine the stream", api().cuStreamIsCapturing, stream_of(stream), &status);
+  return status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
 // A side stream carries communication, whose small kernels should not queue behind a pass's thousands of
 // blocks.
 std::unique_ptr<SideStream> CudaDriver::make_side_stream() {

@@ -52,6 +52,7 @@ class CudaDriver final : public Driver, public PeerAccess {
   [[nodiscard]] bool has_pointers() const override { return true; }
   [[nodiscard]] Stream own_stream() const override { return Stream::cuda(stream_.get()); }
   void check_stream(Stream stream) const override;
+  [[nodiscard]] bool is_capturing(Stream stream) const override;
   std::unique_ptr<SideStream> make_side_stream() override;
   void upload(Stream stream, Address to, const void* from, Bytes bytes) override;
   void download(Stream stream, void* to, Address from, Bytes bytes) override {

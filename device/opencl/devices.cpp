@@ -132,6 +132,7 @@ Limits limits_of(cl_device_id device) {
       limits.blocks_per_launch, std::numeric_limits<std::uint32_t>::max() / limits.threads_per_block);
   limits.largest_allocation = static_cast<Bytes>(property<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE));
   limits.has_f64 = has_extension(device, "cl_khr_fp64");
+  limits.adds_doubles = has_extension(device, "cl_khr_int64_base_atomics");
   limits.is_gpu = is_gpu(device);
   limits.shared_bytes_per_unit = std::max(limits.shared_bytes_per_unit, limits.shared_bytes);
   const std::optional<int> sm = nvidia_sm(device);

@@ -38,6 +38,18 @@ typedef ulong u64;
 #define BLOCK ((i32)get_group_id(0))
 #define make_float2(x, y) ((float2)((float)(x), (float)(y)))
 #define make_double2(x, y) ((double2)((double)(x), (double)(y)))
+#if defined(cl_khr_fp64) && defined(cl_khr_int64_base_atomics)
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#define DOUBLE_ADDER(space) \
+  INLINE void ADD_DOUBLE(space double* pointer, double value) { \
+    for (u64 seen = *(volatile space u64*)pointer, assumed = ~seen; seen != assumed;) { \
+      assumed = seen; \
+      seen = atom_cmpxchg((volatile space u64*)pointer, assumed, as_ulong(as_double(assumed) + value)); \
+    } \
+  }
+DOUBLE_ADDER(GLOBAL)
+DOUBLE_ADDER(LOCAL)
+#endif
 )";
 
 // OpenCL promises this order only within a block. On a CPU it reaches the others too.

@@ -68,6 +68,9 @@ class WEFTFFT_API Filter {
   [[nodiscard]] const Box& spectrum_box() const;
   /// Of the input and the output.
   [[nodiscard]] Element element() const;
+  [[nodiscard]] Space space() const;
+  /// Along one axis of spectrum_box(), as Plan::frequencies() gives them.
+  [[nodiscard]] std::vector<double> frequencies(int axis, double spacing = 1) const;
   [[nodiscard]] Mode mode() const;
   [[nodiscard]] MemoryUse memory() const;
   /// This rank's steps and memory, for people to read. The wording may change.

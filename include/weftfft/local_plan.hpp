@@ -3,9 +3,13 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
 #include <weftfft/array.hpp>
 #include <weftfft/device.hpp>
 #include <weftfft/error.hpp>
+#include <weftfft/formulas.hpp>
+#include <weftfft/space.hpp>
 #include <weftfft/types.hpp>
 #include <weftfft/workspace.hpp>
 
@@ -38,6 +42,9 @@ struct LocalOptions {
   Layout output_layout{};
   /// Times a few tilings of the kernels on this problem, and remembers the winner on disk.
   bool tune = false;
+  /// In place of an input layout: the ghost cells at each end of each axis of the input array.
+  Shape ghosts{};
+  TransformFormulas formulas{};
 };
 
 /// A transform on one device. Making it checks the budget, then compiles and allocates all that calls need.
@@ -54,6 +61,15 @@ class WEFTFFT_API LocalPlan {
   /// In place. The array may have the input's element type or the output's.
   void forward(View data, Stream stream = {});
   void inverse(View data, Stream stream = {});
+  /// The same for several arrays, such as the components of a vector field, in one call.
+  void forward_fields(const std::vector<View>& inputs, const std::vector<View>& outputs, Stream stream = {});
+  void inverse_fields(const std::vector<View>& outputs, const std::vector<View>& inputs, Stream stream = {});
+  /// The conjugate transposes of forward() and of inverse(). In place, these four take each array twice.
+  void forward_adjoint(View output, View input, Stream stream = {});
+  void inverse_adjoint(View input, View output, Stream stream = {});
+  /// For the formulas of later calls. An array is read where it is, so it must outlive those calls.
+  void set(std::string_view parameter, double value);
+  void set_array(std::string_view name, View array);
   /// Waits for the last call. Throws DeviceError on a fault, or when the time is up.
   void synchronize(Timeout timeout = {});
   /// Waits for the last call, and gives all memory back. The plan then takes no more calls.
@@ -63,6 +79,11 @@ class WEFTFFT_API LocalPlan {
   [[nodiscard]] const Box& output_box() const;
   [[nodiscard]] Element input_element() const;
   [[nodiscard]] Element output_element() const;
+  /// Of the input and of the output, for a Map, a Reduce or a Halo.
+  [[nodiscard]] Space space() const;
+  [[nodiscard]] Space spectrum() const;
+  /// Along one axis of output_box(), in cycles for each unit of `spacing`. They are 0 along a batch axis.
+  [[nodiscard]] std::vector<double> frequencies(int axis, double spacing = 1) const;
   /// With the default strides filled in.
   [[nodiscard]] const Layout& input_layout() const;
   [[nodiscard]] const Layout& output_layout() const;

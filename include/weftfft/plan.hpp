@@ -5,10 +5,13 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 #include <weftfft/array.hpp>
 #include <weftfft/device.hpp>
 #include <weftfft/error.hpp>
+#include <weftfft/formulas.hpp>
+#include <weftfft/space.hpp>
 #include <weftfft/types.hpp>
 #include <weftfft/workspace.hpp>
 
@@ -16,6 +19,7 @@ namespace weft {
 
 namespace detail {
 class Job;
+class TransformCalls;
 struct RetireJob {
   void operator()(Job* job) const noexcept;
 };
@@ -25,23 +29,15 @@ using JobHandle = std::unique_ptr<Job, RetireJob>;
 /// Collective. Deals a node's GPUs out by the rank within that node; ranks share when there are too few.
 WEFTFFT_API Device device_for_rank(MPI_Comm comm, std::optional<Backend> backend = {});
 
+/// Collective. The space of an array of which each rank holds a box. The boxes must tile it.
+WEFTFFT_API Space space_over(MPI_Comm comm, const Shape& shape, Element element, const Box& box);
+
 /// Ranks as P x Q pencils: rank r is in row r / Q and column r % Q. Slabs are P x 1.
 struct Grid {
   int p = 1;
   int q = 1;
 
   friend bool operator==(const Grid&, const Grid&) = default;
-};
-
-/// What carries the transposes.
-enum class Transport {
-  /// Within a node, passes store straight into the other GPUs. Between nodes, the best of the others serves.
-  peer,
-  nccl,
-  /// An MPI that takes device pointers.
-  mpi_device,
-  /// MPI through pinned host memory. It works everywhere.
-  mpi,
 };
 
 struct Options {
@@ -73,6 +69,9 @@ struct Options {
   /// The relative L2 error that a call may have. Ranks then send each other as few bits as keep to it. By
   /// default they send exact values.
   std::optional<double> tolerance{};
+  /// The input array is padded with so many ghost cells at each end of each axis, which calls leave alone.
+  Shape ghosts{};
+  TransformFormulas formulas{};
 };
 
 /// A transform of an array that is spread over the ranks of a communicator, each holding a dense row-major
@@ -90,6 +89,15 @@ class WEFTFFT_API Plan {
   /// In place. The array may have the input's element type or the output's.
   void forward(View data, Stream stream = {});
   void inverse(View data, Stream stream = {});
+  /// The same for several arrays, such as the components of a vector field, in one call.
+  void forward_fields(const std::vector<View>& inputs, const std::vector<View>& outputs, Stream stream = {});
+  void inverse_fields(const std::vector<View>& outputs, const std::vector<View>& inputs, Stream stream = {});
+  /// The conjugate transposes of forward() and of inverse(). In place, these four take each array twice.
+  void forward_adjoint(View output, View input, Stream stream = {});
+  void inverse_adjoint(View input, View output, Stream stream = {});
+  /// For the formulas of later calls. An array is read where it is, so it must outlive those calls.
+  void set(std::string_view parameter, double value);
+  void set_array(std::string_view name, View array);
   /// Waits for this rank's part of the last call. Throws after a fault on any rank, or when the time is up.
   void synchronize(Timeout timeout = {});
   /// Collective. Waits for the last call, and gives all memory back at once, which the destructor cannot
@@ -101,6 +109,11 @@ class WEFTFFT_API Plan {
   [[nodiscard]] const Box& output_box() const;
   [[nodiscard]] Element input_element() const;
   [[nodiscard]] Element output_element() const;
+  /// Of the input and of the output, for a Map, a Reduce or a Halo.
+  [[nodiscard]] Space space() const;
+  [[nodiscard]] Space spectrum() const;
+  /// Along one axis of output_box(), in cycles for each unit of `spacing`. They are 0 along a batch axis.
+  [[nodiscard]] std::vector<double> frequencies(int axis, double spacing = 1) const;
   /// The size of an array that can hold this rank's input or output.
   [[nodiscard]] Bytes capacity_bytes() const;
   [[nodiscard]] Grid grid() const;
@@ -114,6 +127,7 @@ class WEFTFFT_API Plan {
  private:
   friend class detail::Job;
   detail::JobHandle job_;
+  std::unique_ptr<detail::TransformCalls> calls_;
 };
 
 }  // namespace weft

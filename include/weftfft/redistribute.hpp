@@ -8,6 +8,10 @@
 
 namespace weft {
 
+/// A rank's pencil on that grid, in which `axis` is whole. P cuts the first of the other axes, and Q the
+/// second. An array of two axes has slabs. It makes no MPI call.
+WEFTFFT_API Box pencil_box(const Shape& shape, Grid grid, int rank, int axis);
+
 /// One rank's part in moving an array from some boxes to others.
 struct Redistribution {
   /// The global array's extents: 1 to 8 axes.
@@ -17,6 +21,9 @@ struct Redistribution {
   Box source_box{};
   /// Target boxes may overlap, which gives halos, and may leave parts out.
   Box target_box{};
+  /// The axes as they lie in memory, the slowest first. By default they keep their order.
+  std::vector<int> source_order{};
+  std::vector<int> target_order{};
 };
 
 /// As in Options.
@@ -30,7 +37,7 @@ struct RedistributeOptions {
   std::optional<double> tolerance{};
 };
 
-/// Moves an array between dense row-major boxes, with no transform. It is collective as a Plan is.
+/// Moves an array between dense boxes, with no transform. It is collective as a Plan is.
 class WEFTFFT_API Redistribute {
  public:
   Redistribute(const Device& device, MPI_Comm comm, const Redistribution& redistribution,
@@ -41,6 +48,8 @@ class WEFTFFT_API Redistribute {
 
   /// Queues the work on the stream, and leaves the source as it was.
   void run(View source, View target, Stream stream = {});
+  /// The way back. Where target boxes overlap their values add up, and what none of them holds becomes zero.
+  void adjoint(View target, View source, Stream stream = {});
   void synchronize(Timeout timeout = {});
   /// As Plan::close().
   void close();

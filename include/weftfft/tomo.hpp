@@ -219,6 +219,8 @@ class WEFTFFT_API Projector {
 /// may be 0, and any element type. A result may be one of the operands. Making it is collective.
 class WEFTFFT_API Algebra {
  public:
+  /// On one device. It makes no MPI call.
+  explicit Algebra(const Device& device);
   Algebra(const Device& device, MPI_Comm comm);
   static Bytes device_bytes();
 

@@ -77,6 +77,17 @@ enum class Mode {
   streamed,
 };
 
+/// What carries the transposes.
+enum class Transport {
+  /// Within a node, passes store straight into the other GPUs. Between nodes, the best of the others serves.
+  peer,
+  nccl,
+  /// An MPI that takes device pointers.
+  mpi_device,
+  /// MPI through pinned host memory. It works everywhere.
+  mpi,
+};
+
 /// The memory that one rank needs for a plan, by purpose.
 struct MemoryUse {
   /// The caller's arrays, if they are on the device.

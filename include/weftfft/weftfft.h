@@ -105,7 +105,39 @@ typedef void* weftfft_stream;
 
 typedef struct weftfft_workspace weftfft_workspace;
 
-/// For plans, filters and redistributions. Setting a member that does not apply is an error.
+typedef struct weftfft_parameter {
+  const char* name;
+  double value;
+} weftfft_parameter;
+
+/// An array that formulas read or write.
+typedef struct weftfft_named_array {
+  const char* name;
+  /// For a padded array, the ghost cells at each end of each axis. Else null.
+  const int64_t* ghosts;
+  /// Unless `has_element` is set, the element is that of the space.
+  weftfft_element element;
+  int has_element;
+} weftfft_named_array;
+
+/// What a plan applies to each element `x` as it loads its source and as it stores its result. Null is
+/// nothing.
+typedef struct weftfft_transform_formulas {
+  const char* forward_load;
+  const char* forward_store;
+  const char* inverse_load;
+  const char* inverse_store;
+  /// Further arrays to read, over the input box and over the output box.
+  const weftfft_named_array* input_arrays;
+  const weftfft_named_array* output_arrays;
+  const weftfft_parameter* parameters;
+  int input_array_count;
+  int output_array_count;
+  int parameter_count;
+  int reserved[9];
+} weftfft_transform_formulas;
+
+/// For plans, filters, redistributions and halos. Setting a member that does not apply is an error.
 typedef struct weftfft_options {
   /// In bytes.
   int64_t memory_budget;
@@ -127,7 +159,10 @@ typedef struct weftfft_options {
   const weftfft_workspace* workspace;
   /// The relative L2 error that a call may have, so that ranks can send fewer bits. 0 keeps them all.
   double tolerance;
-  int reserved[12];
+  /// A plan's input array is padded with so many ghost cells at each end of each axis. Null is none.
+  const int64_t* ghosts;
+  const weftfft_transform_formulas* formulas;
+  int reserved[8];
 } weftfft_options;
 
 /// What one rank needs, the caller's arrays included, and how the planner chose to work.
@@ -229,6 +264,24 @@ WEFTFFT_API weftfft_status weftfft_plan_forward(weftfft_plan* plan, weftfft_view
                                                 weftfft_stream stream);
 WEFTFFT_API weftfft_status weftfft_plan_inverse(weftfft_plan* plan, weftfft_view output, weftfft_view input,
                                                 weftfft_stream stream);
+/// The same for `count` arrays in one call.
+WEFTFFT_API weftfft_status weftfft_plan_forward_fields(weftfft_plan* plan, const weftfft_view* inputs,
+                                                       const weftfft_view* outputs, int count,
+                                                       weftfft_stream stream);
+WEFTFFT_API weftfft_status weftfft_plan_inverse_fields(weftfft_plan* plan, const weftfft_view* outputs,
+                                                       const weftfft_view* inputs, int count,
+                                                       weftfft_stream stream);
+/// The conjugate transposes of the two directions.
+WEFTFFT_API weftfft_status weftfft_plan_forward_adjoint(weftfft_plan* plan, weftfft_view output,
+                                                        weftfft_view input, weftfft_stream stream);
+WEFTFFT_API weftfft_status weftfft_plan_inverse_adjoint(weftfft_plan* plan, weftfft_view input,
+                                                        weftfft_view output, weftfft_stream stream);
+/// For the plan's formulas.
+WEFTFFT_API weftfft_status weftfft_plan_set(weftfft_plan* plan, const char* parameter, double value);
+WEFTFFT_API weftfft_status weftfft_plan_set_array(weftfft_plan* plan, const char* name, weftfft_view array);
+/// Fills in a value for each index of the output box along the axis.
+WEFTFFT_API weftfft_status weftfft_plan_frequencies(const weftfft_plan* plan, int axis, double spacing,
+                                                    double* frequencies);
 WEFTFFT_API weftfft_status weftfft_plan_synchronize(weftfft_plan* plan, double timeout_seconds);
 /// Collective. Waits for the last call, and gives all memory back at once. The handle must still be
 /// destroyed.
@@ -238,11 +291,6 @@ WEFTFFT_API void weftfft_plan_destroy(weftfft_plan* plan);
 // Filters
 
 typedef struct weftfft_filter weftfft_filter;
-
-typedef struct weftfft_parameter {
-  const char* name;
-  double value;
-} weftfft_parameter;
 
 typedef struct weftfft_filtering {
   int64_t shape[WEFTFFT_MAX_AXES];
@@ -289,6 +337,9 @@ WEFTFFT_API weftfft_status weftfft_filter_apply(weftfft_filter* filter, weftfft_
                                                 weftfft_view output, weftfft_stream stream);
 WEFTFFT_API weftfft_status weftfft_filter_adjoint(weftfft_filter* filter, weftfft_view input,
                                                   weftfft_view output, weftfft_stream stream);
+/// As for a plan, along the spectrum box.
+WEFTFFT_API weftfft_status weftfft_filter_frequencies(const weftfft_filter* filter, int axis, double spacing,
+                                                      double* frequencies);
 WEFTFFT_API weftfft_status weftfft_filter_synchronize(weftfft_filter* filter, double timeout_seconds);
 WEFTFFT_API weftfft_status weftfft_filter_close(weftfft_filter* filter);
 WEFTFFT_API void weftfft_filter_destroy(weftfft_filter* filter);
@@ -305,7 +356,10 @@ typedef struct weftfft_redistribution {
   weftfft_box target_box;
   int axes;
   weftfft_element element;
-  int reserved[8];
+  /// The axes as they lie in memory, the slowest first. With null they keep their order.
+  const int* source_order;
+  const int* target_order;
+  int reserved[4];
 } weftfft_redistribution;
 
 typedef struct weftfft_redistribute_info {
@@ -326,10 +380,93 @@ WEFTFFT_API weftfft_status weftfft_redistribute_describe(const weftfft_redistrib
                                                          weftfft_redistribute_info* info);
 WEFTFFT_API weftfft_status weftfft_redistribute_run(weftfft_redistribute* redistribute, weftfft_view source,
                                                     weftfft_view target, weftfft_stream stream);
+WEFTFFT_API weftfft_status weftfft_redistribute_adjoint(weftfft_redistribute* redistribute,
+                                                        weftfft_view target, weftfft_view source,
+                                                        weftfft_stream stream);
 WEFTFFT_API weftfft_status weftfft_redistribute_synchronize(weftfft_redistribute* redistribute,
                                                             double timeout_seconds);
 WEFTFFT_API weftfft_status weftfft_redistribute_close(weftfft_redistribute* redistribute);
 WEFTFFT_API void weftfft_redistribute_destroy(weftfft_redistribute* redistribute);
+
+/// A rank's pencil on a grid of P x Q, in which `axis` is whole.
+WEFTFFT_API weftfft_status weftfft_pencil_box(const int64_t* shape, int axes, const int grid[2], int rank,
+                                              int axis, weftfft_box* box);
+
+// Spaces. Whatever is made on one of several ranks is collective.
+
+typedef struct weftfft_space weftfft_space;
+
+/// The boxes of all ranks must tile the array.
+WEFTFFT_API weftfft_status weftfft_space_create(MPI_Comm comm, const int64_t* shape, int axes,
+                                                weftfft_element element, const weftfft_box* box,
+                                                weftfft_space** space);
+WEFTFFT_API weftfft_status weftfft_space_create_f(MPI_Fint comm, const int64_t* shape, int axes,
+                                                  weftfft_element element, const weftfft_box* box,
+                                                  weftfft_space** space);
+/// On one device. With 0 axes, it is for flat arrays of any size.
+WEFTFFT_API weftfft_status weftfft_space_create_local(const int64_t* shape, int axes, weftfft_element element,
+                                                      weftfft_space** space);
+WEFTFFT_API weftfft_status weftfft_plan_space(const weftfft_plan* plan, weftfft_space** space);
+WEFTFFT_API weftfft_status weftfft_plan_spectrum(const weftfft_plan* plan, weftfft_space** space);
+WEFTFFT_API weftfft_status weftfft_filter_space(const weftfft_filter* filter, weftfft_space** space);
+WEFTFFT_API void weftfft_space_destroy(weftfft_space* space);
+
+// Maps and reductions. A call takes `count` views, in the order of the formulas' arrays.
+
+typedef struct weftfft_map weftfft_map;
+typedef struct weftfft_reduce weftfft_reduce;
+
+typedef struct weftfft_formulas {
+  const char* text;
+  const weftfft_named_array* arrays;
+  const weftfft_parameter* parameters;
+  /// For a reduction: each sum is split into so many shells.
+  int64_t shells;
+  int array_count;
+  int parameter_count;
+  int reserved[8];
+} weftfft_formulas;
+
+WEFTFFT_API weftfft_status weftfft_map_create(const weftfft_device* device, const weftfft_space* space,
+                                              const weftfft_formulas* formulas, weftfft_map** map);
+WEFTFFT_API weftfft_status weftfft_map_apply(weftfft_map* map, const weftfft_view* arrays, int count,
+                                             weftfft_stream stream);
+WEFTFFT_API weftfft_status weftfft_map_set(weftfft_map* map, const char* parameter, double value);
+WEFTFFT_API weftfft_status weftfft_map_synchronize(weftfft_map* map, double timeout_seconds);
+WEFTFFT_API void weftfft_map_destroy(weftfft_map* map);
+
+WEFTFFT_API weftfft_status weftfft_reduce_create(const weftfft_device* device, const weftfft_space* space,
+                                                 const weftfft_formulas* formulas, weftfft_reduce** reduce);
+/// Waits. `results` has room for `result_count` values, and needs one for each total, or for each of its
+/// shells.
+WEFTFFT_API weftfft_status weftfft_reduce_run(weftfft_reduce* reduce, const weftfft_view* arrays, int count,
+                                              double* results, int64_t result_count, weftfft_stream stream);
+WEFTFFT_API weftfft_status weftfft_reduce_set(weftfft_reduce* reduce, const char* parameter, double value);
+WEFTFFT_API void weftfft_reduce_destroy(weftfft_reduce* reduce);
+
+// Halos
+
+typedef struct weftfft_halo weftfft_halo;
+
+typedef struct weftfft_halo_info {
+  weftfft_box padded_box;
+  /// Of this rank's padded array.
+  int64_t bytes;
+  weftfft_summary summary;
+} weftfft_halo_info;
+
+/// `widths` has the ghost cells at each end of each axis. Axis a is periodic if the bit `1 << a` is set.
+WEFTFFT_API weftfft_status weftfft_halo_create(const weftfft_device* device, const weftfft_space* space,
+                                               const int64_t* widths, int periodic,
+                                               const weftfft_options* options, weftfft_halo** halo);
+WEFTFFT_API weftfft_status weftfft_halo_describe(const weftfft_halo* halo, weftfft_halo_info* info);
+WEFTFFT_API weftfft_status weftfft_halo_update(weftfft_halo* halo, weftfft_view padded,
+                                               weftfft_stream stream);
+WEFTFFT_API weftfft_status weftfft_halo_accumulate(weftfft_halo* halo, weftfft_view padded,
+                                                   weftfft_stream stream);
+WEFTFFT_API weftfft_status weftfft_halo_synchronize(weftfft_halo* halo, double timeout_seconds);
+WEFTFFT_API weftfft_status weftfft_halo_close(weftfft_halo* halo);
+WEFTFFT_API void weftfft_halo_destroy(weftfft_halo* halo);
 
 #ifdef __cplusplus
 }

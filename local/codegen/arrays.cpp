@@ -22,16 +22,31 @@ void store_pair(Frame& frame, const std::string& base, const Int& index, const C
   });
 }
 
+Complex as_stored(Frame& frame, const Int& line_in_launch, const Int& index, const Complex& value) {
+  const Complex result = frame.scaled(value);
+  const std::optional<FormulaFrame> formula = frame.store_formula();
+  if (!formula) return result;
+  const auto changed = [&](const Int& at, const Complex& x) {
+    return formula->changed({position_of(frame, line_in_launch, at)}, x);
+  };
+  const LineAccess& access = frame.pass.lines.store;
+  if (!access.holds_pairs) return changed(index, is_complex(access.element) ? result : Complex{result.re});
+  const Real even = changed(index * 2, {result.re}).re;
+  return {even, changed(index * 2 + 1, {result.im}).re};
+}
+
 }  // namespace
 
 Source array_source(Frame& frame, const LineMap& line_in_launch) {
   const LineAccess& access = frame.pass.lines.load;
   return [=, &frame, &access](const Int& line, const Int& index) {
     const Location location = locate(frame, access, line_in_launch(line), index);
-    const Complex value = access.bits > 0
-                              ? load_packed(frame, location)
-                              : frame.source(is_complex(access.element), source_base(frame, location.index))
-                                    .load(location.index);
+    Complex value = access.bits > 0
+                        ? load_packed(frame, location)
+                        : frame.source(is_complex(access.element), source_base(frame, location.index))
+                              .load(location.index);
+    if (const auto formula = frame.load_formula())
+      value = formula->changed({position_of(frame, line_in_launch(line), index)}, value);
     return Complex{value.re, value.im * frame.sign};
   };
 }
@@ -41,7 +56,7 @@ Sink array_sink(Frame& frame, const LineMap& line_in_launch) {
   return [=, &frame, &access](const Int& line, const Int& index, const Complex& value) {
     const Location location = locate(frame, access, line_in_launch(line), index);
     const std::string base = target_base(frame, location.segment, location.index);
-    const Complex result = frame.scaled(value);
+    const Complex result = as_stored(frame, line_in_launch(line), index, value);
     if (access.holds_pairs) return store_pair(frame, base, location.index, result);
     frame.target(is_complex(access.element), base).store(location.index, result);
   };

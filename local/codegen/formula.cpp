@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <numeric>
@@ -15,9 +16,9 @@ class Evaluation {
   Evaluation(Code& code, const Expression& formula, const FormulaInputs& inputs)
       : code_(code), formula_(formula), inputs_(inputs) {}
 
-  Complex result() {
+  std::vector<Complex> values() {
     for (const Node& node : formula_) values_.push_back(value_of(node));
-    return values_.back();
+    return std::move(values_);
   }
 
  private:
@@ -29,10 +30,16 @@ class Evaluation {
     return {code_, fmt::format("({} {} {})", x.text(code_), symbol, y.text(code_))};
   }
 
-  [[nodiscard]] Real squared_radius() const {
+  static Real sum_of_squares(const std::vector<Real>& parts) {
     Real sum;
-    for (const Real& frequency : inputs_.frequencies) sum = sum + frequency * frequency;
+    for (const Real& part : parts) sum = sum + part * part;
     return sum;
+  }
+
+  // Without the signs, a value and its conjugate share the result.
+  [[nodiscard]] Real abs(const Complex& z) const {
+    const Real re = z.re.unsigned_part();
+    return z.im.known() == 0 ? call("fabs", re) : call("hypot", re, z.im.unsigned_part());
   }
 
   [[nodiscard]] Complex divide(const Complex& z, const Real& x) const {
@@ -87,8 +94,11 @@ class Evaluation {
       case Operation::imaginary_unit: return {0, 1};
       case Operation::parameter: return {inputs_.parameters.at(node.index)};
       case Operation::frequency: return {inputs_.frequencies.at(node.index)};
-      case Operation::radius: return {call("sqrt", squared_radius())};
-      case Operation::squared_radius: return {squared_radius()};
+      case Operation::wavenumber: return {inputs_.wavenumbers.at(node.index)};
+      case Operation::index: return {inputs_.indices.at(node.index)};
+      case Operation::read: return inputs_.reads.at(node.index);
+      case Operation::squared_frequency: return {sum_of_squares(inputs_.frequencies)};
+      case Operation::squared_wavenumber: return {sum_of_squares(inputs_.wavenumbers)};
       case Operation::negate: return -a;
       case Operation::add: return a + b;
       case Operation::subtract: return a - b;
@@ -97,7 +107,8 @@ class Evaluation {
       case Operation::whole_power: return whole_power(node);
       case Operation::power: return {call("pow", a.re, b.re)};
       case Operation::choose: return select(compare(a.re, node.comparison, b.re), operand(2), operand(3));
-      case Operation::abs: return {a.im.known() == 0 ? call("fabs", a.re) : call("hypot", a.re, a.im)};
+      case Operation::abs: return {abs(a)};
+      case Operation::squared_abs: return {sum_of_squares({a.re, a.im})};
       case Operation::conj: return conj(a);
       case Operation::re: return {a.re};
       case Operation::im: return {a.im};
@@ -130,7 +141,6 @@ int size_of(const Node& node) {
     case Operation::cos:
     case Operation::tanh:
     case Operation::sinc: return 10;
-    case Operation::radius:
     case Operation::divide:
     case Operation::whole_power:
     case Operation::abs:
@@ -147,33 +157,42 @@ bool is_large(const Expression& formula) {
   return std::transform_reduce(formula.begin(), formula.end(), 0, std::plus(), size_of) > kLargestInlined;
 }
 
-Complex call_as_function(Code& code, const Expression& formula, FormulaInputs inputs) {
+Complex call_as_function(Code& code, const Expression& formula, std::size_t node, FormulaInputs inputs) {
   Code body(code.precision(), code.largest_narrow_index());
   std::vector<std::string> parameters;
   std::vector<std::string> arguments;
-  for (std::vector<Real>* group : {&inputs.frequencies, &inputs.parameters}) {
-    for (Real& input : *group) {
-      const std::string name = fmt::format("input{}", arguments.size());
-      parameters.push_back(fmt::format("{} {}", code.real_type(), name));
-      arguments.push_back(input.text(code));
-      input = Real(body, name);
-    }
+  const auto pass_on = [&](Real& input) {
+    const std::string name = fmt::format("input{}", arguments.size());
+    parameters.push_back(fmt::format("{} {}", code.real_type(), name));
+    arguments.push_back(input.text(code));
+    input = Real(body, name);
+  };
+  for (std::vector<Real>* group :
+       {&inputs.frequencies, &inputs.wavenumbers, &inputs.indices, &inputs.parameters})
+    std::ranges::for_each(*group, pass_on);
+  for (Complex& read : inputs.reads) {
+    pass_on(read.re);
+    if (read.im.known() != 0) pass_on(read.im);
   }
-  const Complex result = Evaluation(body, formula, inputs).result();
+  const Complex result = evaluate_all(body, formula, inputs).at(node);
   const std::string_view type = code.complex_type();
   body.statement(fmt::format("return make_{}({}, {});", type, result.re.text(body), result.im.text(body)));
   const std::string function =
       code.function(type, fmt::format("({}) {{\n{}}}\n", fmt::join(parameters, ", "), body.text()));
   const std::string value =
       Code::name(code.define(type, fmt::format("{}({})", function, fmt::join(arguments, ", "))));
-  return {Real(code, value + ".x"), formula.back().is_complex ? Real(code, value + ".y") : Real()};
+  return {Real(code, value + ".x"), formula[node].is_complex ? Real(code, value + ".y") : Real()};
 }
 
 }  // namespace
 
-Complex evaluate(Code& code, const Expression& formula, const FormulaInputs& inputs) {
-  if (is_large(formula)) return call_as_function(code, formula, inputs);
-  return Evaluation(code, formula, inputs).result();
+std::vector<Complex> evaluate_all(Code& code, const Expression& formula, const FormulaInputs& inputs) {
+  return Evaluation(code, formula, inputs).values();
+}
+
+Complex evaluate(Code& code, const Expression& formula, std::size_t node, const FormulaInputs& inputs) {
+  if (is_large(formula)) return call_as_function(code, formula, node, inputs);
+  return evaluate_all(code, formula, inputs).at(node);
 }
 
 Real quotient(Code& code, const Real& a, const Real& b) {

@@ -5,6 +5,7 @@
 #include "core/arithmetic.hpp"
 #include "core/fail.hpp"
 #include "local/codegen/response.hpp"
+#include "local/formula/end_formulas.hpp"
 #include "local/planner/pass_tables.hpp"
 
 namespace weft::codegen {
@@ -34,7 +35,9 @@ Frame::Frame(const PassPlan& pass_plan, const KernelPlan& kernel_plan, std::stri
                             : Int(0)),
       scale(Real::define(code, prefix + "scale")),
       sign(pass.lines.kind == LineKind::c2c && !pass.lines.way_back ? Real::define(code, prefix + "sign")
-                                                                    : Real(1)) {}
+                                                                    : Real(1)),
+      weight_in(code, prefix + "weight_in"),
+      weight_out(code, prefix + "weight_out") {}
 
 Memory Frame::global(const std::string& pointer, bool is_complex, Memory::Access access) {
   const std::string type = fmt::format("GLOBAL {}*", code.type_of(is_complex));
@@ -102,14 +105,28 @@ Complex Frame::root(const Roots& roots, const Int& index) {
   return low * entry(factors[1], index / size);
 }
 
-std::string Frame::parameters() const {
+std::optional<FormulaFrame> Frame::load_formula() {
+  const EndFormula* const formula = pass.load_formula(kernel);
+  if (formula == nullptr) return {};
+  return FormulaFrame(code, formula->statements, formula->domain, prefix + "load_", 1);
+}
+
+std::optional<FormulaFrame> Frame::store_formula() {
+  const EndFormula* const formula = pass.store_formula(kernel);
+  if (formula == nullptr) return {};
+  return FormulaFrame(code, formula->statements, formula->domain, prefix + "store_", 1);
+}
+
+std::string Frame::parameters() {
   std::string text = fmt::format(
       "BUFFER({0}source), BUFFER({0}target), i64 {0}first_line, i64 {0}line_count, i64 {0}first_block, "
-      "{1} {0}scale, {1} {0}sign,\n    BUFFER({0}offsets)",
+      "{1} {0}scale, {1} {0}sign,\n    {1} {0}weight_in, {1} {0}weight_out, BUFFER({0}offsets)",
       prefix, code.real_type());
   for (const Table& table : kernel.tables) text += fmt::format(", BUFFER({})", table_name(table));
   if (pass.lines.overflows()) text += fmt::format(", BUFFER({}overflow)", prefix);
   if (pass.multiplies(kernel)) text += response_parameters(*pass.lines.response, code);
+  for (const std::optional<FormulaFrame>& formula : {load_formula(), store_formula()})
+    text += formula ? formula->parameters() : "";
   return text;
 }
 

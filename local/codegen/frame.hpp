@@ -2,15 +2,17 @@
 
 #include <vector>
 
+#include "local/codegen/formula_inputs.hpp"
 #include "local/codegen/memory.hpp"
 #include "local/planner/pass_plan.hpp"
 
 namespace weft::codegen {
 
 /// What a kernel has around its body: its parameters, tables and shared memory. The parameters are, in order:
-/// source, target, first_line, line_count, first_block, scale, sign, the segments' offsets, and each table.
-/// A pass that overflows also has `overflow`, which lies as if it held the whole array. A kernel that
-/// multiplies has more, which filter/response.hpp lists.
+/// source, target, first_line, line_count, first_block, scale, sign, the two weights, the segments' offsets,
+/// and each table. A pass that overflows also has `overflow`, which lies as if it held the whole array. A
+/// kernel that multiplies has more, which filter/response.hpp lists. Last come those of its formulas for the
+/// load and the store.
 class Frame {
  public:
   /// Any launch covers a number of lines in `line_counts`.
@@ -32,6 +34,9 @@ class Frame {
   const Real scale;
   /// -1 conjugates on the way in and out, which turns a c2c into its inverse.
   const Real sign;
+  /// Pass::end_weight(), and its reciprocal.
+  const Real weight_in;
+  const Real weight_out;
 
   /// What the lines go through: the pass's own kind, and after go_back() its way back.
   [[nodiscard]] LineKind kind() const {
@@ -64,7 +69,11 @@ class Frame {
   [[nodiscard]] Complex entry(const Twiddles& twiddles, const Int& row, const Int& column);
   [[nodiscard]] Complex root(const Roots& roots, const Int& index);
 
-  [[nodiscard]] std::string parameters() const;
+  /// Nothing unless this kernel applies the formula for that end of the pass.
+  [[nodiscard]] std::optional<FormulaFrame> load_formula();
+  [[nodiscard]] std::optional<FormulaFrame> store_formula();
+
+  [[nodiscard]] std::string parameters();
 
  private:
   [[nodiscard]] std::string table_name(const Table& table) const;

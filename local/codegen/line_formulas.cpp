@@ -1,12 +1,8 @@
 #include "local/codegen/line_formulas.hpp"
 
-#include <numbers>
-
 // Below, w(n) is exp(-2 pi i / n), and the DCTs and DSTs are unscaled, as SciPy defines them.
 namespace weft::codegen {
 namespace {
-
-constexpr long double kRootTwo = std::numbers::sqrt2_v<long double>;
 
 Index length(const Frame& frame) { return frame.pass.lines.length; }
 
@@ -14,9 +10,14 @@ Complex root(Frame& frame, const std::optional<Roots>& roots, const Int& k) {
   return frame.root(roots.value(), k);
 }
 
-// SciPy's `ortho` weights the end points of some types.
-Real end_weight(const Frame& frame, const Bool& at_end, long double weight) {
-  return frame.pass.lines.ortho ? select(at_end, Real(weight), Real(1)) : Real(1);
+// SciPy's `ortho` and the adjoints weight the end points of some kinds.
+Real weight_in(const Frame& frame, const Bool& at_end) { return select(at_end, frame.weight_in, Real(1)); }
+Real weight_out(const Frame& frame, const Bool& at_end) { return select(at_end, frame.weight_out, Real(1)); }
+
+// The coefficients of a half spectrum that are their own mirror images.
+Bool is_own_mirror(const Frame& frame, const Int& k) {
+  const Bool is_first = equal(k, 0);
+  return length(frame) % 2 == 0 ? is_first | equal(k, length(frame) / 2) : is_first;
 }
 
 // The Hermitian half of the DFT of a real line.
@@ -28,8 +29,10 @@ LineFormulas real_to_half(Frame& frame, const Source& real, const Sink& half) {
             }};
   }
   // The even and odd samples go through the core as one complex line, and their symmetry parts them again.
-  return {.source = [=](const Int& line,
-                        const Int& n) { return Complex{real(line, n * 2).re, real(line, n * 2 + 1).re}; },
+  return {.source =
+              [=](const Int& line, const Int& n) {
+                return Complex{real(line, n * 2).re, real(line, n * 2 + 1).re};
+              },
           .pair_sink =
               [=, &frame](const Int& line, const Int& k, const Complex& z, const Complex& mirror) {
                 const Complex even = (z + conj(mirror)) * Real(0.5);
@@ -73,21 +76,38 @@ LineFormulas half_to_real(Frame& frame, const Source& half, const Sink& real) {
           .pair_source = pair};
 }
 
+// The weighted coefficients are real.
+LineFormulas r2c(Frame& frame, const Source& x, const Sink& y) {
+  return real_to_half(frame, x, [=, &frame](const Int& line, const Int& k, const Complex& z) {
+    y(line, k, {z.re * weight_out(frame, is_own_mirror(frame, k)), z.im});
+  });
+}
+
+LineFormulas c2r(Frame& frame, const Source& x, const Sink& y) {
+  const Source weighted = [=, &frame](const Int& line, const Int& k) {
+    const Complex z = x(line, k);
+    return Complex{z.re * weight_in(frame, is_own_mirror(frame, k)), z.im};
+  };
+  return half_to_real(frame, weighted, y);
+}
+
 // The real DFT of the even extension, of period 2 (n - 1).
 LineFormulas dct1(Frame& frame, const Source& x, const Sink& y) {
   const Index m = length(frame) - 1;
-  const auto weight = [m, &frame](const Int& i, long double at_ends) {
+  const auto is_end = [m](const Int& i) {
     const Bool is_first = equal(i, 0);
-    return end_weight(frame, is_first | equal(i, m), at_ends);
+    return is_first | equal(i, m);
   };
   return real_to_half(
       frame,
-      [=](const Int& line, const Int& j) {
+      [=, &frame](const Int& line, const Int& j) {
         const Int i = min(j, 2 * m - j);
         const Complex value = x(line, i);
-        return value * weight(i, kRootTwo);
+        return value * weight_in(frame, is_end(i));
       },
-      [=](const Int& line, const Int& k, const Complex& z) { y(line, k, {z.re * weight(k, 1 / kRootTwo)}); });
+      [=, &frame](const Int& line, const Int& k, const Complex& z) {
+        y(line, k, {z.re * weight_out(frame, is_end(k))});
+      });
 }
 
 // The real DFT of the odd extension 0, x, 0, -reversed(x).
@@ -117,7 +137,7 @@ LineFormulas dct2(Frame& frame, const Source& x, const Sink& y) {
       frame, [=](const Int& line, const Int& j) { return x(line, evens_then_odds(j, n)); },
       [=, &frame](const Int& line, const Int& k, const Complex& v) {
         const Complex z = v * root(frame, frame.reduction().shift_out, k) * Real(2);
-        y(line, k, {z.re * end_weight(frame, equal(k, 0), 1 / kRootTwo)});
+        y(line, k, {z.re * weight_out(frame, equal(k, 0))});
         when(Int(0) < k, [&] { y(line, n - k, {-z.im}); });
       });
 }
@@ -130,7 +150,7 @@ LineFormulas dct3(Frame& frame, const Source& x, const Sink& y) {
       [=, &frame](const Int& line, const Int& k) {
         const Real low = x(line, k).re;
         const Real high = x(line, min(n - k, n - 1)).re;
-        const Complex z{low * end_weight(frame, equal(k, 0), kRootTwo), select(equal(k, 0), Real(0), -high)};
+        const Complex z{low * weight_in(frame, equal(k, 0)), select(equal(k, 0), Real(0), -high)};
         return z * conj(root(frame, frame.reduction().shift_in, k));
       },
       [=](const Int& line, const Int& j, const Complex& v) { y(line, evens_then_odds(j, n), v); });
@@ -181,8 +201,8 @@ LineFormulas formulas_for(Frame& frame, const Source& load, const Sink& store) {
   switch (frame.kind()) {
     case LineKind::copy:
     case LineKind::c2c: break;
-    case LineKind::r2c: return real_to_half(frame, load, store);
-    case LineKind::c2r: return half_to_real(frame, load, store);
+    case LineKind::r2c: return r2c(frame, load, store);
+    case LineKind::c2r: return c2r(frame, load, store);
     case LineKind::dct1: return dct1(frame, load, store);
     case LineKind::dct2: return dct2(frame, load, store);
     case LineKind::dct3: return dct3(frame, load, store);

@@ -64,6 +64,15 @@ Location locate(Frame& frame, const LineAccess& access, const Int& line_in_launc
   return {segment.number, at, at - after_exponent * (segment.size * along_group.growth + along_group.fixed)};
 }
 
+std::vector<Int> position_of(const Frame& frame, const Int& line_in_launch, const Int& index) {
+  const Lines& lines = frame.pass.lines;
+  const Int line = (frame.first_line + line_in_launch).within({0, lines.count() - 1});
+  std::vector<Int> position;
+  for (const std::optional<Coordinate>& coordinate : lines.coordinates)
+    position.push_back(coordinate ? line / coordinate->period % coordinate->extent : index);
+  return position;
+}
+
 std::string source_base(const Frame& frame, const Int& index) {
   return frame.buffer_or_overflow("source", is_within(frame.pass.lines.load, index));
 }

@@ -25,6 +25,9 @@ struct Location {
 
 Location locate(Frame& frame, const LineAccess& access, const Int& line_in_launch, const Int& index);
 
+/// Within the pass's box, for a pass that knows its coordinates.
+std::vector<Int> position_of(const Frame& frame, const Int& line_in_launch, const Int& index);
+
 /// These give a pointer to bytes, from which `index` counts: the buffer, its overflow buffer, or the segment.
 std::string source_base(const Frame& frame, const Int& index);
 std::string target_base(const Frame& frame, const Int& segment, const Int& index);

@@ -21,6 +21,8 @@ class Real {
 
   [[nodiscard]] std::optional<long double> known() const;
   [[nodiscard]] std::string text(const Code& code) const;
+  /// The constant's magnitude, or the variable without the sign.
+  [[nodiscard]] Real unsigned_part() const { return is_negative() ? -*this : *this; }
 
   friend Real operator-(Real a);
   friend Real operator+(const Real& a, const Real& b);
@@ -28,7 +30,6 @@ class Real {
 
  private:
   [[nodiscard]] bool is_negative() const { return code_ != nullptr ? negated_ : constant_ < 0; }
-  [[nodiscard]] Real unsigned_part() const { return is_negative() ? -*this : *this; }
   static Real record(const Real& a, char operation, const Real& b);
 
   Code* code_ = nullptr;

@@ -3,7 +3,7 @@
 #include <weftfft/types.hpp>
 
 #include "core/transform.hpp"
-#include "local/filter/expression.hpp"
+#include "local/formula/expression.hpp"
 
 namespace weft {
 

@@ -8,7 +8,7 @@
 #include "core/element.hpp"
 #include "core/fail.hpp"
 #include "device/device_state.hpp"
-#include "local/filter/formula_text.hpp"
+#include "local/formula/formula_text.hpp"
 
 namespace weft {
 

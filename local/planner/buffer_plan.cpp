@@ -44,6 +44,8 @@ struct Arrival {
   /// The passes that pad or crop into another buffer. In place, fused passes would save a trip.
   int moves = 0;
   std::size_t previous = 0;
+  /// The passes that overlap an exchange and take all of a workspace, which the field before may still use.
+  int spread = 0;
 
   [[nodiscard]] auto state() const {
     return std::tie(buffer_id, storage, came_from, workspace, overflow, passes_before_free, being_sent);
@@ -52,7 +54,7 @@ struct Arrival {
   [[nodiscard]] auto cost(const ArrayConstraints& constraints) const {
     const Bytes counted = bytes() - std::min(overflow, small_overflow(constraints.workspace_for_overlap));
     return std::tuple(std::max(counted, constraints.workspace_for_overlap), exposed, bytes(), workspace[1],
-                      overflow, moves);
+                      overflow, moves, spread);
   }
 };
 
@@ -149,7 +151,10 @@ void track_overlap(const Stop& stop, const Arrival& from, Arrival& next) {
   const std::ptrdiff_t earlier = stop.pass - stage.passes.data();
   if (takes_all(stage.overlaps_next, stop.pass->source, from))
     passes_before_free(from.buffer_id) = earlier + 1;
-  if (takes_all(stage.overlaps_next, stop.form, next)) passes_before_free(next.buffer_id) = earlier + 1;
+  if (takes_all(stage.overlaps_next, stop.form, next)) {
+    passes_before_free(next.buffer_id) = earlier + 1;
+    next.spread += is_workspace(next.buffer_id) ? 1 : 0;
+  }
   if (next.being_sent != next.buffer_id || !takes_all(stage.overlaps_previous, stop.form, next)) return;
   next.exposed += std::ssize(stage.passes) - earlier;
   next.being_sent.reset();

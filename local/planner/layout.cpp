@@ -6,6 +6,9 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include <numeric>
+#include <ranges>
+#include <utility>
 #include "core/arithmetic.hpp"
 #include "core/box.hpp"
 #include "core/element.hpp"
@@ -51,6 +54,39 @@ Operand operand_of(const Form& form, Layout layout, std::string_view name) {
   return operand;
 }
 
+Operand padded_operand(const Form& form, const Shape& ghosts) {
+  const Box padded = with_ghosts(whole(form.shape), ghosts);
+  Layout layout{dense_strides(padded.shape)};
+  layout.offset =
+      -std::inner_product(padded.start.begin(), padded.start.end(), layout.strides.begin(), Index{0});
+  return {form, layout, 0, padded.size()};
+}
+
+Operand permuted_operand(const Form& form, const std::vector<int>& order, std::string_view name) {
+  const std::vector<int> axes = axes_between(0, static_cast<int>(form.shape.size()));
+  if (!order.empty() && !std::ranges::is_permutation(order, axes)) {
+    fail<UsageError>("The {} order is ({}), and must have each of the axes 0 to {} once.", name,
+                     fmt::join(order, ", "), axes.back());
+  }
+  Operand operand = operand_of(form, {}, name);
+  Index stride = 1;
+  for (const int axis : order | std::views::reverse)
+    operand.layout.strides[axis] = std::exchange(stride, stride * form.shape[axis]);
+  return operand;
+}
+
+Shape checked_ghosts(const Shape& ghosts, const Shape& shape, Placement placement, Residence residence,
+                     std::optional<Mode> mode) {
+  if (!ghosts.empty()) check_ghosts(ghosts, shape);
+  if (std::ranges::count(ghosts, 0) == std::ssize(ghosts)) return {};
+  if (placement == Placement::in_place)
+    fail<UsageError>("A plan in place would overwrite the ghost cells. Plan it with two arrays.");
+  if (residence == Residence::host || mode.value_or(Mode::fast) != Mode::fast)
+    fail<UsageError>(
+        "An array with ghost cells needs the fast mode, since the others keep data anywhere in it.");
+  return ghosts;
+}
+
 Bytes Signature::capacity() const {
   return round_up(std::max(input.bytes(), output.bytes()), bytes_of(output.form.element));
 }
@@ -62,7 +98,7 @@ Bytes Signature::array_bytes() const {
 ArrayConstraints Signature::constraints(Direction direction) const {
   const auto room = [&](const Operand& operand) -> Bytes {
     if (placement == Placement::in_place) return input.is_dense() && output.is_dense() ? capacity() : 0;
-    return operand.is_dense() ? operand.bytes() : 0;
+    return operand.has_gaps() ? 0 : operand.bytes();
   };
   return {placement, room(source(direction)), room(target(direction))};
 }

@@ -158,18 +158,19 @@ Lines lines_of(const Pass& pass) {
   const std::vector<Dimension> dimensions = batch_dimensions(pass, parts);
   const bool only_moves = pass.role == PassRole::fold || pass.role == PassRole::pack;
   Lines lines{.kind = only_moves ? LineKind::copy : line_kind(pass.kind, pass.direction),
-              .ortho = pass.ortho,
               .slowest_axis = dimensions.empty() ? -1 : dimensions.front().axis.value_or(-1),
               .load = access_of(pass, pass.source, pass.load, parts),
               .store = access_of(pass, pass.target, pass.store, parts),
               .pad = pass.pad,
               .crop = pass.crop,
               .response = pass.response,
-              .mixes_parts = parts == 2 && pass.response && pass.response->is_complex};
+              .mixes_parts = parts == 2 && pass.response && pass.response->is_complex,
+              .on_load = pass.on_load,
+              .on_store = pass.on_store};
   lines.length = lines.kind == LineKind::c2r ? lines.store.length : lines.load.length;
   if (const auto& window = pass.pad ? pass.pad : pass.crop) lines.length = window->length;
   if (pass.role == PassRole::fused_filter) lines.way_back = line_kind(pass.kind, Direction::inverse);
-  if (pass.response) lines.coordinates = coordinates_of(pass, dimensions);
+  if (pass.needs_positions()) lines.coordinates = coordinates_of(pass, dimensions);
   for (const Dimension& dimension : merge(dimensions)) {
     lines.batch.push_back(dimension.extent);
     lines.load.across.push_back(dimension.load);

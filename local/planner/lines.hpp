@@ -75,7 +75,6 @@ struct Lines {
   LineKind kind = LineKind::copy;
   /// With any padding. For r2c and c2r, the real length.
   Index length = 1;
-  bool ortho = false;
   /// The slowest dimension comes first.
   Shape batch{};
   /// The box's axis that changes slowest as the lines are counted, or -1 for a single line.
@@ -85,12 +84,14 @@ struct Lines {
 
   std::optional<Window> pad{};
   std::optional<Window> crop{};
-  /// The rest is for filters. In a fused filter, the lines go back as this kind.
+  /// The rest is for filters and formulas. In a fused filter, the lines go back as this kind.
   std::optional<LineKind> way_back{};
   std::shared_ptr<const Response> response{};
   /// Lines 2n and 2n + 1 are the parts of complex data, which a complex response mixes. Only a fused filter
   /// can do that.
   bool mixes_parts = false;
+  std::shared_ptr<const EndFormula> on_load{};
+  std::shared_ptr<const EndFormula> on_store{};
   /// One for each of the box's axes, but none for the axis that the lines run along.
   std::vector<std::optional<Coordinate>> coordinates{};
 

@@ -215,13 +215,13 @@ PassPlan outline(const Pass& pass, const Limits& limits) {
 
 // "padded from 256, ", and the like.
 std::string describe_filtering(const Lines& lines) {
-  std::string text;
+  std::string text = lines.on_load ? "a formula in the load, " : "";
   if (lines.pad && lines.load.length < lines.length)
     text += fmt::format("padded from {}, ", lines.load.length);
   if (lines.response) text += lines.way_back ? "multiplied and back, " : "multiplied, ";
   if (lines.crop && lines.store.length < lines.length)
     text += fmt::format("{} to {}, ", lines.folds() ? "folded" : "cropped", lines.store.length);
-  return text;
+  return lines.on_store ? text + "a formula in the store, " : text;
 }
 
 }  // namespace

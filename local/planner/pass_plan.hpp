@@ -102,6 +102,13 @@ struct PassPlan {
   [[nodiscard]] bool multiplies(const KernelPlan& kernel) const {
     return lines.response && kernel.to == End::array;
   }
+  /// Null unless the kernel applies that formula.
+  [[nodiscard]] const EndFormula* load_formula(const KernelPlan& kernel) const {
+    return kernel.from == End::array ? lines.on_load.get() : nullptr;
+  }
+  [[nodiscard]] const EndFormula* store_formula(const KernelPlan& kernel) const {
+    return kernel.to == End::array ? lines.on_store.get() : nullptr;
+  }
 };
 
 /// Whether lines lie side by side at this end.

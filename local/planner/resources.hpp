@@ -10,6 +10,7 @@
 #include "core/interval.hpp"
 #include "local/planner/buffer_plan.hpp"
 #include "local/planner/fusion.hpp"
+#include "local/planner/pointwise.hpp"
 
 namespace weft {
 
@@ -35,7 +36,7 @@ struct Launch {
   std::optional<Interval> lines{};
   /// The pass stores this exchange's segments into peers.
   std::optional<std::size_t> exchange{};
-  /// For a pass that multiplies a piece of the rank's spectrum: where the piece starts in it.
+  /// For a pass on a piece of the rank's box, if it needs its positions: where the piece starts.
   Shape origin{};
 };
 
@@ -61,6 +62,8 @@ struct Resources {
   Bytes host_workspace = 0;
   /// For each direction.
   std::array<Overflow, 2> overflows{};
+  /// Of a Map or a Reduce whose box is not empty.
+  std::optional<PointwisePlan> pointwise{};
 
   /// Plans the pass, and returns its position among the passes.
   std::size_t add_pass(const PlacedPass& placed, const Limits& limits);

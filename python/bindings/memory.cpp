@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <weftfft/array.hpp>
 
+#include <weftfft/workspace.hpp>
 #include "python/bindings/module.hpp"
 #include "python/bindings/names.hpp"
 
@@ -88,6 +89,8 @@ void bind_memory(nb::module_& module) {
   module.def("view_tensor", view_tensor);
   module.def("describe_tensor", describe_tensor);
   module.def("export_tensor", export_tensor);
+
+  nb::class_<Workspace>(module, "Workspace").def(nb::init<Device, Bytes>()).def("bytes", &Workspace::bytes);
 
   nb::class_<Memory>(module, "Memory")
       .def("__init__", [](Memory* self, const Device& device,

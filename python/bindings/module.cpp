@@ -43,10 +43,6 @@ void bind_kinds(nb::module_& module) {
   });
   module.def("logical_length",
              [](std::string_view kind, Index length) { return logical_length(kKinds.parse(kind), length); });
-  module.def("frequencies_of", [](std::string_view kind, Index length) {
-    const auto [step, first, period] = frequencies_of(kKinds.parse(kind), length);
-    return Shape{step, first, period};
-  });
 }
 
 void bind_device(nb::module_& module) {
@@ -99,7 +95,8 @@ NB_MODULE(_native, module) {
   module.def("version", [] { return std::string(weft::version()); });
   module.def("mpi_library", weft::mpi_library);
   module.def("mpi_has_started", mpi_has_started);
-  module.def("begin_making", [](MPI_Fint comm) { weft::begin_making(MPI_Comm_f2c(comm)); }, WithoutGil());
+  module.def(
+      "begin_making", [](MPI_Fint comm) { weft::begin_making(MPI_Comm_f2c(comm)); }, WithoutGil());
   module.def("report_fatal_error", weft::report_fatal_error, WithoutGil());
   module.def("is_forked_child", weft::is_forked_child);
   module.def("refuse_forked_child", weft::refuse_forked_child);
@@ -109,6 +106,7 @@ NB_MODULE(_native, module) {
   bind_kinds(module);
   bind_device(module);
   bind_memory(module);
+  bind_spaces(module);
   bind_plans(module);
   bind_tomo(module);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <nanobind/nanobind.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -48,7 +49,34 @@ auto held(Result (T::*method)(Arguments...)) {
 
 inline Timeout timeout_of(std::optional<double> seconds) { return seconds ? Timeout(*seconds) : Timeout(); }
 
+/// A box's start and shape.
+using Corners = std::pair<Shape, Shape>;
+inline Corners corners_of(const Box& box) { return {box.start, box.shape}; }
+
+template <class T>
+nb::class_<Held<T>> bind_queued(nb::module_& module, const char* name) {
+  return nb::class_<Held<T>>(module, name)
+      .def(
+          "synchronize",
+          [](Held<T>& job, std::optional<double> seconds) { job->synchronize(timeout_of(seconds)); },
+          nb::arg("timeout").none(), WithoutGil());
+}
+
+/// For a class that has been planned within a budget.
+template <class T>
+nb::class_<Held<T>> bind_planned(nb::module_& module, const char* name) {
+  return bind_queued<T>(module, name)
+      .def("close", held(&T::close), WithoutGil())
+      .def("report", [](Held<T>& job) { return job->report(); })
+      .def("memory", [](Held<T>& job) {
+        const MemoryUse use = job->memory();
+        return std::vector{use.arrays,      use.workspace,      use.tables,     use.reserve,
+                           use.host_arrays, use.host_workspace, use.pinned_host};
+      });
+}
+
 void bind_memory(nb::module_& module);
+void bind_spaces(nb::module_& module);
 void bind_plans(nb::module_& module);
 void bind_tomo(nb::module_& module);
 

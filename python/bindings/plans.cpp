@@ -1,5 +1,3 @@
-#include <nanobind/stl/map.h>
-
 #include <weftfft/weftfft.hpp>
 
 #include "dist/job.hpp"
@@ -12,9 +10,6 @@ namespace {
 
 using namespace nb::literals;
 using Name = std::optional<std::string_view>;
-using Corners = std::pair<Shape, Shape>;
-
-Corners corners_of(const Box& box) { return {box.start, box.shape}; }
 
 std::optional<Box> box_of(const std::optional<Corners>& corners) {
   return corners ? std::optional(Box{corners->first, corners->second}) : std::nullopt;
@@ -59,7 +54,10 @@ void bind_descriptions(nb::module_& module) {
           "shape"_a, "kinds"_a, "element"_a, "multiplier"_a, "parameters"_a.none(), "padded_shape"_a,
           "padding"_a, "data_start"_a);
 
-  nb::class_<Workspace>(module, "Workspace").def(nb::init<Device, Bytes>()).def("bytes", &Workspace::bytes);
+  using Text = std::string;
+  using Arrays = std::vector<NamedArray>;
+  nb::class_<TransformFormulas>(module, "TransformFormulas")
+      .def(nb::init<Text, Text, Text, Text, Arrays, Arrays, Parameters>());
 
   // Each class takes those of the options that it has.
   nb::class_<Options>(module, "Options")
@@ -70,7 +68,8 @@ void bind_descriptions(nb::module_& module) {
              Name mode, std::optional<std::pair<int, int>> grid, Name transport,
              const std::optional<Corners>& input_box, const std::optional<Corners>& output_box,
              bool output_like_input, bool tune, const std::optional<Workspace>& workspace,
-             const std::vector<int>& whole_axes, std::optional<double> tolerance) {
+             const std::vector<int>& whole_axes, std::optional<double> tolerance, const Shape& ghosts,
+             const std::optional<TransformFormulas>& formulas) {
             new (self) Options{.placement = kPlacements.parse(placement),
                                .residence = kResidences.parse(residence),
                                .memory_budget = memory_budget,
@@ -85,31 +84,16 @@ void bind_descriptions(nb::module_& module) {
                                .output_like_input = output_like_input,
                                .tune = tune,
                                .whole_axes = whole_axes,
-                               .tolerance = tolerance};
+                               .tolerance = tolerance,
+                               .ghosts = ghosts,
+                               .formulas = formulas.value_or(TransformFormulas())};
           },
           nb::kw_only(), "placement"_a = "out_of_place", "residence"_a = "device",
           "memory_budget"_a = nb::none(), "host_budget"_a = nb::none(), "arrays_allocated"_a = false,
           "mode"_a = nb::none(), "grid"_a = nb::none(), "transport"_a = nb::none(),
           "input_box"_a = nb::none(), "output_box"_a = nb::none(), "output_like_input"_a = false,
           "tune"_a = false, "workspace"_a = nb::none(), "whole_axes"_a = std::vector<int>(),
-          "tolerance"_a = nb::none());
-}
-
-// Lets the package's own checks take part in the one agreement of a call, where there are several ranks.
-void bind_agreement(nb::module_& module) {
-  constexpr const char* kRefusal = "The package refused the call's arguments.";
-  module.attr("REFUSAL") = kRefusal;
-  nb::class_<CallAgreement>(module, "Agreement")
-      .def(
-          "agree",
-          [](CallAgreement& agreement, std::string_view call, bool refuses) {
-            const auto check = [&] {
-              if (refuses) throw UsageError(kRefusal);
-            };
-            agreement.run({call}, check, [] {});
-          },
-          WithoutGil())
-      .def("note_overlap", &CallAgreement::note_overlap);
+          "tolerance"_a = nb::none(), "ghosts"_a = Shape(), "formulas"_a = nb::none());
 }
 
 template <class T>
@@ -119,19 +103,7 @@ CallAgreement& agreement_of(Held<T>& job) {
 
 template <class T>
 nb::class_<Held<T>> bind_job(nb::module_& module, const char* name) {
-  return nb::class_<Held<T>>(module, name)
-      .def(
-          "synchronize",
-          [](Held<T>& job, std::optional<double> seconds) { job->synchronize(timeout_of(seconds)); },
-          "timeout"_a.none(), WithoutGil())
-      .def("close", held(&T::close), WithoutGil())
-      .def("mode", [](Held<T>& job) { return kModes.of(job->mode()); })
-      .def("report", [](Held<T>& job) { return job->report(); })
-      .def("memory", [](Held<T>& job) {
-        const MemoryUse use = job->memory();
-        return std::vector{use.arrays,      use.workspace,      use.tables,     use.reserve,
-                           use.host_arrays, use.host_workspace, use.pinned_host};
-      });
+  return bind_planned<T>(module, name).def("mode", [](Held<T>& job) { return kModes.of(job->mode()); });
 }
 
 template <class T>
@@ -139,6 +111,15 @@ nb::class_<Held<T>> bind_plan(nb::module_& module, const char* name) {
   return bind_job<T>(module, name)
       .def("forward", held(nb::overload_cast<View, View, Stream>(&T::forward)), WithoutGil())
       .def("inverse", held(nb::overload_cast<View, View, Stream>(&T::inverse)), WithoutGil())
+      .def("forward_fields", held(&T::forward_fields), WithoutGil())
+      .def("inverse_fields", held(&T::inverse_fields), WithoutGil())
+      .def("forward_adjoint", held(&T::forward_adjoint), WithoutGil())
+      .def("inverse_adjoint", held(&T::inverse_adjoint), WithoutGil())
+      .def("set", held(&T::set))
+      .def("set_array", held(&T::set_array))
+      .def("space", [](Held<T>& plan) { return plan->space(); })
+      .def("spectrum", [](Held<T>& plan) { return plan->spectrum(); })
+      .def("frequencies", [](Held<T>& plan, int axis) { return plan->frequencies(axis); })
       .def("input_box", [](Held<T>& plan) { return corners_of(plan->input_box()); })
       .def("output_box", [](Held<T>& plan) { return corners_of(plan->output_box()); })
       .def("input_element", [](Held<T>& plan) { return kElements.of(plan->input_element()); })
@@ -181,6 +162,8 @@ void bind_filter(nb::module_& module) {
       .def("set", held(&Filter::set))
       .def("set_multiplier", held(&Filter::set_multiplier))
       .def("agreement", agreement_of<Filter>, nb::rv_policy::reference_internal)
+      .def("space", [](Self& filter) { return filter->space(); })
+      .def("frequencies", [](Self& filter, int axis) { return filter->frequencies(axis); })
       .def("box", [](Self& filter) { return corners_of(filter->box()); })
       .def("spectrum_box", [](Self& filter) { return corners_of(filter->spectrum_box()); })
       .def("element", [](Self& filter) { return kElements.of(filter->element()); });
@@ -190,17 +173,30 @@ void bind_filter(nb::module_& module) {
 }
 
 void bind_redistribute(nb::module_& module) {
+  nb::class_<Redistribution>(module, "Redistribution")
+      .def("__init__", [](Redistribution* self, const Shape& shape, std::string_view element,
+                          const Corners& source, const Corners& target, const std::vector<int>& source_order,
+                          const std::vector<int>& target_order) {
+        new (self) Redistribution{shape,
+                                  kElements.parse(element),
+                                  {source.first, source.second},
+                                  {target.first, target.second},
+                                  source_order,
+                                  target_order};
+      });
+  module.def("pencil_box", [](const Shape& shape, std::pair<int, int> grid, int rank, int axis) {
+    return corners_of(pencil_box(shape, {grid.first, grid.second}, rank, axis));
+  });
+
   using Self = Held<Redistribute>;
   bind_job<Redistribute>(module, "Redistribute")
       .def("__init__",
-           [](Self* self, const Device& device, MPI_Fint comm, const Transform& array,
+           [](Self* self, const Device& device, MPI_Fint comm, const Redistribution& redistribution,
               const Options& options) {
-             new (self) Self(device, MPI_Comm_f2c(comm),
-                             Redistribution{array.shape, array.element, options.input_box.value(),
-                                            options.output_box.value()},
-                             redistribute_options_of(options));
+             new (self) Self(device, MPI_Comm_f2c(comm), redistribution, redistribute_options_of(options));
            })
       .def("run", held(&Redistribute::run), WithoutGil())
+      .def("adjoint", held(&Redistribute::adjoint), WithoutGil())
       .def("agreement", agreement_of<Redistribute>, nb::rv_policy::reference_internal)
       .def("transport", [](Self& move) { return kTransports.of(move->transport()); });
 }
@@ -209,7 +205,6 @@ void bind_redistribute(nb::module_& module) {
 
 void bind_plans(nb::module_& module) {
   bind_descriptions(module);
-  bind_agreement(module);
   bind_transforms(module);
   bind_filter(module);
   bind_redistribute(module);

@@ -1,5 +1,4 @@
 #include <nanobind/stl/array.h>
-#include <nanobind/stl/map.h>
 
 #include <weftfft/tomo.hpp>
 
@@ -109,8 +108,12 @@ void bind_projector(nb::module_& module) {
 void bind_algebra(nb::module_& module) {
   using Self = Held<Algebra>;
   nb::class_<Self>(module, "Algebra")
-      .def("__init__", [](Self* self, const Device& device,
-                          MPI_Fint comm) { new (self) Self(device, MPI_Comm_f2c(comm)); })
+      .def(
+          "__init__",
+          [](Self* self, const Device& device, std::optional<MPI_Fint> comm) {
+            comm ? new (self) Self(device, MPI_Comm_f2c(*comm)) : new (self) Self(device);
+          },
+          "device"_a, "comm"_a.none())
       .def_static("device_bytes", &Algebra::device_bytes)
       .def(
           "agreement", [](Self& self) -> CallAgreement& { return AlgebraAccess::agreement_of(*self); },

@@ -1,15 +1,16 @@
 """FFTs, DCTs and DSTs on GPUs, with CUDA or OpenCL.
 
 `fftn`, `rfftn`, `dctn`, `dstn` and their kin are those of `scipy.fft`, on one device. `Plan`, `Filter` and
-`Redistribute` work on arrays that are spread over the ranks of an mpi4py communicator. `weftfft.tomo` has
-the operators of tomography.
+`Redistribute` work on arrays that are spread over the ranks of an mpi4py communicator. `Map`, `Reduce`
+and `Halo` do the rest of a solver's work. `weftfft.tomo` has the operators of tomography.
 """
 
 from . import _native, _ranks, tomo
 from ._array import Array
-from ._box import box_shape
+from ._box import box_shape, pencil_box
 from ._device import Device, default_device, device_for_rank, set_default_device
 from ._filter import Filter, next_fast_length
+from ._formulas import NamedArray, TransformFormulas
 from ._functions import (
     dct,
     dctn,
@@ -32,11 +33,14 @@ from ._functions import (
     rfft2,
     rfftn,
 )
+from ._halo import Halo
+from ._map import Map, Reduce
 from ._memory_use import MemoryUse
 from ._plan import Plan
 from ._plan_cache import plan_cache
 from ._redistribute import Redistribute
 from ._scipy_backend import scipy_backend
+from ._space import Space
 from ._workspace import Workspace
 
 __version__ = _native.version()
@@ -46,9 +50,15 @@ __all__ = [
     "Array",
     "Device",
     "Filter",
+    "Halo",
+    "Map",
     "MemoryUse",
+    "NamedArray",
     "Plan",
     "Redistribute",
+    "Reduce",
+    "Space",
+    "TransformFormulas",
     "Workspace",
     "box_shape",
     "dct",
@@ -71,6 +81,7 @@ __all__ = [
     "irfft2",
     "irfftn",
     "next_fast_length",
+    "pencil_box",
     "plan_cache",
     "rfft",
     "rfft2",

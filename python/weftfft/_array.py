@@ -26,7 +26,7 @@ class Array:
     """A dense row-major array in a device's memory, on either back end. It starts out uninitialised.
 
     `dtype` is float32, float64, complex64 or complex128. Work on it is queued on the device's own stream.
-    It has no operators: `weftfft.tomo.Algebra` does its arithmetic, and `from_dlpack` of CuPy or PyTorch
+    It has no operators: a `Map` does its arithmetic, and `from_dlpack` of CuPy or PyTorch
     takes it without a copy.
     """
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._forms import Shape, shape_of
+from ._forms import Shape, ShapeLike, shape_of
 
 # A plain tuple, since h5py reads with no subclass of one.
 Box: TypeAlias = tuple[slice, ...]
@@ -16,6 +16,28 @@ Box: TypeAlias = tuple[slice, ...]
 def box_shape(box: Box) -> Shape:
     """The extents of a box that a plan or a filter gave: the shape of the array that holds it."""
     return shape_of([part.stop - part.start for part in box])
+
+
+def pencil_box(shape: ShapeLike, grid: tuple[int, int], rank: int, axis: int) -> Box:
+    """A rank's pencil on a grid of P x Q ranks, in which `axis` is whole.
+
+    P cuts the first of the other axes, and Q the second. An array of two axes has slabs.
+    """
+    return box_at(*_native.pencil_box(shape_of(shape), grid, rank, axis))
+
+
+def with_ghosts(shape: Shape, ghosts: Shape) -> Shape:
+    """The extents of a padded array. An empty box has no ghost cells."""
+    if not ghosts or 0 in shape:
+        return shape
+    return tuple(extent + 2 * width for extent, width in zip(shape, ghosts, strict=True))
+
+
+def ghosts_of(widths: ShapeLike | None, axes: int) -> Shape:
+    """One width stands for all axes."""
+    if widths is None:
+        return ()
+    return shape_of(widths) * (axes if np.ndim(widths) == 0 else 1)  # type: ignore[arg-type]
 
 
 def box_at(start: Sequence[int], shape: Sequence[int]) -> Box:
@@ -42,18 +64,8 @@ def kinds_of(kinds: str | Sequence[str], shape: Shape) -> tuple[str, ...]:
     return tuple(_native.kind_for_each_axis([kinds] if isinstance(kinds, str) else list(kinds), len(shape)))
 
 
-def _frequencies_along(kind: str, length: int, modes: int, k: NDArray[np.float64]) -> NDArray[np.float64]:
-    step, first, period = _native.frequencies_of(kind, length)
-    return (np.where(2 * k < modes, k, k - modes) if kind == "c2c" else k * step + first) / period
-
-
 def frequencies_in(
-    box: Box, shape: Shape, modes: Shape, kinds: Sequence[str], spacing: float | Sequence[float]
+    core: _native.Plan | _native.LocalPlan | _native.Filter, axes: int, spacing: float | Sequence[float]
 ) -> tuple[NDArray[np.float64], ...]:
-    """For a box of the spectrum of an array of this shape, of which these modes are kept."""
-    steps = np.broadcast_to(spacing, len(shape))
-    lines = [
-        _frequencies_along(kind, length, kept, np.arange(part.start, part.stop, dtype=np.float64)) / step
-        for kind, length, kept, part, step in zip(kinds, shape, modes, box, steps, strict=True)
-    ]
+    lines = [np.array(core.frequencies(axis)) / step for axis, step in enumerate(np.broadcast_to(spacing, axes))]
     return tuple(np.meshgrid(*lines, indexing="ij", sparse=True))

@@ -20,6 +20,8 @@ class Form(NamedTuple):
     shape: Shape
     element: Element
     alignment: int = 0
+    # A call writes only the interior of such an array.
+    has_ghosts: bool = False
 
 
 def form_of(x: Any) -> Form:
@@ -48,20 +50,25 @@ class Call:
         self.result = x
         return self._take(*admit(x, True), name, form, reads=True, writes=True)
 
-    def write(self, out: Any, form: Form) -> _native.View:
+    def write(self, out: Any, form: Form, name: str = "out") -> _native.View:
         """The result: `out`, or a new array if that is None."""
-        if out is None:
+        if out is not None:
+            library, array = admit(out, True)
+            self.result = out
+        elif form.has_ghosts:
+            raise TypeError(f"The result has ghost cells, which the call does not set. Pass it as `{name}`.")
+        elif self.arrays:
             library, like = self.arrays[0]
             array = library.empty(like, form.shape, form.element)
             self.result = library.deliver(array)
         else:
-            library, array = admit(out, True)
-            self.result = out
-        return self._take(library, array, "out", form, reads=False, writes=True)
+            library = OWN
+            array = self.result = Array(self._device, form.shape, form.element)
+        return self._take(library, array, name, form, reads=form.has_ghosts, writes=True)
 
     def start(self) -> _native.Stream:
         """The stream to run on: the arrays' own if they share one, and else the device's."""
-        library, first = self.arrays[0]
+        library, first = self.arrays[0] if self.arrays else (OWN, None)
         if library.has_stream and all(other is library for other, _ in self.arrays):
             return library.stream(first, self._device)
         self._waits = True
@@ -89,7 +96,7 @@ class Call:
         if self._on_host:
             raise TypeError(f"`{name}` is on a device, and the plan is for host arrays.")
 
-        shape, element, alignment = form
+        shape, element, alignment, _ = form
         device, _, strides, dtype = library.traits(x)
         if device is not self._device:
             raise ValueError(f"`{name}` is on {device}, and the call runs on {self._device}.")
@@ -110,7 +117,7 @@ class Call:
         return self._take(library, library.conform(x, shape, element), name, form, reads, writes)
 
     def _take_from_host(self, x: Any, name: str, form: Form, reads: bool, writes: bool) -> _native.View:
-        shape, element, _ = form
+        shape, element = form[:2]
         can_read = not reads or np.can_cast(x.dtype, element, "same_kind")
         if not can_read or (writes and not np.can_cast(element, x.dtype, "same_kind")):
             raise TypeError(f"`{name}` holds {x.dtype}, and the call needs {NAMES[element]}.")

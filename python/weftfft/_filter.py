@@ -24,8 +24,8 @@ from ._forms import (
     shape_of,
     tolerance_of,
 )
-from ._libraries import admit
 from ._operator import Job
+from ._space import Space
 from ._workspace import Workspace, core_of
 
 if TYPE_CHECKING:
@@ -91,7 +91,6 @@ class Filter(Job):
         def describe() -> tuple[_native.Filtering, _native.Options]:
             extents = shape_of(shape)
             self._kinds = kinds_of(kinds, extents)
-            self._padded_shape = extents if padded_shape is None else shape_of(padded_shape)
             values = None
             if isinstance(multiplier, str):
                 text, values = multiplier, {name: float(value) for name, value in (parameters or {}).items()}
@@ -109,7 +108,7 @@ class Filter(Job):
                 NAMES[element_of(dtype)],
                 text,
                 values,
-                self._padded_shape,
+                extents if padded_shape is None else shape_of(padded_shape),
                 padding,
                 start,
             )
@@ -169,26 +168,21 @@ class Filter(Job):
 
         A host array is broadcast and copied. A contiguous device array is kept, and each call reads it anew.
         """
-        call = Call(self.device, False)
-
+        
         def replace() -> None:
-            library, array = admit(multiplier)
-            values = np.broadcast_to(array, self._multiplier_form.shape) if library.on_host else multiplier
-            view = call.read(values, "multiplier", self._multiplier_form)
-            # Later calls may run on any stream.
-            library.wait(array)
-            self.device.synchronize()
-            self._core.synchronize(None)
-            self._core.set_multiplier(view)
-            self._multiplier = call
+            take = self._core.set_multiplier
+            self._multiplier = self._provide(multiplier, "multiplier", self._multiplier_form, take)
 
         self._change("set_multiplier", lambda: self._ranks.together(replace))
 
     def frequencies(self, spacing: float | Sequence[float] = 1.0) -> tuple[NDArray[np.float64], ...]:
         """For each axis, the frequencies within `spectrum_box`, as `Plan.frequencies` gives them."""
-        return frequencies_in(
-            self._spectrum_box, self._padded_shape, self._padded_shape, self._kinds, spacing
-        )
+        return frequencies_in(self._core, len(self._box), spacing)
+
+    @property
+    def space(self) -> Space:
+        """That of the input and the output, for a `Map`, a `Reduce` or a `Halo`."""
+        return Space._of(self._core.space(), self._ranks, self.device)
 
     @property
     def box(self) -> Box:

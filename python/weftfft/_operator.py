@@ -7,17 +7,20 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import numpy as np
+
 from . import _native
 from ._call import Call, Form, form_of
 from ._device import Device, device_among
 from ._forms import NAMES, Element, Shape
+from ._libraries import admit
 from ._memory_use import MemoryUse
 from ._ranks import Ranks
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Comm
 
-_Job = TypeVar("_Job", bound="Job")
+_Planned = TypeVar("_Planned", bound="Planned")
 
 
 def _check_shape_in_place(shape: Shape, element: Element, source: Form) -> None:
@@ -37,8 +40,12 @@ class Operator:
     _on_host = False
 
     def __init__(self, comm: Comm | None, device: Device | None) -> None:
-        self._ranks = Ranks(comm)
-        self._device = device_among(self._ranks, device)
+        ranks = Ranks(comm)
+        self._start(ranks, device_among(ranks, device))
+
+    def _start(self, ranks: Ranks, device: Device) -> None:
+        self._ranks = ranks
+        self._device = device
         self._turn = threading.Lock()
 
     @property
@@ -82,8 +89,8 @@ class Collective(Operator):
         finally:
             self._turn.release()
 
-    def _call(self, name: str, arguments: Callable[[Call], tuple[_native.View, _native.View]]) -> Any:
-        """Collective. Runs the core's method `name`. A rank with bad arguments sends a refusal instead."""
+    def _call(self, name: str, arguments: Callable[[Call], tuple[Any, ...]], variant: str = "") -> Any:
+        """Collective. Runs the core's call `name`. A rank with bad arguments sends a refusal instead."""
         call = Call(self._device, self._on_host)
         failure = value = None
         self._take_turn()
@@ -96,7 +103,7 @@ class Collective(Operator):
                 failure = error
                 self._agreement.agree(name, True)
             else:
-                value = getattr(self._core, name)(*views, stream)
+                value = getattr(self._core, name + variant)(*views, stream)
         except ValueError as error:
             if self._agreement is None or not str(error).endswith(_native.REFUSAL):
                 raise
@@ -107,11 +114,10 @@ class Collective(Operator):
         return value if call.result is None else call.result
 
 
-class Job(Collective):
-    """An operator whose calls take one array to another."""
+class Planned(Collective):
+    """An operator that has been planned within a budget."""
 
-    _core: _native.Plan | _native.LocalPlan | _native.Filter | _native.Redistribute
-    _placement = "out_of_place"
+    _core: _native.Plan | _native.LocalPlan | _native.Filter | _native.Redistribute | _native.Halo
 
     def synchronize(self, timeout: float | None = None) -> None:
         """Waits for this rank's part of the last call.
@@ -131,18 +137,13 @@ class Job(Collective):
         finally:
             self._turn.release()
 
-    def __enter__(self: _Job) -> _Job:
+    def __enter__(self: _Planned) -> _Planned:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
         # An exception may be this rank's alone, and then the others would never come to close().
         if kind is None or not self._ranks.are_several:
             self.close()
-
-    @property
-    def mode(self) -> str:
-        """How it keeps to its budget: "fast", "lean" or "streamed"."""
-        return self._core.mode()
 
     @property
     def memory(self) -> MemoryUse:
@@ -153,31 +154,56 @@ class Job(Collective):
         """This rank's steps and memory, for people to read. The wording may change."""
         return self._core.report()
 
+    
+class Job(Planned):
+    """An operator whose calls take one array to another."""
+
+    _core: _native.Plan | _native.LocalPlan | _native.Filter | _native.Redistribute
+    _placement = "out_of_place"
+
+    @property
+    def mode(self) -> str:
+        """How it keeps to its budget: "fast", "lean" or "streamed"."""
+        return self._core.mode()
+
     def _map(self, name: str, x: Any, out: Any, source: Form, target: Form, capacity: int = 0) -> Any:
-        def apart(call: Call) -> tuple[_native.View, _native.View]:
+        return self._call(name, lambda call: self._views(call, x, out, source, target, capacity))
+
+    def _views(
+        self, call: Call, x: Any, out: Any, source: Form, target: Form, capacity: int
+    ) -> tuple[_native.View, _native.View]:
+        if self._placement != "in_place":
             return call.read(x, "x", source), call.write(out, target)
+        if out is not None:
+            raise ValueError("In place, a call takes no `out`.")
+        shape, element = form_of(x)[:2]
+        # With the source's shape and not the target's, `x` holds values, and is no mere buffer.
+        is_buffer = shape != source.shape or shape == target.shape
+        if element != source.element and (element != target.element or not is_buffer):
+            raise TypeError(f"`x` holds {element}, and the call needs {source.element}.")
+        if (there := math.prod(shape) * element.itemsize) < capacity:
+            raise ValueError(f"In place, `x` needs {capacity} bytes, and it has {there}.")
+        _check_shape_in_place(shape, element, source)
+        position = len(call.arrays)
+        view = call.update(x, "x", Form(shape, element, max(source.alignment, target.alignment)))
+        if (shape, element) != target[:2]:
+            library, array = call.arrays[position]
+            if library.on_host and (array.dtype != element or not array.flags.c_contiguous):
+                raise ValueError(f"In place, `x` must be contiguous {element}.")
+            call.result = library.deliver(library.recast(array, target.shape, target.element))
+        before, after = (
+            view.recast(NAMES[form.element], capacity // form.element.itemsize) for form in (source, target)
+        )
+        return before, after
 
-        def in_place(call: Call) -> tuple[_native.View, _native.View]:
-            if out is not None:
-                raise ValueError("In place, a call takes no `out`.")
-            shape, element, _ = form_of(x)
-            # With the source's shape and not the target's, `x` holds values, and is no mere buffer.
-            is_buffer = shape != source.shape or shape == target.shape
-            if element != source.element and (element != target.element or not is_buffer):
-                raise TypeError(f"`x` holds {element}, and the call needs {source.element}.")
-            if (there := math.prod(shape) * element.itemsize) < capacity:
-                raise ValueError(f"In place, `x` needs {capacity} bytes, and it has {there}.")
-            _check_shape_in_place(shape, element, source)
-            view = call.update(x, "x", Form(shape, element, max(source.alignment, target.alignment)))
-            if (shape, element) != target[:2]:
-                library, array = call.arrays[0]
-                if library.on_host and (array.dtype != element or not array.flags.c_contiguous):
-                    raise ValueError(f"In place, `x` must be contiguous {element}.")
-                call.result = library.deliver(library.recast(array, target.shape, target.element))
-            before, after = (
-                view.recast(NAMES[form.element], capacity // form.element.itemsize)
-                for form in (source, target)
-            )
-            return before, after
-
-        return self._call(name, in_place if self._placement == "in_place" else apart)
+    def _provide(self, values: Any, name: str, form: Form, take: Callable[[_native.View], None]) -> Call:
+        """Hands the core an array that later calls read. What this returns keeps that array alive."""
+        call = Call(self.device, False)
+        library, array = admit(values)
+        view = call.read(np.broadcast_to(array, form.shape) if library.on_host else values, name, form)
+        # Later calls may run on any stream.
+        library.wait(array)
+        self.device.synchronize()
+        self._core.synchronize(None)
+        take(view)
+        return call

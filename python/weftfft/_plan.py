@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -9,11 +10,13 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _native
-from ._box import Box, box_at, box_shape, corners_of, frequencies_in, kinds_of
-from ._call import Form
+from ._box import Box, box_at, box_shape, corners_of, frequencies_in, ghosts_of, kinds_of, with_ghosts
+from ._call import Call, Form
 from ._device import Device
 from ._forms import NAMES, Element, ShapeLike, bytes_of, dense_strides, element_of, shape_of, tolerance_of
+from ._formulas import TransformFormulas, forms_of, native_formulas
 from ._operator import Job
+from ._space import Space
 from ._workspace import Workspace, core_of
 
 if TYPE_CHECKING:
@@ -43,6 +46,9 @@ class Plan(Job):
         arrays_allocated: The arrays exist already, so the default budget is what is free plus their size.
         mode: "fast", "lean" or "streamed". By default the fastest that fits.
         workspace: Memory that the plan shares with others, in place of a workspace of its own.
+        ghosts: The input array is padded with so many ghost cells at each end of each axis, as a `Halo` has
+            them. Calls leave them alone.
+        formulas: What the plan applies as it loads its source and as it stores its result.
         grid: The ranks as P x Q pencils. This and the rest need `comm`.
         transport: "peer", "nccl", "mpi_device" or "mpi". By default the best that works.
         input_box: This rank's own part of the input, as a tuple of slices, in place of the planner's.
@@ -73,6 +79,8 @@ class Plan(Job):
         arrays_allocated: bool = False,
         mode: str | None = None,
         workspace: Workspace | None = None,
+        ghosts: ShapeLike | None = None,
+        formulas: TransformFormulas | None = None,
         grid: tuple[int, int] | None = None,
         transport: str | None = None,
         input_box: Box | None = None,
@@ -86,13 +94,12 @@ class Plan(Job):
 
         def describe() -> tuple[_native.Transform, _native.Options]:
             self._shape = shape_of(shape)
-            self._kinds = kinds_of(kinds, self._shape)
-            self._modes = self._shape if modes is None else shape_of(modes)
-            if modes is not None and not self._modes:
+            self._ghosts = ghosts_of(ghosts, len(self._shape))
+            kept = self._shape if modes is None else shape_of(modes)
+            if modes is not None and not kept:
                 raise ValueError("The modes are empty. Give a number for each axis, or None to keep all.")
-            transform = _native.Transform(
-                self._shape, self._kinds, NAMES[element_of(dtype)], norm, self._modes
-            )
+            element = NAMES[element_of(dtype)]
+            transform = _native.Transform(self._shape, kinds_of(kinds, self._shape), element, norm, kept)
             return transform, _native.Options(
                 placement=placement,
                 residence=residence,
@@ -111,6 +118,8 @@ class Plan(Job):
                 tune=bool(tune),
                 whole_axes=shape_of(whole_axes),
                 tolerance=tolerance_of(tolerance),
+                ghosts=self._ghosts,
+                formulas=native_formulas(formulas, len(self._shape)),
             )
 
         transform, options = self._ranks.together(describe)
@@ -122,7 +131,7 @@ class Plan(Job):
             raise ValueError("The options for grids, transports, boxes and tolerance need a communicator.")
         else:
             # Left to itself, a plan in place on one device would pad the rows of real data.
-            dense = _native.Layout(dense_strides(self._shape), 0)
+            dense = _native.Layout(() if self._ghosts else dense_strides(self._shape), 0)
             self._core = _native.LocalPlan(
                 self.device._core, transform, options, dense, _native.Layout((), 0)
             )
@@ -130,9 +139,14 @@ class Plan(Job):
         self._placement, self._on_host = placement, residence == "host"
         self._input_box, self._output_box = box_at(*self._core.input_box()), box_at(*self._core.output_box())
         output = np.dtype(self._core.output_element())
-        self._input = Form(box_shape(self._input_box), np.dtype(self._core.input_element()), output.itemsize)
+        padded = with_ghosts(box_shape(self._input_box), self._ghosts)
+        self._input = Form(padded, np.dtype(self._core.input_element()), output.itemsize, any(self._ghosts))
         self._output = Form(box_shape(self._output_box), output, output.itemsize)
         self._capacity = self._core.capacity_bytes()
+        formulas = formulas or TransformFormulas()
+        self._array_forms = forms_of(formulas.input_arrays, self.space)
+        self._array_forms |= forms_of(formulas.output_arrays, self.spectrum)
+        self._arrays: dict[str, Call] = {}
 
     def forward(self, x: Any, out: Any = None) -> Any:
         """Transforms this rank's `input_box` into its `output_box`, and returns that.
@@ -147,12 +161,70 @@ class Plan(Job):
         """The way back, from `output_box` to `input_box`. The arguments are those of `forward`."""
         return self._map("inverse", x, out, self._output, self._input, self._capacity)
 
+    def forward_fields(self, fields: Sequence[Any], out: Sequence[Any] | None = None) -> list[Any]:
+        """`forward` for several arrays, such as the components of a vector field, in one call."""
+        return self._map_fields("forward", fields, out, self._input, self._output)
+
+    def inverse_fields(self, fields: Sequence[Any], out: Sequence[Any] | None = None) -> list[Any]:
+        """`inverse` for several arrays in one call."""
+        return self._map_fields("inverse", fields, out, self._output, self._input)
+
+    def forward_adjoint(self, x: Any, out: Any = None) -> Any:
+        """The conjugate transpose of `forward`, from `output_box` to `input_box`."""
+        return self._map("forward_adjoint", x, out, self._output, self._input, self._capacity)
+
+    def inverse_adjoint(self, x: Any, out: Any = None) -> Any:
+        """The conjugate transpose of `inverse`, from `input_box` to `output_box`."""
+        return self._map("inverse_adjoint", x, out, self._input, self._output, self._capacity)
+
+    def set(self, parameter: str, value: float) -> None:
+        """Changes a parameter of the formulas for later calls, which raise unless all ranks agree on it."""
+        self._core.set(parameter, float(value))
+
+    def set_array(self, name: str, values: Any) -> None:
+        """Collective. Provides an array that the formulas read, as `Filter.set_multiplier` does."""
+
+        def replace() -> None:
+            if name not in self._array_forms:
+                raise ValueError(f"{name!r} is not among the formulas' arrays, {list(self._array_forms)}.")
+            take = functools.partial(self._core.set_array, name)
+            self._arrays[name] = self._provide(values, name, self._array_forms[name], take)
+
+        self._change("set_array", lambda: self._ranks.together(replace))
+
+    def _map_fields(
+        self, direction: str, fields: Sequence[Any], out: Sequence[Any] | None, source: Form, target: Form
+    ) -> list[Any]:
+        results: list[Any] = []
+
+        def arguments(call: Call) -> tuple[list[_native.View], list[_native.View]]:
+            if out is not None and len(out) != len(fields):
+                raise ValueError(f"There are {len(fields)} fields, and `out` has {len(out)} arrays.")
+            pairs = []
+            for i, x in enumerate(fields):
+                pairs.append(self._views(call, x, None if out is None else out[i], source, target, self._capacity))
+                results.append(call.result)
+            return [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+
+        self._call(direction, arguments, "_fields")
+        return results
+
     def frequencies(self, spacing: float | Sequence[float] = 1.0) -> tuple[NDArray[np.float64], ...]:
         """For each axis, the frequencies within `output_box`, shaped so as to broadcast over it.
 
         They are in cycles for each unit of `spacing`, the distance between samples, and 0 along batch axes.
         """
-        return frequencies_in(self._output_box, self._shape, self._modes, self._kinds, spacing)
+        return frequencies_in(self._core, len(self._shape), spacing)
+
+    @property
+    def space(self) -> Space:
+        """That of the input, for a `Map`, a `Reduce` or a `Halo`."""
+        return Space._of(self._core.space(), self._ranks, self.device)
+
+    @property
+    def spectrum(self) -> Space:
+        """That of the output, in which formulas know the frequencies."""
+        return Space._of(self._core.spectrum(), self._ranks, self.device)
 
     @property
     def input_box(self) -> Box:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import DTypeLike
@@ -10,12 +11,17 @@ from . import _native
 from ._box import Box, corners_of
 from ._call import Form
 from ._device import Device
-from ._forms import NAMES, ShapeLike, bytes_of, element_of, shape_of, tolerance_of
+from ._forms import NAMES, Shape, ShapeLike, bytes_of, element_of, shape_of, tolerance_of
 from ._operator import Job
 from ._workspace import Workspace, core_of
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Comm
+
+
+def _in_order(shape: Shape, order: Shape) -> Shape:
+    """The library itself refuses an order that does not name each axis once."""
+    return tuple(shape[axis] for axis in order) if sorted(order) == list(range(len(shape))) else shape
 
 
 class Redistribute(Job):
@@ -25,6 +31,9 @@ class Redistribute(Job):
         shape: The extents of the global array.
         source_box: This rank's part before, as a tuple of slices. Those of all ranks must tile the array.
         target_box: This rank's part after. These may overlap, which gives halos, and may leave parts out.
+        source_order: The axes as they lie in memory, the slowest first. The source array is then
+            `values[source_box].transpose(source_order)`, made dense.
+        target_order: The same for the target.
 
     The other arguments are those of a `Plan`, but `comm` is required.
     """
@@ -39,6 +48,8 @@ class Redistribute(Job):
         dtype: DTypeLike = "float32",
         *,
         comm: Comm,
+        source_order: Sequence[int] = (),
+        target_order: Sequence[int] = (),
         device: Device | None = None,
         memory_budget: int | None = None,
         host_budget: int | None = None,
@@ -50,10 +61,12 @@ class Redistribute(Job):
     ) -> None:
         super().__init__(comm, device)
 
-        def describe() -> tuple[_native.Transform, _native.Options]:
+        def describe() -> tuple[_native.Redistribution, _native.Options]:
             whole, element = shape_of(shape), element_of(dtype)
             source, target = corners_of(source_box, whole), corners_of(target_box, whole)
-            self._source, self._target = Form(source[1], element), Form(target[1], element)
+            before, after = shape_of(source_order), shape_of(target_order)
+            self._source = Form(_in_order(source[1], before), element)
+            self._target = Form(_in_order(target[1], after), element)
             options = _native.Options(
                 memory_budget=bytes_of(memory_budget),
                 host_budget=bytes_of(host_budget),
@@ -62,10 +75,8 @@ class Redistribute(Job):
                 workspace=core_of(workspace),
                 transport=transport,
                 tolerance=tolerance_of(tolerance),
-                input_box=source,
-                output_box=target,
             )
-            return _native.Transform(whole, ["none"], NAMES[element], "none"), options
+            return _native.Redistribution(whole, NAMES[element], source, target, before, after), options
 
         handle = self._ranks.required_handle()
         self._core = _native.Redistribute(self.device._core, handle, *self._ranks.together(describe))
@@ -75,6 +86,10 @@ class Redistribute(Job):
     def run(self, x: Any, out: Any = None) -> Any:
         """Returns the target box, in `out` or a new array of the library of `x`, which holds the source."""
         return self._map("run", x, out, self._source, self._target)
+
+    def adjoint(self, x: Any, out: Any = None) -> Any:
+        """The way back. Where target boxes overlap their values add up, and what none holds becomes zero."""
+        return self._map("adjoint", x, out, self._target, self._source)
 
     @property
     def transport(self) -> str:

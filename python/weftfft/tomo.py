@@ -308,7 +308,7 @@ class Projector(Operator):
 
 
 class Algebra(Collective):
-    """A solver's arithmetic on vectors that are spread over the ranks of `comm`.
+    """A solver's arithmetic on vectors that are spread over the ranks of `comm`, or on one device.
 
     The arrays of a call have the shape and the type of `y`, unless it says otherwise, and may be empty. The
     result is `out`, which may be an operand, or else a new array.
@@ -316,9 +316,9 @@ class Algebra(Collective):
 
     _core: _native.Algebra
 
-    def __init__(self, *, comm: Comm, device: Device | None = None) -> None:
+    def __init__(self, *, comm: Comm | None = None, device: Device | None = None) -> None:
         super().__init__(comm, device)
-        self._core = _native.Algebra(self.device._core, self._ranks.required_handle())
+        self._core = _native.Algebra(self.device._core, self._ranks.handle)
         if self._ranks.are_several:
             self._agreement = self._core.agreement()
 

@@ -342,6 +342,10 @@ class PaperRank {
     return true;
   }
 
+  static bool run(const Evaluate& /*evaluate*/, const Task& /*task*/) {
+    throw std::logic_error("Formulas do not run on paper.");
+  }
+
   bool run(const ClearToSend& clear, const Task& /*task*/) {
     require(clear.through > std::exchange(cleared_, clear.through), "A flag goes backwards.");
     return true;

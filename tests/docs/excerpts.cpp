@@ -74,6 +74,63 @@ void filter_by_array(const Device& gpu, const std::vector<float>& values) {
   ramp.set_multiplier(weights);
 }
 
+void formulas(const Device& gpu, MPI_Comm comm, const weft::Transform& transform, const weft::Plan& plan,
+              View u, View target, View ux, View uy, View uz, View wx, View wy, View wz) {
+  weft::Map curl(gpu, plan.spectrum(),
+                 "wx = i*(k1*uz - k2*uy); wy = i*(k2*ux - k0*uz); wz = i*(k0*uy - k1*ux)",
+                 {.arrays = {"ux", "uy", "uz", "wx", "wy", "wz"}});
+  curl.apply({ux, uy, uz, wx, wy, wz});
+
+  weft::Map relax(gpu, plan.space(), "change = rate * (target - u); u = u + change",
+                  {.arrays = {"u", "target"}, .parameters = {{"rate", 0.1}}});
+  relax.set("rate", 0.5);
+  relax.apply({u, target});
+
+  weft::Reduce extremes(gpu, plan.space(), "sum(u^2); min(u); max(u)", {.arrays = {"u"}});
+  const std::vector<double> three_values = extremes.run({u});
+
+  weft::Reduce energy_spectrum(gpu, plan.spectrum(), "sum((abs(ux)^2 + abs(uy)^2 + abs(uz)^2) / 2)",
+                               {.arrays = {"ux", "uy", "uz"}, .shells = 32});
+  const std::vector<double> by_shell = energy_spectrum.run({ux, uy, uz});
+
+  weft::Plan flux(gpu, comm, transform,
+                  {.formulas = {.forward_load = "x = x * velocity",
+                                .forward_store = "x = -i * scale * k0 * x",
+                                .input_arrays = {"velocity"},
+                                .parameters = {{"scale", 1}}}});
+  flux.set_array("velocity", target);
+  flux.forward(u, ux);
+}
+
+void fields_and_halos(const Device& gpu, MPI_Comm comm, const weft::Transform& transform, weft::Plan& plan,
+                      View u, View v, View w, View ux, View uy, View uz) {
+  plan.inverse_fields({ux, uy, uz}, {u, v, w});
+
+  const weft::Shape ghosts{1, 1, 1};
+  weft::Halo halo(gpu, plan.space(), ghosts, {.periodic = {false, true, true}});
+  weft::Array<float> padded(gpu, halo.padded_box());
+
+  weft::Plan into_padded(gpu, comm, transform,
+                         {.input_box = plan.input_box(), .output_box = plan.output_box(), .ghosts = ghosts});
+  into_padded.inverse(ux, padded);
+  halo.update(padded);
+
+  weft::Map slope(gpu, plan.space(), "v = (p[0,1,0] - p[0,-1,0]) / 2",
+                  {.arrays = {"v", {"p", weft::f32, ghosts}}});
+  slope.apply({v, padded});
+}
+
+void pencils(const Device& gpu, MPI_Comm comm, const weft::Shape& shape, weft::Grid grid, int rank, View u,
+             View lines) {
+  weft::Redistribute to_lines(gpu, comm,
+                              {.shape = shape,
+                               .source_box = weft::pencil_box(shape, grid, rank, 2),
+                               .target_box = weft::pencil_box(shape, grid, rank, 0),
+                               .target_order = {1, 2, 0}});
+  to_lines.run(u, lines);
+  to_lines.adjoint(lines, u);
+}
+
 void reconstruct(const Device& gpu, const std::vector<double>& angles, Index n_angles, Index rows,
                  Index columns, View counts, View flats, View darks, View flat, View dark, View data) {
   using namespace weft::tomo;

@@ -2,11 +2,14 @@
 
 #include <weftfft/error.hpp>
 
+#include "core/box.hpp"
 #include "core/element.hpp"
 #include "device/cuda/compiler.hpp"
 #include "device/nvidia.hpp"
 #include "graph/local_graph.hpp"
+#include "graph/space.hpp"
 #include "local/codegen/kernel.hpp"
+#include "local/codegen/pointwise_kernel.hpp"
 
 namespace weft {
 namespace {
@@ -91,6 +94,27 @@ TEST_F(CompileForCuda, Filters) {
       kernels.push_back(codegen::generate(step.plan, step.plan.kernels.front()));
   }
   ASSERT_EQ(kernels.size(), 4);
+  EXPECT_FALSE(cuda::compile(kernels, kH100).empty());
+}
+
+TEST_F(CompileForCuda, MapsAndReductions) {
+  const Transform transform = checked({{64, 64, 64}, {Kind::r2c}});
+  const Domain domain = spectrum_domain(transform, whole(output_shape(transform)));
+  const std::vector<FormulaArray> arrays{{"u", cf32, {1, 0, 0}}, {"w", f64}};
+  std::vector<KernelSource> kernels;
+  for (const auto& [purpose, text] : {std::pair(Purpose::map, "w = re(k0 * u[1,0,0] + f * i2)"),
+                                      {Purpose::totals, "sum(abs(u)); min(w); max(k)"},
+                                      {Purpose::shells, "sum(w)"}}) {
+    const Statements statements = parse_statements(text, purpose, domain, arrays, {}, f64);
+    kernels.push_back(
+        codegen::generate(plan_pointwise(statements, domain, purpose == Purpose::shells ? 32 : 0, {})));
+  }
+  const LocalOptions options{
+      .ghosts = {1, 1, 1},
+      .formulas = {.forward_load = "x = x * w", .inverse_load = "x = i * k0 * x", .input_arrays = {"w"}}};
+  for (const PassStep& step : transform_graph(transform, options, {}, 1_GiB).resources.passes) {
+    if (!step.fusion) kernels.push_back(codegen::generate(step.plan, step.plan.kernels.front()));
+  }
   EXPECT_FALSE(cuda::compile(kernels, kH100).empty());
 }
 

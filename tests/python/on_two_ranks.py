@@ -47,6 +47,38 @@ def check_plan():
     plan.synchronize(timeout=60)
 
 
+def check_solver():
+    space = weftfft.Space(X.shape, "float64", box=weftfft.pencil_box(X.shape, (2, 1), comm.rank, 2), **ON)
+    halo = weftfft.Halo(space, (1, 0, 0), periodic=True)
+    padded = np.zeros(halo.padded_shape)
+    padded[halo.interior] = X[space.box]
+    shift = weftfft.Map(space, "v = u[1, 0, 0]", ["v", weftfft.NamedArray("u", ghosts=(1, 0, 0))])
+    assert_same(shift.apply(u=halo.update(padded)), np.roll(X, -1, 0)[space.box])
+    largest = weftfft.Reduce(space, "max(u)", "u")
+    assert largest.run(X[space.box]) == X.max()
+
+    across = weftfft.pencil_box(X.shape, (2, 1), comm.rank, 0)
+    transpose = Redistribute(X.shape, space.box, across, "float64", target_order=(1, 2, 0), **ON)
+    lines = transpose.run(X[space.box])
+    assert_same(lines, X[across].transpose(1, 2, 0))
+    assert_same(transpose.adjoint(lines), X[space.box])
+
+    plan = Plan(X.shape, "r2c", "float64", input_box=space.box, **ON)
+    for call in (
+        lambda x: plan.forward_fields([x, x]),
+        plan.inverse_adjoint,
+        largest.run,
+        lambda x: shift.apply(x, padded),
+        lambda x: halo.accumulate(on_rank_1(x, padded)),
+    ):
+        with pytest.raises(ValueError, match=r"On rank 1: `.*` has the shape"):
+            call(on_rank_1(X, X[space.box]))
+    with pytest.raises(TypeError, match="On rank 1"):
+        weftfft.Map(space, on_rank_1(None, "u = 1"), "u")
+    with pytest.raises(TypeError, match="On rank 1"):
+        weftfft.Halo(space, on_rank_1(0.5, 1))
+
+
 def check_planning_fails_on_all_ranks():
     for name, wrong, right, error in [
         ("kinds", "fft", "c2c", ValueError),
@@ -182,6 +214,7 @@ check_closing()
 check_planning_fails_on_all_ranks()
 check_filter()
 check_redistribute()
+check_solver()
 check_modes_and_tolerance()
 check_empty_device_arrays()
 check_calls_that_do_not_match()

@@ -15,6 +15,7 @@ class ForwardingDriver : public Driver, public PeerAccess {
   [[nodiscard]] Bytes free_memory() const override { return real_.free_memory(); }
   [[nodiscard]] Stream own_stream() const override { return real_.own_stream(); }
   void check_stream(Stream stream) const override { real_.check_stream(stream); }
+  [[nodiscard]] bool is_capturing(Stream stream) const override { return real_.is_capturing(stream); }
   [[nodiscard]] Region locate(Address address, Bytes bytes) const override {
     return real_.locate(address, bytes);
   }

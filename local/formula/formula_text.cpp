@@ -1,4 +1,4 @@
-#include "local/filter/formula_text.hpp"
+#include "local/formula/formula_text.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -25,7 +25,8 @@ bool is_name(std::string_view text) { return !text.empty() && name_length(text) 
 std::string printable(std::string_view text) {
   std::string shown(text);
   std::ranges::replace_if(shown, is_space, ' ');
-  std::ranges::replace_if(shown, [](char c) { return c < ' ' || c > '~'; }, '?');
+  std::ranges::replace_if(
+      shown, [](char c) { return c < ' ' || c > '~'; }, '?');
   return shown;
 }
 

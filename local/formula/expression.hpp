@@ -5,7 +5,7 @@
 #include <vector>
 #include <weftfft/filtering.hpp>
 
-// A formula as a tree. docs/filters.md has the grammar.
+// A formula as a tree. docs/formulas.md has the grammar.
 namespace weft {
 
 inline constexpr std::size_t kLongestFormula = 1000;
@@ -17,10 +17,14 @@ enum class Operation {
   number,
   imaginary_unit,
   parameter,
+  /// An element of an array.
+  read,
+  index,
   frequency,
-  /// The length of the vector of all frequencies.
-  radius,
-  squared_radius,
+  wavenumber,
+  /// The squared lengths of the vectors of all frequencies, and of all wavenumbers.
+  squared_frequency,
+  squared_wavenumber,
   negate,
   add,
   subtract,
@@ -32,6 +36,7 @@ enum class Operation {
   /// The operands are the two sides of a comparison, the value where it holds, and the value elsewhere.
   choose,
   abs,
+  squared_abs,
   conj,
   re,
   im,
@@ -53,12 +58,13 @@ struct Node {
   /// For a choice: "<", "<=" or "==".
   std::string_view comparison{};
   long double number = 0;
-  /// A frequency's axis, a parameter's position in the order of their names, or a whole power's exponent.
+  /// An axis, a position among the reads or in the order of the parameters' names, or a whole power's
+  /// exponent.
   int index = 0;
   bool is_complex = false;
 };
 
-/// The nodes in an order in which they can be computed. The last is the formula's value.
+/// The nodes in an order in which they can be computed. For a filter, the last is the formula's value.
 using Expression = std::vector<Node>;
 
 /// Throws UsageError unless the parameter's value is finite in that precision.

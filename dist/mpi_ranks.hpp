@@ -1,0 +1,13 @@
+#pragma once
+
+#include <weftfft/space.hpp>
+
+#include "dist/call_order.hpp"
+#include "local/formula/statements.hpp"
+
+namespace weft {
+
+/// A space over the ranks whose calls have that order. It is null for one rank.
+Space space_among(const std::shared_ptr<CallOrder>& order, const Domain& domain);
+
+}  // namespace weft

@@ -1,0 +1,68 @@
+#include "graph/fields.hpp"
+
+#include <algorithm>
+
+#include "graph/accesses.hpp"
+
+namespace weft {
+namespace {
+
+// So many chunks keep the link busy while the next field's first chunk is computed.
+constexpr int kLateChunks = 2;
+
+// No Send is among them, so all ranks keep their chunks in one order.
+std::size_t late_tasks_of(const Graph& graph, const std::vector<Task>& tasks) {
+  std::size_t late = 0;
+  int chunks = 0;
+  for (std::size_t count = 1; count <= tasks.size() && chunks < kLateChunks; ++count) {
+    const auto& action = tasks[tasks.size() - count].action;
+    if (std::holds_alternative<Send>(action)) break;
+    const auto* receive = std::get_if<Receive>(&action);
+    if (receive == nullptr || graph.exchanges[receive->exchange].stores) continue;
+    late = count;
+    ++chunks;
+  }
+  return late;
+}
+
+// Each field has arrays of its own, but they share the overflow buffer.
+bool is_shared(const Access& access, const Overflow& overflow) {
+  if (access.buffer == BufferId::source) return false;
+  return access.buffer != BufferId::target ||
+         (overflow.bytes > 0 && (!access.bytes || access.bytes->end() > overflow.room));
+}
+
+}  // namespace
+
+void let_fields_follow(Graph& graph) {
+  if (graph.mode != Mode::fast) return;
+  for (const Direction direction : kDirections) {
+    CallGraph& call = graph.calls.at(index_of(direction));
+    const std::size_t late = late_tasks_of(graph, call.tasks);
+    if (late == 0) continue;
+    const std::vector<std::vector<Access>> accesses = accesses_of(graph, call.tasks);
+    const Overflow& overflow = graph.resources.overflows.at(index_of(direction));
+    const auto is_in_the_way = [&](Access early) {
+      // It belongs to another array than any of the field before.
+      early.array = -2;
+      return is_shared(early, overflow) &&
+             std::ranges::any_of(std::span(accesses).last(late), [&](const auto& others) {
+               return std::ranges::any_of(others, [&](const Access& other) {
+                 return is_shared(other, overflow) && conflict(early, other);
+               });
+             });
+    };
+    std::size_t early = 0;
+    for (bool has_sent = false; !has_sent && early + late < call.tasks.size(); ++early) {
+      const auto& action = call.tasks[early].action;
+      has_sent = std::holds_alternative<Send>(action);
+      if (!(has_sent || std::holds_alternative<Launch>(action)) ||
+          std::ranges::any_of(accesses[early], is_in_the_way))
+        break;
+    }
+    call.early_tasks = early;
+    call.late_tasks = late;
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,122 @@
+#include "local/codegen/pointwise_kernel.hpp"
+
+#include <fmt/format.h>
+
+#include "core/arithmetic.hpp"
+#include "core/box.hpp"
+#include "core/transform.hpp"
+#include "local/codegen/formula_inputs.hpp"
+#include "local/codegen/kernel.hpp"
+#include "local/codegen/totals.hpp"
+
+namespace weft::codegen {
+namespace {
+
+class PointwiseKernel {
+ public:
+  explicit PointwiseKernel(const PointwisePlan& plan)
+      : plan_(plan),
+        statements_(plan.statements),
+        domain_(plan.domain),
+        code_(statements_.precision, plan.largest_narrow_index),
+        frame_(code_, statements_, domain_),
+        most_(domain_.shape.empty() ? kMaxElements : domain_.box.size()),
+        count_(domain_.shape.empty() ? Int::define(code_, "count", {1, most_}) : Int(most_)) {}
+
+  KernelSource source() {
+    const bool maps = statements_.totals.empty();
+    const Bytes shared_bytes = maps ? map() : reduce();
+    std::string text =
+        fmt::format("(i64 first_block, i64 blocks, i64 count, BUFFER(parts){}) {{\n", frame_.parameters());
+    if (shared_bytes > 0) text += fmt::format("  SHARED(double, sums, {});\n", shared_bytes / sizeof(double));
+    KernelSource kernel =
+        named_kernel(maps ? "map" : "reduce", {.threads = plan_.threads, .shared_bytes = shared_bytes},
+                     text + code_.text() + "}\n");
+    kernel.text.insert(0, code_.functions());
+    return kernel;
+  }
+
+ private:
+  struct Item {
+    FormulaFrame::Point point;
+    Bool is_real;
+    FormulaInputs inputs;
+  };
+
+  // All of a thread's loads come first, so that they wait for memory together. Past the end they repeat the
+  // last element.
+  std::vector<Item> load_tile(const std::string& number) {
+    const Index size = plan_.threads * plan_.each;
+    const Int first = Int::define(code_, number, {0, (most_ - 1) / size}) * size +
+                      Int::define(code_, "THREAD", {0, plan_.threads - 1});
+    const Shape strides = dense_strides(domain_.box.shape);
+    std::vector<Item> items;
+    for (Index i = 0; i < plan_.each; ++i) {
+      const Int wanted = first + i * plan_.threads;
+      const Bool is_real = wanted < count_;
+      if (is_real.is_never()) break;
+      FormulaFrame::Point point{{}, min(wanted, count_ - 1)};
+      for (std::size_t axis = 0; axis < strides.size(); ++axis)
+        point.position.push_back(*point.flat / strides[axis] % domain_.box.shape[axis]);
+      items.push_back({point, is_real, frame_.inputs_at(point)});
+    }
+    return items;
+  }
+
+  Bytes map() {
+    for (const Item& item : load_tile("first_block + BLOCK")) {
+      const std::vector<Complex> values = evaluate_all(code_, statements_.nodes, item.inputs);
+      when(item.is_real, [&] {
+        for (const Write& write : statements_.writes)
+          frame_.store(write.array, item.point, values[write.node]);
+      });
+    }
+    return 0;
+  }
+
+  // The element at the opposite wave vector of a real array's spectrum is the conjugate.
+  [[nodiscard]] FormulaInputs mirrored(FormulaInputs inputs) const {
+    for (Complex& read : inputs.reads) read = conj(read);
+    for (std::vector<Real>* vector : {&inputs.frequencies, &inputs.wavenumbers}) {
+      for (std::size_t axis = 0; axis < vector->size(); ++axis) {
+        if (!is_real_to_real(domain_.spectrum_of.value().kinds[axis])) (*vector)[axis] = -(*vector)[axis];
+      }
+    }
+    return inputs;
+  }
+
+  Bytes reduce() {
+    const Totals totals(code_, plan_);
+    const std::string loop =
+        fmt::format("for (i64 tile = first_block + BLOCK; tile * {} < count; tile += blocks)",
+                    plan_.threads * plan_.each);
+    code_.scope(loop, [&] {
+      for (const Item& item : load_tile("tile")) {
+        Totals::Terms terms{evaluate_all(code_, statements_.nodes, item.inputs)};
+        if (const std::optional<int> axis = domain_.halved_axis()) {
+          const Int k = frame_.global_index(item.point, *axis);
+          const Bool is_positive = Int(0) < k;
+          terms.has_mirror = is_positive & (k * 2 < domain_.spectrum_of.value().shape[*axis]);
+          terms.mirror = evaluate_all(code_, statements_.nodes, mirrored(item.inputs));
+        }
+        when(item.is_real, [&] { totals.add(terms); });
+      }
+    });
+    totals.finish();
+    return totals.shared_bytes();
+  }
+
+  const PointwisePlan& plan_;
+  const Statements& statements_;
+  const Domain& domain_;
+  Code code_;
+  FormulaFrame frame_;
+  Index most_;
+  Int count_;
+};
+
+}  // namespace
+
+KernelSource generate(const PointwisePlan& plan) { return PointwiseKernel(plan).source(); }
+
+}  // namespace weft::codegen

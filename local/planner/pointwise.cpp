@@ -12,22 +12,22 @@ namespace weft {
 namespace {
 
 constexpr Bytes kDouble = sizeof(double);
-constexpr Index kMostBlocks = 2048;
+// Two full waves of a reduction's blocks on an H100. More leave the host more to fetch and to add.
+constexpr Index kMostBlocks = 1056;
 
 // A thread that has less under way leaves memory idle. Neighbours mostly come from the cache.
 Index elements_for_each_thread(const Statements& statements) {
-  constexpr Bytes kUnderWay = 32;
-  constexpr Index kMost = 8;
+  const Bytes under_way = statements.totals.empty() ? 32 : 64;
   Bytes loaded = 0;
   for (std::size_t i = 0; i < statements.arrays.size(); ++i)
     loaded += statements.is_read(i) ? bytes_of(statements.arrays[i].element) : 0;
-  return std::min(kMost, ceil_div(kUnderWay, std::max(loaded, kDouble / 2)));
+  return ceil_div(under_way, std::max(loaded, kDouble / 2));
 }
 
 // Neighbouring threads mostly have the same shell, and would wait for each other in one copy.
 Index copies_of_shells(Index sums, const Limits& limits) {
   constexpr Bytes kPreferred = 24_KiB;
-  constexpr Index kMost = 8;
+  constexpr Index kMost = 16;
   if (sums * kDouble > std::min(limits.shared_bytes, 2 * kPreferred)) return 0;
   return std::clamp<Index>(std::min(limits.shared_bytes, kPreferred) / (sums * kDouble), 1, kMost);
 }
@@ -56,8 +56,8 @@ PointwisePlan plan_pointwise(Statements statements, const Domain& domain, Index 
     fail<UsageError>("The number of shells is {}. All sums together may have 0 to {}.", shells, kMostShells);
   if (shells > 0 && !(limits.has_f64 && limits.adds_doubles))
     fail<UsageError>("Sums by shells need atomic additions of f64, which this device lacks.");
-  const auto threads = static_cast<std::uint64_t>(
-      std::min<Index>({256, limits.threads_per_block, limits.shared_bytes / kDouble}));
+  const auto threads = static_cast<std::uint64_t>(std::min<Index>(
+      {totals > 0 && limits.has_f64 ? 512 : 256, limits.threads_per_block, limits.shared_bytes / kDouble}));
   PointwisePlan plan{.statements = std::move(statements),
                      .domain = domain,
                      .shells = shells,

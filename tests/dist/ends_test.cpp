@@ -171,27 +171,31 @@ TEST(Ends, FormulasAndGhostCellsCostNoPass) {
   EXPECT_EQ(passes({.ghosts = {1, 2, 1}, .formulas = formulas_for(transform)}), passes({}));
 }
 
-TEST(Ends, AFieldLeavesBeforeTheLastHasArrived) {
-  const Transform transform{{128, 128, 128}, {Kind::c2c}, cf64};
-  const Options options{.grid = Grid{4, 1}, .transport = Transport::mpi};
-  Plan plan(rank_device(), MPI_COMM_WORLD, transform, options);
-  const CallGraph& forward = detail::Job::of(plan).graph().calls.front();
-  EXPECT_GT(forward.late_tasks, 0);
-  ASSERT_GT(forward.early_tasks, 0) << plan.report();
-  EXPECT_TRUE(std::holds_alternative<Send>(forward.tasks[forward.early_tasks - 1].action));
-
-  std::list<HeldValues> arrays;
-  std::vector<View> sources, together;
-  for (int field = 0; field < 3; ++field) {
-    sources.push_back(
-        arrays.emplace_back(random_values(plan.input_box().size(), cf64, 3 * world().rank() + field), cf64));
-    together.push_back(arrays.emplace_front(Values(plan.output_box().size()), cf64));
+// The volume is large enough to travel in several chunks.
+TEST(Ends, AFieldLeavesBeforeTheLastHasEnded) {
+  const Device& device = rank_device();
+  Plan plan(device, MPI_COMM_WORLD, {{256, 256, 256}}, {.grid = Grid{4, 1}, .transport = Transport::mpi});
+  for (const CallGraph& call : detail::Job::of(plan).graph().calls) {
+    EXPECT_GT(call.late_tasks, 0);
+    ASSERT_GT(call.early_tasks, 0) << plan.report();
+    EXPECT_TRUE(std::holds_alternative<Send>(call.tasks[call.early_tasks - 1].action)) << plan.report();
   }
-  plan.forward_fields(sources, together);
-  HeldValues alone(Values(plan.output_box().size()), cf64);
-  for (int field = 3; field-- > 0; arrays.pop_front()) {
-    plan.forward(sources[field], alone);
-    EXPECT_TRUE(alone.values() == arrays.front().values()) << field;
+
+  std::list<AnyArray> arrays;
+  const auto another = [&] { return arrays.emplace_back(device, cf32, plan.input_box().size()).view(); };
+  const std::vector<View> x{another(), another()}, y{another(), another()};
+  const View alone = another();
+  Map(device, plan.space(), "u = sin(i0 * i1 + i2); v = i * cos(i0 + i1 * i2)", {{"u", "v"}}).apply(x);
+  Reduce distance(device, plan.space(), "max(abs(u - v))", {{"u", "v"}});
+  plan.forward_fields(x, y);
+  for (const int field : {0, 1}) {
+    plan.forward(x[field], alone);
+    EXPECT_EQ(distance.run({y[field], alone}).at(0), 0);
+  }
+  plan.inverse_fields(y, x);
+  for (const int field : {0, 1}) {
+    plan.inverse(y[field], alone);
+    EXPECT_EQ(distance.run({x[field], alone}).at(0), 0);
   }
 }
 

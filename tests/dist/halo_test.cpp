@@ -60,7 +60,7 @@ TEST(Halo, OfAnyWidthOnUnevenAndEmptyBoxes) {
 TEST(Halo, NeedsRoomOnlyForItsFaces) {
   const Shape shape{256, 256, 256};
   const Space space = space_over(MPI_COMM_WORLD, shape, f32, pencil_box(shape, {2, 2}, world().rank(), 2));
-  const Halo halo(rank_device(), space, {1, 1, 1}, {.periodic = {true}});
+  const Halo halo(rank_device(), space, {1, 1, 1}, {.periodic = {true}, .transport = Transport::mpi});
   const Bytes ghost_bytes = (halo.padded_box().size() - space.box().size()) * bytes_of(f32);
   EXPECT_GE(halo.memory().workspace, ghost_bytes);
   EXPECT_LE(halo.memory().workspace, 2 * ghost_bytes + 4_KiB);

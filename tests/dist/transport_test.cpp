@@ -166,6 +166,32 @@ class Transports : public testing::Test {
   const Device device = device_on(driver);
 };
 
+// The chunks are so small that one field's follow another's.
+TEST_F(Transports, CarryFieldsAsTheyCarrySingleCalls) {
+  for (const auto& [ranks_per_node, grid] :
+       {std::pair(1, Grid{4, 1}), {2, Grid{4, 1}}, {2, Grid{2, 2}}, {4, Grid{2, 2}}}) {
+    const DeclaredNodes nodes(ranks_per_node);
+    Plan plan(device, MPI_COMM_WORLD, kCube, {.grid = grid, .transport = transport});
+    SCOPED_TRACE(plan.report());
+    std::vector<Array<std::complex<float>>> arrays;
+    std::vector<View> views;
+    for (int i = 0; i < 7; ++i) {
+      views.push_back(arrays.emplace_back(device, plan.input_box()));
+      arrays.back().upload_bytes(
+          encode(random_values(plan.input_box().size(), cf32, 7 * world().rank() + i), cf32));
+    }
+    const std::vector<View> sources(views.begin(), views.begin() + 3),
+        targets(views.begin() + 3, views.end() - 1);
+    for (const bool is_forward : {true, false}) {
+      is_forward ? plan.forward_fields(sources, targets) : plan.inverse_fields(sources, targets);
+      for (int i = 0; i < 3; ++i) {
+        is_forward ? plan.forward(sources[i], views.back()) : plan.inverse(sources[i], views.back());
+        EXPECT_EQ(arrays.back().download(), arrays[3 + i].download());
+      }
+    }
+  }
+}
+
 TEST_F(Transports, CarryRealDataForOneReductionInEachCall) {
   for (const Mode mode : {Mode::fast, Mode::lean}) {
     Plan plan = plan_for({2, 2}, mode);

@@ -29,6 +29,12 @@ def text(x: float, y: float, words: str, anchor: str = "start", colour: str = "#
     return f'<text x="{x:.1f}" y="{y}" text-anchor="{anchor}" fill="{colour}">{escape(words)}</text>'
 
 
+def picture(width: int, height: int, parts: list[str]) -> str:
+    size = f'width="{width}" height="{height}"'
+    head = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">'
+    return "\n".join([head, f'<rect {size} fill="#fff"/>', *parts, "</svg>"])
+
+
 def chart(series: dict[str, dict[str, float]]) -> str:
     labels = list(series["forward"])
     halves = int(2 * max(max(ratios.values()) for ratios in series.values())) + 1
@@ -46,9 +52,7 @@ def chart(series: dict[str, dict[str, float]]) -> str:
         opacity = 1 if half == 2 else 0.15
         parts.append(f'<path d="M{x:.1f} {TOP}V{bottom}" stroke="#222" opacity="{opacity}"/>')
         parts.append(text(x, bottom + 16, f"{half / 2:g}", "middle"))
-    size = f'width="{LEFT + WIDTH + 20}" height="{bottom + 26}"'
-    head = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">'
-    return "\n".join([head, f'<rect {size} fill="#fff"/>', *parts, "</svg>"])
+    return picture(LEFT + WIDTH + 20, bottom + 26, parts)
 
 
 def main() -> None:

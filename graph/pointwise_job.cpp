@@ -98,9 +98,9 @@ PointwiseJob::PointwiseJob(const Device& device, const Space& space, std::string
                            limits_of(device));
   });
   ranks_->require_same(
-      fmt::format("{} {} over {} of {}; {}; {} shells; {}", what, printable(text), format_shape(domain.shape),
-                  domain.spectrum_of ? describe(*domain.spectrum_of) : "no spectrum",
-                  describe(plan_.statements.arrays), options.shells, describe(options.parameters, f64)),
+      fmt::format("{} '{}' over {}, with the arrays ({}), the parameters ({}) and {} shells", what, printable(text),
+                  domain.spectrum_of ? "the spectrum of " + describe(*domain.spectrum_of) : format_shape(domain.shape),
+                  describe(plan_.statements.arrays), describe(options.parameters, f64), options.shells),
       "space, formulas and options");
   ranks_->together([&] {
     parameters_ = std::make_unique<ParameterValues>(options.parameters, plan_.statements.precision);
@@ -178,7 +178,7 @@ std::vector<double> PointwiseJob::own_totals(const Call& call) {
 }
 
 // The device's part is among the checks, so that a fault there is thrown on all ranks.
-std::vector<double> PointwiseJob::reduce(const std::vector<View>& views, Stream stream) {
+std::vector<double> PointwiseJob::reduce(const std::vector<View>& views, Stream stream, Index room) {
   const Parameters parameters = parameters_->now();
   const auto fold = [&](std::vector<double>& results, std::span<const double> next) {
     for (Index i = 0; i < std::ssize(results); ++i)
@@ -188,7 +188,10 @@ std::vector<double> PointwiseJob::reduce(const std::vector<View>& views, Stream 
   std::vector<double> results;
   ranks_->call(
       "run", describe(parameters, f64),
-      [&] { results = own_totals(checked_call(views, parameters, stream)); },
+      [&] {
+        results = own_totals(checked_call(views, parameters, stream));
+        if (room < std::ssize(results)) fail<UsageError>("The reduction has {} results, and there is room for {}.", results.size(), room);
+      },
       [&] { ranks_->combine(results, fold); });
   return results;
 }

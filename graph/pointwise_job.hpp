@@ -22,7 +22,8 @@ class detail::PointwiseJob {
   }
 
   void apply(const std::vector<View>& views, Stream stream);
-  std::vector<double> reduce(const std::vector<View>& views, Stream stream);
+  /// `room` is for a caller whose results go into an array of its own.
+  std::vector<double> reduce(const std::vector<View>& views, Stream stream, Index room = kMostShells);
   void set(std::string_view parameter, double value) { parameters_->set(parameter, value); }
   void synchronize(Timeout timeout) { job_->synchronize(timeout); }
 

@@ -61,7 +61,7 @@ std::shared_ptr<const EndFormulas> checked_formulas(const TransformFormulas& for
     named.insert(named.begin(), "x");
     const std::vector<FormulaArray> arrays = checked_arrays(named, domain, parameters);
     const auto add_end = [&](const std::string& text, std::optional<EndFormula>& end) {
-      checked.summary += printable(text) + " | ";
+      checked.summary += fmt::format("'{}', ", printable(text));
       if (text.empty()) return;
       end = {parse_statements(text, Purpose::element, domain, arrays, parameters, precision), domain,
              checked.arrays.size()};
@@ -75,7 +75,7 @@ std::shared_ptr<const EndFormulas> checked_formulas(const TransformFormulas& for
                          name_of(array.element), name_of(precision));
       checked.arrays.push_back(array);
     }
-    checked.summary += describe(arrays) + " | ";
+    checked.summary += fmt::format("over {}; ", describe(arrays));
   };
   if (count == 0 && parameters.empty() &&
       (forward_load + forward_store + inverse_load + inverse_store).empty())

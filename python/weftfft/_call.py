@@ -131,6 +131,8 @@ class Call:
                 self.arrays.append((NUMPY, x))
             return _native.view_host(x, x.flags.writeable)
 
+        if writes and any(np.shares_memory(x, other) for _, other in self._downloads):
+            raise ValueError(f"`{name}` overlaps another array that the call writes to.")
         staged = Array(self._device, shape, element)
         self.arrays.append((OWN, staged))
         if reads:

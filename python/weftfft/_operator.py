@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import threading
 from collections.abc import Callable
@@ -200,7 +201,11 @@ class Job(Planned):
         """Hands the core an array that later calls read. What this returns keeps that array alive."""
         call = Call(self.device, False)
         library, array = admit(values)
-        view = call.read(np.broadcast_to(array, form.shape) if library.on_host else values, name, form)
+        if library.on_host:
+            # An array that cannot be broadcast gets the message about its shape from read().
+            with contextlib.suppress(ValueError):
+                values = np.broadcast_to(array, form.shape)
+        view = call.read(values, name, form)
         # Later calls may run on any stream.
         library.wait(array)
         self.device.synchronize()

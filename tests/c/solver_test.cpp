@@ -49,6 +49,7 @@ TEST(Solver, DifferentiatesByAHaloAndAMapAndSums) {
   Values results(2);
   ok(weftfft_reduce_run(reduce, views.data(), 1, results.data(), 2, nullptr));
   EXPECT_THAT(results, ElementsAre(360, -12));
+  EXPECT_EQ(weftfft_reduce_run(reduce, views.data(), 1, results.data(), 1 + rank(), nullptr), WEFTFFT_USAGE_ERROR);
 
   ok(weftfft_halo_accumulate(halo, u, nullptr));
   u.expect(rank() == 0 ? Values{0, 2, 4, 0} : Values{0, 8, 16, 0});

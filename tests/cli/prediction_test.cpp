@@ -35,44 +35,44 @@ void expect_near(const std::string& flags, const Times& times, double least = 0.
 
 // The measured times are those of docs/performance.md.
 TEST(Prediction, OfCubesOnOneGpu) {
-  expect_near("--gpu h100 --ranks 1", {{"256x256x256", 0.218},
-                                       {"512x512x512", 1.728},
-                                       {"1024x1024x1024", 14.583},
-                                       {"512x512x512 --precision f64", 3.445},
-                                       {"540x540x540", 2.377},
-                                       {"512x512x512 --kind r2c", 0.934},
-                                       {"1024x1024x1024 --kind r2c", 8.006},
-                                       {"512x512x512 --kind r2c --precision f64", 1.814}});
-  expect_near("--gpu h200 --ranks 1", {{"512x512x512", 1.44}});
+  expect_near("--gpu h100 --ranks 1", {{"256x256x256", 0.219},
+                                       {"512x512x512", 1.709},
+                                       {"1024x1024x1024", 14.581},
+                                       {"512x512x512 --precision f64", 3.439},
+                                       {"540x540x540", 2.250},
+                                       {"512x512x512 --kind r2c", 0.938},
+                                       {"1024x1024x1024 --kind r2c", 8.018},
+                                       {"512x512x512 --kind r2c --precision f64", 1.819}});
+  expect_near("--gpu h200 --ranks 1", {{"512x512x512", 1.398}});
 }
 
 TEST(Prediction, OfVolumesThatFillAGpu) {
-  expect_near("--gpu h100 --ranks 1 --placement in-place", {{"256x2048x2048", 14.199},
-                                                            {"1536x1536x1536 --kind r2c", 29.430},
-                                                            {"768x768x768 --precision f64", 13.685}});
+  expect_near("--gpu h100 --ranks 1 --placement in-place", {{"256x2048x2048", 14.225},
+                                                            {"1536x1536x1536 --kind r2c", 29.095},
+                                                            {"768x768x768 --precision f64", 13.714}});
 }
 
 TEST(Prediction, OfPlanesAndLines) {
-  expect_near("--gpu h100 --ranks 1", {{"128x1024x1024 --kind none,c2c,c2c", 1.035},
-                                       {"32x2048x2048 --kind none,c2c,c2c", 1.402},
-                                       {"8x4096x4096 --kind none,c2c,c2c", 1.568},
-                                       {"16384x16384", 3.824},
-                                       {"64x2160x2560 --kind none,c2c,r2c", 2.127},
-                                       {"32768x4096 --kind none,c2c", 0.727},
-                                       {"65536x4096 --kind none,r2c", 0.732},
-                                       {"128x1048576 --kind none,c2c", 1.496}});
+  expect_near("--gpu h100 --ranks 1", {{"128x1024x1024 --kind none,c2c,c2c", 1.037},
+                                       {"32x2048x2048 --kind none,c2c,c2c", 1.400},
+                                       {"8x4096x4096 --kind none,c2c,c2c", 1.569},
+                                       {"16384x16384", 3.823},
+                                       {"64x2160x2560 --kind none,c2c,r2c", 2.124},
+                                       {"32768x4096 --kind none,c2c", 0.726},
+                                       {"65536x4096 --kind none,r2c", 0.731},
+                                       {"128x1048576 --kind none,c2c", 1.487}});
 }
 
 TEST(Prediction, OfPrimesAndRealKinds) {
-  expect_near("--gpu h100 --ranks 1", {{"523x523x523", 3.181},
-                                       {"538x538x538", 4.718},
-                                       {"340x340x340 --precision f64", 1.056},
-                                       {"191x191x191 --kind r2c --precision f64", 0.159},
-                                       {"131072x1009 --kind none,c2c", 1.036},
-                                       {"512x512x512 --kind dct2", 0.901},
-                                       {"512x512x512 --kind dct2 --precision f64", 1.784},
-                                       {"16x4096x4096 --kind none,dct2,dct2", 1.659},
-                                       {"511x511x511 --kind dst1", 1.418},
+  expect_near("--gpu h100 --ranks 1", {{"523x523x523", 3.194},
+                                       {"538x538x538", 4.719},
+                                       {"340x340x340 --precision f64", 1.043},
+                                       {"191x191x191 --kind r2c --precision f64", 0.157},
+                                       {"131072x1009 --kind none,c2c", 1.035},
+                                       {"512x512x512 --kind dct2", 0.908},
+                                       {"512x512x512 --kind dct2 --precision f64", 1.790},
+                                       {"16x4096x4096 --kind none,dct2,dct2", 1.660},
+                                       {"511x511x511 --kind dst1", 1.429},
                                        {"523x523x523 --kind dst1", 3.003},
                                        {"538x538x538 --kind dst1", 1.905},
                                        {"16x3960x3960 --kind none,dst2,dst2", 1.662},

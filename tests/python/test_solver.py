@@ -27,6 +27,8 @@ def test_map_takes_arrays_in_order_or_by_name(device):
         step.apply(w, u, u=u)
     with pytest.raises(ValueError, match="`v` has the shape"):
         step.apply(w, u, V.T)
+    with pytest.raises(ValueError, match="overlaps"):
+        step.apply(*[U.copy()] * 2, V)
 
 
 def test_space_without_a_shape():

@@ -31,7 +31,7 @@ find_package(MPI 3.1 REQUIRED COMPONENTS C CXX)
 find_package(Threads REQUIRED)
 find_package(fmt 9 REQUIRED)
 
-foreach(folder core device local transpose graph dist tomo c)
+foreach(folder core device local transpose graph dist nufft tomo c)
   add_subdirectory(${folder})
 endforeach()
 include(cmake/Libraries.cmake)

@@ -12,7 +12,7 @@
 #include "cli/program.hpp"
 #include "core/text.hpp"
 #include "device/device_state.hpp"
-#include "tomo/kernel_set.hpp"
+#include "device/kernel_set.hpp"
 
 namespace weft {
 namespace {
@@ -39,10 +39,10 @@ class Unfused {
         padded_(device, side * side * side),
         spectrum_(device, side * side * (side / 2 + 1)),
         uncropped_(device, padded_.size()),
-        kernels_(device, {tomo::kernel_source("low_pass", kLowPassText, limits_of(device),
-                                              {{"N", fmt::format("{}U", side)}}),
-                          tomo::kernel_source("copy_corner", kCopyCornerText, limits_of(device),
-                                              {{"SIDE", fmt::format("{}U", data_side)}})}) {
+        kernels_(device, {kernel_source("low_pass", kLowPassText, block_threads(limits_of(device)),
+                                        {{"N", fmt::format("{}U", side)}}),
+                          kernel_source("copy_corner", kCopyCornerText, block_threads(limits_of(device)),
+                                        {{"SIDE", fmt::format("{}U", data_side)}})}) {
     // The margins are cleared once, since no step writes to them.
     padded_.upload(std::vector<float>(padded_.size()));
   }
@@ -67,7 +67,7 @@ class Unfused {
   Array<float> padded_;
   Array<std::complex<float>> spectrum_;
   Array<float> uncropped_;
-  tomo::KernelSet kernels_;
+  KernelSet kernels_;
 };
 
 void compare(const Device& device, Index data_side, Index side) {

@@ -9,7 +9,7 @@
 #include "bench/measuring.hpp"
 #include "cli/program.hpp"
 #include "core/text.hpp"
-#include "tomo/kernel_set.hpp"
+#include "device/kernel_set.hpp"
 
 namespace weft {
 namespace {
@@ -67,8 +67,8 @@ class CufftVortex {
   }
 
   static KernelSource source_of(int step, const Device& device, Index side) {
-    return tomo::kernel_source(fmt::format("stage{}", step), kStageText, limits_of(device),
-                               {{"N", std::to_string(side)}, {"STEP", std::to_string(step)}});
+    return kernel_source(fmt::format("stage{}", step), kStageText, block_threads(limits_of(device)),
+                         {{"N", std::to_string(side)}, {"STEP", std::to_string(step)}});
   }
 
   Index points_;
@@ -78,7 +78,7 @@ class CufftVortex {
   Array<float> fields_;
   Cufft forward_;
   Cufft inverse_;
-  tomo::KernelSet kernels_;
+  KernelSet kernels_;
 };
 
 void compare(const Device& device, Index side) {

@@ -91,6 +91,13 @@ RedistributeOptions redistribute_options(const weftfft_options* options, int axe
       options_for(options, axes, "a redistribution", {"transport", "tolerance", "mode"}));
 }
 
+NufftOptions nufft_options(const weftfft_options* options, int axes, std::optional<Index> points) {
+  const Options all = options_for(options, axes, "a non-uniform transform", {"grid", "transport"});
+  if (all.host_budget || all.arrays_allocated || all.workspace)
+    fail<UsageError>("Of the options about memory, only 'memory_budget' applies to a non-uniform transform.");
+  return nufft_options_of(all, points);
+}
+
 HaloOptions halo_options(const weftfft_options* options, int axes, int periodic) {
   std::vector<bool> flags(axes);
   for (const int axis : axes_in(periodic)) {

@@ -11,6 +11,7 @@ Options plan_options(const weftfft_options* options, int axes);
 LocalOptions local_options(const weftfft_options* options, int axes);
 FilterOptions filter_options(const weftfft_options* options, int axes);
 RedistributeOptions redistribute_options(const weftfft_options* options, int axes);
+NufftOptions nufft_options(const weftfft_options* options, int axes, std::optional<Index> points);
 HaloOptions halo_options(const weftfft_options* options, int axes, int periodic);
 
 }  // namespace weft::c

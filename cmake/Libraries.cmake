@@ -21,7 +21,7 @@ endfunction()
 # The larger one holds the smaller one's code too, since it needs inner parts that the smaller must not export.
 set(local_parts weft_core weft_device weft_local weft_exchange weft_graph)
 weft_shared_library(weftfft_local AS local PARTS ${local_parts})
-weft_shared_library(weftfft_whole AS weftfft PARTS ${local_parts} weft_transpose weft_dist weft_tomo weft_c)
+weft_shared_library(weftfft_whole AS weftfft PARTS ${local_parts} weft_transpose weft_dist weft_nufft weft_tomo weft_c)
 set_target_properties(weftfft_whole PROPERTIES OUTPUT_NAME weftfft)
 target_link_libraries(weftfft_whole INTERFACE $<BUILD_INTERFACE:MPI::MPI_CXX>)
 

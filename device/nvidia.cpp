@@ -8,6 +8,16 @@ INLINE i32 ACQUIRE(GLOBAL i32* p) {
   asm volatile("ld.acquire.gpu.global.s32 %0, [%1];" : "=r"(v) : "l"(p) : "memory");
   return v;
 }
+INLINE void ADD_PAIR(GLOBAL float2* p, float x, float y) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("red.global.add.v2.f32 [%0], {%1, %2};" : : "l"(p), "f"(x), "f"(y));
+#else
+  asm volatile("red.global.add.f32 [%0], %1; red.global.add.f32 [%0+4], %2;" : : "l"(p), "f"(x), "f"(y));
+#endif
+}
+INLINE void ADD_PAIR(GLOBAL double2* p, double x, double y) {
+  asm volatile("red.global.add.f64 [%0], %1; red.global.add.f64 [%0+8], %2;" : : "l"(p), "d"(x), "d"(y));
+}
 #define RELEASE(p) asm volatile("red.release.gpu.global.add.s32 [%0], 1;" : : "l"(p) : "memory")
 #define PAUSE() asm volatile("nanosleep.u32 50;")
 #define PREFETCH(p) asm volatile("prefetch.global.L2 [%0];" : : "l"(p))

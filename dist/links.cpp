@@ -58,6 +58,7 @@ Links::Links(const Device& device, Network& network, const Graph& graph, const R
     if (exchange.stores || copy_stream_) continue;
     copy_stream_ = driver_.make_side_stream();
     filled_ = driver_.make_event(Timing::off);
+    fetching_ = driver_.make_event(Timing::off);
   }
   if (network.peer_group) {
     release_stream_ = driver_.make_side_stream();
@@ -186,7 +187,10 @@ void Links::start(const Send& send, const Store& from, const Store& to, Stream s
   if (!exchange.stores) {
     filled_->record(std::exchange(stream, copy_stream_->stream()));
     filled_->hold(stream);
-    if (exchange.is_fetched) driver_.peer_access()->await(stream, peers.filled.to_await, flag);
+    if (exchange.is_fetched) {
+      driver_.peer_access()->await(stream, peers.filled.to_await, flag);
+      fetching_->record(stream);
+    }
     copy_chunk(send, from, to, stream);
   }
   if (exchange.has_direct_segments) driver_.peer_access()->raise(stream, peers.done.to_raise, flag);
@@ -236,6 +240,12 @@ bool Links::stop_receiving() const {
   return message_transport_ == nullptr || message_transport_->stop_receiving();
 }
 bool Links::abort_messages() const { return message_transport_ == nullptr || message_transport_->abort(); }
+
+bool Links::awaits_peers() const noexcept {
+  bool awaits = false;
+  failure_of([&] { awaits = fetching_ && !fetching_->reached(); });
+  return awaits;
+}
 
 // After a fault of this device nothing can be queued, and nothing waits either.
 void Links::release_flags() noexcept {

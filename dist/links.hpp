@@ -34,6 +34,9 @@ class Links final : public TransportBackend {
   [[nodiscard]] bool abort_messages() const;
   /// Raises the flags that this rank's streams wait for. Peers may lower them again, so it must be repeated.
   void release_flags() noexcept;
+  /// Whether the stream for copies waits for a flag. After a call that failed part-way, the caller's stream
+  /// does not wait for that one.
+  [[nodiscard]] bool awaits_peers() const noexcept;
 
  private:
   /// Of one signal.
@@ -81,6 +84,8 @@ class Links final : public TransportBackend {
   /// For the segments that are copied, which runs beside the passes. Null if there are none.
   std::unique_ptr<SideStream> copy_stream_;
   std::unique_ptr<Event> filled_;
+  /// Follows the copy stream's last wait for a peer.
+  std::unique_ptr<Event> fetching_;
   /// For each exchange that copies, an event for each chunk.
   std::vector<std::vector<std::unique_ptr<Event>>> copied_;
   /// For release_flags().

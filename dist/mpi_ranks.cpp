@@ -72,7 +72,7 @@ class MpiRanks final : public Ranks {
     require_same(fmt::format("{}, {}", describe(design), summary_of(request)), "halo and options");
     request.problem.input_boxes = request.problem.output_boxes =
         gather_boxes(world_, box, design.shape, Coverage::tiling, "space's");
-    return std::make_unique<DistributedJob>(start_job(device, order_, world_, request));
+    return runnable_of(start_job(device, order_, world_, request));
   }
 
  private:
@@ -82,6 +82,10 @@ class MpiRanks final : public Ranks {
 };
 
 }  // namespace
+
+std::unique_ptr<Runnable> runnable_of(detail::JobHandle job) {
+  return std::make_unique<DistributedJob>(std::move(job));
+}
 
 Space space_among(const std::shared_ptr<CallOrder>& order, const Domain& domain) {
   detail::SpaceState state{domain};

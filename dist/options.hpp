@@ -27,6 +27,10 @@ inline FilterOptions filter_options_of(const Options& all) {
           all.tune,      all.whole_axes,    all.tolerance};
 }
 
+inline NufftOptions nufft_options_of(const Options& all, std::optional<Index> points) {
+  return {points, all.memory_budget, all.grid, all.transport};
+}
+
 inline RedistributeOptions redistribute_options_of(const Options& all) {
   return {all.memory_budget, all.host_budget, all.arrays_allocated, all.mode,
           all.workspace,     all.transport,   all.tolerance};

@@ -30,6 +30,8 @@ struct Problem {
   /// Of a transform's input, or none.
   Shape ghosts{};
   std::shared_ptr<const EndFormulas> formulas{};
+  /// As Workload::center_modes().
+  bool centers_modes = false;
 
   /// The rest is for redistributions. The orders are as in Redistribution.
   std::vector<int> input_order{};
@@ -38,6 +40,8 @@ struct Problem {
   Index summing_rounds = 0;
   /// Only the ghost cells around the input boxes move.
   std::optional<HaloDesign> halo{};
+  /// Only these runs move, within each rank's box. They are known for this rank alone.
+  std::optional<RunLengths> runs{};
 
   [[nodiscard]] const Shape& input_shape() const {
     return filter ? filter->filtering.shape : transform.shape;

@@ -53,7 +53,7 @@ void WatchedCalls::mark_failed(const Failure& fault) {
 
 // A call that is still being queued is not the runner's last yet. Its thread waits, and polls, or it fails.
 bool WatchedCalls::release() {
-  const bool is_idle = runner_.is_idle();
+  const bool is_idle = runner_.is_idle() && !links_.awaits_peers();
   const bool has_aborted = links_.abort_messages();
   if (!is_idle || begun_ != queued_) links_.release_flags();
   return is_idle && has_aborted;

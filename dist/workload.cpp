@@ -212,6 +212,8 @@ Signature signature_of(const Problem& problem, const Decomposition& decompositio
 Workload workload_of(const Problem& problem, const Decomposition& decomposition, const Topology& topology,
                      int rank, const Limits& limits, Mode mode) {
   if (problem.halo) return halo_workload(*problem.halo, problem.input_boxes, rank, topology.peer_group_of);
+  if (problem.runs)
+    return runs_workload(*problem.runs, problem.transform.element, rank, topology.peer_group_of);
   Workload workload{.signature = signature_of(problem, decomposition, rank),
                     .input_box = input_box(problem, decomposition, rank),
                     .output_box = output_box(problem, decomposition, rank),
@@ -239,6 +241,7 @@ Workload workload_of(const Problem& problem, const Decomposition& decomposition,
       workload.further_array_bytes = problem.formulas->bytes(workload.input_box, workload.output_box);
     for (const Direction direction : kDirections)
       workload.pipelines.push_back(transform_pipeline(terms, direction));
+    if (problem.centers_modes) workload.center_modes();
     workload.most_workspace = most_fast_workspace(decomposition, workload.pipelines.front(),
                                                   std::max(workload.share, workload.signature.capacity()));
   }

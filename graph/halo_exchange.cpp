@@ -95,6 +95,32 @@ std::vector<BoxPiece> flipped(std::vector<BoxPiece> pieces) {
   return pieces;
 }
 
+struct OwnArray {
+  Box box;
+  Element element;
+  int rank;
+  const std::vector<int>& peer_group_of;
+};
+
+// Ghost cells arrive when they are filled, and leave when they are accumulated.
+enum class Way { filling, accumulating };
+
+Pipeline pipeline_between(const Faces& leaving, const Faces& arriving, const OwnArray& own, Way way) {
+  const bool accumulates = way == Way::accumulating;
+  ExchangeRequest request{.rank = own.rank,
+                          .group = {0, 1, static_cast<int>(own.peer_group_of.size())},
+                          .element = own.element,
+                          .may_store = false};
+  request.segment = [&](int sender, int receiver) {
+    return sender == own.rank ? segment_for(leaving, receiver) : segment_for(arriving, sender);
+  };
+  Exchange exchange = make_exchange(request, own.peer_group_of);
+  std::vector<BoxPiece> packs = pieces_for(leaving, accumulates, own.box, exchange.sends, own.element);
+  std::vector<BoxPiece> unpacks =
+      flipped(pieces_for(arriving, !accumulates, own.box, exchange.receives, own.element));
+  return {.halo = HaloExchange{std::move(exchange), std::move(packs), std::move(unpacks), accumulates}};
+}
+
 }  // namespace
 
 HaloDesign halo_design(const Shape& shape, Element element, const Shape& widths, std::vector<bool> periodic) {
@@ -133,22 +159,33 @@ Workload halo_workload(const HaloDesign& design, const std::vector<Box>& boxes, 
                     .input_box = padded,
                     .output_box = padded,
                     .calls = {"update", "accumulate"}};
-  for (const bool accumulates : {false, true}) {
-    const Faces& leaving = accumulates ? ghosts : cells;
-    const Faces& arriving = accumulates ? cells : ghosts;
-    ExchangeRequest request{
-        .rank = rank, .group = {0, 1, ranks}, .element = design.element, .may_store = false};
-    request.segment = [&](int sender, int receiver) {
-      return sender == rank ? segment_for(leaving, receiver) : segment_for(arriving, sender);
-    };
-    Exchange exchange = make_exchange(request, peer_group_of);
-    std::vector<BoxPiece> packs = pieces_for(leaving, accumulates, padded, exchange.sends, design.element);
-    std::vector<BoxPiece> unpacks =
-        flipped(pieces_for(arriving, !accumulates, padded, exchange.receives, design.element));
-    workload.pipelines.push_back(
-        {.halo = HaloExchange{std::move(exchange), std::move(packs), std::move(unpacks), accumulates}});
-  }
+  workload.pipelines = {
+      pipeline_between(cells, ghosts, {padded, design.element, rank, peer_group_of}, Way::filling),
+      pipeline_between(ghosts, cells, {padded, design.element, rank, peer_group_of}, Way::accumulating)};
   return workload;
+}
+
+Workload runs_workload(const RunLengths& runs, Element element, int rank,
+                       const std::vector<int>& peer_group_of) {
+  Index size = 0;
+  const auto faces_for = [&](const std::vector<Index>& lengths) {
+    Faces faces;
+    for (int peer = 0; peer < std::ssize(lengths); size += lengths[peer++]) {
+      if (lengths[peer] > 0) faces[peer] = {{{{size}, {lengths[peer]}}, {0}}};
+    }
+    return faces;
+  };
+  const Faces leaving = faces_for(runs.leaving);
+  const Faces arriving = faces_for(runs.arriving);
+  const OwnArray own{whole({size}), element, rank, peer_group_of};
+  const Operand array = operand_of({{size}, element}, {}, "runs");
+  return {.title = fmt::format("exchange of {} values at points", name_of(element)),
+          .signature = {Placement::in_place, array, array},
+          .input_box = own.box,
+          .output_box = own.box,
+          .pipelines = {pipeline_between(leaving, arriving, own, Way::filling),
+                        pipeline_between(arriving, leaving, own, Way::filling)},
+          .calls = {"send", "send_back"}};
 }
 
 // One rank alone finds its faces where it has packed them.

@@ -26,6 +26,16 @@ std::string describe(const HaloDesign& design);
 Workload halo_workload(const HaloDesign& design, const std::vector<Box>& boxes, int rank,
                        const std::vector<int>& peer_group_of);
 
+/// The elements that a rank has for each rank, and those that it gets from each.
+struct RunLengths {
+  std::vector<Index> leaving{};
+  std::vector<Index> arriving{};
+};
+
+/// For a flat array that holds the leaving runs and then the arriving ones. The second call is the way back.
+Workload runs_workload(const RunLengths& runs, Element element, int rank,
+                       const std::vector<int>& peer_group_of);
+
 void add_halo_exchange(GraphBuilder& builder, const HaloExchange& halo);
 
 }  // namespace weft

@@ -13,7 +13,8 @@ namespace weft {
 /// These return the fastest graph that fits the budget. They throw UsageError for what cannot be done, and
 /// MemoryError for what does not fit.
 Graph transform_graph(const Transform& transform, const LocalOptions& options, const Limits& limits,
-                      Bytes device_free, const HostAllowance& host = {kMaxElements});
+                      Bytes device_free, const HostAllowance& host = {kMaxElements},
+                      bool centers_modes = false);
 Graph filter_graph(const FilterDesign& design, Placement placement, const Budget& budget,
                    const Limits& limits);
 Graph halo_graph(const HaloDesign& design, const Budget& budget, const Limits& limits);

@@ -74,6 +74,9 @@ struct Workload {
   bool may_overflow = false;
   Bytes most_workspace = kUnlimited;
   std::shared_ptr<const EndFormulas> formulas{};
+
+  /// Along each axis on which a transform drops modes, those that it keeps then start with the most negative.
+  void center_modes();
 };
 
 }  // namespace weft

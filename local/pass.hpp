@@ -76,6 +76,7 @@ Bytes slowest_pitch(const Form& form, const Addressing& addressing, int axis);
 struct Window {
   /// Of the longer line.
   Index length = 1;
+  /// Below 0, it counts from the end, and the line goes on at the start.
   Index start = 0;
   /// At a load it fills the margins. At a store it is transposed: each point of the margins is added to the
   /// element that it would be a copy of.

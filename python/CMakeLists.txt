@@ -4,8 +4,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(weftfft_python NB_SUPPRESS_WARNINGS
-                    bindings/memory.cpp bindings/module.cpp bindings/plans.cpp bindings/spaces.cpp
-                    bindings/tomo.cpp)
+                    bindings/memory.cpp bindings/module.cpp bindings/nufft.cpp bindings/plans.cpp
+                    bindings/spaces.cpp bindings/tomo.cpp)
 weft_configure(weftfft_python)
 target_link_libraries(weftfft_python PRIVATE weft_tomo)
 # The module's copy of the library stays its own, even in a process that also loads libweftfft.

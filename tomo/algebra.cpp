@@ -94,6 +94,9 @@ void Algebra::multiply(View x, View y, View result, Stream stream) {
 }
 
 void Algebra::set_modulus(View modulus, View y, View result, Stream stream) {
+  if (!is_complex(y.element()))
+    fail<UsageError>("To keep a phase, set_modulus needs complex values, and `y` holds {}.",
+                     name_of(y.element()));
   state_of(state_).like(y).set_modulus.apply({y, modulus, result}, stream);
 }
 

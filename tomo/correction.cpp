@@ -7,7 +7,6 @@
 #include "device/device_state.hpp"
 #include "tomo/checks.hpp"
 #include "tomo/detector.hpp"
-#include "tomo/kernel_set.hpp"
 #include "tomo/sources.hpp"
 
 namespace weft::tomo {

@@ -5,7 +5,7 @@
 #include <vector>
 #include <weftfft/tomo.hpp>
 
-#include "tomo/kernel_set.hpp"
+#include "device/programs.hpp"
 
 // A projection's spectrum is a line through the origin of the slice's. That spectrum is computed on a grid
 // finer than the slice needs, and interpolated along the lines with Kaiser-Bessel weights.

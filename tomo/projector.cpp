@@ -72,7 +72,7 @@ std::vector<KernelSource> projector_kernels(const Limits& limits) {
   std::vector<KernelSource> kernels =
       kernel_sources({"copy_lines", "copy_slices", "grid_to_lines", "lines_to_grid"}, limits, macros);
   macros.back() = {"PADS", "0"};
-  std::ranges::move(kernel_sources({"copy_lines", "copy_slices"}, limits, macros, "_back"),
+  std::ranges::move(kernel_sources({"copy_lines", "copy_slices"}, limits, macros),
                     std::back_inserter(kernels));
   return kernels;
 }

@@ -9,7 +9,6 @@
 #include "tomo/angles.hpp"
 #include "tomo/checks.hpp"
 #include "tomo/filter_bytes.hpp"
-#include "tomo/kernel_set.hpp"
 #include "tomo/sources.hpp"
 
 // The ramp reaches along the whole of a row, so each row is first extended to all that the sample casts: by

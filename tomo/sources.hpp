@@ -2,10 +2,14 @@
 
 #include <vector>
 
-#include "device/driver.hpp"
+#include "device/kernel_set.hpp"
 
 // Each operator's kernels. They depend on no size, so they are compiled once for a device.
 namespace weft::tomo {
+
+/// Those of these files in kernels/.
+std::vector<KernelSource> kernel_sources(const std::vector<std::string>& files, const Limits& limits,
+                                         const Macros& macros = {});
 
 std::vector<KernelSource> correction_kernels(const Limits& limits);
 std::vector<KernelSource> stripe_kernels(const Limits& limits);

@@ -3,7 +3,6 @@
 
 #include "tomo/angles.hpp"
 #include "tomo/checks.hpp"
-#include "tomo/kernel_set.hpp"
 #include "tomo/sources.hpp"
 
 // A stripe stands out from its neighbours in the mean over every sector of the angles. The object's own peaks

@@ -59,6 +59,22 @@ INLINE i32 ACQUIRE(GLOBAL i32* pointer) {
   mem_fence(CLK_GLOBAL_MEM_FENCE);
   return value;
 }
+INLINE void add_float(GLOBAL float* pointer, float value) {
+  for (u32 seen = *(volatile GLOBAL u32*)pointer, assumed = ~seen; seen != assumed;) {
+    assumed = seen;
+    seen = atomic_cmpxchg((volatile GLOBAL u32*)pointer, assumed, as_uint(as_float(assumed) + value));
+  }
+}
+INLINE void ADD_PAIR(GLOBAL float2* pointer, float x, float y) {
+  add_float((GLOBAL float*)pointer, x);
+  add_float((GLOBAL float*)pointer + 1, y);
+}
+#ifdef DOUBLE_ADDER
+INLINE void ADD_PAIR(GLOBAL double2* pointer, double x, double y) {
+  ADD_DOUBLE((GLOBAL double*)pointer, x);
+  ADD_DOUBLE((GLOBAL double*)pointer + 1, y);
+}
+#endif
 #define RELEASE(pointer) (mem_fence(CLK_GLOBAL_MEM_FENCE), atomic_inc(pointer))
 #define PAUSE()
 #define PREFETCH(pointer) prefetch((GLOBAL char*)(pointer), 1)

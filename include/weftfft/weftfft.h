@@ -468,6 +468,58 @@ WEFTFFT_API weftfft_status weftfft_halo_synchronize(weftfft_halo* halo, double t
 WEFTFFT_API weftfft_status weftfft_halo_close(weftfft_halo* halo);
 WEFTFFT_API void weftfft_halo_destroy(weftfft_halo* halo);
 
+// Non-uniform transforms
+
+typedef struct weftfft_nufft weftfft_nufft;
+
+typedef struct weftfft_nonuniform_transform {
+  /// The number of modes along each of 1 to 3 axes.
+  int64_t modes[3];
+  /// A call transforms so many arrays over the same points. 0 is 1.
+  int64_t batch;
+  /// About how many points all ranks will have together. 0 is as many as modes.
+  int64_t points;
+  /// The relative L2 error is at most twice this. 0 is 1e-5.
+  double tolerance;
+  int axes;
+  weftfft_element element;
+  /// In the exponent of type 1: 1 or -1. 0 is 1.
+  int sign;
+  /// The modes start with 0, as in a plan's output, and not with the most negative.
+  int fft_order;
+  int reserved[8];
+} weftfft_nonuniform_transform;
+
+typedef struct weftfft_nufft_info {
+  weftfft_box mode_box;
+  /// Of this rank's modes, for the whole batch.
+  int64_t mode_bytes;
+  /// Its report lasts until the next call of describe.
+  weftfft_summary summary;
+} weftfft_nufft_info;
+
+WEFTFFT_API weftfft_status weftfft_nufft_create(const weftfft_device* device, MPI_Comm comm,
+                                                const weftfft_nonuniform_transform* transform,
+                                                const weftfft_options* options, weftfft_nufft** nufft);
+WEFTFFT_API weftfft_status weftfft_nufft_create_f(const weftfft_device* device, MPI_Fint comm,
+                                                  const weftfft_nonuniform_transform* transform,
+                                                  const weftfft_options* options, weftfft_nufft** nufft);
+WEFTFFT_API weftfft_status weftfft_nufft_create_local(const weftfft_device* device,
+                                                      const weftfft_nonuniform_transform* transform,
+                                                      const weftfft_options* options, weftfft_nufft** nufft);
+WEFTFFT_API weftfft_status weftfft_nufft_describe(weftfft_nufft* nufft, weftfft_nufft_info* info);
+/// `coordinates` has a view of reals for each axis, whose size gives the number of this rank's points. It
+/// waits.
+WEFTFFT_API weftfft_status weftfft_nufft_set_points(weftfft_nufft* nufft, const weftfft_view* coordinates,
+                                                    weftfft_stream stream);
+WEFTFFT_API weftfft_status weftfft_nufft_type1(weftfft_nufft* nufft, weftfft_view values, weftfft_view modes,
+                                               weftfft_stream stream);
+WEFTFFT_API weftfft_status weftfft_nufft_type2(weftfft_nufft* nufft, weftfft_view modes, weftfft_view values,
+                                               weftfft_stream stream);
+WEFTFFT_API weftfft_status weftfft_nufft_synchronize(weftfft_nufft* nufft, double timeout_seconds);
+WEFTFFT_API weftfft_status weftfft_nufft_close(weftfft_nufft* nufft);
+WEFTFFT_API void weftfft_nufft_destroy(weftfft_nufft* nufft);
+
 #ifdef __cplusplus
 }
 #endif

@@ -6,5 +6,6 @@
 #include <weftfft/halo.hpp>
 #include <weftfft/local_plan.hpp>
 #include <weftfft/map.hpp>
+#include <weftfft/nufft.hpp>
 #include <weftfft/plan.hpp>
 #include <weftfft/redistribute.hpp>

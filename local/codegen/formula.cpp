@@ -184,6 +184,17 @@ Complex call_as_function(Code& code, const Expression& formula, std::size_t node
   return {Real(code, value + ".x"), formula[node].is_complex ? Real(code, value + ".y") : Real()};
 }
 
+// The parser leaves nodes that nothing uses, such as the root under a square. They become zeros.
+Expression pruned(Expression formula, std::size_t result) {
+  std::vector<bool> is_used(formula.size());
+  is_used.at(result) = true;
+  for (std::size_t node = formula.size(); node-- > 0;) {
+    if (!is_used[node]) formula[node] = {};
+    for (const std::size_t operand : formula[node].operands) is_used[operand] = true;
+  }
+  return formula;
+}
+
 }  // namespace
 
 std::vector<Complex> evaluate_all(Code& code, const Expression& formula, const FormulaInputs& inputs) {
@@ -191,8 +202,9 @@ std::vector<Complex> evaluate_all(Code& code, const Expression& formula, const F
 }
 
 Complex evaluate(Code& code, const Expression& formula, std::size_t node, const FormulaInputs& inputs) {
-  if (is_large(formula)) return call_as_function(code, formula, node, inputs);
-  return evaluate_all(code, formula, inputs).at(node);
+  const Expression used = pruned(formula, node);
+  if (is_large(used)) return call_as_function(code, used, node, inputs);
+  return evaluate_all(code, used, inputs).at(node);
 }
 
 Real quotient(Code& code, const Real& a, const Real& b) {

@@ -43,19 +43,23 @@ class PointwiseKernel {
     FormulaInputs inputs;
   };
 
-  // All of a thread's loads come first, so that they wait for memory together. Past the end they repeat the
-  // last element.
-  std::vector<Item> load_tile(const std::string& number) {
+  Int first_of(const std::string& tile) {
     const Index size = plan_.threads * plan_.each;
-    const Int first = Int::define(code_, number, {0, (most_ - 1) / size}) * size +
-                      Int::define(code_, "THREAD", {0, plan_.threads - 1});
+    return Int::define(code_, tile, {0, (most_ - 1) / size}) * size +
+           Int::define(code_, "THREAD", {0, plan_.threads - 1});
+  }
+
+  // All of a thread's loads come first, so that they wait for memory together. Past the end they repeat its
+  // last element, which no other thread writes.
+  std::vector<Item> load_elements(const Int& first) {
     const Shape strides = dense_strides(domain_.box.shape);
+    const Int last = first + max(count_ - 1 - first, 0) / plan_.threads * plan_.threads;
     std::vector<Item> items;
     for (Index i = 0; i < plan_.each; ++i) {
       const Int wanted = first + i * plan_.threads;
       const Bool is_real = wanted < count_;
       if (is_real.is_never()) break;
-      FormulaFrame::Point point{{}, min(wanted, count_ - 1)};
+      FormulaFrame::Point point{{}, min(min(wanted, last), count_ - 1)};
       for (std::size_t axis = 0; axis < strides.size(); ++axis)
         point.position.push_back(*point.flat / strides[axis] % domain_.box.shape[axis]);
       items.push_back({point, is_real, frame_.inputs_at(point)});
@@ -64,13 +68,16 @@ class PointwiseKernel {
   }
 
   Bytes map() {
-    for (const Item& item : load_tile("first_block + BLOCK")) {
-      const std::vector<Complex> values = evaluate_all(code_, statements_.nodes, item.inputs);
-      when(item.is_real, [&] {
-        for (const Write& write : statements_.writes)
-          frame_.store(write.array, item.point, values[write.node]);
-      });
-    }
+    const Int first = first_of("first_block + BLOCK");
+    when(first < count_, [&] {
+      for (const Item& item : load_elements(first)) {
+        const std::vector<Complex> values = evaluate_all(code_, statements_.nodes, item.inputs);
+        when(item.is_real, [&] {
+          for (const Write& write : statements_.writes)
+            frame_.store(write.array, item.point, values[write.node]);
+        });
+      }
+    });
     return 0;
   }
 
@@ -91,7 +98,7 @@ class PointwiseKernel {
         fmt::format("for (i64 tile = first_block + BLOCK; tile * {} < count; tile += blocks)",
                     plan_.threads * plan_.each);
     code_.scope(loop, [&] {
-      for (const Item& item : load_tile("tile")) {
+      for (const Item& item : load_elements(first_of("tile"))) {
         Totals::Terms terms{evaluate_all(code_, statements_.nodes, item.inputs)};
         if (const std::optional<int> axis = domain_.halved_axis()) {
           const Int k = frame_.global_index(item.point, *axis);

@@ -34,6 +34,10 @@ struct Place {
 };
 
 Place place_of(const Window& window, const Int& j, Index n) {
+  if (window.start < 0) {
+    const Int turned = (j - window.start) % window.length;
+    return {turned < n, turned};
+  }
   if (window.wrapped == 0) return {is_within(j - window.start, n), j - window.start};
   const Index leading = n - window.wrapped;
   const Bool is_leading = j < leading;

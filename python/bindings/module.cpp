@@ -108,5 +108,6 @@ NB_MODULE(_native, module) {
   bind_memory(module);
   bind_spaces(module);
   bind_plans(module);
+  bind_nufft(module);
   bind_tomo(module);
 }

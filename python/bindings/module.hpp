@@ -78,6 +78,7 @@ nb::class_<Held<T>> bind_planned(nb::module_& module, const char* name) {
 void bind_memory(nb::module_& module);
 void bind_spaces(nb::module_& module);
 void bind_plans(nb::module_& module);
+void bind_nufft(nb::module_& module);
 void bind_tomo(nb::module_& module);
 
 }  // namespace weft::python

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include <weftfft/nufft.hpp>
 #include <weftfft/plan.hpp>
 #include <weftfft/tomo.hpp>
 
@@ -52,6 +53,7 @@ inline const Names<Placement> kPlacements{"placement", {"out_of_place", "overwri
 inline const Names<Residence> kResidences{"residence", {"device", "host"}};
 inline const Names<Mode> kModes{"mode", {"fast", "lean", "streamed"}};
 inline const Names<Transport> kTransports{"transport", {"peer", "nccl", "mpi_device", "mpi"}};
+inline const Names<ModeOrder> kModeOrders{"order", {"centered", "fft"}};
 inline const Names<Padding> kPaddings{"padding", {"zero", "edge", "reflect", "symmetric"}};
 inline const Names<MultiplierArray> kMultipliers{"multiplier", {"real", "complex"}};
 inline const Names<tomo::Window> kWindows{"window", {"none", "shepp_logan", "cosine", "hamming", "hann"}};

@@ -36,6 +36,8 @@ from ._functions import (
 from ._halo import Halo
 from ._map import Map, Reduce
 from ._memory_use import MemoryUse
+from ._nufft import Nufft
+from ._nufft_functions import nufft1d1, nufft1d2, nufft2d1, nufft2d2, nufft3d1, nufft3d2
 from ._plan import Plan
 from ._plan_cache import plan_cache
 from ._redistribute import Redistribute
@@ -54,6 +56,7 @@ __all__ = [
     "Map",
     "MemoryUse",
     "NamedArray",
+    "Nufft",
     "Plan",
     "Redistribute",
     "Reduce",
@@ -81,6 +84,12 @@ __all__ = [
     "irfft2",
     "irfftn",
     "next_fast_length",
+    "nufft1d1",
+    "nufft1d2",
+    "nufft2d1",
+    "nufft2d2",
+    "nufft3d1",
+    "nufft3d2",
     "pencil_box",
     "plan_cache",
     "rfft",

@@ -118,7 +118,9 @@ class Collective(Operator):
 class Planned(Collective):
     """An operator that has been planned within a budget."""
 
-    _core: _native.Plan | _native.LocalPlan | _native.Filter | _native.Redistribute | _native.Halo
+    _core: (
+        _native.Plan | _native.LocalPlan | _native.Filter | _native.Redistribute | _native.Halo | _native.Nufft
+    )
 
     def synchronize(self, timeout: float | None = None) -> None:
         """Waits for this rank's part of the last call.

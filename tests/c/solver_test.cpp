@@ -1,4 +1,5 @@
 #include <array>
+#include <numbers>
 
 #include "tests/c/handles.hpp"
 
@@ -49,7 +50,8 @@ TEST(Solver, DifferentiatesByAHaloAndAMapAndSums) {
   Values results(2);
   ok(weftfft_reduce_run(reduce, views.data(), 1, results.data(), 2, nullptr));
   EXPECT_THAT(results, ElementsAre(360, -12));
-  EXPECT_EQ(weftfft_reduce_run(reduce, views.data(), 1, results.data(), 1 + rank(), nullptr), WEFTFFT_USAGE_ERROR);
+  EXPECT_EQ(weftfft_reduce_run(reduce, views.data(), 1, results.data(), 1 + rank(), nullptr),
+            WEFTFFT_USAGE_ERROR);
 
   ok(weftfft_halo_accumulate(halo, u, nullptr));
   u.expect(rank() == 0 ? Values{0, 2, 4, 0} : Values{0, 8, 16, 0});
@@ -111,6 +113,31 @@ TEST(Solver, HasAdjointsFrequenciesAndPencils) {
   x.expect({column, column + 10, column + 1, column + 11});
   ok(weftfft_redistribute_adjoint(transpose, x, y, nullptr));
   y.expect({row, row + 1, row + 2, row + 3});
+}
+
+TEST(Solver, TransformsValuesAtPoints) {
+  const weftfft_nonuniform_transform transform{
+      .modes = {3}, .tolerance = 1e-13, .axes = 1, .element = WEFTFFT_F64};
+  Owned<weftfft_nufft, weftfft_nufft_destroy> nufft;
+  ok(weftfft_nufft_create_local(device(), &transform, nullptr, &nufft));
+  weftfft_nufft_info info;
+  ok(weftfft_nufft_describe(nufft, &info));
+  EXPECT_EQ(info.mode_bytes, 48);
+  const Doubles x({std::numbers::pi / 2}), value({1, 0}), modes(std::vector<double>(6));
+  const weftfft_view coordinates = x;
+  ok(weftfft_nufft_set_points(nufft, &coordinates, nullptr));
+  ok(weftfft_nufft_type1(nufft, value, modes, nullptr));
+  modes.expect({0, -1, 1, 0, 0, 1});
+  ok(weftfft_nufft_type2(nufft, modes, value, nullptr));
+  ok(weftfft_nufft_synchronize(nufft, 60));
+  value.expect({3, 0});
+  ok(weftfft_nufft_close(nufft));
+  EXPECT_EQ(weftfft_nufft_type2(nufft, modes, value, nullptr), WEFTFFT_USAGE_ERROR);
+
+  Owned<weftfft_nufft, weftfft_nufft_destroy> refused;
+  EXPECT_EQ(
+      weftfft_nufft_create(device(), MPI_COMM_WORLD, rank() == 0 ? &transform : nullptr, nullptr, &refused),
+      WEFTFFT_USAGE_ERROR);
 }
 
 }  // namespace

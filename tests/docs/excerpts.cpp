@@ -131,6 +131,15 @@ void pencils(const Device& gpu, MPI_Comm comm, const weft::Shape& shape, weft::G
   to_lines.adjoint(lines, u);
 }
 
+void nonuniform(const Device& gpu, MPI_Comm comm, View x, View y, View z, View values) {
+  weft::Nufft nufft(gpu, comm, {.modes = {256, 256, 256}, .element = weft::cf32, .tolerance = 1e-4});
+  nufft.set_points({x, y, z});  // This rank's points, once for all the calls that follow.
+
+  weft::Array<std::complex<float>> modes(gpu, nufft.mode_box());
+  nufft.type1(values, modes);
+  nufft.type2(modes, values);
+}
+
 void reconstruct(const Device& gpu, const std::vector<double>& angles, Index n_angles, Index rows,
                  Index columns, View counts, View flats, View darks, View flat, View dark, View data) {
   using namespace weft::tomo;

@@ -113,7 +113,7 @@ TEST_F(CompileForCuda, MapsAndReductions) {
       .ghosts = {1, 1, 1},
       .formulas = {.forward_load = "x = x * w", .inverse_load = "x = i * k0 * x", .input_arrays = {"w"}}};
   for (const PassStep& step : transform_graph(transform, options, {}, 1_GiB).resources.passes) {
-    if (!step.fusion) kernels.push_back(codegen::generate(step.plan, step.plan.kernels.front()));
+    if (step.placed.pass.on_load) kernels.push_back(codegen::generate(step.plan, step.plan.kernels.front()));
   }
   EXPECT_FALSE(cuda::compile(kernels, kH100).empty());
 }

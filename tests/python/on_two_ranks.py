@@ -79,6 +79,17 @@ def check_solver():
         weftfft.Halo(space, on_rank_1(0.5, 1))
 
 
+def check_nufft():
+    nufft = weftfft.Nufft((6, 7), "complex128", tolerance=1e-6, **ON)
+    with pytest.raises(ValueError, match="On rank 1"):
+        nufft.set_points([0.0], on_rank_1([0.0, 1.0], [0.0]))
+    nufft.set_points(*on_rank_1(([1.0], [2.0]), ([], [])))
+    k0, k1 = np.ogrid[nufft.mode_box]
+    expected = np.exp(1j * ((k0 - 3) + 2 * (k1 - 3)))
+    np.testing.assert_allclose(nufft.type1(on_rank_1([1], [])), expected, atol=1e-5)
+    np.testing.assert_allclose(nufft.type2(expected), on_rank_1([42], []), rtol=1e-5)
+
+
 def check_planning_fails_on_all_ranks():
     for name, wrong, right, error in [
         ("kinds", "fft", "c2c", ValueError),
@@ -215,6 +226,7 @@ check_planning_fails_on_all_ranks()
 check_filter()
 check_redistribute()
 check_solver()
+check_nufft()
 check_modes_and_tolerance()
 check_empty_device_arrays()
 check_calls_that_do_not_match()

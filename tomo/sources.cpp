@@ -1,0 +1,18 @@
+#include "tomo/sources.hpp"
+
+#include <map>
+
+namespace weft::tomo {
+
+std::vector<KernelSource> kernel_sources(const std::vector<std::string>& files, const Limits& limits,
+                                         const Macros& macros) {
+  static const std::map<std::string_view, std::string_view> texts{
+#include "kernel_texts.inc"
+  };
+  std::vector<KernelSource> sources;
+  for (const std::string& file : files)
+    sources.push_back(kernel_source(file, texts.at(file), block_threads(limits), macros));
+  return sources;
+}
+
+}  // namespace weft::tomo

@@ -21,7 +21,9 @@ def chart(curve: list[tuple[float, float]]) -> str:
     steps = math.ceil(max(value for _, value in curve) / STEP)
     bottom = TOP + HEIGHT
     parts = [text(LEFT, 18, "Dissipation"), text(LEFT + WIDTH / 2, bottom + 34, "Time", "middle")]
-    parts += [text(LEFT + WIDTH * time / seconds, bottom + 16, str(time), "middle") for time in range(seconds + 1)]
+    parts += [
+        text(LEFT + WIDTH * time / seconds, bottom + 16, str(time), "middle") for time in range(seconds + 1)
+    ]
     for step in range(steps + 1):
         y = bottom - HEIGHT * step // steps
         parts.append(f'<path d="M{LEFT} {y}h{WIDTH}" stroke="#222" opacity="0.15"/>')

@@ -94,6 +94,10 @@ void measure(const Shape& shape, bool is_tilted, double tolerance) {
   const double type2_error =
       sampled_error(device, shape, at_modes, {{"source"}}, {source}, result,
                     [&](Index position, std::size_t axis) { return on_host[axis][position]; });
+  // A sample's error scatters around the true one, which is at most twice the tolerance.
+  const bool is_right = type1_error < 3 * tolerance && type2_error < 3 * tolerance;
+  if (!is_right)
+    fail<Error>("The errors are {:.1e} and {:.1e}, so there is no time to report.", type1_error, type2_error);
   const std::string report = nufft.report();
   fmt::print(
       "{}, on {}\ntype 1: {:.2f} ms, error {:.1e}; type 2: {:.2f} ms, error {:.1e}; set_points: {:.1f} ms\n",

@@ -86,8 +86,10 @@ weftfft_status weftfft_reduce_run(weftfft_reduce* reduce, const weftfft_view* ar
                                   double* results, int64_t result_count, weftfft_stream stream) {
   return guarded([&] {
     weftfft_reduce& self = given(reduce, "reduction");
-    const std::vector<double> values = detail::PointwiseJob::of(self.reduce).reduce(
-        views_for(self.reduce, views_at(arrays, count), self.backend), stream_from(stream, self.backend), results == nullptr ? 0 : result_count);
+    const std::vector<double> values =
+        detail::PointwiseJob::of(self.reduce)
+            .reduce(views_for(self.reduce, views_at(arrays, count), self.backend),
+                    stream_from(stream, self.backend), results == nullptr ? 0 : result_count);
     put(values, results, "results");
   });
 }

@@ -257,8 +257,7 @@ std::vector<Phase> Job::profile(Direction direction, const View& source, const V
 void Job::close() {
   const bool is_collective = !agreement().refuses_calls();
   if (is_collective)
-    agreement().run(
-        {"close"}, [] {}, [&] { together(world_, [&] { runner_->synchronize({}); }); });
+    agreement().run({"close"}, [] {}, [&] { together(world_, [&] { runner_->synchronize({}); }); });
   agreement().refuse_calls({Failure::Kind::usage, std::string(kClosed)});
   free_own_part();
   if (!is_collective) return raise_announced_fault();

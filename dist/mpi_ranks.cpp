@@ -41,7 +41,7 @@ class MpiRanks final : public Ranks {
     weft::require_same(world_, mine, what);
   }
 
-  void accept_calls(std::string title) override { agreement_.emplace(order_, world_, std::move(title)); }
+  void accept_calls(const std::string& title) override { agreement_.emplace(order_, world_, title); }
   void call(std::string_view name, std::string_view parameters, const Work& check,
             const Work& work) override {
     agreement_.value().run({name, parameters}, check, work);

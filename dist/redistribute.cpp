@@ -35,10 +35,8 @@ Redistribute::Redistribute(const Device& device, MPI_Comm comm, const Redistribu
   const Communicator world = begin_making(comm);
   const Shape& shape = redistribution.shape;
   Request request{
-      .problem = {.transform = together(world,
-                                        [&] {
-                                          return checked({shape, {Kind::none}, redistribution.element});
-                                        }),
+      .problem = {.transform =
+                      together(world, [&] { return checked({shape, {Kind::none}, redistribution.element}); }),
                   .is_redistribution = true,
                   .tolerance = together(world, [&] { return checked_tolerance(options.tolerance, {}); }),
                   .input_order = redistribution.source_order,

@@ -43,7 +43,7 @@ std::vector<Visit> visits_of(const Decomposition& decomposition, bool goes_back)
 // joins the first or the last pass wherever that is.
 void add_formulas(Pipeline& pipeline, const PipelineTerms& terms, Direction direction, const Endpoint& from,
                   const Endpoint& to) {
-  const auto add = [&](const std::optional<EndFormula>& formula, const Endpoint& end, auto stage,
+  const auto add = [&](const std::optional<EndFormula>& formula, const Endpoint& end, const auto& stage,
                        const auto& add_to) {
     if (!formula) return;
     const bool reads_others =

@@ -9,7 +9,11 @@ import weftfft
 
 # A Gaussian of 1.5 voxels. A measured point spread function would go to set_multiplier().
 blur = weftfft.Filter(
-    (48, 40, 56), "r2c", multiplier="exp(-2 * (pi * width * f)^2)", parameters={"width": 1.5}, comm=MPI.COMM_WORLD
+    (48, 40, 56),
+    "r2c",
+    multiplier="exp(-2 * (pi * width * f)^2)",
+    parameters={"width": 1.5},
+    comm=MPI.COMM_WORLD,
 )
 space = blur.space
 
@@ -22,7 +26,7 @@ truth = beads.apply()
 data = blur.apply(truth)
 estimate = weftfft.Map(space, "x = 1", "x").apply()
 model, correction = (weftfft.Array(space.device, estimate.shape) for _ in range(2))
-for _ in range(100):
+for _ in range(200):
     blur.apply(estimate, model)
     divide.apply(model, data)
     blur.adjoint(model, correction)

@@ -153,8 +153,8 @@ Graph filter_graph(const FilterDesign& design, Placement placement, const Budget
 }
 
 Graph halo_graph(const HaloDesign& design, const Budget& budget, const Limits& limits) {
-  const Workload workload = halo_workload(design, {whole(design.shape)}, 0, {0});
-  return fastest_graph([&](Mode) { return workload; }, candidates_for(budget.terms), budget, limits);
+  return fastest_graph([&](Mode) { return halo_workload(design, {whole(design.shape)}, 0, {0}); },
+                       candidates_for(budget.terms), budget, limits);
 }
 
 LocalJob::LocalJob(const Device& device, Graph chosen, const std::optional<Workspace>& workspace,

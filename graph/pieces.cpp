@@ -232,28 +232,28 @@ void PiecewisePlanner::in_strips(const Pass& pass) {
   const Cuts strips = cut_along(real.shape, {0, 2}, pieces_for(spectrum.bytes()));
   const Shape largest = strips.piece(whole(real.shape), 0).shape;
   const Side reals = side_of(real, {0, 2}, largest);
-  const Side halves{
-      real.element, scaled({length * 2 * inner, 0, 1}, unit), [=](const Box& piece) {
-        const Box part{{piece.start[0], 0, 0, piece.start[2]}, {piece.shape[0], length, 2, piece.shape[2]}};
-        const Shape pitches{length * 2 * largest[2], 2 * largest[2], piece.shape[2], 1};
-        return std::vector<BoxPiece>{{{whole({outer, length, 2, inner})}, {part, 0, pitches}}};
-      }};
+  const Side halves{real.element, scaled({length * 2 * inner, 0, 1}, unit), [=](const Box& piece) {
+                      const Box part{{piece.start[0], 0, 0, piece.start[2]},
+                                     {piece.shape[0], length, 2, piece.shape[2]}};
+                      const Shape pitches{length * 2 * largest[2], 2 * largest[2], piece.shape[2], 1};
+                      return std::vector<BoxPiece>{{{whole({outer, length, 2, inner})}, {part, 0, pitches}}};
+                    }};
 
   const Form rows{{outer * length, inner}, spectrum.element};
   const Cuts bands = cut_along(rows.shape, {0}, pieces_for(rows.bytes()));
   const Box band = bands.piece(whole(rows.shape), 0);
   const Side woven = side_of(rows, {0}, band.shape);
-  const Side unwoven{
-      real.element, woven.steps, [=](const Box& piece) {
-        std::vector<BoxPiece> copies;
-        const Cuts columns{{1, 1, strips.parts[2]}};
-        for (Index strip = 0; strip < columns.count(); ++strip) {
-          const Box part = columns.piece({{piece.start[0], 0, 0}, {piece.shape[0], 2, inner}}, strip);
-          copies.push_back({{whole({outer * length, 2, inner})},
-                            {part, 2 * part.start[2] * unit, {2 * inner, part.shape[2], 1}}});
-        }
-        return copies;
-      }};
+  const Side unwoven{real.element, woven.steps, [=](const Box& piece) {
+                       std::vector<BoxPiece> copies;
+                       const Cuts columns{{1, 1, strips.parts[2]}};
+                       for (Index strip = 0; strip < columns.count(); ++strip) {
+                         const Box part =
+                             columns.piece({{piece.start[0], 0, 0}, {piece.shape[0], 2, inner}}, strip);
+                         copies.push_back({{whole({outer * length, 2, inner})},
+                                           {part, 2 * part.start[2] * unit, {2 * inner, part.shape[2], 1}}});
+                       }
+                       return copies;
+                     }};
 
   const Work lines = work_of({&flat, 1}, {0, 2}, largest);
   const Work weave{"copy between strips and rows", 2 * rows.bytes(), {band.size() * 2 * unit}};

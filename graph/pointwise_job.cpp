@@ -98,8 +98,10 @@ PointwiseJob::PointwiseJob(const Device& device, const Space& space, std::string
                            limits_of(device));
   });
   ranks_->require_same(
-      fmt::format("{} '{}' over {}, with the arrays ({}), the parameters ({}) and {} shells", what, printable(text),
-                  domain.spectrum_of ? "the spectrum of " + describe(*domain.spectrum_of) : format_shape(domain.shape),
+      fmt::format("{} '{}' over {}, with the arrays ({}), the parameters ({}) and {} shells", what,
+                  printable(text),
+                  domain.spectrum_of ? "the spectrum of " + describe(*domain.spectrum_of)
+                                     : format_shape(domain.shape),
                   describe(plan_.statements.arrays), describe(options.parameters, f64), options.shells),
       "space, formulas and options");
   ranks_->together([&] {
@@ -190,7 +192,8 @@ std::vector<double> PointwiseJob::reduce(const std::vector<View>& views, Stream 
       "run", describe(parameters, f64),
       [&] {
         results = own_totals(checked_call(views, parameters, stream));
-        if (room < std::ssize(results)) fail<UsageError>("The reduction has {} results, and there is room for {}.", results.size(), room);
+        if (room < std::ssize(results))
+          fail<UsageError>("The reduction has {} results, and there is room for {}.", results.size(), room);
       },
       [&] { ranks_->combine(results, fold); });
   return results;

@@ -42,7 +42,7 @@ class Ranks {
   virtual void require_same(const std::string& /*mine*/, std::string_view /*what*/) const {}
 
   /// Before the first call.
-  virtual void accept_calls(std::string /*title*/) {}
+  virtual void accept_calls(const std::string& /*title*/) {}
   /// As CallAgreement::run().
   virtual void call(std::string_view name, std::string_view parameters, const Work& check, const Work& work);
   /// Folds the ranks' values in their order, and gives all of them the result.

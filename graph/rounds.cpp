@@ -40,7 +40,7 @@ Bytes head_start(const std::vector<Exchange>& rounds) {
 }
 
 // The segments of all the rounds, one after another.
-std::vector<Holder> in_turn(const std::vector<Exchange>& rounds, std::vector<Segment> Exchange::*side,
+std::vector<Holder> in_turn(const std::vector<Exchange>& rounds, std::vector<Segment> Exchange::* side,
                             Bytes offset) {
   std::vector<Holder> holders;
   for (const Exchange& round : rounds) {

@@ -75,9 +75,8 @@ void Router::drop_points() {
 }
 
 void Router::exchange(Direction direction, Stream stream) const {
-  exchange_->call_with(direction, [&] {
-    return Call{direction, routed_->address(), routed_->address(), stream};
-  });
+  exchange_->call_with(direction,
+                       [&] { return Call{direction, routed_->address(), routed_->address(), stream}; });
 }
 
 void Router::send(Address given, bool are_coordinates, Stream stream) const {

@@ -106,10 +106,7 @@ double Algebra::dot(View x, View y, Stream stream) {
   std::vector<double> all;
   // MPI does not promise that a reduction gives all ranks the same bits.
   state.agreement->run(
-      {"dot"},
-      [&] {
-        own = state.like(x).dot.run({as_reals(x, x), as_reals(y, x)}, stream).front();
-      },
+      {"dot"}, [&] { own = state.like(x).dot.run({as_reals(x, x), as_reals(y, x)}, stream).front(); },
       [&] { all = state.comm->gather(own); });
   return std::accumulate(all.begin(), all.end(), 0.0);
 }

@@ -23,7 +23,7 @@ void store_pair(Frame& frame, const std::string& base, const Int& index, const C
 }
 
 Complex as_stored(Frame& frame, const Int& line_in_launch, const Int& index, const Complex& value) {
-  const Complex result = frame.scaled(value);
+  Complex result = frame.scaled(value);
   const std::optional<FormulaFrame> formula = frame.store_formula();
   if (!formula) return result;
   const auto changed = [&](const Int& at, const Complex& x) {

@@ -29,10 +29,8 @@ LineFormulas real_to_half(Frame& frame, const Source& real, const Sink& half) {
             }};
   }
   // The even and odd samples go through the core as one complex line, and their symmetry parts them again.
-  return {.source =
-              [=](const Int& line, const Int& n) {
-                return Complex{real(line, n * 2).re, real(line, n * 2 + 1).re};
-              },
+  return {.source = [=](const Int& line,
+                        const Int& n) { return Complex{real(line, n * 2).re, real(line, n * 2 + 1).re}; },
           .pair_sink =
               [=, &frame](const Int& line, const Int& k, const Complex& z, const Complex& mirror) {
                 const Complex even = (z + conj(mirror)) * Real(0.5);

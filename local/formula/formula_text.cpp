@@ -25,8 +25,7 @@ bool is_name(std::string_view text) { return !text.empty() && name_length(text) 
 std::string printable(std::string_view text) {
   std::string shown(text);
   std::ranges::replace_if(shown, is_space, ' ');
-  std::ranges::replace_if(
-      shown, [](char c) { return c < ' ' || c > '~'; }, '?');
+  std::ranges::replace_if(shown, [](char c) { return c < ' ' || c > '~'; }, '?');
   return shown;
 }
 

@@ -83,7 +83,8 @@ Shape checked_ghosts(const Shape& ghosts, const Shape& shape, Placement placemen
     fail<UsageError>("A plan in place would overwrite the ghost cells. Plan it with two arrays.");
   if (residence == Residence::host || mode.value_or(Mode::fast) != Mode::fast)
     fail<UsageError>(
-        "An array with ghost cells must be on the device, in the fast mode. The other modes keep data anywhere in it.");
+        "An array with ghost cells must be on the device, in the fast mode. The other modes keep data "
+        "anywhere in it.");
   return ghosts;
 }
 

@@ -95,8 +95,7 @@ NB_MODULE(_native, module) {
   module.def("version", [] { return std::string(weft::version()); });
   module.def("mpi_library", weft::mpi_library);
   module.def("mpi_has_started", mpi_has_started);
-  module.def(
-      "begin_making", [](MPI_Fint comm) { weft::begin_making(MPI_Comm_f2c(comm)); }, WithoutGil());
+  module.def("begin_making", [](MPI_Fint comm) { weft::begin_making(MPI_Comm_f2c(comm)); }, WithoutGil());
   module.def("report_fatal_error", weft::report_fatal_error, WithoutGil());
   module.def("is_forked_child", weft::is_forked_child);
   module.def("refuse_forked_child", weft::refuse_forked_child);

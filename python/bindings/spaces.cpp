@@ -67,12 +67,16 @@ void bind_pointwise(nb::module_& module) {
   bind_queued<PointwiseJob>(module, "Pointwise")
       .def(nb::init<const Device&, const Space&, std::string_view, const ReduceOptions&, bool>())
       .def("apply", held(&PointwiseJob::apply), WithoutGil())
-      .def("run", [](Self& job, const std::vector<View>& arrays, Stream stream) { return job->reduce(arrays, stream); }, WithoutGil())
+      .def(
+          "run",
+          [](Self& job, const std::vector<View>& arrays, Stream stream) {
+            return job->reduce(arrays, stream);
+          },
+          WithoutGil())
       .def("set", held(&PointwiseJob::set))
       .def("is_read", [](Self& job, std::size_t array) { return job->statements().is_read(array); })
       .def("is_written", [](Self& job, std::size_t array) { return job->statements().is_written(array); })
-      .def(
-          "agreement", [](Self& job) { return job->agreement(); }, nb::rv_policy::reference_internal);
+      .def("agreement", [](Self& job) { return job->agreement(); }, nb::rv_policy::reference_internal);
 }
 
 void bind_halo(nb::module_& module) {

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._forms import Shape, ShapeLike, shape_of
+from ._forms import Shape, ShapeLike, for_each_axis, shape_of
 
 # A plain tuple, since h5py reads with no subclass of one.
 Box: TypeAlias = tuple[slice, ...]
@@ -34,10 +34,7 @@ def with_ghosts(shape: Shape, ghosts: Shape) -> Shape:
 
 
 def ghosts_of(widths: ShapeLike | None, axes: int) -> Shape:
-    """One width stands for all axes."""
-    if widths is None:
-        return ()
-    return shape_of(widths) * (axes if np.ndim(widths) == 0 else 1)  # type: ignore[arg-type]
+    return () if widths is None else for_each_axis(widths, axes)
 
 
 def box_at(start: Sequence[int], shape: Sequence[int]) -> Box:
@@ -67,5 +64,7 @@ def kinds_of(kinds: str | Sequence[str], shape: Shape) -> tuple[str, ...]:
 def frequencies_in(
     core: _native.Plan | _native.LocalPlan | _native.Filter, axes: int, spacing: float | Sequence[float]
 ) -> tuple[NDArray[np.float64], ...]:
-    lines = [np.array(core.frequencies(axis)) / step for axis, step in enumerate(np.broadcast_to(spacing, axes))]
+    lines = [
+        np.array(core.frequencies(axis)) / step for axis, step in enumerate(np.broadcast_to(spacing, axes))
+    ]
     return tuple(np.meshgrid(*lines, indexing="ij", sparse=True))

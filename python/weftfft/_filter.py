@@ -168,7 +168,7 @@ class Filter(Job):
 
         A host array is broadcast and copied. A contiguous device array is kept, and each call reads it anew.
         """
-        
+
         def replace() -> None:
             take = self._core.set_multiplier
             self._multiplier = self._provide(multiplier, "multiplier", self._multiplier_form, take)

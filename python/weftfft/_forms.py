@@ -32,6 +32,11 @@ def shape_of(extents: ShapeLike) -> Shape:
     return shape
 
 
+def for_each_axis(numbers: ShapeLike, axes: int) -> Shape:
+    """One integer stands for all axes."""
+    return shape_of(numbers) * (1 if np.iterable(numbers) else axes)
+
+
 def bytes_of(budget: int | None) -> int | None:
     """A budget. The bindings would refuse a bad one too, but less plainly."""
     return None if budget is None else shape_of([operator.index(budget)])[0]

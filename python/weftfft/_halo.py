@@ -46,7 +46,9 @@ class Halo(Planned):
         def describe() -> tuple[Shape, _native.HaloOptions]:
             flags = np.atleast_1d(periodic)
             if flags.dtype != bool:
-                raise TypeError(f"`periodic` is True or False, or one of them for each axis, not {periodic!r}.")
+                raise TypeError(
+                    f"`periodic` is True or False, or one of them for each axis, not {periodic!r}."
+                )
             return ghosts_of(widths, len(space.shape)), _native.HaloOptions(
                 flags.tolist(),
                 bytes_of(memory_budget),

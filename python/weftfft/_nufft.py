@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class Nufft(Planned):
     """Type 1, f[k] = sum of c[j] exp(sign i k . x[j]), and its adjoint, type 2.
 
-    With `comm`, each rank brings points of its own and holds a box of the modes, and all calls are collective.
+    With `comm`, each rank brings points of its own and holds a box of the modes, and calls are collective.
 
     Args:
         modes: Their number along each of 1 to 3 axes.
@@ -87,7 +87,8 @@ class Nufft(Planned):
     def type1(self, values: Any, out: Any = None) -> Any:
         """From values at this rank's points to its `mode_box`, in `out` or a new array of their library."""
         return self._call(
-            "type1", lambda call: (call.read(values, "values", self._at_points()), call.write(out, self._modes))
+            "type1",
+            lambda call: (call.read(values, "values", self._at_points()), call.write(out, self._modes)),
         )
 
     def type2(self, modes: Any, out: Any = None) -> Any:

@@ -5,10 +5,8 @@ from __future__ import annotations
 import math
 from typing import Any
 
-import numpy as np
-
 from ._call import form_of
-from ._forms import Shape, ShapeLike, shape_of
+from ._forms import Shape, ShapeLike, for_each_axis
 from ._libraries import admit
 from ._nufft import Nufft
 
@@ -42,7 +40,7 @@ def _to_modes(
     points: tuple[Any, ...], c: Any, n_modes: ShapeLike | None, out: Any, eps: float, isign: int, modeord: int
 ) -> Any:
     if n_modes is not None:
-        modes = shape_of(n_modes) * (len(points) if np.ndim(n_modes) == 0 else 1)  # type: ignore[arg-type]
+        modes = for_each_axis(n_modes, len(points))
     elif out is not None:
         modes = form_of(out).shape[-len(points) :]
     else:
@@ -60,7 +58,16 @@ def _to_points(points: tuple[Any, ...], f: Any, out: Any, eps: float, isign: int
         return nufft.type2(f, out)
 
 
-def nufft1d1(x: Any, c: Any, n_modes: ShapeLike | None = None, out: Any = None, eps: float = 1e-6, isign: int = 1, *, modeord: int = 0) -> Any:
+def nufft1d1(
+    x: Any,
+    c: Any,
+    n_modes: ShapeLike | None = None,
+    out: Any = None,
+    eps: float = 1e-6,
+    isign: int = 1,
+    *,
+    modeord: int = 0,
+) -> Any:
     """The sum of c exp(+-i k x) over the points, for each mode."""
     return _to_modes((x,), c, n_modes, out, eps, isign, modeord)
 
@@ -70,21 +77,46 @@ def nufft1d2(x: Any, f: Any, out: Any = None, eps: float = 1e-6, isign: int = -1
     return _to_points((x,), f, out, eps, isign, modeord)
 
 
-def nufft2d1(x: Any, y: Any, c: Any, n_modes: ShapeLike | None = None, out: Any = None, eps: float = 1e-6, isign: int = 1, *, modeord: int = 0) -> Any:
+def nufft2d1(
+    x: Any,
+    y: Any,
+    c: Any,
+    n_modes: ShapeLike | None = None,
+    out: Any = None,
+    eps: float = 1e-6,
+    isign: int = 1,
+    *,
+    modeord: int = 0,
+) -> Any:
     """The sum of c exp(+-i (k1 x + k2 y)) over the points, for each mode."""
     return _to_modes((x, y), c, n_modes, out, eps, isign, modeord)
 
 
-def nufft2d2(x: Any, y: Any, f: Any, out: Any = None, eps: float = 1e-6, isign: int = -1, *, modeord: int = 0) -> Any:
+def nufft2d2(
+    x: Any, y: Any, f: Any, out: Any = None, eps: float = 1e-6, isign: int = -1, *, modeord: int = 0
+) -> Any:
     """The sum of f exp(+-i (k1 x + k2 y)) over the modes, at each point."""
     return _to_points((x, y), f, out, eps, isign, modeord)
 
 
-def nufft3d1(x: Any, y: Any, z: Any, c: Any, n_modes: ShapeLike | None = None, out: Any = None, eps: float = 1e-6, isign: int = 1, *, modeord: int = 0) -> Any:
+def nufft3d1(
+    x: Any,
+    y: Any,
+    z: Any,
+    c: Any,
+    n_modes: ShapeLike | None = None,
+    out: Any = None,
+    eps: float = 1e-6,
+    isign: int = 1,
+    *,
+    modeord: int = 0,
+) -> Any:
     """The sum of c exp(+-i (k1 x + k2 y + k3 z)) over the points, for each mode."""
     return _to_modes((x, y, z), c, n_modes, out, eps, isign, modeord)
 
 
-def nufft3d2(x: Any, y: Any, z: Any, f: Any, out: Any = None, eps: float = 1e-6, isign: int = -1, *, modeord: int = 0) -> Any:
+def nufft3d2(
+    x: Any, y: Any, z: Any, f: Any, out: Any = None, eps: float = 1e-6, isign: int = -1, *, modeord: int = 0
+) -> Any:
     """The sum of f exp(+-i (k1 x + k2 y + k3 z)) over the modes, at each point."""
     return _to_points((x, y, z), f, out, eps, isign, modeord)

@@ -119,7 +119,12 @@ class Planned(Collective):
     """An operator that has been planned within a budget."""
 
     _core: (
-        _native.Plan | _native.LocalPlan | _native.Filter | _native.Redistribute | _native.Halo | _native.Nufft
+        _native.Plan
+        | _native.LocalPlan
+        | _native.Filter
+        | _native.Redistribute
+        | _native.Halo
+        | _native.Nufft
     )
 
     def synchronize(self, timeout: float | None = None) -> None:
@@ -157,7 +162,7 @@ class Planned(Collective):
         """This rank's steps and memory, for people to read. The wording may change."""
         return self._core.report()
 
-    
+
 class Job(Planned):
     """An operator whose calls take one array to another."""
 

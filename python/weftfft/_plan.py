@@ -202,7 +202,9 @@ class Plan(Job):
                 raise ValueError(f"There are {len(fields)} fields, and `out` has {len(out)} arrays.")
             pairs = []
             for i, x in enumerate(fields):
-                pairs.append(self._views(call, x, None if out is None else out[i], source, target, self._capacity))
+                pairs.append(
+                    self._views(call, x, None if out is None else out[i], source, target, self._capacity)
+                )
                 results.append(call.result)
             return [pair[0] for pair in pairs], [pair[1] for pair in pairs]
 

@@ -46,7 +46,9 @@ class Space:
 
         def describe() -> tuple[Shape, str, tuple[Shape, Shape]]:
             if (comm is None) != (box is None) or (comm is not None and shape is None):
-                raise ValueError("A space over ranks needs a shape, `comm` and `box`; one on a device, no `box`.")
+                raise ValueError(
+                    "A space over ranks needs a shape, `comm` and `box`; one on a device, no `box`."
+                )
             extents = () if shape is None else shape_of(shape)
             return extents, NAMES[element_of(dtype)], corners_of(() if box is None else box, extents)
 
@@ -54,7 +56,9 @@ class Space:
         if self._ranks.handle is not None:
             self._core = _native.Space.over(self._ranks.handle, extents, element, corners)
         else:
-            self._core = _native.Space.flat(element) if shape is None else _native.Space.whole(extents, element)
+            self._core = (
+                _native.Space.flat(element) if shape is None else _native.Space.whole(extents, element)
+            )
 
     @classmethod
     def _of(cls, core: _native.Space, ranks: Ranks, device: Device) -> Space:

@@ -73,11 +73,11 @@ TEST(Prediction, OfPrimesAndRealKinds) {
                                        {"512x512x512 --kind dct2 --precision f64", 1.790},
                                        {"16x4096x4096 --kind none,dct2,dct2", 1.660},
                                        {"511x511x511 --kind dst1", 1.429},
-                                       {"523x523x523 --kind dst1", 3.003},
-                                       {"538x538x538 --kind dst1", 1.905},
-                                       {"16x3960x3960 --kind none,dst2,dst2", 1.662},
-                                       {"16x3718x3718 --kind none,dst2,dst2", 1.625},
-                                       {"512x512x512 --kind dct4", 0.936}});
+                                       {"523x523x523 --kind dst1", 3.005},
+                                       {"538x538x538 --kind dst1", 1.908},
+                                       {"16x3960x3960 --kind none,dst2,dst2", 1.660},
+                                       {"16x3718x3718 --kind none,dst2,dst2", 1.628},
+                                       {"512x512x512 --kind dct4", 0.933}});
 }
 
 TEST(Prediction, OfRanksThatShareAGpu) {

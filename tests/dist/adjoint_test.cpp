@@ -10,8 +10,8 @@ namespace {
 
 // `call` takes a source and a target.
 template <class Call>
-Values result_of(Call call, Values source, Element from, Index size, Element to, const Options& options,
-                 Bytes capacity) {
+Values result_of(Call call, const Values& source, Element from, Index size, Element to,
+                 const Options& options, Bytes capacity) {
   const Mode mode = options.residence == Residence::host ? Mode::streamed : Mode::fast;
   if (options.placement == Placement::in_place) {
     std::vector<std::byte> bytes = encode(source, from);
@@ -157,9 +157,8 @@ TEST(Pencils, RefuseBadArguments) {
   expect_error<UsageError>("ank", [] { pencil_box({4, 4, 4}, {2, 2}, 4, 0); });
   const Box box = pencil_box({4, 4}, {4, 1}, world().rank(), 1);
   const std::vector<int> order{world().rank() == 2 ? 0 : 1, 0};
-  expect_error<UsageError>("order", [&] {
-    Redistribute(rank_device(), MPI_COMM_WORLD, {{4, 4}, f32, box, box, order});
-  });
+  expect_error<UsageError>(
+      "order", [&] { Redistribute(rank_device(), MPI_COMM_WORLD, {{4, 4}, f32, box, box, order}); });
 }
 
 }  // namespace

@@ -219,9 +219,8 @@ TEST(Ends, RefuseOnAllRanks) {
   expect_error<UsageError>("has not provided it", [&] { plan.forward(x, y); });
   plan.set_array("w", w);
   expect_error<UsageError>("overlaps", [&] { plan.forward_fields({x, x}, {y, y}); });
-  expect_error<UsageError>("as many fields", [&] {
-    is_odd_one ? plan.forward(x, y) : plan.forward_fields({x, x}, {y, z});
-  });
+  expect_error<UsageError>("as many fields",
+                           [&] { is_odd_one ? plan.forward(x, y) : plan.forward_fields({x, x}, {y, z}); });
 }
 
 }  // namespace

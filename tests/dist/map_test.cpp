@@ -103,9 +103,8 @@ TEST(Map, RefusesBadFormulasOnAllRanks) {
       Map(rank_device(), space, world().rank() == 3 ? text : "w = u", {{"w", {"u", {}, {1, 1, 1}}}});
     });
   }
-  expect_error<UsageError>("needs a name of letters", [&] {
-    Map(rank_device(), space, "w = 1", {{"w", "u);"}});
-  });
+  expect_error<UsageError>("needs a name of letters",
+                           [&] { Map(rank_device(), space, "w = 1", {{"w", "u);"}}); });
 
   Map map(rank_device(), space, "w = a", {{"w"}, {{"a", 0}}});
   HeldValues w(Values(space.box().size()), f32);

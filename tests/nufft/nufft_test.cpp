@@ -166,17 +166,14 @@ TEST(Nufft, RefusesOnAllRanksAndKeepsItsPoints) {
   expect_error<UsageError>("set_points", [&] { nufft.type1(value, modes); });
   set_points(nufft, Points(2, Values(1)), {0, 1});
   for (const double bad : {NAN, INFINITY}) {
-    expect_error<UsageError>("NaN, infinite", [&] {
-      set_points(nufft, {{0, 1}, {2, is_odd_one ? bad : 0}}, {0, 2});
-    });
+    expect_error<UsageError>("NaN, infinite",
+                             [&] { set_points(nufft, {{0, 1}, {2, is_odd_one ? bad : 0}}, {0, 2}); });
   }
-  expect_error<UsageError>("2 axes", [&] {
-    set_points(nufft, Points(is_odd_one ? 1 : 2, Values(1)), {0, 1});
-  });
+  expect_error<UsageError>("2 axes",
+                           [&] { set_points(nufft, Points(is_odd_one ? 1 : 2, Values(1)), {0, 1}); });
   // Each rank's points alone would fit, but they all lie in one rank's part.
-  expect_error<MemoryError>("16000 points in this rank's part", [&] {
-    set_points(nufft, Points(2, Values(4000)), {0, 4000});
-  });
+  expect_error<MemoryError>("16000 points in this rank's part",
+                            [&] { set_points(nufft, Points(2, Values(4000)), {0, 4000}); });
   HeldValues none({}, cf64);
   expect_error<UsageError>("array of values", [&] { nufft.type1(is_odd_one ? none : value, modes); });
 

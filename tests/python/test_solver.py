@@ -53,7 +53,9 @@ def test_halo_stencil_and_padded_plan():
     padded = np.full(halo.padded_shape, 7.0)
     assert plan.inverse(scipy.fft.rfftn(U), padded) is padded
     assert_same(padded[halo.interior], U)
-    assert_same(halo.update(padded), np.pad(np.pad(U, ((1, 1), (0, 0)), "wrap"), ((0, 0), (1, 1)), constant_values=7))
+    assert_same(
+        halo.update(padded), np.pad(np.pad(U, ((1, 1), (0, 0)), "wrap"), ((0, 0), (1, 1)), constant_values=7)
+    )
     assert_same(plan.forward(padded), scipy.fft.rfftn(U))
     slope = Map(plan.space, "g = u[1, 0] - u", ["g", NamedArray("u", ghosts=1)])
     assert_same(slope.apply(u=padded), np.roll(U, -1, 0) - U)

@@ -7,12 +7,12 @@ from mpi4py import MPI
 
 import weftfft
 
-# A Gaussian of 1.5 voxels. A measured point spread function would go to set_multiplier().
+# A Gaussian of one voxel. A measured point spread function would go to set_multiplier().
 blur = weftfft.Filter(
     (48, 40, 56),
     "r2c",
     multiplier="exp(-2 * (pi * width * f)^2)",
-    parameters={"width": 1.5},
+    parameters={"width": 1},
     comm=MPI.COMM_WORLD,
 )
 space = blur.space
@@ -26,7 +26,7 @@ truth = beads.apply()
 data = blur.apply(truth)
 estimate = weftfft.Map(space, "x = 1", "x").apply()
 model, correction = (weftfft.Array(space.device, estimate.shape) for _ in range(2))
-for _ in range(200):
+for _ in range(100):
     blur.apply(estimate, model)
     divide.apply(model, data)
     blur.adjoint(model, correction)

@@ -35,10 +35,8 @@ NufftJob::NufftJob(Device device, std::optional<MPI_Comm> comm, const Nonuniform
     designs = nufft::designs_for(complete, options.points.value_or(product(complete.modes)));
   });
   const std::string title = nufft::describe(designs.front().transform);
-  require_same(
-      world_,
-      fmt::format("{} for {} points", title, options.points ? std::to_string(*options.points) : "any"),
-      "transform and options");
+  require_same(world_, options.points ? fmt::format("{} for {} points", title, *options.points) : title,
+               "transform and options");
 
   // A coarser grid may fit where a faster one does not.
   for (const nufft::Design& design : designs) {
@@ -124,8 +122,8 @@ Coordinates NufftJob::checked_points(const std::vector<View>& coordinates, Strea
   check_open(stream);
   refuse_capture(driver_of(device_), stream, "it sorts points");
   if (std::ssize(coordinates) != design_.axes())
-    fail<UsageError>("The points have {} arrays of coordinates, and the modes have {} axes.",
-                     coordinates.size(), design_.axes());
+    fail<UsageError>("The modes have {} axes, so the points need as many arrays of coordinates, not {}.",
+                     design_.axes(), coordinates.size());
   Coordinates points{.count = coordinates.front().size()};
   if (points.count > nufft::kMostPoints)
     fail<UsageError>("A rank has {} points, and the limit is {}.", points.count, nufft::kMostPoints);

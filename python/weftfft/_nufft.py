@@ -10,7 +10,19 @@ from . import _native
 from ._box import Box, box_at, box_shape
 from ._call import Call, Form, form_of
 from ._device import Device
-from ._forms import NAMES, Element, Shape, ShapeLike, bytes_of, complex_of, element_of, real_of, shape_of
+from ._forms import (
+    FLOAT32,
+    FLOAT64,
+    NAMES,
+    Element,
+    Shape,
+    ShapeLike,
+    bytes_of,
+    complex_of,
+    element_of,
+    real_of,
+    shape_of,
+)
 from ._operator import Planned
 
 if TYPE_CHECKING:
@@ -79,6 +91,11 @@ class Nufft(Planned):
         def arguments(call: Call) -> tuple[list[_native.View]]:
             shape = form_of(coordinates[0]).shape if coordinates else ()
             form = Form(shape, real_of(self._element))
+            if form.element == FLOAT32 and any(form_of(x).element == FLOAT64 for x in coordinates):
+                raise TypeError(
+                    "The coordinates are float64, and rounding them would cost more than the tolerance. "
+                    "Make the transform for complex128, or convert them to float32 yourself."
+                )
             return ([call.read(x, f"coordinates[{axis}]", form) for axis, x in enumerate(coordinates)],)
 
         self._call("set_points", arguments)

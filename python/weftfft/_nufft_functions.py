@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from typing import Any
 
+import numpy as np
+
 from ._call import form_of
 from ._forms import Shape, ShapeLike, for_each_axis
 from ._libraries import admit
@@ -24,7 +26,7 @@ def _with_points(
     library, array = admit(data)
     nufft = Nufft(
         modes,
-        form_of(data).element,
+        np.result_type(*(form_of(x).element for x in (data, *points))),
         tolerance=eps,
         sign=sign,
         order="fft" if modeord else "centered",

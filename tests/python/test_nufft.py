@@ -46,3 +46,10 @@ def test_values_have_the_shape_of_the_points(device):
     found = nufft.type2(weftfft.Array.from_numpy(device, f))
     assert isinstance(found, weftfft.Array)
     assert_within(found, (f @ waves([x.ravel()], (9,)).conj()).reshape(x.shape), 1e-6)
+
+
+def test_coordinates_are_never_rounded():
+    x, c = 1000 + noise(50, "d"), noise(50, "F", 1)
+    assert_within(weftfft.nufft1d1(x, c, 9), waves([x], (9,)) @ c, 1e-6)
+    with pytest.raises(TypeError, match="rounding them"):
+        weftfft.Nufft(9, tolerance=1e-6, points=50).set_points(x)

@@ -12,7 +12,6 @@ import scipy.ndimage
 import weftfft
 from samples import assert_same, noise
 from weftfft import Array, Filter, Plan, tomo
-from weftfft._box import frequencies_in
 
 SHAPE = (6, 40)
 X = noise(SHAPE, "f")
@@ -130,7 +129,7 @@ def test_running_releases_the_gil():
 
 @pytest.mark.parametrize("kind", [family + number for family in ("dct", "dst") for number in "1234"])
 def test_frequencies_are_those_of_the_basis(kind):
-    (f,) = frequencies_in(np.s_[2:7,], (9,), (9,), [kind], 0.5)
+    f = Plan(9, kind).frequencies(0.5)[0][2:7]
     basis = getattr(scipy.fft, "i" + kind[:3])(np.eye(9), type=int(kind[3]))[2:7]
     # A wave of the frequency f has x[i - 1] + x[i + 1] = 2 cos(2 pi f) x[i].
     factors = 2 * np.cos(2 * np.pi * 0.5 * f)[:, None]
@@ -139,7 +138,7 @@ def test_frequencies_are_those_of_the_basis(kind):
 
 @pytest.mark.parametrize("shape", [(6, 7), (7, 6)])
 def test_frequencies_are_those_of_numpy(shape):
-    fy, fx = frequencies_in(np.s_[0 : shape[0], 0:4], shape, shape, ["c2c", "r2c"], (2, 3))
+    fy, fx = Plan(shape, "r2c").frequencies((2, 3))
     np.testing.assert_allclose(fy, np.fft.fftfreq(shape[0], 2)[:, None], strict=True)
     np.testing.assert_allclose(fx, np.fft.rfftfreq(shape[1], 3)[None, :], strict=True)
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-
 #include <limits>
+
 #include "c/status.hpp"
 #include "local/formula/formula_text.hpp"
 #include "transpose/communicator.hpp"

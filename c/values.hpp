@@ -7,10 +7,10 @@
 #include <string>
 #include <string_view>
 #include <weftfft/array.hpp>
-
 #include <weftfft/formulas.hpp>
 #include <weftfft/space.hpp>
 #include <weftfft/workspace.hpp>
+
 #include "core/fail.hpp"
 
 struct weftfft_device {

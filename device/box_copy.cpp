@@ -59,7 +59,7 @@ KernelSource copy_kernel(const CopyKind& kind, int threads) {
     store = element_bytes == 16 ? "*place = make_double2(0, 0)" : "*place = 0";
   } else if (kind.action == CopyAction::add) {
     name = fmt::format("add_{}", name_of(kind.element));
-    unit = std::string(is_double(kind.element) ? "double" : "float") + (is_complex(kind.element) ? "2" : "");
+    unit = kernel_type(kind.element);
     store = is_complex(kind.element)
                 ? fmt::format("*place = make_{}((*place).x + value.x, (*place).y + value.y)", unit)
                 : "*place += value";
@@ -103,7 +103,7 @@ Loops transposing_loops(Loops loops, Index side) {
 KernelSource packing_kernel(const CopyKind& kind, int threads) {
   const WireCodec codec{kind.element, kind.wire.bits};
   const bool complex = is_complex(kind.element);
-  const std::string real = is_double(kind.element) ? "double" : "float";
+  const std::string real = kernel_type(real_of(kind.element));
   KernelSource kernel =
       table_kernel(codec.name(fmt::format("{}_{}", kind.unpacks ? "unpack" : "pack", threads)), threads,
                    {{"NAMED(function)", codec.name("##function")},

@@ -8,6 +8,7 @@
 #include <sstream>
 #include <utility>
 
+#include "core/element.hpp"
 #include "core/environment.hpp"
 #include "core/fail.hpp"
 #include "core/process_memory.hpp"
@@ -51,6 +52,10 @@ std::vector<std::unique_ptr<Kernel>> load_program(Driver& driver, const Program&
 }
 
 }  // namespace
+
+std::string kernel_type(Element element) {
+  return fmt::format("{}{}", is_double(element) ? "double" : "float", is_complex(element) ? "2" : "");
+}
 
 std::string with_macros(const Macros& macros, std::string_view text) {
   std::string all;

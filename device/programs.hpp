@@ -16,6 +16,9 @@ using Macros = std::vector<std::pair<std::string, std::string>>;
 /// Kernels are compiled together, so these macros, and those that the text defines, end with the text.
 std::string with_macros(const Macros& macros, std::string_view text);
 
+/// What a kernel calls the element: "float", "double2" and so on.
+std::string kernel_type(Element element);
+
 /// Kernels that are compiled together.
 struct Program {
   /// A hash of the kernels and the compiler's identity, in hex digits: equal keys mean equal binaries.

@@ -31,7 +31,7 @@ std::string WireCodec::text() const {
   const int units = bits % 3 == 0 ? 3 : 1;
   const std::string functions =
       with_macros({{"NAMED(function)", name("##function")},
-                   {"REAL", is_f64 ? "double" : "float"},
+                   {"REAL", kernel_type(real_of(element))},
                    {"LARGEST", is_f64 ? "0x1.fffffffffffffp1023" : "0x1.fffffep127f"},
                    {"INFINITE", is_f64 ? "(1.0 / 0.0)" : "(1.0f / 0.0f)"},
                    {"MANTISSA", bits > 32 ? "i64" : "i32"},

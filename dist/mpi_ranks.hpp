@@ -1,8 +1,8 @@
 #pragma once
 
+#include <weftfft/plan.hpp>
 #include <weftfft/space.hpp>
 
-#include <weftfft/plan.hpp>
 #include "dist/call_order.hpp"
 #include "graph/ranks.hpp"
 #include "local/formula/statements.hpp"

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+
 #include "core/box.hpp"
 #include "core/element.hpp"
 #include "core/text.hpp"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <tuple>
 
 #include "core/element.hpp"
 #include "core/failure.hpp"
@@ -9,7 +10,6 @@
 
 #if WEFTFFT_WITH_CUDA && __has_include(<nvtx3/nvToolsExt.h>)
 #include <nvtx3/nvToolsExt.h>
-#include <tuple>
 #define WEFT_NVTX(call) call
 #else
 #define WEFT_NVTX(call) static_cast<void>(0)

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 #include <utility>
+
 #include "graph/accesses.hpp"
 
 namespace weft {

@@ -73,11 +73,6 @@ double combined(Total::Kind kind, double a, double b) {
   return std::isnan(b) || (kind == Total::Kind::min ? b < a : b > a) ? b : a;
 }
 
-double first_value(Total::Kind kind) {
-  if (kind == Total::Kind::sum) return 0;
-  return kind == Total::Kind::min ? INFINITY : -INFINITY;
-}
-
 double part_at(const std::byte* parts, Index position, bool is_pair) {
   if (!is_pair) return reinterpret_cast<const double*>(parts)[position];
   const PointwisePlan::Pair& pair = reinterpret_cast<const PointwisePlan::Pair*>(parts)[position];

@@ -1,10 +1,10 @@
 #include "local/pass.hpp"
 
 #include <algorithm>
+#include <numbers>
 #include <numeric>
 #include <tuple>
 
-#include <numbers>
 #include "core/arithmetic.hpp"
 #include "core/box.hpp"
 #include "core/element.hpp"

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
-#include <array>
 #include "nufft/kernels.hpp"
 
 namespace weft::nufft {

@@ -59,7 +59,7 @@ std::string weight_statements(const Design& design) {
 
 KernelSource source_of(std::string_view stem, std::string_view text, const Design& design, Index threads,
                        Macros macros = {}) {
-  const std::string real = is_double(design.transform.element) ? "double" : "float";
+  const std::string real = kernel_type(real_of(design.transform.element));
   const Tile tile = tile_of(design);
   macros.insert(macros.end(), {{"REAL", real},
                                {"PAIR", real + '2'},

@@ -148,9 +148,9 @@ ErrorSums add_up(const AnyArray& thread_sums) {
 
 KernelSource outer_probe_kernel(Element precision) {
   const std::string name = fmt::format("outer_probe_{}", name_of(precision));
-  const std::string text = fmt::format(kKernel, fmt::arg("name", name),
-                                       fmt::arg("real", is_double(precision) ? "double" : "float"),
-                                       fmt::arg("threads", kThreads), fmt::arg("terms", kTerms));
+  const std::string text =
+      fmt::format(kKernel, fmt::arg("name", name), fmt::arg("real", kernel_type(real_of(precision))),
+                  fmt::arg("threads", kThreads), fmt::arg("terms", kTerms));
   return {name, text, kThreads};
 }
 

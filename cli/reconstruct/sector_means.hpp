@@ -1,9 +1,9 @@
 #pragma once
 
 #include <vector>
+#include <weftfft/map.hpp>
 #include <weftfft/tomo.hpp>
 
-#include <weftfft/map.hpp>
 #include "transpose/communicator.hpp"
 
 namespace weft::cli {

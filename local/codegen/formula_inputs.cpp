@@ -3,16 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+
 #include "core/box.hpp"
 #include "core/element.hpp"
 #include "core/transform.hpp"
+#include "device/programs.hpp"
 
 namespace weft::codegen {
 namespace {
-
-std::string type_of(Element element) {
-  return fmt::format("{}{}", is_double(element) ? "double" : "float", is_complex(element) ? "2" : "");
-}
 
 Real as_real(Code& code, const Int& number) {
   if (const auto known = number.known()) return static_cast<long double>(*known);
@@ -81,12 +79,12 @@ std::string FormulaFrame::element_text(const Read& place, const Point& point) co
       index = index + (point.position[axis] + shift) * strides[axis];
     }
   }
-  return fmt::format("AT({}, {}array{})[{}]", type_of(array.element), prefix_, place.array, index.text());
+  return fmt::format("AT({}, {}array{})[{}]", kernel_type(array.element), prefix_, place.array, index.text());
 }
 
 Complex FormulaFrame::load(const Read& read, const Point& point) const {
   const Element element = statements_.arrays[read.array].element;
-  const std::string value = Code::name(code_.define_afresh(type_of(element), element_text(read, point)));
+  const std::string value = Code::name(code_.define_afresh(kernel_type(element), element_text(read, point)));
   const auto part = [&](std::string_view member) {
     return Real::define(code_, fmt::format("({}){}{}", code_.real_type(), value, member));
   };
@@ -98,10 +96,10 @@ Complex FormulaFrame::load(const Read& read, const Point& point) const {
 void FormulaFrame::store(std::size_t array, const Point& point, const Complex& value) const {
   const Element element = statements_.arrays[array].element;
   const auto part = [&](const Real& x) {
-    return fmt::format("({})({})", type_of(real_of(element)), x.text(code_));
+    return fmt::format("({})({})", kernel_type(real_of(element)), x.text(code_));
   };
   const std::string place = element_text({array}, point);
-  code_.statement(is_complex(element) ? fmt::format("{} = make_{}({}, {});", place, type_of(element),
+  code_.statement(is_complex(element) ? fmt::format("{} = make_{}({}, {});", place, kernel_type(element),
                                                     part(value.re), part(value.im))
                                       : fmt::format("{} = {};", place, part(value.re)));
 }

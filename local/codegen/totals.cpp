@@ -39,11 +39,6 @@ std::string combined(Total::Kind kind, std::string_view a, std::string_view b) {
   return fmt::format("{1} {2} {0} || {1} != {1} ? {1} : {0}", a, b, kind == Total::Kind::min ? '<' : '>');
 }
 
-Real first_value(Total::Kind kind) {
-  if (kind == Total::Kind::sum) return 0;
-  return kind == Total::Kind::min ? INFINITY : -INFINITY;
-}
-
 }  // namespace
 
 Totals::Totals(Code& code, const PointwisePlan& plan)
@@ -55,7 +50,7 @@ Totals::Totals(Code& code, const PointwisePlan& plan)
   }
   for (std::size_t i = 0; i < totals_.size() && plan.shells == 0; ++i) {
     const Total::Kind kind = totals_[i].kind;
-    code.statement(fmt::format("{} total{} = {};", code.real_type(), i, first_value(kind).text(code)));
+    code.statement(fmt::format("{} total{} = {};", code.real_type(), i, Real(first_value(kind)).text(code)));
     if (plan.sums_in_pairs())
       code.statement(
           fmt::format("float low{0} = 0; i32 exponent{0} = {1};", i, kind == Total::Kind::sum ? -400 : 0));

@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
+#include <iterator>
+#include <ranges>
 
 #include "core/element.hpp"
 #include "core/fail.hpp"
 #include "device/device_state.hpp"
 #include "local/formula/formula_text.hpp"
+#include "local/formula/values.hpp"
 
 namespace weft {
 
@@ -20,21 +22,20 @@ FilterSettings::FilterSettings(const Driver& driver, const FilterDesign& design,
       arguments_{Address{}, real_argument(1, element_)} {
   arguments_.insert(arguments_.end(), spectrum_box.start.begin(), spectrum_box.start.end());
   if (takes_array_) return;
-  for (const auto& [name, value] : std::get<Formula>(design.filtering.multiplier).parameters) {
-    names_.push_back(name);
-    arguments_.emplace_back();
-    set(name, value);
-  }
+  parameters_ = std::get<Formula>(design.filtering.multiplier).parameters;
+  arguments_.resize(arguments_.size() + parameters_.size());
+  for (const auto& [name, value] : parameters_) set(name, value);
 }
 
 void FilterSettings::set(std::string_view parameter, double value) {
-  const auto found = std::ranges::find(names_, parameter);
-  if (found == names_.end()) {
+  const auto found = parameters_.find(std::string(parameter));
+  if (found == parameters_.end()) {
     fail<UsageError>("'{}' is not among the filter's parameters ({}).", printable(parameter),
-                     fmt::join(names_, ", "));
+                     fmt::join(parameters_ | std::views::keys, ", "));
   }
   check_value(parameter, value, real_of(element_));
-  *(arguments_.end() - (names_.end() - found)) = real_argument(value, element_);
+  found->second = value;
+  *(arguments_.end() - std::distance(found, parameters_.end())) = real_argument(value, element_);
 }
 
 void FilterSettings::set_array(const View& array) {
@@ -44,17 +45,7 @@ void FilterSettings::set_array(const View& array) {
   arguments_[kMultiplierArray] = array_size_ > 0 ? address_of(array) : Address{};
 }
 
-std::string FilterSettings::parameters() const {
-  std::string text;
-  auto value = arguments_.end() - std::ssize(names_);
-  for (const std::string& name : names_) {
-    // Adding 0 turns -0 into 0.
-    const std::string number = is_double(element_) ? fmt::to_string(std::get<double>(*value++) + 0)
-                                                   : fmt::to_string(std::get<float>(*value++) + 0);
-    text += fmt::format("{}{} = {}", text.empty() ? "" : ", ", name, number);
-  }
-  return text;
-}
+std::string FilterSettings::parameters() const { return describe(parameters_, element_); }
 
 Call FilterSettings::complete(Call call, const Signature& signature, Direction direction) {
   if (takes_array_ && array_size_ > 0 && !array_region_)

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include <weftfft/formulas.hpp>
 
 #include "local/call.hpp"
 #include "local/filter/design.hpp"
@@ -40,7 +41,7 @@ class FilterSettings {
   Index array_size_;
   /// Set once there is an array.
   std::optional<Region> array_region_;
-  std::vector<std::string> names_;
+  Parameters parameters_;
   /// In the order that response.hpp gives.
   std::vector<KernelArgument> arguments_;
 };

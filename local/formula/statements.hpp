@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <string>
 #include <weftfft/formulas.hpp>
@@ -56,6 +57,12 @@ struct Total {
   enum class Kind { sum, min, max } kind = Kind::sum;
   std::size_t node = 0;
 };
+
+/// The total of no elements.
+inline double first_value(Total::Kind kind) {
+  if (kind == Total::Kind::sum) return 0;
+  return kind == Total::Kind::min ? INFINITY : -INFINITY;
+}
 
 struct Statements {
   Expression nodes{};

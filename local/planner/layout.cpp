@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <cstdlib>
-
 #include <numeric>
 #include <ranges>
 #include <utility>
+
 #include "core/arithmetic.hpp"
 #include "core/box.hpp"
 #include "core/element.hpp"

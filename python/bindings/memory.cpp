@@ -6,8 +6,8 @@
 #include <complex>
 #include <cstdint>
 #include <weftfft/array.hpp>
-
 #include <weftfft/workspace.hpp>
+
 #include "python/bindings/module.hpp"
 #include "python/bindings/names.hpp"
 

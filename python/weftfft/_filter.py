@@ -24,6 +24,7 @@ from ._forms import (
     shape_of,
     tolerance_of,
 )
+from ._formulas import native_parameters
 from ._operator import Job
 from ._space import Space
 from ._workspace import Workspace, core_of
@@ -93,7 +94,7 @@ class Filter(Job):
             self._kinds = kinds_of(kinds, extents)
             values = None
             if isinstance(multiplier, str):
-                text, values = multiplier, {name: float(value) for name, value in (parameters or {}).items()}
+                text, values = multiplier, native_parameters(parameters)
             elif (multiplier is float or multiplier is complex) and not parameters:
                 text = "real" if multiplier is float else "complex"
             else:

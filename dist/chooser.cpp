@@ -61,11 +61,9 @@ void add_transport_memory(Graph& graph, const Topology& topology, int rank) {
   if (graph.mode == Mode::streamed || !topology.has_messages()) return;
   if (topology.message_transport == Transport::mpi)
     use.pinned_host += staged_pinned_bytes(graph.exchanges, topology.node_of, rank);
-  const TransportTraits traits = traits_of(topology.message_transport);
-  for (const ProcessGroup& group : groups_with_messages(graph.exchanges)) {
-    use.reserve += topology.reserve_per_group();
-    if (traits.warms_up) use.tables += warm_up_bytes(group);
-  }
+  if (std::ranges::none_of(graph.exchanges, &Exchange::needs_messages)) return;
+  use.reserve += topology.reserve();
+  if (traits_of(topology.message_transport).warms_up) use.tables += warm_up_bytes(topology.ranks());
 }
 
 }  // namespace
@@ -131,7 +129,8 @@ Outline Chooser::outline(const Decomposition& decomposition, const Topology& top
     const Index direct = std::min(shape[cut], peer_group_size * ceil_div(shape[cut], group.size));
     known.exchanged =
         std::max(known.exchanged.value_or(0), arriving + leaving / shape[cut] * (shape[cut] - direct));
-    if (spans_peer_groups(group, topology.peer_group_of)) known.reserve += topology.reserve_per_group();
+    if (spans_peer_groups(group, topology.peer_group_of))
+      known.reserve = driver_reserve(limits_) + topology.reserve();
   }
   return known;
 }

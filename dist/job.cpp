@@ -12,6 +12,7 @@
 #include "device/watch.hpp"
 #include "device/workspace_state.hpp"
 #include "dist/chooser.hpp"
+#include "dist/chunk_pairs.hpp"
 #include "dist/cost.hpp"
 #include "dist/job_size.hpp"
 #include "dist/overflow_split.hpp"
@@ -63,7 +64,7 @@ Job::Job(Device device, const Communicator& world)
 
 JobHandle Job::start(const Device& device, CallOrder* order, const Communicator& world,
                      const Request& request) {
-  const Bytes room_for_nccl = 2 * traits_of(Transport::nccl).reserve_per_group;
+  const Bytes room_for_nccl = 2 * traits_of(Transport::nccl).reserve;
   for (Findings findings{.may_time_links =
                              request.terms.memory_budget.value_or(room_for_nccl) >= room_for_nccl};
        ;) {
@@ -142,9 +143,8 @@ Candidate Job::choose_graph(const Request& request, const Budget& budget) {
 // NCCL opens before the plan allocates, since what it takes is known only afterwards.
 bool Job::open_messages(CallOrder* order, const Request& request, const Budget& budget, Findings& findings) {
   cut_messages_at_splits(world_, graph_);
-  const Index groups = std::ssize(groups_with_messages(graph_.exchanges));
   const Transport transport = topology().message_transport;
-  if (groups == 0) return true;
+  if (std::ranges::none_of(graph_.exchanges, &Exchange::needs_messages)) return true;
   if (graph_.signature.residence == Residence::host) {
     message_transport_ = make_direct_transport(world_, driver(), Residence::host);
   } else if (transport == Transport::mpi && request.uses_alltoallv) {
@@ -155,6 +155,7 @@ bool Job::open_messages(CallOrder* order, const Request& request, const Budget& 
         make_message_transport(transport, world_, network_->locality, device_, graph_.exchanges, {});
   }
   if (message_transport_) return true;
+  pair_chunks(graph_, [&](std::span<Index> values) { world_.maximize(values); });
   const auto stream = together(world_, [&] { return order->nccl_stream(device_); });
   const auto free_memory = [&] { return together(world_, [&] { return driver().free_memory(); }); };
   const Bytes free_before = free_memory();
@@ -166,11 +167,11 @@ bool Job::open_messages(CallOrder* order, const Request& request, const Budget& 
     findings.ruled_out[transport] = reason;
     return false;
   }
-  Bytes taken = (free_before - free_memory()) / network_->locality.device_mates.size() / groups;
+  Bytes taken = (free_before - free_memory()) / network_->locality.device_mates.size();
   world_.maximize({&taken, 1});
-  log_debug("NCCL took {} for each of {} groups", format_bytes(std::max<Bytes>(taken, 0)), groups);
-  if (taken <= topology().reserve_per_group()) return true;
-  graph_.memory.reserve += groups * (taken - topology().reserve_per_group());
+  log_debug("NCCL took {}", format_bytes(std::max<Bytes>(taken, 0)));
+  if (taken <= topology().reserve()) return true;
+  graph_.memory.reserve += taken - topology().reserve();
   // Rounded up, so that a next try which takes a little more needs no third.
   findings.measured_reserve = round_up(taken, 64_MiB);
   return world_.all(budget.excess(needs_of(graph_)) == 0);

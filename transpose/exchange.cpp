@@ -204,15 +204,6 @@ std::vector<Exchange> in_rounds(const Exchange& exchange, Index rounds,
   return all;
 }
 
-std::vector<ProcessGroup> groups_with_messages(const std::vector<Exchange>& exchanges) {
-  std::vector<ProcessGroup> groups;
-  for (const Exchange& exchange : exchanges) {
-    if (exchange.needs_messages && std::ranges::find(groups, exchange.group) == groups.end())
-      groups.push_back(exchange.group);
-  }
-  return groups;
-}
-
 int chunks_for(Bytes bytes_per_rank, int group_size, Bytes least_chunk) {
   // Past this many peers, it is the messages that would get too small.
   constexpr int kPeers = 16;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bitset>
 #include <functional>
 #include <optional>
 #include <vector>
@@ -95,6 +96,9 @@ struct Exchange {
   bool needs_messages = false;
   /// Its messages have a link of their own, beside those of a transpose between nodes. The same on all ranks.
   bool stays_within_nodes = false;
+  /// Under NCCL, each of these chunks travels with one more chunk of the next exchange. The same on all
+  /// ranks.
+  std::bitset<kMostChunks> paired_chunks{};
   /// It starts while the exchange before it is still under way, as a round may.
   bool follows_at_once = false;
   /// In the process group's order.
@@ -191,8 +195,6 @@ Exchange make_exchange(const ExchangeRequest& request, const std::vector<int>& p
 /// nothing.
 std::vector<Exchange> in_rounds(const Exchange& exchange, Index rounds,
                                 const std::function<Box(const Box& box, Index round)>& part);
-
-std::vector<ProcessGroup> groups_with_messages(const std::vector<Exchange>& exchanges);
 
 /// Enough chunks to overlap the steps of an exchange, and few enough that messages stay large.
 int chunks_for(Bytes bytes_per_rank, int group_size, Bytes least_chunk);

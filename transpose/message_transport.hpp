@@ -73,12 +73,10 @@ inline Pace pace_for(const Driver& driver) { return driver.info().is_gpu ? Pace:
 struct TransportTraits {
   /// The transport takes runs at even steps as one transfer. Otherwise each run is a message.
   bool gathers_runs = false;
-  /// Device memory that its library takes for each process group, until that has been measured.
-  Bytes reserve_per_group = 0;
-  /// The transport allocates warm_up_bytes() for each process group.
+  /// Device memory that its library takes, until that has been measured.
+  Bytes reserve = 0;
+  /// The transport allocates warm_up_bytes().
   bool warms_up = false;
-  /// Two exchanges can be under way at once. Two of NCCL's could each wait for the other's kernel.
-  bool has_two_links = false;
 };
 
 /// The makers are collective, and `world` must outlive what they make. NCCL's kernels run on `nccl_stream`,
@@ -99,8 +97,8 @@ std::unique_ptr<MessageTransport> make_nccl_transport(const Communicator& world,
                                                       const std::shared_ptr<SideStream>& stream = {});
 
 Bytes staged_pinned_bytes(std::span<const Exchange> exchanges, std::span<const int> node_of, int rank);
-/// To connect a process group while planning: a byte to send, and one from each member.
-inline Bytes warm_up_bytes(const ProcessGroup& group) { return 1 + group.size; }
+/// To connect the ranks while planning: a byte to send, and one from each rank.
+inline Bytes warm_up_bytes(int ranks) { return 1 + ranks; }
 
 /// These throw UsageError, with the reason, where the message transport cannot work. The one for NCCL is
 /// collective.

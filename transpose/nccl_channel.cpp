@@ -43,11 +43,11 @@ void check(ncclResult_t status, std::string_view call) {
 
 void load_nccl() { nccl(); }
 
-NcclChannel::NcclChannel(Device device, std::shared_ptr<SideStream> side, const ProcessGroup& group)
+NcclChannel::NcclChannel(Device device, std::shared_ptr<SideStream> side, int ranks)
     : device_(std::move(device)),
       side_(std::move(side)),
-      group_(group),
-      warm_up_buffer_(driver_of(device_).allocate(warm_up_bytes(group))) {}
+      ranks_(ranks),
+      warm_up_buffer_(driver_of(device_).allocate(warm_up_bytes(ranks))) {}
 
 // NCCL restores the device that was current, and with none would open a context on GPU 0.
 NcclChannel::~NcclChannel() {
@@ -67,51 +67,49 @@ ncclUniqueId NcclChannel::make_id() const {
 void NcclChannel::open(const ncclUniqueId& id, int rank) {
   driver_of(device_).while_current([&] {
     ncclComm_t comm = nullptr;
-    check(nccl().ncclCommInitRank(&comm, group_.size, id, group_.member(rank)), "ncclCommInitRank");
+    check(nccl().ncclCommInitRank(&comm, ranks_, id, rank), "ncclCommInitRank");
     comm_ = comm;
   });
 }
 
 void NcclChannel::warm_up(const Exchange& exchange) {
-  // One message for each segment, however the exchange itself is cut.
-  Exchange whole;
-  whole.rank = exchange.rank;
-  for (const auto side : {&Exchange::sends, &Exchange::receives}) {
-    for (const Segment& segment : exchange.*side)
-      (whole.*side).push_back({segment.peer, {}, {0, whole.slot_bytes()}, segment.is_direct});
-  }
   const Address bytes = warm_up_buffer_->address();
-  swap(
-      whole, 0, [&](int, ByteRange) { return Message{bytes, 1}; },
-      [&](int member, ByteRange) { return Message{bytes + 1 + member, 1}; });
+  Messages messages;
+  for (const Segment& segment : exchange.sends) {
+    if (exchange.is_message(segment)) messages.sends.push_back({segment.peer, bytes, 1});
+  }
+  for (const Segment& segment : exchange.receives) {
+    if (exchange.is_message(segment))
+      messages.receives.push_back({segment.peer, bytes + 1 + segment.peer, 1});
+  }
+  swap(messages);
 }
 
-void NcclChannel::swap(const Exchange& exchange, int chunk, const Locate& outgoing, const Locate& incoming) {
+void NcclChannel::swap(const Messages& messages) {
   auto* const stream = static_cast<cudaStream_t>(side_->stream().handle());
   struct Transfer {
-    int member;
+    int peer;
     std::byte* data;
     Bytes bytes;
   };
   // Nothing may throw while NCCL's group is open, or all later calls of this thread would join it.
-  const auto list = [&](const std::vector<Segment>& segments, const Locate& locate) {
+  const auto list = [&](const std::vector<Message>& some) {
     std::vector<Transfer> transfers;
-    exchange.for_each_message(segments, chunk, [&](int peer, ByteRange range) {
-      const Message message = locate(group_.member(peer), range);
-      transfers.push_back({group_.member(peer), driver_of(device_).pointer(message.address), message.bytes});
-    });
+    transfers.reserve(some.size());
+    for (const auto& [peer, address, bytes] : some)
+      transfers.push_back({peer, driver_of(device_).pointer(address), bytes});
     return transfers;
   };
-  const std::vector<Transfer> sends = list(exchange.sends, outgoing);
-  const std::vector<Transfer> receives = list(exchange.receives, incoming);
+  const std::vector<Transfer> sends = list(messages.sends);
+  const std::vector<Transfer> receives = list(messages.receives);
 
   const std::scoped_lock lock(mutex_);
   if (comm_ == nullptr) fail<CommunicationError>("The exchange was given up after a fault.");
   driver_of(device_).while_current([&] {
     ncclResult_t status = ncclSuccess;
     const auto add = [&](const std::vector<Transfer>& transfers, auto* operation) {
-      for (const auto& [member, data, bytes] : transfers) {
-        if (status == ncclSuccess) status = operation(data, bytes, ncclChar, member, comm_, stream);
+      for (const auto& [peer, data, bytes] : transfers) {
+        if (status == ncclSuccess) status = operation(data, bytes, ncclChar, peer, comm_, stream);
       }
     };
     check(nccl().ncclGroupStart(), "ncclGroupStart");

@@ -1,7 +1,10 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <deque>
 #include <future>
+#include <iterator>
+#include <utility>
 #include <vector>
 
 #include "core/environment.hpp"
@@ -25,96 +28,125 @@ std::chrono::duration<double> patience_for(int ranks) {
 // Another try could cost that wait again, and leave another thread behind.
 std::atomic<bool> has_failed_to_start = false;
 
+// Two of NCCL's kernels could wait for each other, so only one runs at a time, and all ranks launch them in
+// one order. Chunks of two exchanges travel at once by sharing a kernel, as Exchange::paired_chunks says.
 class NcclTransport final : public MessageTransport {
  public:
-  NcclTransport(const Device& device, const std::shared_ptr<SideStream>& stream)
-      : device_(device),
-        side_(stream ? stream : driver_of(device).make_side_stream()),
+  NcclTransport(const Device& device, const std::shared_ptr<SideStream>& stream, int ranks)
+      : side_(stream ? stream : driver_of(device).make_side_stream()),
         filled_(driver_of(device).make_event(Timing::off)),
-        arrived_(driver_of(device)) {
+        links_{Link{ChunkEvents(driver_of(device))}, Link{ChunkEvents(driver_of(device))}},
+        channel_(std::make_shared<NcclChannel>(device, side_, ranks)) {
     // Other plans' transfers must not count against the time for this one's start.
     driver_of(device).finish(side_->stream());
   }
 
-  // All ranks join their rows and their columns in the same order.
-  void join(const Communicator& world, const TimedWait& timed_wait, const Exchange& exchange) {
-    const bool is_new = place_of(exchange) == channels_.end();
-    together(world, [&] {
-      if (is_new) channels_.push_back(std::make_shared<NcclChannel>(device_, side_, exchange.group));
-    });
-    const auto place = place_of(exchange);
+  void connect(const Communicator& world, std::span<const Exchange> exchanges) {
+    const TimedWait timed_wait(world, "NCCL's start", patience_for(world.size()));
     try {
-      if (is_new) open(world, timed_wait, *place);
-      warm_up(world, timed_wait, *place, exchange);
+      ncclUniqueId id =
+          together(world, [&] { return world.rank() == 0 ? channel_->make_id() : ncclUniqueId{}; });
+      world.broadcast(std::as_writable_bytes(std::span(&id, 1)), 0);
+      timed_wait.run([channel = channel_, id, rank = world.rank()] { channel->open(id, rank); });
+      for (const Exchange& exchange : exchanges) {
+        if (exchange.needs_messages) warm_up(world, timed_wait, exchange);
+      }
     } catch (const Error&) {
       // The channel goes first: its kernel may wait for ever, and freeing device memory waits for kernels.
-      (*place)->give_up();
-      channels_.erase(place);
+      std::exchange(channel_, nullptr)->give_up();
       throw;
     }
   }
 
   void post(const ExchangeBuffers& buffers, int chunk) override {
-    using Message = NcclChannel::Message;
-    filled_->record(buffers.stream);
-    filled_->hold(side_->stream());
-    channel_of(buffers).swap(
-        buffers.exchange, chunk,
-        [&](int, ByteRange range) { return Message{buffers.outgoing(range), range.bytes}; },
-        [&](int, ByteRange range) { return Message{buffers.incoming(range), range.bytes}; });
-    arrived_[posted_++].record(side_->stream());
-  }
-
-  void complete(const ExchangeBuffers& buffers) override { arrived_[completed_++].hold(buffers.stream); }
-
-  void check() override {
-    for (const Channel& channel : channels_) channel->check_transfers();
-  }
-
-  // An abort frees memory, which waits for the kernels of all channels. So each has a thread of its own.
-  bool abort() override {
-    for (std::size_t i = aborts_.size(); i < channels_.size(); ++i)
-      aborts_.push_back(std::async(std::launch::async, &NcclChannel::abort, channels_[i]));
-    return std::ranges::all_of(aborts_, [](const std::future<void>& outcome) {
-      return outcome.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+    if (chunk == 0) leaving_.push_back({&buffers.exchange});
+    Messages& messages =
+        std::ranges::find(leaving_, &buffers.exchange, &Leaving::exchange)->posted.emplace_back();
+    buffers.exchange.for_each_message(buffers.exchange.sends, chunk, [&](int peer, ByteRange range) {
+      messages.sends.push_back({peer, buffers.outgoing(range), range.bytes});
     });
+    buffers.exchange.for_each_message(buffers.exchange.receives, chunk, [&](int peer, ByteRange range) {
+      messages.receives.push_back({peer, buffers.incoming(range), range.bytes});
+    });
+    while (const std::size_t exchanges = ready_exchanges()) launch(exchanges, buffers.stream);
+  }
+
+  void complete(const ExchangeBuffers& buffers) override {
+    Link& link = link_of(buffers.exchange);
+    if (link.completed == link.launched) fail<CommunicationError>("A chunk is awaited before it has left.");
+    link.arrived[link.completed++].hold(buffers.stream);
+  }
+
+  void check() override { channel_->check_transfers(); }
+
+  // An abort frees memory, which waits for the kernels of other plans too.
+  bool abort() override {
+    if (!aborted_.valid()) aborted_ = std::async(std::launch::async, &NcclChannel::abort, channel_);
+    return aborted_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
   }
 
  private:
-  using Channel = std::shared_ptr<NcclChannel>;
+  using Messages = NcclChannel::Messages;
 
-  std::vector<Channel>::iterator place_of(const Exchange& exchange) {
-    return std::ranges::find(channels_, exchange.group, &NcclChannel::group);
+  /// Chunks are completed in order on each link.
+  struct Link {
+    ChunkEvents arrived;
+    Index launched = 0;
+    Index completed = 0;
+  };
+  /// An exchange from its first chunk's post to its last chunk's launch.
+  struct Leaving {
+    const Exchange* exchange;
+    std::deque<Messages> posted{};
+    int launched = 0;
+  };
+
+  Link& link_of(const Exchange& exchange) { return links_.at(exchange.stays_within_nodes ? 1 : 0); }
+
+  // How many of the oldest exchanges have a chunk in the next kernel, or 0 while one of those is not posted.
+  [[nodiscard]] std::size_t ready_exchanges() const {
+    const auto has_chunk = [&](std::size_t i) { return i < leaving_.size() && !leaving_[i].posted.empty(); };
+    if (!has_chunk(0)) return 0;
+    if (!leaving_[0].exchange->paired_chunks[leaving_[0].launched]) return 1;
+    return has_chunk(1) ? 2 : 0;
   }
-  NcclChannel& channel_of(const ExchangeBuffers& buffers) { return **place_of(buffers.exchange); }
 
-  static void open(const Communicator& world, const TimedWait& timed_wait, const Channel& channel) {
-    const int first = channel->group().first;
-    ncclUniqueId id =
-        together(world, [&] { return world.rank() == first ? channel->make_id() : ncclUniqueId{}; });
-    world.split(first).broadcast(std::as_writable_bytes(std::span(&id, 1)), 0);
-    timed_wait.run([channel, id, rank = world.rank()] { channel->open(id, rank); });
+  void launch(std::size_t exchanges, Stream filling) {
+    const auto some = std::span(leaving_).first(exchanges);
+    Messages all;
+    for (Leaving& each : some) {
+      std::ranges::copy(each.posted.front().sends, std::back_inserter(all.sends));
+      std::ranges::copy(each.posted.front().receives, std::back_inserter(all.receives));
+      each.posted.pop_front();
+    }
+    filled_->record(filling);
+    filled_->hold(side_->stream());
+    channel_->swap(all);
+    for (Leaving& each : some) {
+      Link& link = link_of(*each.exchange);
+      link.arrived[link.launched++].record(side_->stream());
+      ++each.launched;
+    }
+    std::erase_if(leaving_, [](const Leaving& each) { return each.launched == each.exchange->chunks.count; });
   }
 
-  void warm_up(const Communicator& world, const TimedWait& timed_wait, const Channel& channel,
-               const Exchange& exchange) {
-    timed_wait.run([channel, exchange] { channel->warm_up(exchange); });
-    together(world, [&] { arrived_[0].record(side_->stream()); });
+  void warm_up(const Communicator& world, const TimedWait& timed_wait, const Exchange& exchange) {
+    Event& arrived = links_[0].arrived[0];
+    timed_wait.run([channel = channel_, exchange] { channel->warm_up(exchange); });
+    together(world, [&] { arrived.record(side_->stream()); });
     timed_wait.wait([&](std::chrono::milliseconds time) {
-      channel->check_transfers();
-      return wait_until([&] { return arrived_[0].reached(); }, Pace::sleep,
+      channel_->check_transfers();
+      return wait_until([&] { return arrived.reached(); }, Pace::sleep,
                         std::chrono::duration<double>(time).count());
     });
   }
 
-  Device device_;
   std::shared_ptr<SideStream> side_;
   std::unique_ptr<Event> filled_;
-  ChunkEvents arrived_;
-  Index posted_ = 0;
-  Index completed_ = 0;
-  std::vector<Channel> channels_;
-  std::vector<std::future<void>> aborts_;
+  std::array<Link, 2> links_;
+  std::vector<Leaving> leaving_;
+  std::shared_ptr<NcclChannel> channel_;
+  std::future<void> aborted_;
 };
 
 }  // namespace
@@ -131,12 +163,10 @@ void check_nccl_serves(const Locality& locality, const Driver& driver) {
 std::unique_ptr<MessageTransport> make_nccl_transport(const Communicator& world, const Device& device,
                                                       std::span<const Exchange> exchanges,
                                                       const std::shared_ptr<SideStream>& stream) {
-  auto message_transport = together(world, [&] { return std::make_unique<NcclTransport>(device, stream); });
-  const TimedWait timed_wait(world, "NCCL's start", patience_for(world.size()));
+  auto message_transport =
+      together(world, [&] { return std::make_unique<NcclTransport>(device, stream, world.size()); });
   try {
-    for (const Exchange& exchange : exchanges) {
-      if (exchange.needs_messages) message_transport->join(world, timed_wait, exchange);
-    }
+    message_transport->connect(world, exchanges);
   } catch (const CommunicationError&) {
     has_failed_to_start = true;
     throw;

@@ -18,8 +18,8 @@ bool Topology::has_peer_groups() const {
 
 bool Topology::has_messages() const { return std::ranges::max(peer_group_of) > 0; }
 
-Bytes Topology::reserve_per_group() const {
-  const Bytes usual = traits_of(message_transport).reserve_per_group;
+Bytes Topology::reserve() const {
+  const Bytes usual = traits_of(message_transport).reserve;
   return usual > 0 ? std::max(usual, measured_reserve) : 0;
 }
 
@@ -44,13 +44,13 @@ Topology uniform_topology(int ranks, int ranks_per_node, bool peer_within_nodes,
 }
 
 TransportTraits traits_of(Transport message_transport) {
-  if (message_transport == Transport::nccl) return {.reserve_per_group = 512_MiB, .warms_up = true};
-  return {.gathers_runs = message_transport == Transport::mpi, .has_two_links = true};
+  if (message_transport == Transport::nccl) return {.reserve = 512_MiB, .warms_up = true};
+  return {.gathers_runs = message_transport == Transport::mpi};
 }
 
 bool has_own_link(const ProcessGroup& group, const Topology& topology) {
-  return traits_of(topology.message_transport).has_two_links && std::ranges::max(topology.node_of) > 0 &&
-         spans_peer_groups(group, topology.peer_group_of) && !spans_peer_groups(group, topology.node_of);
+  return std::ranges::max(topology.node_of) > 0 && spans_peer_groups(group, topology.peer_group_of) &&
+         !spans_peer_groups(group, topology.node_of);
 }
 
 std::string describe(const Topology& topology) {

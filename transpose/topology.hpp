@@ -21,7 +21,7 @@ struct Topology {
   Bytes shared_bytes = std::numeric_limits<Bytes>::max();
   /// The most ranks that share one device.
   int ranks_on_device = 1;
-  /// What NCCL has been seen to take for each process group.
+  /// What NCCL has been seen to take.
   Bytes measured_reserve = 0;
   /// Why the better transports were passed over.
   std::vector<std::string> reasons{};
@@ -39,7 +39,7 @@ struct Topology {
   /// Whether all that ranks exchange goes through host memory, by the transport `mpi`.
   [[nodiscard]] bool is_staged() const { return transport() == Transport::mpi; }
   /// The device memory that the message transport's library takes.
-  [[nodiscard]] Bytes reserve_per_group() const;
+  [[nodiscard]] Bytes reserve() const;
   /// The same nodes with that transport alone.
   [[nodiscard]] Topology staged() const;
 };

@@ -46,7 +46,7 @@ Footprint reserve_of(const Device& device, const Topology& topology, const Scan&
   // Peers need their flags, and a workspace so large that it can be shared.
   const Bytes peers =
       topology.has_peer_groups() ? PeerGroup::flag_bytes(topology.ranks()) + kLeastSharedBuffer : 0;
-  const Bytes message_transport = topology.has_messages() ? topology.reserve_per_group() : 0;
+  const Bytes message_transport = topology.has_messages() ? topology.reserve() : 0;
   return {.device = (device.info().is_gpu ? kReserve : 0) + peers + message_transport,
           .host = scan.reading_bytes() + kPerPreviewPixel * side * side};
 }

@@ -46,13 +46,12 @@ TEST(DryRun, FindsTheFewestRanksThatHoldTheVolume) {
   EXPECT_EQ(plan("2048x2048x2048", {"--gpu", "v100", "--grid", "3x4"}).setup.ranks, 12);
 }
 
-TEST(DryRun, TakesAnotherGridBeforeItStreams) {
-  // The fastest grid has two NCCL communicators, and the budget holds one.
-  EXPECT_GT(plan("512x512x512", {"--gpu", "h100", "--ranks", "512"}).setup.memory.reserve, 1_GiB);
+TEST(DryRun, PencilsTakeOneNcclCommunicator) {
   const cli::Setup setup =
       plan("512x512x512", {"--gpu", "h100", "--ranks", "512", "--memory-budget", "1000MiB"}).setup;
+  EXPECT_EQ(setup.grid, plan("512x512x512", {"--gpu", "h100", "--ranks", "512"}).setup.grid);
   EXPECT_EQ(setup.mode, Mode::fast);
-  EXPECT_EQ(setup.grid, (Grid{128, 4}));
+  EXPECT_EQ(setup.memory.reserve, 32_MiB + 512_MiB);
   EXPECT_EQ(setup.transport_between_nodes(), Transport::nccl);
 }
 

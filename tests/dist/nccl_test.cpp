@@ -61,8 +61,9 @@ class Nccl : public testing::Test {
   }
 
   const int rank = world().rank();
-  const int row = rank / 2;
-  const int column = rank % 2;
+  /// The other rank of each.
+  const int in_row = rank / 2 * 2 + 1 - rank % 2;
+  const int in_column = (rank + 2) % 4;
   const std::vector<Exchange> exchanges = pencil_exchanges();
   /// How the calls begin that do so.
   std::string fails_in = "nothing";
@@ -137,23 +138,13 @@ TEST_F(Nccl, ThePlanCountsTheMemoryThatItTook) {
 
 // After a failed start, as in the tests from here on, plans no longer try NCCL.
 
-Calls starting_with(const std::string& start, Calls calls) {
-  std::erase_if(calls, [&](const std::string& call) { return !call.starts_with(start); });
-  return calls;
-}
-
-TEST_F(Nccl, OpensAndConnectsEachGroupWhilePlanning) {
+TEST_F(Nccl, OpensAndConnectsRowsAndColumnsWhilePlanning) {
   auto message_transport = make_nccl_transport(world(), rank_device(), exchanges);
-  const Calls calls = take_calls();
-  const auto expect_group = [&](int number, int member, int first) {
-    const std::string open = fmt::format("{}: open as {} of 2 with the id of {}", number, member, first);
-    const std::string send = fmt::format("{}: send 1 to {}", number, 1 - member);
-    const std::string receive = fmt::format("{}: receive 1 from {}", number, 1 - member);
-    EXPECT_THAT(starting_with(std::to_string(number), calls),
-                ElementsAre(open, send, receive, send, receive));
-  };
-  expect_group(1, column, 2 * row);
-  expect_group(2, row, column);
+  Calls expected{fmt::format("1: open as {} of 4 with the id of 0", rank)};
+  for (const int peer : {in_row, in_column, in_column, in_row})
+    expected.insert(expected.end(), {fmt::format("1: send 1 to {}", peer),
+                                     fmt::format("1: receive 1 from {}", peer), "launch"});
+  EXPECT_EQ(take_calls(), expected);
 
   const auto buffer = driver_of(rank_device()).allocate(exchanges[1].send_bytes);
   const ExchangeBuffers buffers{exchanges[1], buffer->address(), buffer->address(), {}};
@@ -161,39 +152,55 @@ TEST_F(Nccl, OpensAndConnectsEachGroupWhilePlanning) {
   message_transport->complete(buffers);
   driver_of(rank_device()).finish({});
   message_transport.reset();
-  EXPECT_THAT(take_calls(), ElementsAre(fmt::format("2: send 512 to {}", 1 - row),
-                                        fmt::format("2: receive 512 from {}", 1 - row), "launch",
-                                        "1: destroy", "2: destroy"));
+  EXPECT_THAT(take_calls(),
+              ElementsAre(fmt::format("1: send 512 to {}", in_column),
+                          fmt::format("1: receive 512 from {}", in_column), "launch", "1: destroy"));
 }
 
-class NoMemoryAfterOneBuffer final : public ForwardingDriver {
+TEST_F(Nccl, PairedChunksShareAKernelInWhateverOrderTheyArePosted) {
+  std::vector<Exchange> two(exchanges.begin(), exchanges.begin() + 2);
+  for (Exchange& each : two) each.chunks = {2};
+  two[0].stays_within_nodes = true;
+  two[0].paired_chunks.set(1);
+  auto message_transport = make_nccl_transport(world(), rank_device(), two);
+  take_calls();
+  const auto buffer = driver_of(rank_device()).allocate(two[0].send_bytes);
+  const auto buffers = [&](int i) {
+    return ExchangeBuffers{two[i], buffer->address(), buffer->address(), {}};
+  };
+  using Order = std::vector<std::pair<int, int>>;
+  for (const auto& [i, chunk] :
+       rank % 3 == 0 ? Order{{0, 0}, {0, 1}, {1, 0}, {1, 1}} : Order{{0, 0}, {1, 0}, {0, 1}, {1, 1}})
+    message_transport->post(buffers(i), chunk);
+  for (const int i : {0, 1, 0, 1}) message_transport->complete(buffers(i));
+  driver_of(rank_device()).finish({});
+  Calls calls = take_calls();
+  std::erase_if(calls, [](const std::string& call) { return call.starts_with("1: receive"); });
+  const std::string along_row = fmt::format("1: send 256 to {}", in_row);
+  const std::string along_column = fmt::format("1: send 256 to {}", in_column);
+  EXPECT_THAT(calls,
+              ElementsAre(along_row, "launch", along_row, along_column, "launch", along_column, "launch"));
+}
+
+class NoMemory final : public ForwardingDriver {
  public:
   using ForwardingDriver::ForwardingDriver;
-  std::unique_ptr<Buffer> allocate(Bytes bytes) override {
-    if (std::exchange(has_allocated_, true)) throw MemoryError("planted");
-    return ForwardingDriver::allocate(bytes);
-  }
-
- private:
-  bool has_allocated_ = false;
+  std::unique_ptr<Buffer> allocate(Bytes /*bytes*/) override { throw MemoryError("planted"); }
 };
 
 TEST_F(Nccl, ARankWithoutMemoryKeepsAllOutOfIt) {
-  const Device device = rank == 3
-                            ? device_on(std::make_shared<NoMemoryAfterOneBuffer>(driver_of(rank_device())))
-                            : rank_device();
+  const Device device =
+      rank == 3 ? device_on(std::make_shared<NoMemory>(driver_of(rank_device()))) : rank_device();
   expect_error<MemoryError>("On rank 3: planted", [&] { make_nccl_transport(world(), device, exchanges); });
-  const Calls calls = take_calls();
-  EXPECT_THAT(starting_with("2", calls), testing::IsEmpty());
-  EXPECT_EQ(calls.back(), "1: destroy");
+  EXPECT_THAT(take_calls(), testing::IsEmpty());
 }
 
 TEST_F(Nccl, AFailedWarmUpIsAbortedBeforeAnythingIsFreed) {
-  if (rank == 2) fails_in = "2: send";
+  if (rank == 2) fails_in = "1: send 1 to 0";
   expect_error<CommunicationError>("On rank 2: ncclSend or ncclRecv failed: planted",
                                    [&] { make_nccl_transport(world(), rank_device(), exchanges); });
   const Calls calls = take_calls();
-  EXPECT_THAT(Calls(calls.end() - 3, calls.end()), ElementsAre("launch", "2: abort", "1: destroy"));
+  EXPECT_THAT(Calls(calls.end() - 2, calls.end()), ElementsAre("launch", "1: abort"));
 }
 
 // NCCL forbids an abort beside another call, so that is left to the thread that is stuck.

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <fmt/format.h>
+#include "dist/chunk_pairs.hpp"
 #include "dist/cost.hpp"
 #include "dist/wire_bits.hpp"
 #include "tests/dist/paper_job.hpp"
@@ -110,7 +111,7 @@ TEST(Overlap, PencilsKeepTheLinkBusyThroughTwoExchangesOfMessages) {
 }
 
 TEST(Overlap, MessagesWithinNodesGoOnBesideThoseBetweenThem) {
-  for (const Transport transport : {Transport::mpi, Transport::mpi_device}) {
+  for (const Transport transport : {Transport::mpi, Transport::mpi_device, Transport::nccl}) {
     const Graph graph =
         roomy_graph({checked({{2048, 2048, 2048}})}, uniform_topology(8, 2, false, transport), {4, 2});
     for (const CallGraph& call : graph.calls) {
@@ -125,6 +126,25 @@ TEST(Overlap, MessagesWithinNodesGoOnBesideThoseBetweenThem) {
       EXPECT_EQ(arrived, call.name == "forward" ? 1 : 6) << describe(graph);
     }
   }
+}
+
+TEST(Overlap, NcclPairsEachChunkWithOneThatNoRankHasAwaited) {
+  const auto pairs_if_a_rank_awaits = [](Index chunks) {
+    Graph graph =
+        roomy_graph({checked({{2048, 2048, 2048}})}, uniform_topology(8, 2, false, Transport::nccl), {4, 2});
+    pair_chunks(graph, [&](std::span<Index> values) {
+      for (Index& value : values) value = std::max(value, chunks);
+    });
+    std::vector<std::string> pairs;
+    for (const Exchange& exchange : graph.exchanges) {
+      if (exchange.paired_chunks.any()) pairs.push_back(exchange.paired_chunks.to_string());
+    }
+    return pairs;
+  };
+  // The first chunk is on the right.
+  EXPECT_EQ(pairs_if_a_rank_awaits(0), (std::vector<std::string>{"1111111111111100", "1111111110000000"}));
+  EXPECT_EQ(pairs_if_a_rank_awaits(12), std::vector<std::string>(2, "1110000000000000"));
+  EXPECT_TRUE(pairs_if_a_rank_awaits(15).empty());
 }
 
 TEST(Overlap, TheItemsOfABatchFollowEachOtherEvenInPlace) {

@@ -218,12 +218,15 @@ TEST_F(Transports, MpiSendsMessagesOnlyBetweenNodes) {
 }
 
 TEST_F(Transports, PencilsUseBothLinksAtOnce) {
-  if (transport != Transport::mpi && transport != Transport::mpi_device) GTEST_SKIP() << "This is for MPI.";
+  if (transport == Transport::peer) GTEST_SKIP() << "This is for messages.";
   const DeclaredNodes nodes(2);
   const Transform transform{{37, 22, 18}, {Kind::r2c}};
   Plan plan(device, MPI_COMM_WORLD, transform,
             {.placement = Placement::in_place, .grid = Grid{2, 2}, .transport = transport});
-  EXPECT_EQ(std::ranges::count_if(detail::Job::of(plan).graph().exchanges, &Exchange::stays_within_nodes), 2);
+  const std::vector<Exchange>& exchanges = detail::Job::of(plan).graph().exchanges;
+  EXPECT_EQ(std::ranges::count_if(exchanges, &Exchange::stays_within_nodes), 2);
+  EXPECT_EQ(std::ranges::any_of(exchanges, [](const Exchange& each) { return each.paired_chunks.any(); }),
+            transport == Transport::nccl);
   for (int call = 0; call < 3; ++call) expect_right(plan, device, transform, Placement::in_place);
 }
 

@@ -210,7 +210,7 @@ TEST(Graph, AnExchangeWithinTheNodesSendsNoMessages) {
   // Rank 0's row is on one node here too, but the next row is not, and all ranks must make the same calls.
   const Graph straddling = graph_on(6);
   EXPECT_TRUE(straddling.exchanges[0].needs_messages);
-  EXPECT_EQ(straddling.memory.reserve - rows_on_nodes.memory.reserve, 512_MiB);
+  EXPECT_EQ(straddling.memory.reserve, rows_on_nodes.memory.reserve) << "One communicator serves both.";
 }
 
 TEST(CostModel, TakesSlabsUntilTheyRunOut) {

@@ -141,8 +141,8 @@ TEST(Overlap, NcclPairsEachChunkWithOneThatNoRankHasAwaited) {
     }
     return pairs;
   };
-  // The first chunk is on the right.
-  EXPECT_EQ(pairs_if_a_rank_awaits(0), (std::vector<std::string>{"1111111111111100", "1111111110000000"}));
+  // The first chunk is on the right. Chunks of columns need all rows, so they have no partner.
+  EXPECT_EQ(pairs_if_a_rank_awaits(0), (std::vector<std::string>{"0000111111111100", "1111111110000000"}));
   EXPECT_EQ(pairs_if_a_rank_awaits(12), std::vector<std::string>(2, "1110000000000000"));
   EXPECT_TRUE(pairs_if_a_rank_awaits(15).empty());
 }

@@ -1,6 +1,7 @@
 weft_program(weftfft-reconstruction-speed SOURCES reconstruction.cpp LINK weft_main weft_tomo)
 weft_program(weftfft-formula-speed SOURCES formulas.cpp LINK weft_main weft_dist)
 weft_program(weftfft-nufft-speed SOURCES nufft.cpp LINK weft_main weft_nufft)
+weft_program(weftfft-pencil-speed SOURCES pencils.cpp LINK weft_main weft_dist)
 weft_program(weftfft-planning-speed SOURCES planning.cpp LINK weft_main weft_dist)
 
 set(WEFTFFT_VKFFT_DIR "" CACHE PATH "The folder with vkFFT.h, which makes VkFFT a rival; see scripts/fetch-vkfft")

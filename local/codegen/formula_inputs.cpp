@@ -71,12 +71,14 @@ std::string FormulaFrame::element_text(const Read& place, const Point& point) co
   const FormulaArray& array = statements_.arrays[place.array];
   Int index = point.flat.value_or(0);
   if (!point.flat || !array.ghosts.empty()) {
-    const Shape strides = dense_strides(with_ghosts(domain_.box, array.ghosts).shape);
+    const Shape extents = with_ghosts(domain_.box, array.ghosts).shape;
+    const Shape strides = dense_strides(extents);
     index = 0;
     for (std::size_t axis = 0; axis < strides.size(); ++axis) {
       const Index shift =
           (array.ghosts.empty() ? 0 : array.ghosts[axis]) + (place.offsets.empty() ? 0 : place.offsets[axis]);
-      index = index + (point.position[axis] + shift) * strides[axis];
+      const Int along = point.position[axis] + shift;
+      index = index + (point.may_overhang ? min(along, extents[axis] - 1) : along) * strides[axis];
     }
   }
   return fmt::format("AT({}, {}array{})[{}]", kernel_type(array.element), prefix_, place.array, index.text());

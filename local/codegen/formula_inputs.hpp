@@ -25,6 +25,8 @@ class FormulaFrame {
   struct Point {
     std::vector<Int> position;
     std::optional<Int> flat{};
+    /// The position may be past the box's end. Loads then stay within their arrays.
+    bool may_overhang = false;
   };
 
   /// Loads all that is read of the arrays that are parameters. A read of any other gets `own`.

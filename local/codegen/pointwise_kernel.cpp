@@ -43,15 +43,37 @@ class PointwiseKernel {
     FormulaInputs inputs;
   };
 
+  // These count elements, or patches where there are such.
+  [[nodiscard]] Index tile_size() const { return plan_.threads * (plan_.patch.empty() ? plan_.each : 1); }
+  [[nodiscard]] Int end() const { return plan_.patch.empty() ? count_ : Int(product(plan_.patches())); }
+
   Int first_of(const std::string& tile) {
-    const Index size = plan_.threads * plan_.each;
-    return Int::define(code_, tile, {0, (most_ - 1) / size}) * size +
+    return Int::define(code_, tile, {0, plan_.tiles_for(most_) - 1}) * tile_size() +
            Int::define(code_, "THREAD", {0, plan_.threads - 1});
+  }
+
+  // The compiler loads once what several elements read.
+  std::vector<Item> load_patch(const Int& number) {
+    const Shape patches = plan_.patches();
+    const Shape strides = dense_strides(patches);
+    std::vector<Item> items;
+    for (Index i = 0; i < product(plan_.patch); ++i) {
+      const Shape within = place_in_patch(plan_.patch, i);
+      FormulaFrame::Point point{.position = {}, .may_overhang = true};
+      Bool is_real = true;
+      for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+        point.position.push_back(number / strides[axis] % patches[axis] * plan_.patch[axis] + within[axis]);
+        is_real = is_real & (point.position.back() < domain_.box.shape[axis]);
+      }
+      items.push_back({point, is_real & (number < end()), frame_.inputs_at(point)});
+    }
+    return items;
   }
 
   // All of a thread's loads come first, so that they wait for memory together. Past the end they repeat its
   // last element, which no other thread writes.
   std::vector<Item> load_elements(const Int& first) {
+    if (!plan_.patch.empty()) return load_patch(first);
     const Shape strides = dense_strides(domain_.box.shape);
     const Int last = first + max(count_ - 1 - first, 0) / plan_.threads * plan_.threads;
     std::vector<Item> items;
@@ -69,7 +91,7 @@ class PointwiseKernel {
 
   Bytes map() {
     const Int first = first_of("first_block + BLOCK");
-    when(first < count_, [&] {
+    when(first < end(), [&] {
       for (const Item& item : load_elements(first)) {
         const std::vector<Complex> values = evaluate_all(code_, statements_.nodes, item.inputs);
         when(item.is_real, [&] {
@@ -94,9 +116,8 @@ class PointwiseKernel {
 
   Bytes reduce() {
     const Totals totals(code_, plan_);
-    const std::string loop =
-        fmt::format("for (i64 tile = first_block + BLOCK; tile * {} < count; tile += blocks)",
-                    plan_.threads * plan_.each);
+    const std::string loop = fmt::format(
+        "for (i64 tile = first_block + BLOCK; tile * {} < {}; tile += blocks)", tile_size(), end().text());
     code_.scope(loop, [&] {
       for (const Item& item : load_elements(first_of("tile"))) {
         Totals::Terms terms{evaluate_all(code_, statements_.nodes, item.inputs)};

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
+#include <tuple>
 
 #include "core/arithmetic.hpp"
+#include "core/box.hpp"
 #include "core/element.hpp"
 #include "core/fail.hpp"
 #include "core/transform.hpp"
@@ -24,6 +27,44 @@ Index elements_for_each_thread(const Statements& statements) {
   return ceil_div(under_way, std::max(loaded, kDouble / 2));
 }
 
+// The bytes that a thread loads for a patch of that shape.
+Bytes loaded_for(const Statements& statements, const Shape& patch) {
+  std::set<std::pair<std::size_t, Shape>> places;
+  for (const Read& read : statements.reads) {
+    for (Index element = 0; element < product(patch); ++element) {
+      Shape place = place_in_patch(patch, element);
+      for (std::size_t axis = 0; axis < read.offsets.size(); ++axis) place[axis] += read.offsets[axis];
+      places.emplace(read.array, std::move(place));
+    }
+  }
+  Bytes bytes = 0;
+  for (const auto& [array, place] : places) bytes += bytes_of(statements.arrays[array].element);
+  return bytes;
+}
+
+// Neighbours along the last axis are in the cache lines of the next threads. Along the other axes, a patch
+// grows as long as that saves loads and its values fit the registers. Empty if it saves none.
+Shape patch_for(const Statements& statements, const Shape& box, const Limits& limits) {
+  constexpr Bytes kMostBytes = 256;
+  // A CPU would take long to compile more.
+  const Index most_elements = limits.is_gpu ? 16 : 4;
+  if (box.empty() || product(box) == 0) return {};
+  Shape patch(box.size(), 1);
+  while (product(patch) < most_elements) {
+    Shape best;
+    Bytes least = std::min(2 * loaded_for(statements, patch), kMostBytes + 1);
+    for (std::size_t axis = 0; axis + 1 < box.size(); ++axis) {
+      Shape larger = patch;
+      larger[axis] *= 2;
+      const Bytes bytes = loaded_for(statements, larger);
+      if (larger[axis] <= box[axis] && bytes < least) std::tie(best, least) = std::pair(larger, bytes);
+    }
+    if (best.empty()) break;
+    patch = best;
+  }
+  return product(patch) > 1 ? patch : Shape();
+}
+
 // Neighbouring threads mostly have the same shell, and would wait for each other in one copy.
 Index copies_of_shells(Index sums, const Limits& limits) {
   constexpr Bytes kPreferred = 24_KiB;
@@ -34,9 +75,24 @@ Index copies_of_shells(Index sums, const Limits& limits) {
 
 }  // namespace
 
+Shape place_in_patch(const Shape& patch, Index element) {
+  Shape place = dense_strides(patch);
+  for (std::size_t axis = 0; axis < patch.size(); ++axis) place[axis] = element / place[axis] % patch[axis];
+  return place;
+}
+
+Shape PointwisePlan::patches() const {
+  Shape counts(patch.size());
+  std::ranges::transform(domain.box.shape, patch, counts.begin(), ceil_div);
+  return counts;
+}
+
+Index PointwisePlan::tiles_for(Index elements) const {
+  return patch.empty() ? ceil_div(elements, threads * each) : ceil_div(product(patches()), threads);
+}
+
 Index PointwisePlan::blocks_for(Index elements) const {
-  const Index tiles = ceil_div(elements, threads * each);
-  return most_blocks > 0 ? std::min(tiles, most_blocks) : tiles;
+  return most_blocks > 0 ? std::min(tiles_for(elements), most_blocks) : tiles_for(elements);
 }
 
 Index PointwisePlan::parts_of_each(Index elements) const {
@@ -66,6 +122,7 @@ PointwisePlan plan_pointwise(Statements statements, const Domain& domain, Index 
   // A CPU gains nothing from more, and would take longer to compile it.
   plan.each = limits.is_gpu ? elements_for_each_thread(plan.statements)
                             : std::min<Index>(2, elements_for_each_thread(plan.statements));
+  plan.patch = patch_for(plan.statements, domain.box.shape, limits);
   if (totals > 0)
     plan.most_blocks = plan.sums_in_pairs()
                            ? kMostTotalBytes / Bytes{sizeof(PointwisePlan::Pair)} / plan.threads

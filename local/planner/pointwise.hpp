@@ -14,6 +14,9 @@ struct PointwisePlan {
   Index threads = 1;
   /// The elements of a thread in one tile.
   Index each = 1;
+  /// For a stencil, a thread takes a patch of this shape in their place, whose elements share their
+  /// neighbours.
+  Shape patch{};
   /// A reduction's blocks take one tile after another.
   Index most_blocks = 0;
   /// A block sums its shells in so many copies in shared memory. With 0 it adds straight to the result.
@@ -30,12 +33,18 @@ struct PointwisePlan {
   [[nodiscard]] bool sums_in_pairs() const {
     return !statements.totals.empty() && statements.precision == f32;
   }
+  /// How many patches lie along each axis.
+  [[nodiscard]] Shape patches() const;
+  [[nodiscard]] Index tiles_for(Index elements) const;
   [[nodiscard]] Index blocks_for(Index elements) const;
   /// The values that a reduction leaves for the host: for each total, those of each block, thread or shell.
   [[nodiscard]] Index parts_of_each(Index elements) const;
   [[nodiscard]] Bytes part_bytes() const { return sums_in_pairs() ? sizeof(Pair) : sizeof(double); }
   [[nodiscard]] Bytes result_bytes() const;
 };
+
+/// Of a patch's element, which are numbered row by row.
+Shape place_in_patch(const Shape& patch, Index element);
 
 /// The most memory for the parts of one total without shells.
 inline constexpr Bytes kMostTotalBytes = 192_KiB;

@@ -46,6 +46,7 @@ set_tests_properties(filter_test.oclgrind PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT
 weft_test(locale_test SOURCES locale_test.cpp LINK weft_filter_trial weft_local_trial weft_tomo)
 weft_test(filter_ranks_test SOURCES filter_ranks_test.cpp LINK weft_filter_trial RANKS 4)
 add_test(NAME formula_speed_checks COMMAND weftfft-formula-speed 8)
+add_test(NAME pencil_speed_checks COMMAND weftfft-pencil-speed 4x5x6)
 if(TARGET weftfft-filter-speed)
   add_test(NAME filter_speed_checks COMMAND weftfft-filter-speed 8)
 endif()

@@ -70,6 +70,30 @@ TEST(Map, ReadsNeighboursAndLeavesGhostCells) {
   expect_near(g.values(), wanted, 1e-15);
 }
 
+// A thread takes a patch of elements, which overhangs a box of odd extents.
+TEST(Map, AStencilCountsEachElementOnceAndMayAddToItsResult) {
+  const Shape shape{4 * 5 + 1, 7, 3};
+  const Box box = slice(whole(shape), 0, world().rank(), world().size()),
+            padded = with_ghosts(box, {1, 1, 0});
+  const Space space = space_over(MPI_COMM_WORLD, shape, f64, box);
+  const Values u = random_values(padded.size(), f64, 1);
+  Values wanted;
+  long double sum = 0;
+  for (const Shape& at : positions_in(box)) {
+    const auto near = [&](Index a, Index b) { return u[offset_in(padded, {at[0] + a, at[1] + b, at[2]})]; };
+    wanted.push_back(near(-1, 0) + near(1, 0) + near(0, -1) + near(0, 1) + near(0, 0) + Value(7 + at[0]));
+    sum += wanted.back().real();
+  }
+  HeldValues held_u(u, f64), v(Values(box.size(), 7), f64);
+  const std::string stencil = "u[-1,0,0] + u[1,0,0] + u[0,-1,0] + u[0,1,0] + u + v + i0";
+  const std::vector<NamedArray> arrays{"v", {"u", {}, {1, 1, 0}}};
+  const std::vector<long double> sums = world().gather(sum);
+  EXPECT_NEAR(Reduce(rank_device(), space, "sum(" + stencil + ")", {arrays}).run({v, held_u}).at(0),
+              static_cast<double>(std::reduce(sums.begin(), sums.end())), 1e-10);
+  Map(rank_device(), space, "v = " + stencil, {arrays}).apply({v, held_u});
+  expect_near(v.values(), wanted, 1e-14);
+}
+
 TEST(Map, TakesOneArrayAsInputAndResultButNoOtherOverlap) {
   Map map(rank_device(), Space(f32), "w = 2 * u", {{"w", "u"}});
   HeldValues held(Values(1001, 3), f32);

@@ -1,4 +1,5 @@
 weft_program(weftfft-reconstruction-speed SOURCES reconstruction.cpp LINK weft_main weft_tomo)
+weft_program(weftfft-laminography-speed SOURCES laminography.cpp LINK weft_main weft_tomo)
 weft_program(weftfft-formula-speed SOURCES formulas.cpp LINK weft_main weft_dist)
 weft_program(weftfft-nufft-speed SOURCES nufft.cpp LINK weft_main weft_nufft)
 weft_program(weftfft-pencil-speed SOURCES pencils.cpp LINK weft_main weft_dist)

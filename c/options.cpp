@@ -98,6 +98,13 @@ NufftOptions nufft_options(const weftfft_options* options, int axes, std::option
   return nufft_options_of(all, points);
 }
 
+tomo::ProjectorOptions projector_options(const weftfft_options* options) {
+  const Options all = options_for(options, 3, "a projector", {"residence", "transport"});
+  if (all.arrays_allocated || all.workspace)
+    fail<UsageError>("Of the options about memory, only the two budgets apply to a projector.");
+  return {all.residence, all.memory_budget, all.host_budget, all.transport};
+}
+
 HaloOptions halo_options(const weftfft_options* options, int axes, int periodic) {
   std::vector<bool> flags(axes);
   for (const int axis : axes_in(periodic)) {

@@ -4,8 +4,8 @@
 #include <variant>
 #include <weftfft/tomo.hpp>
 
-#include "c/status.hpp"
-#include "c/values.hpp"
+#include "c/collective.hpp"
+#include "c/options.hpp"
 #include "tomo/checks.hpp"
 
 using namespace weft;
@@ -16,12 +16,16 @@ namespace {
 
 // Reads a caller's views and streams as those of one back end.
 struct Arguments {
-  explicit Arguments(const weftfft_device* device) : backend(device_from(device).info().backend) {}
+  explicit Arguments(const weftfft_device* device, Residence of_arrays = Residence::device)
+      : backend(device_from(device).info().backend), residence(of_arrays) {}
 
-  [[nodiscard]] View floats(weftfft_view view) const { return view_from(view, f32, backend); }
+  [[nodiscard]] View floats(weftfft_view view) const {
+    return view_from(view, f32, residence == Residence::host ? std::nullopt : std::optional(backend));
+  }
   [[nodiscard]] Stream queue(weftfft_stream stream) const { return stream_from(stream, backend); }
 
   Backend backend;
+  Residence residence;
 };
 
 std::vector<Index> positions_from(const unsigned char* flags, Index count) {
@@ -43,7 +47,9 @@ Geometry geometry_from(const weftfft_geometry* pointer) {
           .columns = plain.columns,
           .center = plain.center != nullptr ? std::optional(*plain.center) : std::nullopt,
           .slice_width = plain.slice_width != 0 ? std::optional(plain.slice_width) : std::nullopt,
-          .left_out = positions_from(plain.left_out, plain.angle_count)};
+          .left_out = positions_from(plain.left_out, plain.angle_count),
+          .tilt = plain.tilt,
+          .height = plain.height != 0 ? std::optional(plain.height) : std::nullopt};
 }
 
 Retrieval retrieval_from(const weftfft_retrieval* pointer) {
@@ -187,8 +193,9 @@ weftfft_status weftfft_ramp_filter_create(const weftfft_device* device, const we
   return create(filter, [&] {
     return weftfft_stack_filter{
         Arguments(device),
-        RampFilter(device->device, geometry_from(geometry), enum_from(window, Window::hann, "weftfft_window"),
-                   budget_from(budget), enum_from(extension, Extension::zero, "weftfft_extension"))};
+        RampFilter(device->device, geometry_from(geometry),
+                   enum_from(window, tomo::Window::hann, "weftfft_window"), budget_from(budget),
+                   enum_from(extension, Extension::zero, "weftfft_extension"))};
   });
 }
 
@@ -217,6 +224,34 @@ weftfft_status weftfft_projector_create(const weftfft_device* device, const weft
   return create(projector, [&] {
     return weftfft_projector{Arguments(device),
                              Projector(device->device, geometry_from(geometry), budget_from(budget))};
+  });
+}
+
+weftfft_status weftfft_projector_create_over(const weftfft_device* device, MPI_Comm comm,
+                                             const weftfft_geometry* geometry, const weftfft_options* options,
+                                             weftfft_projector** projector) {
+  return create_together(
+      comm, projector,
+      [&] { return std::tuple(device_from(device), geometry_from(geometry), projector_options(options)); },
+      [&](const Device& open, const Geometry& scan, const ProjectorOptions& how) {
+        return weftfft_projector{Arguments(device, how.residence), Projector(open, comm, scan, how)};
+      });
+}
+
+weftfft_status weftfft_projector_create_over_f(const weftfft_device* device, MPI_Fint comm,
+                                               const weftfft_geometry* geometry,
+                                               const weftfft_options* options,
+                                               weftfft_projector** projector) {
+  return from_fortran(comm, projector, [&](MPI_Comm plain) {
+    return weftfft_projector_create_over(device, plain, geometry, options, projector);
+  });
+}
+
+weftfft_status weftfft_projector_boxes(const weftfft_projector* projector, weftfft_box* slices,
+                                       weftfft_box* sinograms) {
+  return guarded([&] {
+    given(slices, "box of slices") = box_of(given(projector, "projector").projector.slice_box());
+    given(sinograms, "box of sinograms") = box_of(projector->projector.sinogram_box());
   });
 }
 

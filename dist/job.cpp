@@ -6,7 +6,6 @@
 
 #include "core/arithmetic.hpp"
 #include "core/fail.hpp"
-#include "core/host_memory.hpp"
 #include "core/text.hpp"
 #include "device/device_state.hpp"
 #include "device/watch.hpp"
@@ -16,6 +15,7 @@
 #include "dist/cost.hpp"
 #include "dist/job_size.hpp"
 #include "dist/overflow_split.hpp"
+#include "dist/rank_budget.hpp"
 #include "dist/retirement.hpp"
 #include "transpose/agreement.hpp"
 #include "transpose/log.hpp"
@@ -38,11 +38,6 @@ std::optional<Transport> transport_for(const Request& request) {
                      name_of(*request.transport));
   }
   return Transport::mpi;
-}
-
-// What the least of some ranks sees, shared out among them.
-Bytes share_of(const Communicator& ranks, Bytes seen) {
-  return std::ranges::min(ranks.gather(seen)) / ranks.size();
 }
 
 // For advice: nodes like this job's first, and ranks with this one's memory.
@@ -73,7 +68,7 @@ JobHandle Job::start(const Device& device, CallOrder* order, const Communicator&
     job->network_ = std::make_unique<Network>(job->world_, device, transport_for(request), findings);
     job->transform_ = request.problem.transform;
     job->workspace_ = request.terms.workspace;
-    const Budget budget = job->budget_for(request.terms);
+    const Budget budget = rank_budget(job->world_, job->network_->locality, device, request.terms);
     if (job->choose_graph(request, budget).is_staged) {
       for (const Transport better : {Transport::peer, Transport::nccl, Transport::mpi_device})
         findings.ruled_out.try_emplace(better, "the job fits its budget only by way of the host");
@@ -98,18 +93,6 @@ void Job::accept_calls(const std::shared_ptr<CallOrder>& order) {
 }
 
 Driver& Job::driver() const { return driver_of(device_); }
-
-Budget Job::budget_for(const MemoryTerms& terms) const {
-  const Locality& locality = network_->locality;
-  const Bytes host_share = share_of(locality.machine, together(world_, available_host_memory));
-  const HostAllowance host = together(world_, [&] { return host_allowance(host_share); });
-  const Bytes device_free =
-      share_of(locality.device_mates, together(world_, [&] { return driver().free_memory(); }));
-  Budget budget = budget_of(terms, device_free, host, limits_of(device_));
-  budget.device_sharers = locality.device_mates.size();
-  budget.host_sharers = locality.machine.size();
-  return budget;
-}
 
 Candidate Job::choose_graph(const Request& request, const Budget& budget) {
   const Limits& limits = limits_of(device_);

@@ -71,7 +71,6 @@ class detail::Job {
   Job(Device device, const Communicator& world);
 
   [[nodiscard]] Driver& driver() const;
-  [[nodiscard]] Budget budget_for(const MemoryTerms& terms) const;
   /// Collective. Throws MemoryError if no candidate fits.
   Candidate choose_graph(const Request& request, const Budget& budget);
   /// These two are collective. They return false, and add to the findings, if the job must be chosen again.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numbers>
 
 namespace weft::nufft {
@@ -32,6 +33,21 @@ std::vector<double> in_powers(const std::vector<long double>& chebyshev) {
     std::swap(current, previous);
   }
   return {sum.begin(), sum.end()};
+}
+
+// The powers of a polynomial that is within `error` of the function, from -1 to 1.
+std::vector<double> fitted(const std::function<long double(long double)>& function, double error) {
+  constexpr int kNodes = 32;
+  std::vector<long double> chebyshev(kNodes);
+  for (int node = 0; node < kNodes; ++node) {
+    const long double angle = std::numbers::pi_v<long double> * (node + 0.5L) / kNodes;
+    const long double value = function(std::cos(angle));
+    for (int order = 0; order < kNodes; ++order)
+      chebyshev[order] += (order == 0 ? 1 : 2) * value * std::cos(order * angle) / kNodes;
+  }
+  for (long double dropped = 0; chebyshev.size() > 1 && (dropped += std::abs(chebyshev.back())) <= error;)
+    chebyshev.pop_back();
+  return in_powers(chebyshev);
 }
 
 }  // namespace
@@ -68,21 +84,24 @@ double KaiserBessel::aliasing(double highest) const {
 }
 
 std::vector<std::vector<double>> KaiserBessel::polynomials(double error) const {
-  constexpr int kNodes = 32;
   std::vector<std::vector<double>> all;
-  for (int tap = 0; tap < width; ++tap) {
-    std::vector<long double> chebyshev(kNodes);
-    for (int node = 0; node < kNodes; ++node) {
-      const long double angle = std::numbers::pi_v<long double> * (node + 0.5L) / kNodes;
-      const long double weight = at(tap + 1 - (width + 1 + std::cos(angle)) / 2);
-      for (int order = 0; order < kNodes; ++order)
-        chebyshev[order] += (order == 0 ? 1 : 2) * weight * std::cos(order * angle) / kNodes;
-    }
-    for (long double dropped = 0; chebyshev.size() > 1 && (dropped += std::abs(chebyshev.back())) <= error;)
-      chebyshev.pop_back();
-    all.push_back(in_powers(chebyshev));
-  }
+  all.reserve(width);
+  for (int tap = 0; tap < width; ++tap)
+    all.push_back(fitted([&](long double s) { return at(tap + 1 - (width + 1 + s) / 2); }, error));
   return all;
+}
+
+std::vector<double> KaiserBessel::stepless_polynomial(double error) const {
+  const auto quotient = [&](long double s) {
+    return (at(width * std::sqrt((1 - s) / 8)) - at(width / 2.0L)) / (1 + s);
+  };
+  return fitted(quotient, error / 2);
+}
+
+// A window of the shape 0 is level.
+double KaiserBessel::stepless_spectrum(double frequency) const {
+  return spectrum(frequency) -
+         static_cast<double>(at(width / 2.0L)) * KaiserBessel{width, 0}.spectrum(frequency);
 }
 
 }  // namespace weft::nufft

@@ -21,6 +21,11 @@ struct KaiserBessel {
   /// For each tap, the coefficients of a polynomial that is within `error` of its weight, the lowest power
   /// first. Its variable goes from -1 to 1 as the point crosses a cell.
   [[nodiscard]] std::vector<std::vector<double>> polynomials(double error) const;
+
+  /// The window less its value at the edges, which then has no step there, is (1 + s) times this polynomial
+  /// in s = 1 - 8 (d / width)^2.
+  [[nodiscard]] std::vector<double> stepless_polynomial(double error) const;
+  [[nodiscard]] double stepless_spectrum(double frequency) const;
 };
 
 }  // namespace weft::nufft

@@ -94,7 +94,8 @@ Index field_width(const Geometry& geometry) {
   check(geometry);
   const auto columns = static_cast<double>(geometry.columns);
   const double offset = std::abs(axis_column(geometry) - (columns - 1) / 2);
-  if (offset <= std::max(columns / 10, 1.0) || AngleCircle(geometry, kWholeTurn).wedge())
+  if (geometry.tilt != 0 || offset <= std::max(columns / 10, 1.0) ||
+      AngleCircle(geometry, kWholeTurn).wedge())
     return geometry.columns;
   return 2 * static_cast<Index>(std::ceil(columns / 2 + offset));
 }

@@ -5,7 +5,9 @@
 #include "tomo/angles.hpp"
 #include "tomo/checks.hpp"
 #include "tomo/host_images.hpp"
+#include "tomo/likeness.hpp"
 #include "tomo/mirror_triples.hpp"
+#include "tomo/whole_turn.hpp"
 
 namespace weft::tomo {
 namespace {
@@ -15,68 +17,6 @@ constexpr Index kMostComparisons = 32;
 // Projections are averaged against noise only over so narrow an angle that they stay alike.
 constexpr double kWidestGroup = 2.1 * kDegree;
 constexpr double kNegligibleMismatch = 1e-4;
-
-struct Match {
-  double center;
-  /// The energy of what differs between the two sides, over that of what they share.
-  double mismatch;
-  /// Whether all the rows that were compared are level.
-  bool is_blank;
-};
-
-// Sums over the columns that a row shares with another's mirror image, for each centre in half columns.
-class Likeness {
- public:
-  explicit Likeness(Index columns) : covariance_(2 * columns - 1), variance_(2 * columns - 1) {}
-
-  void add(const Row& direct, const Row& mirrored) {
-    const Index columns = std::ssize(direct);
-    for (Index twice = 0; twice < std::ssize(variance_); ++twice) {
-      const Index first = std::max<Index>(0, twice - columns + 1);
-      const Index last = twice - first;
-      double sum_a = 0;
-      double sum_b = 0;
-      double products = 0;
-      double squares = 0;
-      for (Index j = first; j <= last; ++j) {
-        // Any offset would do. This one makes the sums of a level row exactly 0.
-        const double a = direct[j] - direct[first];
-        const double b = mirrored[twice - j] - mirrored[first];
-        sum_a += a;
-        sum_b += b;
-        products += a * b;
-        squares += a * a + b * b;
-      }
-      const auto count = static_cast<double>(last - first + 1);
-      covariance_[twice] += 2 * (products - sum_a * sum_b / count);
-      variance_[twice] += squares - (sum_a * sum_a + sum_b * sum_b) / count;
-    }
-  }
-
-  [[nodiscard]] Match best_match() const {
-    // An overlap that holds little of the object can match by chance.
-    const double doubt = 0.01 * std::ranges::max(variance_);
-    const auto score = [&](Index twice, double added) {
-      return covariance_[twice] / (variance_[twice] + added);
-    };
-    const Index margin = std::max<Index>(1, std::ssize(variance_) / 32);
-    Index best = margin;
-    for (Index twice = margin; twice < std::ssize(variance_) - margin; ++twice) {
-      if (score(twice, doubt) > score(best, doubt)) best = twice;
-    }
-    const double below = score(best - 1, 0);
-    const double above = score(best + 1, 0);
-    const double bend = 2 * score(best, 0) - below - above;
-    const double vertex = bend > 0 ? std::clamp((above - below) / (2 * bend), -1.0, 1.0) : 0;
-    const double peak = score(best, 0) + (above - below) * vertex / 4;
-    return {(static_cast<double>(best) + vertex) / 2, score(best, doubt) > 0 ? 1 / peak - 1 : HUGE_VAL,
-            doubt == 0};
-  }
-
- private:
-  Row covariance_;
-  Row variance_;
-};
 
 Match match_across(const DeviceImages& scan, const Geometry& geometry,
                    const std::vector<MirrorTriple>& triples) {
@@ -148,6 +88,8 @@ double find_center(const Device& device, const Geometry& geometry, View sinogram
     fail<UsageError>("Finding the centre needs 4 columns, and there are {}.", geometry.columns);
   const DeviceImages scan(device, {geometry.rows, geometry.columns}, sinograms, "sinograms", stream,
                           std::ssize(geometry.angles));
+
+  if (geometry.tilt != 0) return tilted_center(scan, geometry);
 
   std::vector<MirrorTriple> triples = mirror_triples_of(geometry, 1);
   if (triples.empty()) explain_angles(geometry);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "core/element.hpp"
 #include "core/text.hpp"
@@ -32,6 +33,11 @@ void check(const Geometry& geometry) {
                      geometry.columns - 1);
   }
   check_count(slice_width_of(geometry), 2 * kMostColumns, "pixels across a slice");
+  check_count(height_of(geometry), kMostLines, "slices");
+  const bool is_slanted = std::abs(geometry.tilt) < std::numbers::pi / 2;
+  if (!is_slanted)
+    fail<UsageError>("The tilt is {} radians. It must be less than a quarter turn either way.",
+                     geometry.tilt);
   if (kept_positions(std::ssize(geometry.angles), geometry.left_out).empty())
     fail<UsageError>("All {} projections are left out.", geometry.angles.size());
 }
@@ -66,11 +72,11 @@ void check_budget(const Device& device, std::string_view what, Bytes needed, std
 }
 
 CheckedArray checked_array(const Device& device, const View& view, std::string_view name, Access access,
-                           Index size, Element element) {
+                           Index size, Element element, std::optional<Residence> residence) {
   const Bytes bytes = size * bytes_of(element);
-  const Region region = check_array(
-      driver_of(device), view,
-      {fmt::format("array `{}`", name), element, size, bytes, access == Access::write, real_of(element)});
+  const Region region = check_array(driver_of(device), view,
+                                    {fmt::format("array `{}`", name), element, size, bytes,
+                                     access == Access::write, real_of(element), residence});
   return {name, bytes == 0 ? Address{} : address_of(view), region, bytes};
 }
 

@@ -20,7 +20,8 @@ inline constexpr Index kWidestStripe = 100;
 /// A limit that never binds, for finding what an operator needs whether or not it fits.
 inline constexpr Bytes kAnyBytes = Bytes{1} << 62;
 
-/// Throws UsageError for sizes out of range, angles that are not finite, and a centre off the detector.
+/// Throws UsageError for sizes out of range, angles that are not finite, a centre off the detector, and a
+/// tilt of a quarter turn or more.
 void check(const Geometry& geometry);
 
 /// The positions below `count` that are not left out, in order. Throws UsageError for one that is out of
@@ -30,6 +31,8 @@ std::vector<Index> kept_positions(Index count, std::span<const Index> left_out);
 inline Index slice_width_of(const Geometry& geometry) {
   return geometry.slice_width.value_or(geometry.columns);
 }
+
+inline Index height_of(const Geometry& geometry) { return geometry.height.value_or(geometry.rows); }
 
 inline double axis_column(const Geometry& geometry) {
   const Index middle = geometry.columns / 2;
@@ -52,9 +55,10 @@ struct CheckedArray {
   Bytes bytes;
 };
 
-/// Throws UsageError unless the view has at least `size` such elements, on this device.
+/// Throws UsageError unless the view has at least `size` such elements, on this device or where `residence`
+/// says.
 CheckedArray checked_array(const Device& device, const View& view, std::string_view name, Access access,
-                           Index size, Element element = f32);
+                           Index size, Element element = f32, std::optional<Residence> residence = {});
 
 void check_apart(const CheckedArray& a, const CheckedArray& b);
 

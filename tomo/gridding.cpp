@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <ranges>
 
 #include "core/arithmetic.hpp"
 #include "core/hex_float.hpp"
+#include "nufft/kaiser_bessel.hpp"
 #include "tomo/angles.hpp"
 #include "tomo/checks.hpp"
 
@@ -16,36 +18,10 @@ namespace {
 
 using std::numbers::pi;
 
-constexpr double kHalfWidth = kTaps / 2.0;
-constexpr double kBeta = 11.3;
-constexpr int kOrder = 11;
+// Its weights fall to 0 at the edge, so rounding there cannot make the two directions differ.
+constexpr nufft::KaiserBessel kWindow{kTaps, 11.3};
+constexpr double kWeightError = 2e-6;
 constexpr Index kSpareColumns = 8;
-
-// The weight is I0(beta sqrt(t)) - 1 with t = 1 - (distance / half width)^2, as a series in t whose first
-// term is t^1. It falls to 0 at the edge, so rounding there cannot make the two directions differ.
-std::array<float, kOrder> weight_series() {
-  std::array<float, kOrder> series{};
-  double term = 1 / std::cyl_bessel_i(0.0, kBeta);
-  for (int power = 1; power <= kOrder; ++power) {
-    term *= kBeta * kBeta / (4.0 * power * power);
-    series.at(power - 1) = static_cast<float>(term);
-  }
-  return series;
-}
-
-// The weight's Fourier transform at a frequency in cycles per cell, by the midpoint rule.
-double fading(const std::array<float, kOrder>& series, double frequency) {
-  constexpr int kPoints = 64;
-  double sum = 0;
-  for (int i = 0; i < kPoints; ++i) {
-    const double place = (i + 0.5) / kPoints;
-    const double t = 1 - place * place;
-    double weight = 0;
-    for (int power = kOrder; power > 0; --power) weight = (weight + series.at(power - 1)) * t;
-    sum += weight * std::cos(2 * pi * frequency * place * kHalfWidth);
-  }
-  return sum * kTaps / kPoints;
-}
 
 // 4, 5, 6 or 7 times a power of 2, from 16 up: lengths with large radices.
 Index round_length(double least) {
@@ -59,16 +35,34 @@ float inverse_of(float step) { return std::clamp(1 / step, -1e12F, 1e12F); }
 
 }  // namespace
 
-Gridding::Gridding(const Geometry& geometry)
+Index grid_length(Index values) { return round_length(1.5 * static_cast<double>(values)); }
+
+double weight_at(double distance) {
+  return static_cast<double>(kWindow.at(distance) - kWindow.at(kTaps / 2.0));
+}
+
+std::vector<float> gains_for(Index values, Index cells) {
+  std::vector<float> gains;
+  for (Index x = -(values / 2); std::ssize(gains) < values; ++x)
+    gains.push_back(static_cast<float>(
+        1 / kWindow.stepless_spectrum(static_cast<double>(x) / static_cast<double>(cells))));
+  return gains;
+}
+
+Gridding::Gridding(const Geometry& geometry, std::optional<Index> row_period)
     : angles(std::ssize(geometry.angles)),
       columns(geometry.columns),
       width(slice_width_of(geometry)),
       center(axis_column(geometry)),
-      side(round_length(1.5 * static_cast<double>(width))),
-      sectors(std::clamp<Index>(4 * angles, 64, 1 << 16)) {
+      side(grid_length(width)),
+      sectors(std::clamp<Index>(4 * angles, 64, 1 << 16)),
+      has_planes(row_period) {
   const double longer_side = std::max(center, static_cast<double>(columns - 1) - center);
   const double corner = static_cast<double>(std::max(width, columns)) / std::numbers::sqrt2;
   length = round_length(longer_side + corner + kSpareColumns);
+  if (row_period)
+    offset = static_cast<float>(std::sin(geometry.tilt) * static_cast<double>(length) /
+                                static_cast<double>(*row_period));
 }
 
 Bytes Gridding::table_bytes() const {
@@ -77,26 +71,28 @@ Bytes Gridding::table_bytes() const {
 }
 
 Macros weight_macros() {
-  std::string sum = "0.0f";
-  const std::array series = weight_series();
-  for (int power = kOrder; power > 0; --power) {
-    const std::string term = hex_float(series.at(power - 1)) + 'f';
-    sum = power == kOrder ? term : fmt::format("fma({}, t, {})", sum, term);
+  std::string sum;
+  const std::vector<double> coefficients = kWindow.stepless_polynomial(kWeightError);
+  for (const double coefficient : coefficients | std::views::reverse) {
+    const std::string term = hex_float(static_cast<float>(coefficient)) + 'f';
+    sum = sum.empty() ? term : fmt::format("fma({}, t, {})", sum, term);
   }
   // One rounding in k step - cell keeps the distance exact far from the origin too.
   return {{"TAPS", std::to_string(kTaps)},
-          {"NEARNESS_AT(distance)", "fmax(fma(distance, (distance) * (-4.0f / (TAPS * TAPS)), 1.0f), 0.0f)"},
+          {"NEARNESS_AT(distance)", "fmax(fma(distance, (distance) * (-8.0f / (TAPS * TAPS)), 1.0f), -1.0f)"},
           {"NEARNESS(k, step, cell)", "NEARNESS_AT(fma((float)(k), step, -(float)(cell)))"},
-          {"WEIGHT(t)", fmt::format("({} * t)", sum)}};
+          {"WEIGHT(t)", fmt::format("({} * (t + 1))", sum)}};
 }
 
-GriddingTables::GriddingTables(const Gridding& gridding, std::span<const double> angles) {
+GriddingTables::GriddingTables(const Gridding& gridding, std::span<const double> angles)
+    : gains(gains_for(gridding.width, gridding.side)) {
   const auto side = static_cast<double>(gridding.side);
   const auto length = static_cast<double>(gridding.length);
 
   // Rows run downwards, so a line's direction in the grid is minus its angle.
+  const double turn = gridding.has_planes ? kWholeTurn : kHalfTurn;
   std::vector<std::pair<double, std::int32_t>> sorted;
-  for (const double angle : angles) sorted.emplace_back(wrapped(-angle, pi), sorted.size());
+  for (const double angle : angles) sorted.emplace_back(wrapped(-angle, turn), sorted.size());
   std::ranges::sort(sorted);
   for (const auto& [direction, position] : sorted) {
     const auto across = static_cast<float>(std::cos(angles[position]) * side / length);
@@ -105,16 +101,13 @@ GriddingTables::GriddingTables(const Gridding& gridding, std::span<const double>
     order.push_back(position);
   }
   for (Index sector = 0; sector < gridding.sectors; ++sector) {
-    const double start = pi * static_cast<double>(sector) / static_cast<double>(gridding.sectors);
+    const double start = turn * static_cast<double>(sector) / static_cast<double>(gridding.sectors);
     const auto first = std::ranges::lower_bound(sorted, std::pair(start, 0));
     sector_starts.push_back(static_cast<std::int32_t>(first - sorted.begin()));
   }
 
   for (Index k = 0; k <= gridding.length / 2; ++k)
     shifts.emplace_back(std::polar(1 / length, -2 * pi * static_cast<double>(k) * gridding.center / length));
-  const std::array series = weight_series();
-  for (Index x = -(gridding.width / 2); std::ssize(gains) < gridding.width; ++x)
-    gains.push_back(static_cast<float>(1 / fading(series, static_cast<double>(x) / side)));
 }
 
 }  // namespace weft::tomo

@@ -9,14 +9,25 @@
 
 // A projection's spectrum is a line through the origin of the slice's. That spectrum is computed on a grid
 // finer than the slice needs, and interpolated along the lines with Kaiser-Bessel weights.
+//
+// With a tilt, the same is done for each plane of the volume's spectrum along the axis. Planes are complex,
+// and their lines pass the origin at a distance that grows from one plane to the next.
 namespace weft::tomo {
 
 /// The cells along each axis that one sample reaches. With a grid 1.5 times as fine, the error is about 1e-4.
 inline constexpr int kTaps = 6;
 
+/// The cells of a grid for so many values. The number is even.
+Index grid_length(Index values);
+/// Of a cell at that distance from a sample.
+double weight_at(double distance);
+/// For each of the values about cell 0 of a grid, what undoes the fading that the interpolation causes.
+std::vector<float> gains_for(Index values, Index cells);
+
 /// The sizes of a projector's transforms and tables.
 struct Gridding {
-  explicit Gridding(const Geometry& geometry);
+  /// For planes, the period of the rows that they are the frequencies of.
+  explicit Gridding(const Geometry& geometry, std::optional<Index> row_period = {});
 
   [[nodiscard]] Bytes table_bytes() const;
 
@@ -29,8 +40,11 @@ struct Gridding {
   Index side;
   /// Of a padded projection. It is even, and so long that the slice's corners do not wrap onto the detector.
   Index length;
-  /// The equal parts of a half turn by which lines are looked up.
+  /// The equal parts by which lines are looked up: of a half turn, or for planes of a whole one.
   Index sectors;
+  bool has_planes;
+  /// How far the lines of plane 1 pass from the origin, in steps along them.
+  float offset = 0;
 };
 
 /// A line in the grid. Its sample k lies at k `step`.
@@ -42,7 +56,7 @@ struct Ray {
 struct GriddingTables {
   GriddingTables(const Gridding& gridding, std::span<const double> angles);
 
-  /// Sorted by direction within a half turn.
+  /// Sorted by direction.
   std::vector<Ray> rays;
   /// Each ray's position among the angles.
   std::vector<std::int32_t> order;
@@ -50,7 +64,7 @@ struct GriddingTables {
   std::vector<std::int32_t> sector_starts;
   /// For each frequency, what moves a projection from column 0 to the centre, over the length.
   std::vector<std::complex<float>> shifts;
-  /// For each row or column of a slice, what undoes the fading that the interpolation causes.
+  /// For each row or column of a slice.
   std::vector<float> gains;
 };
 

@@ -1,165 +1,153 @@
-#include <algorithm>
-#include <weftfft/local_plan.hpp>
-#include <weftfft/tomo.hpp>
+#include "tomo/projector.hpp"
 
-#include "core/arithmetic.hpp"
-#include "device/device_state.hpp"
-#include "graph/local_graph.hpp"
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/host_memory.hpp"
+#include "device/digest.hpp"
+#include "dist/rank_budget.hpp"
+#include "local/call.hpp"
+#include "local/planner/resources.hpp"
 #include "tomo/checks.hpp"
-#include "tomo/gridding.hpp"
-#include "tomo/sources.hpp"
+#include "tomo/plane_projector.hpp"
+#include "transpose/agreement.hpp"
 
 namespace weft::tomo {
 namespace {
 
-enum Step { padding_lines, padding_slices, interpolating, gathering, cropping_lines, cropping_slices };
-
-// The slices whose sums one thread keeps in registers.
-constexpr Index kMostSlices = 8;
-// Neighbouring threads take this many neighbours in memory: 64 bytes.
-constexpr Index kStrip = 8;
-
-const LocalOptions kInPlace{.placement = Placement::in_place, .arrays_allocated = true};
-
-// The slices that go through the transforms together.
-struct Batch {
-  Gridding gridding;
-  Index slices;
-
-  [[nodiscard]] Transform lines() const {
-    return {{slices * gridding.angles, gridding.length}, {Kind::none, Kind::r2c}, f32, Norm::none};
-  }
-  [[nodiscard]] Transform grids() const {
-    return {{slices, gridding.side, gridding.side}, {Kind::none, Kind::c2c, Kind::r2c}, f32, Norm::none};
-  }
-  [[nodiscard]] Index lines_size() const { return slices * gridding.angles * (gridding.length + 2); }
-  [[nodiscard]] Index grids_size() const { return slices * gridding.side * (gridding.side + 2); }
-
-  [[nodiscard]] Bytes bytes(Limits limits) const {
-    limits.largest_allocation = kAnyBytes;
-    Bytes sum = gridding.table_bytes();
-    for (const Transform& transform : {lines(), grids()}) {
-      const MemoryUse use = transform_graph(transform, kInPlace, limits, kAnyBytes).memory;
-      sum += use.device_total() - use.reserve;
-    }
-    return sum;
-  }
-
-  [[nodiscard]] bool fits(const Limits& limits, Bytes budget) const {
-    const Bytes largest = std::max(lines_size(), grids_size()) * Bytes{sizeof(float)};
-    return largest <= limits.largest_allocation && bytes(limits) <= budget;
-  }
-};
+bool has_one_slice_for_each_row(const Geometry& geometry) {
+  return geometry.tilt == 0 && height_of(geometry) == geometry.rows;
+}
 
 // The fewest batches that fit, made as even as they can be.
-Batch batch_within(const Geometry& geometry, const Limits& limits, Bytes budget) {
+SliceBatch batch_within(const Geometry& geometry, const Limits& limits, Bytes budget) {
   check(geometry);
-  Batch batch{Gridding(geometry), 1};
+  SliceBatch batch{Gridding(geometry)};
   for (Index most = kMostSlices; most > 0; --most) {
     batch.slices = ceil_div(geometry.rows, ceil_div(geometry.rows, most));
-    if (batch.fits(limits, budget)) break;
+    if (batch.largest_buffer() <= limits.largest_allocation && batch.bytes(limits) <= budget) break;
   }
   return batch;
 }
 
-}  // namespace
-
-std::vector<KernelSource> projector_kernels(const Limits& limits) {
-  Macros macros = weight_macros();
-  macros.emplace_back("MOST_SLICES", std::to_string(kMostSlices));
-  macros.emplace_back("STRIP", std::to_string(kStrip));
-  macros.emplace_back("PADS", "1");
-  std::vector<KernelSource> kernels =
-      kernel_sources({"copy_lines", "copy_slices", "grid_to_lines", "lines_to_grid"}, limits, macros);
-  macros.back() = {"PADS", "0"};
-  std::ranges::move(kernel_sources({"copy_lines", "copy_slices"}, limits, macros),
-                    std::back_inserter(kernels));
-  return kernels;
+Budget lone_budget(const Device& device, std::optional<Bytes> budget, Residence residence) {
+  return budget_of({.memory_budget = budget, .residence = residence}, usable_bytes(device, budget),
+                   host_allowance(available_host_memory()), limits_of(device));
 }
 
+std::string describe(const Geometry& geometry, const ProjectorOptions& options) {
+  return fmt::format(
+      "{} about column {}, from the {}, with the angles {}", PlanePlan(geometry, 1).title(),
+      axis_column(geometry), options.residence == Residence::host ? "host" : "device",
+      digest(fmt::format("{} {}", geometry.tilt, digest(std::as_bytes(std::span(geometry.angles))))));
+}
+
+}  // namespace
+
 struct Projector::State {
-  State(const Device& device, const Batch& batch, const GriddingTables& tables, Index all_rows)
-      : gridding(batch.gridding),
-        rows(all_rows),
-        at_once(batch.slices),
-        rays(upload_table(device, tables.rays)),
-        order(upload_table(device, tables.order)),
-        sector_starts(upload_table(device, tables.sector_starts)),
-        shifts(upload_table(device, tables.shifts)),
-        gains(upload_table(device, tables.gains)),
-        lines(device, batch.lines_size()),
-        grids(device, batch.grids_size()),
-        line_plan(device, batch.lines(), kInPlace),
-        grid_plan(device, batch.grids(), kInPlace),
-        kernels(device, projector_kernels(limits_of(device))) {}
+  State(Device on, Communicator ranks, Residence of_arrays)
+      : device(std::move(on)), world(std::move(ranks)), residence(of_arrays) {}
 
-  // Projects if the slices are read, and else back-projects, a batch of slices at a time.
+  void start_planes(MPI_Comm comm, const Geometry& geometry, const Budget& budget,
+                    std::optional<Transport> transport) {
+    planes.emplace(device, comm, world, geometry, budget, transport);
+    slice_box = planes->plan().slice_box(world.rank());
+    sinogram_box = planes->plan().sinogram_box(world.rank());
+    agreement.emplace(comm == MPI_COMM_NULL ? nullptr : CallOrder::of(comm), world, planes->plan().title());
+  }
+
+  // Projects if the slices are read, and else back-projects.
   void run(const View& slices, const View& sinograms, Access to_slices, Stream stream) {
-    const Index columns = gridding.columns;
-    const Index area = gridding.width * gridding.width;
-    const Access to_sinograms = to_slices == Access::read ? Access::write : Access::read;
-    const CheckedArray images = checked_array(kernels.device(), slices, "slices", to_slices, rows * area);
-    const CheckedArray projections = checked_array(kernels.device(), sinograms, "sinograms", to_sinograms,
-                                                   gridding.angles * rows * columns);
-    check_apart(images, projections);
-    const auto direction = to_slices == Access::read ? &State::project : &State::back_project;
-    kernels.begin(stream);
-    for (Index row = 0; row < rows; row += at_once) {
+    const bool projects = to_slices == Access::read;
+    Address volume;
+    Address scan;
+    const auto check_arrays = [&] {
+      driver_of(device).check_stream(stream);
+      if (residence == Residence::host)
+        refuse_capture(driver_of(device), stream, "it waits for its host arrays");
+      const CheckedArray images =
+          checked_array(device, slices, "slices", to_slices, slice_box.size(), f32, residence);
+      const CheckedArray projections =
+          checked_array(device, sinograms, "sinograms", projects ? Access::write : Access::read,
+                        sinogram_box.size(), f32, residence);
+      check_apart(images, projections);
+      std::tie(volume, scan) = std::pair(images.address, projections.address);
+    };
+    agreement.value().run({projects ? "project" : "back_project"}, check_arrays, [] {});
+    if (!planes) return run_slices(volume, scan, projects, stream);
+    projects ? planes->project(volume, scan, stream) : planes->back_project(scan, volume, stream);
+  }
+
+  void run_slices(Address volume, Address scan, bool projects, Stream stream) {
+    const Index rows = slice_box.shape[0];
+    const Index area = slice_box.size() / rows;
+    const Index columns = sinogram_box.shape[2];
+    SliceGridder& all = gridder.value();
+    all.kernels().begin(stream);
+    for (Index row = 0; row < rows; row += all.batch().slices) {
       const Bytes skipped = row * Bytes{sizeof(float)};
-      (this->*direction)(images.address + skipped * area, projections.address + skipped * columns,
-                         std::min(at_once, rows - row), stream);
+      const SliceGridder::Arrays arrays{volume + skipped * area,  area,
+                                        scan + skipped * columns, columns,
+                                        rows * columns,           std::min(all.batch().slices, rows - row)};
+      projects ? all.project(arrays, stream) : all.back_project(arrays, stream);
     }
-    kernels.end(stream);
+    all.kernels().end(stream);
   }
 
-  void project(Address slices, Address sinograms, Index count, Stream stream) {
-    const auto& [angles, columns, width, center, side, length, sectors] = gridding;
-    kernels.launch(padding_slices, stream, side * (side + 2), slices, grids, gains, count, side, width);
-    grid_plan.forward(grids, stream);
-    kernels.launch(interpolating, stream, angles * round_up(length / 2 + 1, kStrip), grids, lines, rays,
-                   shifts, count, angles, length / 2, side);
-    line_plan.inverse(lines, stream);
-    kernels.launch(cropping_lines, stream, angles * columns, sinograms, lines, order, count, angles,
-                   length + 2, rows, columns);
-  }
-
-  void back_project(Address slices, Address sinograms, Index count, Stream stream) {
-    const auto& [angles, columns, width, center, side, length, sectors] = gridding;
-    kernels.launch(padding_lines, stream, angles * (length + 2), sinograms, lines, order, count, angles,
-                   length + 2, rows, columns);
-    line_plan.forward(lines, stream);
-    kernels.launch(gathering, stream, side * round_up(side / 2 + 1, kStrip), grids, lines, rays, shifts,
-                   sector_starts, count, angles, length / 2, side, sectors);
-    grid_plan.inverse(grids, stream);
-    kernels.launch(cropping_slices, stream, width * width, slices, grids, gains, count, side, width);
-  }
-
-  Gridding gridding;
-  Index rows;
-  Index at_once;
-  std::unique_ptr<Buffer> rays;
-  std::unique_ptr<Buffer> order;
-  std::unique_ptr<Buffer> sector_starts;
-  std::unique_ptr<Buffer> shifts;
-  std::unique_ptr<Buffer> gains;
-  Array<float> lines;
-  Array<float> grids;
-  LocalPlan line_plan;
-  LocalPlan grid_plan;
-  KernelSet kernels;
+  Device device;
+  Communicator world;
+  Residence residence;
+  Box slice_box;
+  Box sinogram_box;
+  std::optional<CallAgreement> agreement;
+  /// One of these two.
+  std::optional<SliceGridder> gridder;
+  std::optional<PlaneProjector> planes;
 };
 
 Bytes Projector::device_bytes(const Device& device, const Geometry& geometry, std::optional<Bytes> budget) {
   const Limits& limits = limits_of(device);
-  return batch_within(geometry, limits, budget.value_or(kAnyBytes)).bytes(limits);
+  const Bytes room = budget.value_or(kAnyBytes);
+  if (has_one_slice_for_each_row(geometry)) return batch_within(geometry, limits, room).bytes(limits);
+  const Budget stated{.terms = {room},
+                      .device_free = room,
+                      .host_free = kAnyBytes,
+                      .largest_allocation = limits.largest_allocation};
+  return plan_planes(geometry, 1, stated, limits).needs(limits).memory.device_total();
 }
 
-Projector::Projector(const Device& device, const Geometry& geometry, std::optional<Bytes> budget) {
+Projector::Projector(const Device& device, const Geometry& geometry, std::optional<Bytes> budget,
+                     Residence residence)
+    : state_(std::make_shared<State>(device, Communicator(), residence)) {
+  if (residence == Residence::host || !has_one_slice_for_each_row(geometry)) {
+    state_->start_planes(MPI_COMM_NULL, geometry, lone_budget(device, budget, residence), {});
+    return;
+  }
   const Limits& limits = limits_of(device);
-  const Batch batch = batch_within(geometry, limits, usable_bytes(device, budget));
+  const SliceBatch batch = batch_within(geometry, limits, usable_bytes(device, budget));
   check_budget(device, "projector", batch.bytes(limits), budget);
-  state_ =
-      std::make_shared<State>(device, batch, GriddingTables(batch.gridding, geometry.angles), geometry.rows);
+  state_->gridder.emplace(device, batch, geometry.angles);
+  state_->slice_box = whole({geometry.rows, batch.gridding.width, batch.gridding.width});
+  state_->sinogram_box = whole({batch.gridding.angles, geometry.rows, geometry.columns});
+  state_->agreement.emplace(nullptr, state_->world, "projector");
+}
+
+Projector::Projector(const Device& device, MPI_Comm comm, const Geometry& geometry,
+                     const ProjectorOptions& options)
+    : state_(std::make_shared<State>(device, begin_making(comm), options.residence)) {
+  const Communicator& world = state_->world;
+  together(world, [&] {
+    check(geometry);
+    for (const std::optional<Bytes> budget : {options.budget, options.host_budget})
+      usable_bytes(device, budget);
+  });
+  require_same(world, describe(geometry, options), "geometry and options");
+  Budget budget = rank_budget(
+      world, Locality(world, driver_of(device)), device,
+      {.memory_budget = options.budget, .host_budget = options.host_budget, .residence = options.residence});
+  budget.device_free -= driver_reserve(limits_of(device));
+  state_->start_planes(comm, geometry, budget, options.transport);
 }
 
 void Projector::project(View slices, View sinograms, Stream stream) {
@@ -168,6 +156,19 @@ void Projector::project(View slices, View sinograms, Stream stream) {
 
 void Projector::back_project(View sinograms, View slices, Stream stream) {
   state_of(state_).run(slices, sinograms, Access::write, stream);
+}
+
+const Box& Projector::slice_box() const { return state_of(state_).slice_box; }
+const Box& Projector::sinogram_box() const { return state_of(state_).sinogram_box; }
+
+MemoryUse Projector::memory() const {
+  const State& state = state_of(state_);
+  if (state.planes) return state.planes->memory();
+  return {.workspace = state.gridder.value().batch().bytes(limits_of(state.device))};
+}
+
+CallAgreement& ProjectorAccess::agreement_of(const Projector& projector) {
+  return state_of(projector.state_).agreement.value();
 }
 
 }  // namespace weft::tomo

@@ -36,6 +36,13 @@ struct AngleTables {
     const std::vector<float> of_half_turn = AngleCircle(geometry, kHalfTurn).shares();
     const std::vector<float> of_whole_turn = circle.shares();
     for (std::size_t i = 0; i < geometry.angles.size(); ++i) {
+      // With a tilt, opposite projections differ. A whole turn meets each frequency twice, and the tilt
+      // shortens the rows' step along the axis.
+      if (geometry.tilt != 0) {
+        opposites.push_back({-1, -1});
+        weights.push_back({static_cast<float>(of_whole_turn[i] * std::cos(geometry.tilt) / 2), 0, 0});
+        continue;
+      }
       const Neighbours opposite =
           circle.neighbours_of(geometry.angles[i] + pi).value_or(Neighbours{-1, -1, 0});
       opposites.push_back(

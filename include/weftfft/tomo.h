@@ -23,7 +23,11 @@ typedef struct weftfft_geometry {
   int64_t slice_width;
   /// Null, or a flag for each angle, which is not 0 for a projection that holds no measurement.
   const unsigned char* left_out;
-  int reserved[8];
+  /// In radians, between the rotation axis and the detector's columns.
+  double tilt;
+  /// The number of slices. By default `rows`.
+  int64_t height;
+  int reserved[4];
 } weftfft_geometry;
 
 /// The `slice_width` that holds all that the scan has seen.
@@ -133,6 +137,19 @@ typedef struct weftfft_projector weftfft_projector;
 WEFTFFT_API weftfft_status weftfft_projector_create(const weftfft_device* device,
                                                     const weftfft_geometry* geometry, int64_t budget,
                                                     weftfft_projector** projector);
+/// Collective. The geometry is that of the whole scan. Of the options it takes `residence`, `transport` and
+/// the two budgets, which leave out the caller's arrays.
+WEFTFFT_API weftfft_status weftfft_projector_create_over(const weftfft_device* device, MPI_Comm comm,
+                                                         const weftfft_geometry* geometry,
+                                                         const weftfft_options* options,
+                                                         weftfft_projector** projector);
+WEFTFFT_API weftfft_status weftfft_projector_create_over_f(const weftfft_device* device, MPI_Fint comm,
+                                                           const weftfft_geometry* geometry,
+                                                           const weftfft_options* options,
+                                                           weftfft_projector** projector);
+/// This rank's parts of the two arrays.
+WEFTFFT_API weftfft_status weftfft_projector_boxes(const weftfft_projector* projector, weftfft_box* slices,
+                                                   weftfft_box* sinograms);
 WEFTFFT_API weftfft_status weftfft_projector_project(weftfft_projector* projector, weftfft_view slices,
                                                      weftfft_view sinograms, weftfft_stream stream);
 WEFTFFT_API weftfft_status weftfft_projector_back_project(weftfft_projector* projector,

@@ -9,10 +9,11 @@
 #include <weftfft/device.hpp>
 #include <weftfft/error.hpp>
 #include <weftfft/filtering.hpp>
+#include <weftfft/plan.hpp>
 #include <weftfft/types.hpp>
 
 // Parallel-beam tomography on dense f32 device arrays. Projections and sinograms are one array, in the order
-// of a scan: angles x rows x columns. Slices are rows x slice width x slice width.
+// of a scan: angles x rows x columns. Slices are height x slice width x slice width.
 //
 // Making an operator compiles and allocates all that its calls need, or throws MemoryError if that exceeds
 // the budget, by default what is free. `device_bytes` gives the amount beforehand, without the caller's
@@ -139,13 +140,19 @@ struct Geometry {
   /// Projections that hold no measurement, by their positions among the angles. The search for the centre and
   /// the stripe filter pass over them, and the ramp filter gives their weight to the others.
   std::vector<Index> left_out{};
+  /// In radians, between the rotation axis and the detector's columns. Laminography has one, and tomography
+  /// none.
+  double tilt = 0;
+  /// The number of slices. By default `rows`.
+  std::optional<Index> height{};
 };
 
 /// The `slice_width` that holds all that the scan has seen. That is more than `columns` for a half
 /// acquisition: a whole turn about an axis that is over a tenth of the width from the detector's middle.
 WEFTFFT_API Index field_width(const Geometry& geometry);
 
-/// The centre of sinograms of attenuation that span half a turn or more. It downloads a few rows, and waits.
+/// The centre of sinograms of attenuation that span half a turn or more, or with a tilt a whole one. It
+/// downloads a few rows, and waits.
 WEFTFFT_API double find_center(const Device& device, const Geometry& geometry, View sinograms,
                                Stream stream = {});
 
@@ -194,23 +201,47 @@ class WEFTFFT_API RampFilter {
   std::shared_ptr<State> state_;
 };
 
+struct ProjectorOptions {
+  /// Where the caller's arrays are. From the host they are streamed, and calls wait.
+  Residence residence = Residence::device;
+  /// All that a rank may take besides those arrays. By default, its share of what is free.
+  std::optional<Bytes> budget{};
+  std::optional<Bytes> host_budget{};
+  std::optional<Transport> transport{};
+};
+
 /// The Radon transform and its adjoint, by Fourier gridding. The axis passes through pixel (width / 2,
-/// width / 2) of a slice, x runs right and y up, and a point projects to center + x cos(angle) + y
-/// sin(angle).
+/// width / 2) of a slice, x runs right and y up, and z is the slice's index less height / 2. A point projects
+/// to
+///
+///     column = center + x cos(angle) + y sin(angle)
+///     row = rows / 2 + z cos(tilt) + (y cos(angle) - x sin(angle)) sin(tilt)
 class WEFTFFT_API Projector {
  public:
-  /// A projector works on up to 8 slices at once, and on fewer where the budget asks for that, with the same
-  /// results.
-  Projector(const Device& device, const Geometry& geometry, std::optional<Bytes> budget = {});
-  /// What it takes within that budget, or the least that it can take if that is more. It is most for a centre
-  /// at the detector's edge.
+  /// On one device. It makes no MPI call. It works on less at once where the budget asks for that, with the
+  /// same results.
+  Projector(const Device& device, const Geometry& geometry, std::optional<Bytes> budget = {},
+            Residence residence = Residence::device);
+  /// The geometry is that of the whole scan, and each rank holds a box of both arrays. Making it and its
+  /// calls are collective as a Plan's are.
+  Projector(const Device& device, MPI_Comm comm, const Geometry& geometry,
+            const ProjectorOptions& options = {});
+  /// What it takes on one device within that budget, or the least that it can take if that is more. It is
+  /// most for a centre at the detector's edge.
   static Bytes device_bytes(const Device& device, const Geometry& geometry, std::optional<Bytes> budget = {});
 
   /// The two arrays must not overlap. The source is left as it was.
   void project(View slices, View sinograms, Stream stream = {});
   void back_project(View sinograms, View slices, Stream stream = {});
 
+  /// This rank's parts: some rows of every slice, and some whole projections.
+  [[nodiscard]] const Box& slice_box() const;
+  [[nodiscard]] const Box& sinogram_box() const;
+  /// Without the caller's arrays.
+  [[nodiscard]] MemoryUse memory() const;
+
  private:
+  friend struct ProjectorAccess;
   struct State;
   std::shared_ptr<State> state_;
 };

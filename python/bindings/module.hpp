@@ -53,6 +53,11 @@ inline Timeout timeout_of(std::optional<double> seconds) { return seconds ? Time
 using Corners = std::pair<Shape, Shape>;
 inline Corners corners_of(const Box& box) { return {box.start, box.shape}; }
 
+inline std::vector<Bytes> figures_of(const MemoryUse& use) {
+  return {use.arrays,      use.workspace,      use.tables,     use.reserve,
+          use.host_arrays, use.host_workspace, use.pinned_host};
+}
+
 template <class T>
 nb::class_<Held<T>> bind_queued(nb::module_& module, const char* name) {
   return nb::class_<Held<T>>(module, name)
@@ -68,11 +73,7 @@ nb::class_<Held<T>> bind_planned(nb::module_& module, const char* name) {
   return bind_queued<T>(module, name)
       .def("close", held(&T::close), WithoutGil())
       .def("report", [](Held<T>& job) { return job->report(); })
-      .def("memory", [](Held<T>& job) {
-        const MemoryUse use = job->memory();
-        return std::vector{use.arrays,      use.workspace,      use.tables,     use.reserve,
-                           use.host_arrays, use.host_workspace, use.pinned_host};
-      });
+      .def("memory", [](Held<T>& job) { return figures_of(job->memory()); });
 }
 
 void bind_memory(nb::module_& module);

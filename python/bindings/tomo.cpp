@@ -5,6 +5,7 @@
 #include "python/bindings/module.hpp"
 #include "python/bindings/names.hpp"
 #include "tomo/algebra.hpp"
+#include "tomo/projector.hpp"
 
 namespace weft::python {
 namespace {
@@ -16,8 +17,9 @@ using Budget = std::optional<Bytes>;
 void bind_descriptions(nb::module_& module) {
   nb::class_<Geometry>(module, "Geometry")
       .def(nb::init<std::vector<double>, Index, Index, std::optional<double>, std::optional<Index>,
-                    std::vector<Index>>(),
-           "angles"_a, "rows"_a, "columns"_a, "center"_a.none(), "slice_width"_a.none(), "left_out"_a);
+                    std::vector<Index>, double, std::optional<Index>>(),
+           "angles"_a, "rows"_a, "columns"_a, "center"_a.none(), "slice_width"_a.none(), "left_out"_a,
+           "tilt"_a, "height"_a.none());
   module.def("field_width", field_width);
 
   nb::class_<Retrieval>(module, "Retrieval")
@@ -97,8 +99,26 @@ void bind_filters(nb::module_& module) {
 }
 
 void bind_projector(nb::module_& module) {
-  nb::class_<Held<Projector>>(module, "Projector")
-      .def(nb::init<const Device&, const Geometry&, Budget>(), "device"_a, "geometry"_a, "budget"_a.none())
+  using Self = Held<Projector>;
+  nb::class_<Self>(module, "Projector")
+      .def(
+          "__init__",
+          [](Self* self, const Device& device, std::optional<MPI_Fint> comm, const Geometry& geometry,
+             const Options& options) {
+            const ProjectorOptions own{options.residence, options.memory_budget, options.host_budget,
+                                       options.transport};
+            comm ? new (self) Self(device, MPI_Comm_f2c(*comm), geometry, own)
+                 : new (self) Self(device, geometry, own.budget, own.residence);
+          },
+          "device"_a, "comm"_a.none(), "geometry"_a, "options"_a)
+      .def("boxes",
+           [](Self& self) {
+             return std::pair(corners_of(self->slice_box()), corners_of(self->sinogram_box()));
+           })
+      .def("memory", [](Self& self) { return figures_of(self->memory()); })
+      .def(
+          "agreement", [](Self& self) -> CallAgreement& { return ProjectorAccess::agreement_of(*self); },
+          nb::rv_policy::reference_internal)
       .def_static("device_bytes", &Projector::device_bytes, "device"_a, "geometry"_a, "budget"_a.none(),
                   WithoutGil())
       .def("project", held(&Projector::project), WithoutGil())

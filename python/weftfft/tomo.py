@@ -1,11 +1,11 @@
 """Parallel-beam tomography in float32.
 
-Projections and sinograms are one array, in the order of a scan: angles x rows x columns. Slices are rows x
+Projections and sinograms are one array, in the order of a scan: angles x rows x columns. Slices are height x
 slice width x slice width. Making an operator compiles and allocates all that its calls need, or raises
 MemoryError if that exceeds `budget`, by default what is free. Its `device_bytes` gives the amount beforehand.
 
-Each rank works on rows of its own, so only `Algebra` communicates. With `comm`, making any operator is
-collective, and its device is by default `device_for_rank(comm)`.
+Each rank works on rows of its own, so only `Algebra` and a tilted `Projector` communicate. With `comm`,
+making any operator is collective, and its device is by default `device_for_rank(comm)`.
 """
 
 from __future__ import annotations
@@ -14,9 +14,6 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, dataclass
 from typing import TYPE_CHECKING, Any, TypedDict
-
-import numpy as np
-from numpy.typing import ArrayLike
 
 from . import _native
 from ._call import Call, Form, form_of
@@ -27,11 +24,11 @@ from ._correction import (
     average_frames,
     device_for,
     find_bad_frames,
-    positions_in,
 )
 from ._device import Device, checked_device, default_device
 from ._forms import FLOAT32, Shape, ShapeLike, real_of, shape_of
 from ._operator import Collective, Operator
+from ._projector import Geometry, Projector
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Comm
@@ -55,43 +52,6 @@ __all__ = [
     "find_center",
     "volume_filtering",
 ]
-
-
-@dataclass(frozen=True, eq=False)
-class Geometry:
-    """A stack of sinograms, one for each of the detector's rows that this rank has.
-
-    `angles` are in radians, in any order and at any spacing. `center` is the column onto which the rotation
-    axis projects: by default `columns // 2`. `slice_width` is by default `columns`. `left_out` has the
-    positions of projections that hold no measurement, whose weight goes to the others.
-    """
-
-    angles: ArrayLike
-    rows: int
-    columns: int
-    center: float | None = None
-    slice_width: int | None = None
-    left_out: Sequence[int] = ()
-
-    @property
-    def sinogram_shape(self) -> Shape:
-        """Angles x rows x columns."""
-        return np.size(self.angles), self.rows, self.columns
-
-    @property
-    def slice_shape(self) -> Shape:
-        """Rows x slice width x slice width."""
-        width = self.columns if self.slice_width is None else self.slice_width
-        return self.rows, width, width
-
-    def _core(self) -> _native.Geometry:
-        angles = np.asarray(self.angles, np.float64)
-        if angles.ndim != 1:
-            raise ValueError(f"The angles have the shape {angles.shape}; they must be one sequence.")
-        rows, columns, width = shape_of((self.rows, self.columns, self.slice_shape[-1]))
-        return _native.Geometry(
-            angles.tolist(), rows, columns, self.center, width, positions_in(self.left_out)
-        )
 
 
 def field_width(geometry: Geometry) -> int:
@@ -263,48 +223,6 @@ class RampFilter(_StackFilter):
     def device_bytes(geometry: Geometry, *, device: Device | None = None) -> int:
         """What such a filter takes on the device, without the caller's arrays."""
         return _native.RampFilter.device_bytes(_core_of(device), geometry._core())
-
-
-class Projector(Operator):
-    """The Radon transform and its adjoint, by Fourier gridding.
-
-    The axis passes through the pixel (width // 2, width // 2) of a slice, x runs right and y up, and a
-    point projects to center + x cos(angle) + y sin(angle).
-    """
-
-    def __init__(
-        self,
-        geometry: Geometry,
-        *,
-        budget: int | None = None,
-        comm: Comm | None = None,
-        device: Device | None = None,
-    ) -> None:
-        super().__init__(comm, device)
-        self._core = self._ranks.together(
-            lambda: _native.Projector(self.device._core, geometry._core(), budget)
-        )
-        self._slices = Form(geometry.slice_shape, FLOAT32)
-        self._sinograms = Form(geometry.sinogram_shape, FLOAT32)
-
-    @staticmethod
-    def device_bytes(geometry: Geometry, *, budget: int | None = None, device: Device | None = None) -> int:
-        """What a projector takes within that budget, or the least that it can take if that is more."""
-        return _native.Projector.device_bytes(_core_of(device), geometry._core(), budget)
-
-    def project(self, slices: Any, out: Any = None) -> Any:
-        """Returns the sinograms, in `out` or a new array of the library of `slices`."""
-        return self._run(
-            self._core.project,
-            lambda call: (call.read(slices, "slices", self._slices), call.write(out, self._sinograms)),
-        )
-
-    def back_project(self, sinograms: Any, out: Any = None) -> Any:
-        """The adjoint of `project`. Returns the slices."""
-        return self._run(
-            self._core.back_project,
-            lambda call: (call.read(sinograms, "sinograms", self._sinograms), call.write(out, self._slices)),
-        )
 
 
 class Algebra(Collective):

@@ -1,7 +1,7 @@
 #include <weftfft/tomo.h>
 
 #include "tests/c/handles.hpp"
-#include "tomo/phantom.hpp"
+#include "tests/tomo/tilted_scans.hpp"
 
 namespace weft::c {
 namespace {
@@ -127,6 +127,30 @@ TEST(Tomography, NamesBadArguments) {
   expect_usage_error(weftfft_ramp_filter_create(device(), &geometry, 5, 0, 0, &filter), "weftfft_window");
   expect_usage_error(weftfft_stack_filter_apply(nullptr, {}, nullptr), "filter is null");
   EXPECT_EQ(weftfft_ramp_filter_create(device(), &geometry, 0, 0, 1, &filter), WEFTFFT_MEMORY_ERROR);
+}
+
+TEST(Tomography, ProjectsATiltedVolumeOverTheRanksFromTheHost) {
+  const tomo::Geometry scan{{0.4, 2, 4}, 20, 24, {}, {}, {}, 0.6, 16};
+  const weftfft_geometry geometry{
+      .angles = scan.angles.data(), .angle_count = 3, .rows = 20, .columns = 24, .tilt = 0.6, .height = 16};
+  const weftfft_options options{.residence = WEFTFFT_ON_HOST};
+  Owned<weftfft_projector, weftfft_projector_destroy> projector;
+  ok(weftfft_projector_create_over(device(), MPI_COMM_WORLD, &geometry, &options, &projector));
+  weftfft_box part{};
+  weftfft_box views{};
+  ok(weftfft_projector_boxes(projector, &part, &views));
+
+  const Values all = tomo::sampled(
+      scan, [](double x, double y, double z) { return tomo::bell(std::hypot(x - 2, y + 3, z - 1), 1.5); });
+  Values slices;
+  for (Index z = 0; z < 16; ++z)
+    std::copy_n(&all[(z * 24 + part.start[1]) * 24], part.shape[1] * 24, std::back_inserter(slices));
+  Values found(views.shape[0] * 20 * 24);
+  ok(weftfft_projector_project(projector, {slices.data(), std::ssize(slices) * 4},
+                               {found.data(), std::ssize(found) * 4}, nullptr));
+  const Values exact = tomo::gaussian_projections(scan, {{2, -3, 1}}, 1.5);
+  const auto first = exact.begin() + views.start[0] * 20 * 24;
+  EXPECT_LT(tomo::relative_error(found, {first, first + std::ssize(found)}), 1e-3);
 }
 
 }  // namespace

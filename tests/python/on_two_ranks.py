@@ -108,6 +108,23 @@ def check_planning_fails_on_all_ranks():
         Plan(8, comm=MPI.COMM_NULL)
 
 
+def check_tilted_projector():
+    geometry = tomo.Geometry([0.4, 2, 4], 6, 7, tilt=0.6, height=5)
+    volume = noise(geometry.slice_shape, "f")
+    alone = tomo.Projector(geometry, device=device)
+    scan = alone.project(volume)
+    assert scan.shape == geometry.sinogram_shape
+    for residence in "device", "host":
+        shared = tomo.Projector(geometry, residence=residence, **ON)
+        mine = shared.project(volume[shared.slice_box])
+        assert_same(mine, scan[shared.sinogram_box])
+        assert_same(shared.back_project(mine), alone.back_project(scan)[shared.slice_box])
+    with pytest.raises(ValueError, match="On rank 1.*shape"):
+        shared.back_project(on_rank_1(scan, mine))
+    with pytest.raises(ValueError, match="Some ranks"):
+        tomo.Projector(tomo.Geometry([0], 1, 8, tilt=on_rank_1(0.1, None)), **ON)
+
+
 def check_filter():
     shift = Filter(
         X.shape, "r2c", "float64", multiplier="exp(-2*pi*i*d*f0)", parameters={"d": 0}, box=LOPSIDED, **ON
@@ -223,6 +240,7 @@ def check_closing():
 check_plan()
 check_closing()
 check_planning_fails_on_all_ranks()
+check_tilted_projector()
 check_filter()
 check_redistribute()
 check_solver()

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "tomo/host_images.hpp"
+
+// What a whole turn shows whatever its tilt. Averaged over the turn, any sample is round, so each row's mean
+// and spread are symmetric about the centre. Only without a tilt is a single projection the mirror image of
+// its opposite.
+namespace weft::tomo {
+
+/// Throws UsageError for angles that leave a wedge out, and where no centre stands out.
+double tilted_center(const DeviceImages& scan, const Geometry& geometry);
+
+/// Whether the projections of a whole turn lead on from one to the next, and yet do not mirror their
+/// opposites: neither about the geometry's centre, if it has one, nor about that of the turn.
+bool looks_tilted(const DeviceImages& scan, const Geometry& geometry);
+
+}  // namespace weft::tomo

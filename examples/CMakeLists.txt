@@ -5,6 +5,8 @@ weft_program(example-poisson SOURCES poisson.cpp LINK weftfft::tomo)
 weft_program(example-taylor-green SOURCES taylor_green.cpp LINK weftfft::weftfft)
 weft_program(example-channel-poisson SOURCES channel_poisson.cpp LINK weftfft::weftfft)
 weft_program(example-cgls SOURCES cgls.cpp LINK weftfft::tomo)
+weft_program(example-laminography SOURCES laminography.cpp LINK weftfft::tomo)
+weft_program(example-single-particle SOURCES single_particle.cpp LINK weftfft::tomo)
 weft_program(example-phase-retrieval SOURCES phase_retrieval.cpp LINK weftfft::tomo)
 
 # The static runtime lets the program start, and say that it is skipped, on a machine with no driver.
@@ -22,7 +24,7 @@ if(WEFTFFT_WITH_CUDA AND WEFTFFT_CUDA_RUNTIME_LIBRARY AND EXISTS ${WEFTFFT_CUDA_
 endif()
 
 if(WEFTFFT_TESTS)
-  foreach(name wave wave-c poisson taylor-green channel-poisson cgls phase-retrieval)
+  foreach(name wave wave-c poisson taylor-green channel-poisson cgls laminography single-particle phase-retrieval)
     string(MAKE_C_IDENTIFIER example-${name} test)
     add_test(NAME ${test}.2_ranks
              COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:example-${name}>)

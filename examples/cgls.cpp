@@ -6,6 +6,7 @@
 #include <weftfft/tomo.hpp>
 
 #include "example.hpp"
+#include "least_squares.hpp"
 
 namespace {
 
@@ -25,9 +26,7 @@ double specimen(Index z, Index y, Index x) {
 }
 
 double solve(const weft::Device& gpu) {
-  int rank = 0;
-  if (MPI_Comm_rank(MPI_COMM_WORLD, &rank) != MPI_SUCCESS) throw weft::Error("MPI has no rank for us.");
-  const weft::Box box{{rank * kRowsPerRank, 0, 0}, {kRowsPerRank, kWidth, kWidth}};
+  const weft::Box box{{example::rank() * kRowsPerRank, 0, 0}, {kRowsPerRank, kWidth, kWidth}};
   weft::tomo::Geometry geometry{.rows = kRowsPerRank, .columns = kWidth, .center = 63.25};
   for (int i = 0; i < kAngles; ++i) geometry.angles.push_back(i * std::numbers::pi / kAngles);
   weft::tomo::Projector projector(gpu, geometry);
@@ -39,22 +38,7 @@ double solve(const weft::Device& gpu) {
   projector.project(truth, residual);
 
   weft::Array<float> volume(gpu, box);
-  weft::Array<float> gradient(gpu, box);
-  weft::Array<float> direction(gpu, box);
-  weft::Array<float> projected(gpu, residual.size());
-  double last_square = 0;
-  for (int i = 0; i < kIterations; ++i) {
-    projector.back_project(residual, gradient);
-    const double square = algebra.dot(gradient, gradient);
-    // An operand whose factor is 0 is not read, so these arrays need no first values.
-    algebra.combine(1, gradient, i == 0 ? 0 : square / last_square, direction, direction);
-    projector.project(direction, projected);
-    const double step = square / algebra.dot(projected, projected);
-    algebra.combine(i == 0 ? 0 : 1, volume, step, direction, volume);
-    algebra.combine(1, residual, -step, projected, residual);
-    last_square = square;
-  }
-
+  example::least_squares(gpu, algebra, projector, residual, volume, kIterations);
   algebra.combine(1, volume, -1, truth, volume);
   return algebra.norm(volume) / algebra.norm(truth);
 }

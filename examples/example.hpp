@@ -17,6 +17,12 @@ inline int rank() {
   return rank;
 }
 
+inline int ranks() {
+  int ranks = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  return ranks;
+}
+
 /// A rank's part of a function of the global coordinates, on the device.
 template <class Function>
 weft::Array<float> sample(const weft::Device& gpu, const weft::Box& box, Function function) {

@@ -21,7 +21,7 @@ weft_library(weft_cli
     reconstruct/frame_sets.cpp reconstruct/orientation.cpp reconstruct/reconstructor.cpp reconstruct/record.cpp
     reconstruct/references.cpp reconstruct/repair_log.cpp reconstruct/repair_margin.cpp reconstruct/sector_means.cpp
     reconstruct/settings.cpp reconstruct/stage_clock.cpp reconstruct/staging_buffers.cpp
-    reconstruct/survey.cpp reconstruct/value_checks.cpp
+    reconstruct/survey.cpp reconstruct/tilted_volume.cpp reconstruct/value_checks.cpp
   LINK weft_device weft_dist weft_io weft_main weft_tomo CLI11::CLI11 nlohmann_json::nlohmann_json)
 # These run once, and optimising their libraries' templates would treble their compile time.
 set_source_files_properties(arguments.cpp results_json.cpp check/machine_file.cpp check/report_json.cpp

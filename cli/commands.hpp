@@ -21,6 +21,8 @@ ReconstructResult reconstruct(const Communicator& comm, const Device& device,
 void declare(Flags& flags, PlanRequest& request);
 /// This command needs no MPI.
 PlanResult run(const PlanRequest& request);
+/// The same for a request with a tilt.
+TiltedPlanResult run_tilted(const PlanRequest& request);
 
 void declare(Flags& flags, BenchRequest& request);
 BenchResult run(const Communicator& comm, const BenchRequest& request);

@@ -2,11 +2,16 @@
 
 #include <algorithm>
 #include <bit>
+#include <functional>
+#include <ranges>
 
+#include "cli/reconstruct/tilted_volume.hpp"
 #include "core/arithmetic.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "dist/job_size.hpp"
+#include "nufft/grid_request.hpp"
+#include "tomo/angles.hpp"
 #include "transpose/names.hpp"
 
 namespace weft::cli {
@@ -91,6 +96,7 @@ Hardware hardware_of(const Node& node, const MachineFlags& machine, int ranks) {
 
 Request request_on(const Hardware& hardware, const Work& work, const MachineFlags& machine) {
   const Options options = options_for(work, machine, hardware.budgets, hardware.cluster.ranks);
+  if (work.nonuniform) return nufft::grid_request(work.nonuniform->first, work.nonuniform->second, options);
   return with_free_arrays(request_for(work.transform, options), work);
 }
 
@@ -118,6 +124,11 @@ JobSizes sizes_on(const Node& node, const Work& work, MachineFlags machine) {
   return {*fitting, fewest_on(node, work, machine)};
 }
 
+void check_host_budget(const MachineFlags& machine, const Node& node) {
+  if (!node.host && machine.budgets.host && machine.budgets.host->percent != 0)
+    fail<UsageError>("The host memory beside a --gpu is unknown. Give --host-budget as a size.");
+}
+
 void add_prediction(PlanResult& plan, const Problem& problem, const Node& node, const MachineFlags& machine) {
   const Estimate& found = plan.estimate;
   const Topology& topology = found.topology;
@@ -139,8 +150,7 @@ void add_prediction(PlanResult& plan, const Problem& problem, const Node& node, 
 
 PlanResult dry_run(const Work& work, const MachineFlags& machine, const Node& node,
                    std::optional<int> ranks) {
-  if (!node.host && machine.budgets.host && machine.budgets.host->percent != 0)
-    fail<UsageError>("The host memory beside a --gpu is unknown. Give --host-budget as a size.");
+  check_host_budget(machine, node);
   if (!ranks && machine.grid)
     ranks = static_cast<int>(std::min<Index>(Index{machine.grid->p} * machine.grid->q, kMostRanks));
   const std::optional<JobSizes> sizes = ranks ? std::nullopt : std::optional(sizes_on(node, work, machine));
@@ -201,6 +211,47 @@ std::vector<ScalingRow> scaling_of(const Work& work, const MachineFlags& machine
     }
     if (ranks == most) return rows;
   }
+}
+
+TiltedPlanResult dry_run(const tomo::Geometry& geometry, const MachineFlags& machine, const Node& node,
+                         std::optional<int> ranks) {
+  check_host_budget(machine, node);
+  const auto on = [&](int count) {
+    const auto [cluster, budgets] = hardware_of(node, machine, count);
+    const Bytes budget = device_room(cluster.device_memory, budgets.device);
+    const Bytes reserve = driver_room(node.device);
+    const TiltedLayout layout(geometry, count, {budget - reserve, budgets.host}, node.limits);
+    const tomo::PlanePlan& plan = layout.plan;
+    const Shape scan{plan.scan.lines.length, plan.scan.layers, plan.scan.line_length};
+    const Shape volume{plan.volume.layers, plan.volume.line_length, plan.volume.line_length};
+    const Bytes moved = plan.planes().length * (scan[0] * scan[2] + volume[1] * volume[2]) * 2 * kValueBytes;
+    return TiltedPlanResult{scan,
+                            volume,
+                            geometry.tilt / tomo::kDegree,
+                            node.device,
+                            count,
+                            cluster.ranks_per_node,
+                            plan.planes().length,
+                            plan.is_on_host,
+                            layout.footprint + Footprint{reserve},
+                            budget,
+                            moved - moved / count};
+  };
+  if (ranks) return on(*ranks);
+  const auto holds_planes = [&](int nodes) {
+    try {
+      return !on(nodes * node.ranks).are_planes_on_host;
+    } catch (const MemoryError&) {
+      return false;
+    }
+  };
+  // With one plane for each rank, more ranks lower nothing.
+  const auto most = static_cast<int>(
+      ceil_div(std::min<Index>(tomo::PlanePlan(geometry, 1).planes().length, kMostRanks), node.ranks));
+  const auto counts = std::views::iota(1, most);
+  return on(node.ranks *
+            (1 + static_cast<int>(std::ranges::partition_point(counts, std::not_fn(holds_planes)) -
+                                  counts.begin())));
 }
 
 }  // namespace weft::cli

@@ -16,4 +16,9 @@ PlanResult dry_run(const Work& work, const MachineFlags& machine, const Node& no
 std::vector<ScalingRow> scaling_of(const Work& work, const MachineFlags& machine, const Node& node,
                                    std::optional<int> most_ranks);
 
+/// Without `ranks`, on the fewest whole nodes whose devices hold the planes. Throws MemoryError as the job
+/// would.
+TiltedPlanResult dry_run(const tomo::Geometry& geometry, const MachineFlags& machine, const Node& node,
+                         std::optional<int> ranks);
+
 }  // namespace weft::cli

@@ -71,4 +71,18 @@ void add_preview(Flags& flags, std::optional<std::filesystem::path>& preview, co
   flags.value("--preview", "FILE", preview, file_parser("--preview"), help);
 }
 
+void add_tilt_flags(Flags& flags, std::optional<double>& tilt, std::optional<Index>& height) {
+  const auto parse_tilt = [](const std::string& text) {
+    const double degrees = number_in<double>(text).value_or(90);
+    if (degrees <= -90 || degrees >= 90)
+      fail<UsageError>("Cannot read '{}' for --tilt. Write the degrees as a number between -90 and 90.",
+                       text);
+    return degrees;
+  };
+  flags.value("--tilt", "DEGREES", tilt, parse_tilt,
+              "Laminography: the angle between the rotation axis and the detector's columns");
+  flags.value("--height", "SLICES", height, count_parser<int>("--height"),
+              "With --tilt, the slices of the volume (default: the detector's rows)");
+}
+
 }  // namespace weft::cli

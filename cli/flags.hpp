@@ -96,4 +96,7 @@ void add_transform_flags(Flags& flags, TransformFlags& transform);
 void add_placement(Flags& flags, std::optional<Placement>& placement);
 void add_preview(Flags& flags, std::optional<std::filesystem::path>& preview, const std::string& help);
 
+/// The tilt is in degrees.
+void add_tilt_flags(Flags& flags, std::optional<double>& tilt, std::optional<Index>& height);
+
 }  // namespace weft::cli

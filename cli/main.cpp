@@ -23,8 +23,10 @@ void run_command(const Communicator& comm, const Words& arguments) {
     require_pass(result.verdict);
   };
   std::visit(Overloaded{[&](const TextRequest& request) { write(request.text); },
-                        [&](const PlanRequest& request) { print(run(request)); }, check,
-                        [&](const auto& request) { print(run(comm, request)); }},
+                        [&](const PlanRequest& request) {
+                          request.tilt ? print(run_tilted(request)) : print(run(request));
+                        },
+                        check, [&](const auto& request) { print(run(comm, request)); }},
              line.request);
 }
 

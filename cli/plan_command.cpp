@@ -12,6 +12,8 @@
 #include "io/lookup.hpp"
 #include "io/reader.hpp"
 #include "io/storage.hpp"
+#include "tomo/angles.hpp"
+#include "tomo/checks.hpp"
 
 namespace weft::cli {
 namespace {
@@ -67,7 +69,44 @@ Node node_for(const PlanRequest& request) {
   return node;
 }
 
+// Throws UsageError for a flag that says nothing about such a job.
+void allow_only(const PlanRequest& request, std::string_view job,
+                std::initializer_list<std::string_view> own) {
+  constexpr auto kOfMachine = std::to_array<std::string_view>(
+      {"--shape", "--gpu", "--gpu-memory", "--gpus-per-node", "--ranks", "--ranks-per-node", "--backend",
+       "--transport", "--memory-budget", "--host-budget"});
+  for (const auto& [flag, value] : request.given) {
+    if (flag != job && std::ranges::count(kOfMachine, flag) + std::ranges::count(own, flag) == 0)
+      fail<UsageError>("{} does not go with {}, which needs --shape.", flag == "IN" ? "A file" : flag, job);
+  }
+}
+
+// As the job does, it takes a coarser grid where a faster one does not fit.
+PlanResult plan_nonuniform(const PlanRequest& request) {
+  allow_only(request, "--points",
+             {"--precision", "--tolerance", "--grid", "--node-bandwidth", "--network-bandwidth"});
+  NonuniformTransform transform{request.shape.value(), request.transform.precision.value_or(f32)};
+  MachineFlags machine = request.machine;
+  transform.tolerance = std::exchange(machine.tolerance, {}).value_or(transform.tolerance);
+  const std::vector<nufft::Design> designs =
+      nufft::designs_for(nufft::checked(transform), request.points.value());
+  for (auto design = designs.begin();; ++design) {
+    try {
+      const Work work{.transform = checked(design->grid_transform()),
+                      .nonuniform = {{*design, *request.points}}};
+      PlanResult result = dry_run(work, machine, node_for(request), request.ranks);
+      result.nonuniform = {
+          fmt::format("{} of {} points", nufft::describe(design->transform), *request.points),
+          design->window.width};
+      return result;
+    } catch (const MemoryError&) {
+      if (design + 1 == designs.end()) throw;
+    }
+  }
+}
+
 void check_flags(const PlanRequest& request) {
+  if (request.height && !request.tilt) fail<UsageError>("--height goes with --tilt.");
   if (request.shape.has_value() != request.input.file.empty())
     fail<UsageError>("Give either a file or --shape. See 'weftfft plan --help'.");
   if (request.gpu && request.machine_file) fail<UsageError>("Give either --gpu or --machine.");
@@ -134,6 +173,9 @@ void declare(Flags& flags, PlanRequest& request) {
   flags.value("--network-bandwidth", "GB/S", request.network_bandwidth,
               bandwidth_parser("--network-bandwidth"),
               "What each node achieves to other nodes (default: as checked, else 25 for each GPU)");
+  flags.value("--points", "N", request.points, count_parser<Index>("--points"),
+              "Plan a non-uniform transform with so many points; --shape gives its modes");
+  add_tilt_flags(flags, request.tilt, request.height);
   flags.toggle("--scaling", request.scaling, true,
                "Print the predicted time and memory against nodes, up to --ranks");
   flags.value("--plot", "FILE", request.plot, file_parser("--plot"),
@@ -156,6 +198,7 @@ void declare(Flags& flags, PlanRequest& request) {
 
 PlanResult run(const PlanRequest& request) {
   check_flags(request);
+  if (request.points) return plan_nonuniform(request);
   const Work work = request.shape ? work_for_shape(request) : work_for_file(request);
   const Node node = node_for(request);
   std::optional<SavedFile> plot;
@@ -167,6 +210,24 @@ PlanResult run(const PlanRequest& request) {
   if (plot) plot->write(scaling_plot(result));
   if (request.sbatch) result.script = job_script(with_backend_of_file(request, node), result, node);
   return result;
+}
+
+TiltedPlanResult run_tilted(const PlanRequest& request) {
+  check_flags(request);
+  allow_only(request, "--tilt", {"--height"});
+  const Shape& scan = request.shape.value();
+  if (scan.size() != 3 || scan[0] > tomo::kMostLines || request.tilt == 0) {
+    fail<UsageError>(
+        "--tilt needs an angle other than 0, and --shape PROJECTIONSxROWSxCOLUMNS with up to {} projections.",
+        tomo::kMostLines);
+  }
+  const tomo::Geometry geometry{.angles = tomo::Sweep{360}.angles(scan[0]),
+                                .rows = scan[1],
+                                .columns = scan[2],
+                                .tilt = request.tilt.value() * tomo::kDegree,
+                                .height = request.height};
+  tomo::check(geometry);
+  return dry_run(geometry, request.machine, node_for(request), request.ranks);
 }
 
 }  // namespace weft::cli

@@ -81,6 +81,10 @@ struct PlanRequest : TransformRequest {
   /// In bytes per second.
   std::optional<double> node_bandwidth{};
   std::optional<double> network_bandwidth{};
+  /// The shape is that of a non-uniform transform's modes, or with a tilt that of a scan.
+  std::optional<Index> points{};
+  std::optional<double> tilt{};
+  std::optional<Index> height{};
   bool scaling = false;
   std::optional<std::filesystem::path> plot{};
   bool sbatch = false;

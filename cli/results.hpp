@@ -73,6 +73,7 @@ struct ReconstructResult {
   /// The frames.
   Location input{};
   Location output{};
+  Shape shape{};
   std::optional<std::filesystem::path> preview{};
   /// As the output records them.
   Attributes parameters{};
@@ -130,6 +131,25 @@ struct PlanResult {
   std::vector<ScalingRow> scaling{};
   /// For sbatch, if it was asked for.
   std::optional<std::string> script{};
+  /// If the transform is that of a non-uniform one's grid: that one in words, and its window's width.
+  std::optional<std::pair<std::string, int>> nonuniform{};
+};
+
+/// A dry run of `reconstruct --tilt`.
+struct TiltedPlanResult {
+  Shape scan{};
+  Shape volume{};
+  double tilt = 0;
+  DeviceInfo device{};
+  int ranks = 1;
+  int ranks_per_node = 1;
+  Index planes = 0;
+  bool are_planes_on_host = false;
+  /// Of a rank.
+  Footprint footprint{};
+  Bytes device_budget = 0;
+  /// By all ranks together, in the back-projection.
+  Bytes bytes_sent = 0;
 };
 
 /// In seconds, over the repeats.
@@ -175,6 +195,7 @@ struct DevicesResult {
 std::string as_text(const TransformResult& result);
 std::string as_text(const ReconstructResult& result);
 std::string as_text(const PlanResult& result);
+std::string as_text(const TiltedPlanResult& result);
 std::string as_text(const BenchResult& result);
 std::string as_text(const DevicesResult& result);
 
@@ -182,6 +203,7 @@ std::string as_text(const DevicesResult& result);
 std::string as_json(const TransformResult& result);
 std::string as_json(const ReconstructResult& result);
 std::string as_json(const PlanResult& result);
+std::string as_json(const TiltedPlanResult& result);
 std::string as_json(const BenchResult& result);
 std::string as_json(const DevicesResult& result);
 

@@ -1,5 +1,6 @@
 #include "cli/json.hpp"
 #include "cli/results.hpp"
+#include "core/arithmetic.hpp"
 #include "core/element.hpp"
 #include "core/text.hpp"
 #include "device/device_state.hpp"
@@ -138,7 +139,7 @@ std::string as_json(const ReconstructResult& result) {
             {"bands", result.chunking.bands()},
             {"device_bytes_per_rank", result.footprint.device},
             {"host_bytes_per_rank", result.footprint.host}};
-  json["output"]["shape"] = Shape{extents.slices.count, extents.slice_width, extents.slice_width};
+  json["output"]["shape"] = result.shape;
   json["output"]["element"] = name_of(f32);
   for (const auto& parameter : result.parameters)
     std::visit([&](const auto& value) { json["parameters"][parameter.first] = value; }, parameter.second);
@@ -149,6 +150,7 @@ std::string as_json(const ReconstructResult& result) {
 
 std::string as_json(const PlanResult& result) {
   Json json = json_of(result.transform, result.setup);
+  if (result.nonuniform) json["window_width"] = result.nonuniform->second;
   json["nodes"] = result.nodes;
   json["ranks_per_node"] = result.ranks_per_node;
   json["fewest_ranks"] = result.sizes ? Json(result.sizes->fitting) : Json();
@@ -170,6 +172,22 @@ std::string as_json(const PlanResult& result) {
   json["inverse_steps"] = without_times(json_of(result.estimate.inverse_steps));
   json["sbatch"] = result.script ? Json(*result.script) : Json();
   return printed(json);
+}
+
+std::string as_json(const TiltedPlanResult& result) {
+  return printed({{"scan_shape", result.scan},
+                  {"volume_shape", result.volume},
+                  {"tilt", result.tilt},
+                  {"device", json_of(result.device)},
+                  {"nodes", ceil_div(result.ranks, result.ranks_per_node)},
+                  {"ranks", result.ranks},
+                  {"ranks_per_node", result.ranks_per_node},
+                  {"planes", result.planes},
+                  {"planes_on_host", result.are_planes_on_host},
+                  {"bytes_sent", result.bytes_sent},
+                  {"device_bytes_per_rank", result.footprint.device},
+                  {"host_bytes_per_rank", result.footprint.host},
+                  {"device_budget_bytes", result.device_budget}});
 }
 
 std::string as_json(const BenchResult& result) {

@@ -3,6 +3,7 @@
 #include "cli/check/findings.hpp"
 #include "cli/results.hpp"
 #include "cli/rows.hpp"
+#include "core/arithmetic.hpp"
 #include "core/text.hpp"
 #include "device/device_state.hpp"
 #include "transpose/names.hpp"
@@ -152,9 +153,13 @@ std::string settings_rows(const Attributes& recorded) {
           fmt::format("{:g} to {:g} degrees{}", number("first_angle"), number("last_angle"),
                       recorded.contains("angles") ? "" : ", evenly spaced, " + word("angles_source"))) +
       (recorded.contains("missing_degrees")
-           ? row("", fmt::format("{:.1f} degrees of the half turn are missing.", number("missing_degrees")))
+           ? row("", fmt::format("{:.1f} degrees of the {}turn are missing.", number("missing_degrees"),
+                                 recorded.contains("tilt") ? "" : "half "))
            : "") +
       row("centre", fmt::format("{:.2f}, {}", number("center"), word("center_source")));
+  if (recorded.contains("tilt"))
+    rows +=
+        row("tilt", fmt::format("{:g} degrees, with a volume of {} slices", number("tilt"), count("height")));
   rows += row("repaired", fmt::format("{} values of bad pixels, {} of zingers", count("bad_pixel_count"),
                                       count("zinger_count")));
   for (const std::string frames : {"projection", "flat", "dark"}) {
@@ -165,7 +170,9 @@ std::string settings_rows(const Attributes& recorded) {
     }
   }
   if (recorded.contains("unlit_rows"))
-    rows += row("no beam", "in the rows " + word("unlit_rows") + ", whose slices are blank");
+    rows += row("no beam",
+                "in the rows " + word("unlit_rows") +
+                    (recorded.contains("tilt") ? ", which count as empty" : ", whose slices are blank"));
   if (recorded.contains("paganin")) {
     rows += row("Paganin",
                 fmt::format("delta/beta {:g}, {:g} keV, distance {:g} m, pixels of {:g} m", number("paganin"),
@@ -212,6 +219,7 @@ std::string as_text(const ReconstructResult& result) {
   using enum Stage;
   const Chunking& chunking = result.chunking;
   const Extents& extents = chunking.extents;
+  const auto& slices = std::get<Shape>(result.parameters.at("slices"));
   return row("input", format_location(result.input)) + settings_rows(result.parameters) +
          row("device", format_device(result.device)) + row("ranks", std::to_string(extents.ranks)) +
          (extents.ranks > 1 ? row("transport", name_of(result.transport)) : "") +
@@ -225,16 +233,20 @@ std::string as_text(const ReconstructResult& result) {
          row("  host", stage_list(result.seconds, {plan, center, read, write})) +
          row("  device",
              stage_list(result.seconds, {upload, filter, exchange, rings, ramp, back_project, download})) +
-         row("output",
-             fmt::format("{} ({} f32, slices {}-{})", format_location(result.output),
-                         format_shape({extents.slices.count, extents.slice_width, extents.slice_width}),
-                         extents.slices.first, extents.slices.end() - 1)) +
+         row("output", fmt::format("{} ({} f32, slices {}-{})", format_location(result.output),
+                                   format_shape(result.shape), slices.front(), slices.back())) +
          (result.preview ? row("preview", result.preview->string()) : "");
 }
 
 std::string as_text(const PlanResult& result) {
   if (result.script) return *result.script;
-  std::string text =
+  std::string text;
+  if (const auto& nonuniform = result.nonuniform) {
+    text =
+        row("planned", fmt::format("{}, with a window of {} cells", nonuniform->first, nonuniform->second)) +
+        row("", "The memory is for points that lie evenly. The time is that of the grid's transform alone.");
+  }
+  text +=
       row("transform",
           (result.direction == Direction::inverse ? "inverse of " : "") + describe(result.transform)) +
       row("nodes", fmt::format("{}, with ranks placed {} to a node", result.nodes, result.ranks_per_node)) +
@@ -257,6 +269,22 @@ std::string as_text(const PlanResult& result) {
   if (result.direction != Direction::forward)
     text += untimed_step_table(Direction::inverse, result.estimate.inverse_steps);
   return text;
+}
+
+std::string as_text(const TiltedPlanResult& result) {
+  return row("scan", fmt::format("{} at a tilt of {:g} degrees", format_shape(result.scan), result.tilt)) +
+         row("volume", format_shape(result.volume)) +
+         row("nodes", fmt::format("{}, with ranks placed {} to a node",
+                                  ceil_div(result.ranks, result.ranks_per_node), result.ranks_per_node)) +
+         row("device", format_device(result.device)) + row("ranks", std::to_string(result.ranks)) +
+         row("planes",
+             fmt::format("{}, {}", result.planes,
+                         result.are_planes_on_host ? "streamed from the hosts" : "on the devices")) +
+         row("sent", format_bytes(result.bytes_sent) + " in the back-projection") +
+         row("memory",
+             fmt::format("{} on a rank's device, {} on its host", format_bytes(result.footprint.device),
+                         format_bytes(result.footprint.host))) +
+         row("budget", format_bytes(result.device_budget) + " on a rank's device");
 }
 
 std::string as_text(const BenchResult& result) {

@@ -6,6 +6,7 @@
 #include "cli/budgets.hpp"
 #include "cli/requests.hpp"
 #include "dist/request.hpp"
+#include "nufft/design.hpp"
 
 // How a command keeps to its budgets. A real job and a dry run both go by this, and so come to the same.
 namespace weft::cli {
@@ -24,6 +25,9 @@ struct Work {
   std::optional<Placement> placement{};
   /// Nothing for a benchmark, which makes its own values.
   std::optional<FileWork> files{};
+  /// For the dry run of a non-uniform transform whose grid's transform this is: its design and all its
+  /// points.
+  std::optional<std::pair<nufft::Design, Index>> nonuniform{};
 };
 
 /// What a command takes on a rank's host beside its plan and arrays, to move the values in pieces.

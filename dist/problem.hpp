@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string_view>
 #include <vector>
 #include <weftfft/types.hpp>
@@ -32,6 +33,8 @@ struct Problem {
   std::shared_ptr<const EndFormulas> formulas{};
   /// As Workload::center_modes().
   bool centers_modes = false;
+  /// For a dry run: what a rank with that input box holds beside the transform, among so many ranks.
+  std::function<Bytes(const Box& input_box, int ranks)> further_bytes{};
 
   /// The rest is for redistributions. The orders are as in Redistribution.
   std::vector<int> input_order{};

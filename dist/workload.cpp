@@ -239,6 +239,8 @@ Workload workload_of(const Problem& problem, const Decomposition& decomposition,
     workload.formulas = problem.formulas;
     if (problem.formulas)
       workload.further_array_bytes = problem.formulas->bytes(workload.input_box, workload.output_box);
+    if (problem.further_bytes)
+      workload.further_array_bytes += problem.further_bytes(workload.input_box, topology.ranks());
     for (const Direction direction : kDirections)
       workload.pipelines.push_back(transform_pipeline(terms, direction));
     if (problem.centers_modes) workload.center_modes();

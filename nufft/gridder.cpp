@@ -88,8 +88,9 @@ Gridder::Gridder(const Device& device, const Design& design, const Frame& frame)
       keys_(keys_for(design, frame)),
       kernels_(device, grid_kernels(design, limits_of(device))) {}
 
-Bytes Gridder::bytes_for(Index points) const {
-  return points * (axes_ * real_bytes_ + (axes_ + 1) * Frame::kCountBytes);
+Bytes Gridder::bytes_for(const Design& design, Index points) {
+  return points * (design.axes() * (bytes_of(real_of(design.transform.element)) + Frame::kCountBytes) +
+                   Frame::kCountBytes);
 }
 
 std::vector<std::int32_t> Gridder::count(const Coordinates& points, Stream stream) const {

@@ -56,7 +56,7 @@ class Gridder {
   Gridder(const Device& device, const Design& design, const Frame& frame);
 
   /// What so many points take, and what a sort takes beside them for a while.
-  [[nodiscard]] Bytes bytes_for(Index points) const;
+  [[nodiscard]] static Bytes bytes_for(const Design& design, Index points);
   [[nodiscard]] Bytes sorting_bytes() const { return (keys_ + 1) * Frame::kCountBytes; }
 
   /// The points of each key. It waits, and changes nothing. The points' cells lie in this rank's box.

@@ -168,8 +168,8 @@ void NufftJob::set_points(const std::vector<View>& coordinates, Stream stream) {
       fail<UsageError>("{} points lie in one rank's part of the grid, and the limit is {}.", held,
                        nufft::kMostPoints);
   });
-  check_budget(memory_with(points.count,
-                           gridder_->bytes_for(held) + transient + (router_ ? router_->bytes_for(runs) : 0)),
+  check_budget(memory_with(points.count, nufft::Gridder::bytes_for(design_, held) + transient +
+                                             (router_ ? nufft::Router::bytes_for(design_, runs) : 0)),
                why);
 
   points_.reset();
@@ -184,7 +184,7 @@ void NufftJob::set_points(const std::vector<View>& coordinates, Stream stream) {
   }
   points_ = points.count;
   held_points_ = held;
-  point_bytes_ = gridder_->bytes_for(held) + (router_ ? router_->bytes() : 0);
+  point_bytes_ = nufft::Gridder::bytes_for(design_, held) + (router_ ? router_->bytes() : 0);
 }
 
 void NufftJob::take_routed_points(const Coordinates& points, const RunLengths& runs, Stream stream) {

@@ -33,9 +33,9 @@ std::vector<Index> Router::count(const Coordinates& points, Stream stream) const
 }
 
 // The exchange's workspace is as large as the routed values.
-Bytes Router::bytes_for(const RunLengths& runs) const {
+Bytes Router::bytes_for(const Design& design, const RunLengths& runs) {
   return std::reduce(runs.leaving.begin(), runs.leaving.end()) * Frame::kCountBytes +
-         2 * size_of(runs) * bytes_of(element_);
+         2 * size_of(runs) * bytes_of(design.transform.element);
 }
 
 void Router::route(const Coordinates& points, const RunLengths& runs, Stream stream) {

@@ -15,7 +15,7 @@ class Router {
   /// This rank's points for each rank. It waits, and changes nothing.
   [[nodiscard]] std::vector<Index> count(const Coordinates& points, Stream stream) const;
   /// What it takes with these runs.
-  [[nodiscard]] Bytes bytes_for(const RunLengths& runs) const;
+  [[nodiscard]] static Bytes bytes_for(const Design& design, const RunLengths& runs);
 
   /// These three are collective. The first takes the points whose counts the runs have, and the second waits
   /// for the last call.

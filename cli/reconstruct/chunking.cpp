@@ -4,6 +4,7 @@
 #include "core/box.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
+#include "local/planner/resources.hpp"
 #include "tomo/frame_mean.hpp"
 
 namespace weft::cli {
@@ -20,7 +21,8 @@ Index even_part(Index count, Index most) {
 
 // Batches and rounds of at most `grain` bytes, or else of one item.
 Chunking with_grain(const Extents& extents, Bytes grain, Index rounds) {
-  const Index largest = std::max(extents.slice_area(), extents.projections * extents.width);
+  const Index largest =
+      std::max(extents.is_tilted ? 0 : extents.slice_area(), extents.projections * extents.width);
   const Index most_slices = std::min(kMostSlices, grain / (largest * kValueBytes));
   Chunking chunking{.extents = extents,
                     .slices = even_part(ceil_div(extents.slices.count, extents.ranks), most_slices)};
@@ -82,13 +84,21 @@ Interval Chunking::slices_of(const Interval& band, Index round, int rank) const 
   return {first, std::min(slices, band.end() - first)};
 }
 
+Interval Chunking::rows_of(const Interval& band, Index round) const {
+  const Index first = slices_of(band, round, 0).first;
+  return {first, std::min(round_rows(), band.end() - first)};
+}
+
 Index Chunking::round_size() const {
   return round_up(extents.most_projections(), batch) * round_rows() * extents.width;
 }
 
 Index Chunking::staging_size() const {
-  return std::max({batch_size(), slices_size(), tomo::kLargestGroup * extents.width});
+  return std::max({batch_size(), result_size(), tomo::kLargestGroup * extents.width});
 }
+
+// There are more buffers here than in a plan.
+Bytes driver_room(const DeviceInfo& device) { return device.is_gpu ? kDriverReserve * 3 / 2 : 0; }
 
 Footprint exchange_footprint(const Chunking& chunking) {
   if (chunking.extents.ranks == 1) return {};

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <functional>
 #include <limits>
+#include <optional>
 #include <string_view>
+#include <weftfft/device.hpp>
 #include <weftfft/types.hpp>
 
 #include "core/arithmetic.hpp"
@@ -27,6 +29,9 @@ struct Extents {
   Index margin = 0;
   int ranks = 1;
   Index slice_width = width;
+  /// The rounds only filter their sinograms, which then return to the ranks that read them. `slices` are all
+  /// rows.
+  bool is_tilted = false;
 
   [[nodiscard]] Interval projections_of(int rank) const;
   [[nodiscard]] Index most_projections() const { return ceil_div(projections, ranks); }
@@ -54,6 +59,8 @@ struct Chunking {
   [[nodiscard]] Index rounds_in(const Interval& band) const { return ceil_div(band.count, round_rows()); }
   /// Fewer than `slices`, or none, past the end of the band.
   [[nodiscard]] Interval slices_of(const Interval& band, Index round, int rank) const;
+  /// Those of all ranks.
+  [[nodiscard]] Interval rows_of(const Interval& band, Index round) const;
 
   [[nodiscard]] Index window_size() const { return window_rows() * extents.width; }
   [[nodiscard]] Index batch_size() const { return batch * window_size(); }
@@ -61,7 +68,11 @@ struct Chunking {
   [[nodiscard]] Index round_size() const;
   [[nodiscard]] Index band_size() const { return rounds * round_size(); }
   [[nodiscard]] Index sinograms_size() const { return extents.projections * slices * extents.width; }
-  [[nodiscard]] Index slices_size() const { return slices * extents.slice_area(); }
+  [[nodiscard]] Index slices_size() const { return extents.is_tilted ? 0 : slices * extents.slice_area(); }
+  /// What a round gives the host.
+  [[nodiscard]] Index result_size() const {
+    return extents.is_tilted ? extents.most_projections() * round_rows() * extents.width : slices_size();
+  }
   /// The most that goes to or from the device at once. Flats and darks are averaged in that memory too.
   [[nodiscard]] Index staging_size() const;
 };
@@ -74,12 +85,22 @@ struct Footprint {
   friend Footprint operator+(const Footprint& a, const Footprint& b) {
     return {a.device + b.device, a.host + b.host};
   }
+  friend Footprint operator-(const Footprint& a, const Footprint& b) {
+    return {a.device - b.device, a.host - b.host};
+  }
 };
 
 struct Room {
   Footprint budget{};
   Bytes largest_allocation = std::numeric_limits<Bytes>::max();
 };
+
+/// What a rank takes of its share of a GPU. Others may take a little meanwhile.
+inline Bytes device_room(Bytes share, std::optional<Bytes> stated) {
+  return std::min(share, stated.value_or(share - share / 16));
+}
+/// What is left to the driver, which rounds up each buffer.
+Bytes driver_room(const DeviceInfo& device);
 
 /// What a chunking takes besides its own arrays and the exchange: the operators, and any reserve.
 using Overhead = std::function<Footprint(const Chunking&)>;

@@ -7,8 +7,8 @@
 #include "cli/program.hpp"
 #include "cli/reconstruct/reconstructor.hpp"
 #include "cli/reconstruct/record.hpp"
+#include "cli/reconstruct/tilted_volume.hpp"
 #include "device/device_state.hpp"
-#include "local/planner/resources.hpp"
 #include "tomo/detector.hpp"
 #include "transpose/agreement.hpp"
 #include "transpose/network.hpp"
@@ -21,10 +21,10 @@ Room room_of(const Communicator& comm, const Device& device, const BudgetFlags& 
   const auto least = [&](Bytes mine) { return std::ranges::min(comm.gather(mine)); };
   const Budgets budgets = budgets_of(comm, device, flags);
   const Bytes share = together(comm, [&] { return device.free_memory(); }) / budgets.ranks_on_device;
-  // Others may take a little meanwhile, and a CPU's memory is the host's.
+  // A CPU's memory is the host's.
   const Bytes half_of_host = budgets_of(comm, device, {}).host / 2;
-  const Bytes usual = std::min(share - share / 16, device.info().is_gpu ? share : half_of_host);
-  return {.budget = {least(std::min(share, budgets.device.value_or(usual))), budgets.host},
+  const Bytes most = device.info().is_gpu || budgets.device ? share : half_of_host;
+  return {.budget = {least(std::min(most, device_room(share, budgets.device))), budgets.host},
           .largest_allocation = least(limits_of(device).largest_allocation)};
 }
 
@@ -39,16 +39,18 @@ Topology topology_of(const Communicator& comm, const Device& device, std::option
 
 // What is taken whatever the chunks are: by the driver, the transport, HDF5 and the preview.
 Footprint reserve_of(const Device& device, const Topology& topology, const Scan& scan, Index preview_width) {
-  // The driver rounds up each buffer, and here there are more of them than in a plan.
-  constexpr Bytes kReserve = kDriverReserve * 3 / 2;
   constexpr Bytes kPerPreviewPixel = 48;
   const Index side = std::min(preview_width, Preview::kLongestSide);
   // Peers need their flags, and a workspace so large that it can be shared.
   const Bytes peers =
       topology.has_peer_groups() ? PeerGroup::flag_bytes(topology.ranks()) + kLeastSharedBuffer : 0;
   const Bytes message_transport = topology.has_messages() ? topology.reserve() : 0;
-  return {.device = (device.info().is_gpu ? kReserve : 0) + peers + message_transport,
+  return {.device = driver_room(device.info()) + peers + message_transport,
           .host = scan.reading_bytes() + kPerPreviewPixel * side * side};
+}
+
+Footprint larger_of(const Footprint& a, const Footprint& b) {
+  return {std::max(a.device, b.device), std::max(a.host, b.host)};
 }
 
 struct Layout {
@@ -57,6 +59,7 @@ struct Layout {
   Footprint budget;
   Chunking chunking;
   Footprint footprint;
+  std::optional<TiltedLayout> tilted;
 };
 
 // Fits a reconstruction into what the ranks have. Its calls are collective, and throw MemoryError for what
@@ -89,12 +92,29 @@ class Fitter {
   }
 
   [[nodiscard]] Layout lay_out(const Survey& survey) const {
-    const Chunking mine =
-        together(comm_, [&] { return plan_chunks(extents(survey), room_, overhead(survey)); });
+    std::optional<TiltedLayout> tilted;
+    const Chunking mine = together(comm_, [&] {
+      if (settings_.is_tilted()) {
+        const Footprint own = reserve_of(device_, Topology{{0}, {0}}, scan_, preview_width(survey));
+        tilted.emplace(whole_geometry(survey), comm_.size(), room_.budget - own, limits_of(device_));
+        tilted->footprint = tilted->footprint + own;
+      }
+      return plan_chunks(extents(survey), room_, overhead(survey));
+    });
     // Devices of different kinds may have come to different answers.
     const Chunking chunking = std::ranges::min(comm_.gather(mine), {}, &Chunking::band_size);
-    return {topology_.transport(), reserve(survey), room_.budget, chunking,
-            together(comm_, [&] { return footprint(survey, chunking); })};
+    return {topology_.transport(),
+            reserve(survey),
+            room_.budget,
+            chunking,
+            together(comm_, [&] { return footprint(survey, chunking); }),
+            tilted};
+  }
+
+  [[nodiscard]] tomo::Geometry whole_geometry(const Survey& survey) const {
+    tomo::Geometry geometry = survey.geometry_of(scan_.projections().height());
+    geometry.height = settings_.height;
+    return geometry;
   }
 
  private:
@@ -102,27 +122,34 @@ class Fitter {
     return {.projections = std::ssize(survey.geometry.angles),
             .height = scan_.projections().height(),
             .width = survey.geometry.columns,
-            .slices = settings_.slices,
+            .slices = settings_.rows,
             .margin = std::max(settings_.retrieval().margin(), survey.repair_margin),
             .ranks = comm_.size(),
-            .slice_width = survey.geometry.slice_width.value()};
+            .slice_width = survey.geometry.slice_width.value(),
+            .is_tilted = settings_.is_tilted()};
+  }
+
+  [[nodiscard]] Index preview_width(const Survey& survey) const {
+    return has_preview_ ? survey.geometry.slice_width.value() : 0;
   }
 
   [[nodiscard]] Footprint reserve(const Survey& survey) const {
-    return reserve_of(device_, topology_, scan_, has_preview_ ? survey.geometry.slice_width.value() : 0);
+    return reserve_of(device_, topology_, scan_, preview_width(survey));
   }
 
   [[nodiscard]] Overhead overhead(const Survey& survey) const {
     return [this, &survey](const Chunking& chunking) {
-      return reserve(survey) + Footprint{Reconstructor::device_bytes(device_, survey, settings_, chunking)};
+      const Extents& all = chunking.extents;
+      const Bytes kept = all.is_tilted ? all.most_projections() * all.height * all.width * kValueBytes : 0;
+      return reserve(survey) +
+             Footprint{Reconstructor::device_bytes(device_, survey, settings_, chunking), kept};
     };
   }
 
   // The survey is over before the chunks are allocated.
   [[nodiscard]] Footprint footprint(const Survey& survey, const Chunking& chunking) const {
-    const Footprint first = survey_footprint(scan_, settings_) + reserve(survey);
-    const Footprint chunks = footprint_of(chunking, overhead(survey));
-    return {std::max(first.device, chunks.device), std::max(first.host, chunks.host)};
+    return larger_of(survey_footprint(scan_, settings_) + reserve(survey),
+                     footprint_of(chunking, overhead(survey)));
   }
 
   const Communicator& comm_;
@@ -169,40 +196,54 @@ ReconstructResult reconstruct(const Communicator& comm, const Device& device,
 
   progress.start("compiling");
   const FaultGuard guard(comm);
-  const Footprint spare{layout.budget.device - layout.footprint.device + layout.reserve.device,
-                        layout.budget.host - layout.footprint.host};
-  Reconstructor reconstructor(comm, device, survey, settings, layout.chunking, request.transport, spare);
+  std::optional<TiltedVolume> tilted;
+  if (layout.tilted)
+    together(comm, [&] { tilted.emplace(comm, device, fitter.whole_geometry(survey), *layout.tilted); });
+  const Footprint spare = layout.budget - layout.footprint + Footprint{layout.reserve.device};
+  std::optional<Reconstructor> reconstructor(std::in_place, comm, device, survey, settings, layout.chunking,
+                                             request.transport, spare);
+  const Transport transport = reconstructor->transport().value_or(layout.transport);
   plan_seconds += timer.lap();
 
   StageSeconds seconds;
   Attributes parameters;
   const auto fill = [&](DatasetWriter& writer, Preview* preview) {
-    const auto write = [&](const Interval& slices, std::span<const float> values) {
-      const Box box{{slices.first - settings.slices.first, 0, 0}, {slices.count, width, width}};
+    const auto write = [&](const Box& box, std::span<const float> values) {
       writer.write_alone(box, values);
       if (preview != nullptr) preview->add(box, f32, std::as_bytes(values));
     };
-    guard.run([&] { seconds = reconstructor.run(write, progress); });
-    if (!reconstructor.repairs().refusal.empty()) throw UsageError(reconstructor.repairs().refusal);
-    parameters = attributes_of(scan, settings, survey, reconstructor.repairs());
+    const auto take = [&](const Interval& rows, std::span<const float> values) {
+      if (tilted) return tilted->take(rows, layout.chunking.round_rows(), values);
+      write({{rows.first - settings.slices.first, 0, 0}, {rows.count, width, width}}, values);
+    };
+    guard.run([&] { seconds = reconstructor->run(take, progress); });
+    if (!reconstructor->repairs().refusal.empty()) throw UsageError(reconstructor->repairs().refusal);
+    parameters = attributes_of(scan, settings, survey, reconstructor->repairs());
+    if (tilted) {
+      reconstructor.reset();
+      progress.start("back-projecting");
+      guard.run([&] { tilted->back_project(settings.slices, request.transport, write, seconds); });
+    }
     outputs.set_attributes(parameters);
     progress.start("flushing");
     timer.restart();
   };
   outputs.write([&] { return Preview::of_volume(shape, f32); }, fill);
   seconds[Stage::write] += timer.lap();
-  seconds[Stage::plan] = plan_seconds;
+  seconds[Stage::plan] += plan_seconds;
   seconds[Stage::center] = center_seconds;
   seconds[Stage::total] = whole_run.lap();
-  return {.input = *scan.parts().data,
-          .output = outputs.location(),
-          .preview = request.output.preview,
-          .parameters = parameters,
-          .device = device.info(),
-          .transport = reconstructor.transport().value_or(layout.transport),
-          .chunking = layout.chunking,
-          .footprint = layout.footprint,
-          .seconds = slowest(comm, seconds)};
+  return {
+      .input = *scan.parts().data,
+      .output = outputs.location(),
+      .shape = shape,
+      .preview = request.output.preview,
+      .parameters = parameters,
+      .device = device.info(),
+      .transport = transport,
+      .chunking = layout.chunking,
+      .footprint = layout.tilted ? larger_of(layout.footprint, layout.tilted->footprint) : layout.footprint,
+      .seconds = slowest(comm, seconds)};
 }
 
 ReconstructResult run(const Communicator& comm, const ReconstructRequest& request) {

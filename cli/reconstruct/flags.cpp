@@ -72,7 +72,8 @@ tomo::Unsharp parse_unsharp(std::string_view text) {
 
 void add_setting_flags(Flags& flags, Settings& settings) {
   flags.value("--slices", "A-B", settings.slices, parse_slices,
-              "The first and the last row of the detector to reconstruct, from 0 (default: all)");
+              "The first and the last slice to reconstruct, from 0 (default: all)");
+  add_tilt_flags(flags, settings.tilt, settings.height);
   flags.value("--center", "X", settings.center, number_parser<double>("--center", "a column, as in 1023.5"),
               "The column of the rotation axis, from 0 (default: found from the scan)");
   flags.value("--paganin", "DELTA_BETA", settings.paganin, positive_parser("--paganin"),

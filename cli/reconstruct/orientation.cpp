@@ -6,7 +6,9 @@
 
 #include "cli/reconstruct/corrector.hpp"
 #include "core/arithmetic.hpp"
+#include "core/failure.hpp"
 #include "tomo/angles.hpp"
+#include "tomo/whole_turn.hpp"
 
 namespace weft::cli {
 namespace {
@@ -16,8 +18,11 @@ constexpr Index kBatches = 8;
 bool lacks_angles(const Scan& scan, const Settings& settings) {
   return !settings.sweep && scan.angles().empty();
 }
+
+// A whole turn is checked for a tilt, unless the flags state one.
 bool needs_sinograms(const Scan& scan, const Settings& settings) {
-  return !settings.center || lacks_angles(scan, settings);
+  if (!settings.center || lacks_angles(scan, settings)) return true;
+  return !settings.tilt && !tomo::AngleCircle({angles_of(scan, settings.sweep)}, tomo::kWholeTurn).wedge();
 }
 
 Array<float> attenuation_of(const Device& device, const FrameFlags& flags, const tomo::Images& counts,
@@ -40,10 +45,12 @@ Array<float> attenuation_of(const Device& device, const FrameFlags& flags, const
 void require_coverage(const Scan& scan, const tomo::Geometry& geometry, double period) {
   const std::optional<tomo::Wedge> wedge = tomo::AngleCircle(geometry, period).wedge();
   if (!wedge) return;
-  const std::string gap = fmt::format(
-      "{:.1f} degrees, from {:.1f} on, of the {}", wedge->width / tomo::kDegree, wedge->start / tomo::kDegree,
-      period == tomo::kHalfTurn ? "half turn that slices need"
-                                : "whole turn that an axis so far off the middle needs");
+  const std::string_view whole_turn = geometry.tilt != 0
+                                          ? "whole turn that a tilt needs"
+                                          : "whole turn that an axis so far off the middle needs";
+  const std::string gap = fmt::format("{:.1f} degrees, from {:.1f} on, of the {}",
+                                      wedge->width / tomo::kDegree, wedge->start / tomo::kDegree,
+                                      period == tomo::kHalfTurn ? "half turn that slices need" : whole_turn);
   constexpr std::string_view kRemedy =
       "--limited-angles reconstructs what there is, with streaks and wrong values. It may need --center.";
   if (geometry.left_out.empty()) {
@@ -68,6 +75,17 @@ Index intended_width(tomo::Geometry geometry) {
   return tomo::field_width(geometry);
 }
 
+void refuse_tilt(const Device& device, const tomo::Geometry& geometry, const View& sinograms) {
+  const tomo::DeviceImages images(device, {geometry.rows, geometry.columns}, sinograms, "sinograms", {});
+  if (!tomo::looks_tilted(images, geometry)) return;
+  fail<UsageError>(
+      "The scan's axis seems to be tilted, as in laminography: its projections lead on from one to the next, "
+      "but do not "
+      "mirror their opposites. Give the angle with --tilt DEGREES. If there is no tilt, the sample has "
+      "moved, and "
+      "--tilt 0 reconstructs it as it is.");
+}
+
 }  // namespace
 
 std::vector<double> angles_of(const Scan& scan, const std::optional<tomo::Sweep>& sweep) {
@@ -87,7 +105,8 @@ Orientation find_orientation(const Device& device, const Scan& scan, const Setti
                           .rows = counts.rows,
                           .columns = counts.columns,
                           .center = settings.center,
-                          .left_out = left_out};
+                          .left_out = left_out,
+                          .tilt = settings.tilt.value_or(0) * tomo::kDegree};
   std::optional<Array<float>> sinograms;
   if (needs_sinograms(scan, settings))
     sinograms = attenuation_of(device, settings.frames, counts, references);
@@ -95,7 +114,8 @@ Orientation find_orientation(const Device& device, const Scan& scan, const Setti
   Orientation orientation;
   if (lacks_angles(scan, settings)) {
     geometry.angles.resize(counts.count());
-    orientation.found_sweep = tomo::find_sweep(device, geometry, sinograms.value());
+    if (!settings.is_tilted())
+      orientation.found_sweep = tomo::find_sweep(device, geometry, sinograms.value());
     if (!orientation.found_sweep) {
       fail<UsageError>(
           "{} has no angles, and its projections do not show whether they span half a turn or a whole one. "
@@ -105,16 +125,21 @@ Orientation find_orientation(const Device& device, const Scan& scan, const Setti
     }
     geometry.angles = angles_of(scan, orientation.found_sweep);
   }
-  if (!settings.admits_wedge) require_coverage(scan, geometry, tomo::kHalfTurn);
+  if (!settings.admits_wedge)
+    require_coverage(scan, geometry, settings.is_tilted() ? tomo::kWholeTurn : tomo::kHalfTurn);
 
-  if (!geometry.center) {
-    try {
-      geometry.center = tomo::find_center(device, geometry, sinograms.value());
-    } catch (const UsageError& error) {
-      fail<UsageError>("{} (--center gives the centre, and --angles or --sweep the angles.)", error.what());
-    }
+  const std::exception_ptr failure = failure_of([&] {
+    if (!geometry.center) geometry.center = tomo::find_center(device, geometry, sinograms.value());
+  });
+  if (!settings.tilt && sinograms) refuse_tilt(device, geometry, *sinograms);
+  try {
+    if (failure) std::rethrow_exception(failure);
+  } catch (const UsageError& error) {
+    fail<UsageError>(
+        "{} (--center gives the centre, --angles or --sweep the angles, and --tilt a tilt of the axis.)",
+        error.what());
   }
-  orientation.center = *geometry.center;
+  orientation.center = geometry.center.value();
 
   orientation.slice_width = intended_width(geometry);
   if (!settings.admits_wedge && orientation.slice_width > geometry.columns)

@@ -39,7 +39,7 @@ Reconstructor::Reconstructor(const Communicator& comm, const Device& device, con
     const tomo::Geometry geometry = survey.geometry_of(chunking.slices);
     slices_.emplace(device, chunking.slices_size());
     ramp_.emplace(device, geometry, settings.window, std::nullopt, settings.extension);
-    projector_.emplace(device, geometry);
+    if (!settings.is_tilted()) projector_.emplace(device, geometry);
     if (settings.removes_stripes_last()) stripes_.emplace(device, geometry, settings.ring_width.value());
     staging_.emplace(device, chunking.staging_size());
   };
@@ -58,7 +58,8 @@ Bytes Reconstructor::device_bytes(const Device& device, const Survey& survey, co
   const Bytes stripes =
       settings.removes_stripes_last() ? tomo::StripeFilter::device_bytes(device, geometry) : 0;
   return Band::device_bytes(device, survey, settings, chunking) + stripes +
-         tomo::RampFilter::device_bytes(device, geometry) + tomo::Projector::device_bytes(device, geometry);
+         tomo::RampFilter::device_bytes(device, geometry) +
+         (settings.is_tilted() ? 0 : tomo::Projector::device_bytes(device, geometry));
 }
 
 StageSeconds Reconstructor::run(const SliceSink& sink, Progress& progress) {
@@ -66,7 +67,7 @@ StageSeconds Reconstructor::run(const SliceSink& sink, Progress& progress) {
   const Extents& extents = chunking_.extents;
   progress.start("reconstructing",
                  readings_ * chunking_.bands() * extents.most_projections() * chunking_.window_size() +
-                     chunking_.rounds_in(extents.slices) * chunking_.slices_size());
+                     chunking_.rounds_in(extents.slices) * chunking_.result_size());
   for (Index index = 0; index < chunking_.bands(); ++index) {
     const Interval band = chunking_.band(index);
     band_->load(band, *staging_, clock_, progress);
@@ -83,31 +84,40 @@ View Reconstructor::sinograms_of(Index round) {
   return *received_;
 }
 
-// Overwrites the sinograms, and downloads the first `count` slices.
-void Reconstructor::queue_slices(const View& sinograms, Index count) {
-  if (stripes_) clock_.on_device(Stage::rings, [&] { stripes_->apply(sinograms); });
-  clock_.on_device(Stage::ramp, [&] { ramp_->apply(sinograms); });
-  clock_.on_device(Stage::back_project, [&] { projector_->back_project(sinograms, *slices_); });
-  const View made = slices_->view().part(0, count * chunking_.extents.slice_area());
-  clock_.on_device(Stage::download, [&] { staging_->download(made); });
+Interval Reconstructor::queue_round(const Interval& band, Index round) {
+  const Interval mine = chunking_.slices_of(band, round, comm_.rank());
+  const View sinograms = sinograms_of(round);
+  together(comm_, [&] {
+    if (mine.count == 0) return;
+    if (stripes_) clock_.on_device(Stage::rings, [&] { stripes_->apply(sinograms); });
+    clock_.on_device(Stage::ramp, [&] { ramp_->apply(sinograms); });
+    if (!projector_) return;
+    clock_.on_device(Stage::back_project, [&] { projector_->back_project(sinograms, *slices_); });
+    const View made = slices_->view().part(0, mine.count * chunking_.extents.slice_area());
+    clock_.on_device(Stage::download, [&] { staging_->download(made); });
+  });
+  if (projector_) return mine;
+  if (exchange_)
+    clock_.on_device(Stage::exchange, [&] { exchange_->adjoint(sinograms, band_->round(round)); });
+  together(comm_,
+           [&] { clock_.on_device(Stage::download, [&] { staging_->download(band_->round(round)); }); });
+  return chunking_.rows_of(band, round);
 }
 
 void Reconstructor::slice(const Interval& band, const SliceSink& sink, Progress& progress) {
   const Index rounds = chunking_.rounds_in(band);
-  const Index area = chunking_.extents.slice_area();
   Interval earlier;
   // One more turn than there are rounds, for the last round's slices to leave in.
   for (Index round = 0; round <= rounds; ++round) {
-    const Interval mine = chunking_.slices_of(band, round, comm_.rank());
-    const std::optional<View> sinograms = round < rounds ? std::optional(sinograms_of(round)) : std::nullopt;
+    const Interval queued = round < rounds ? queue_round(band, round) : Interval();
     together(comm_, [&] {
-      if (mine.count > 0) queue_slices(*sinograms, mine.count);
       const std::span<const float> values = staging_->swap();
-      if (earlier.count > 0)
-        clock_.on_host(Stage::write, [&] { sink(earlier, values.first(earlier.count * area)); });
+      const Index size =
+          projector_ ? earlier.count * chunking_.extents.slice_area() : chunking_.result_size();
+      if (earlier.count > 0) clock_.on_host(Stage::write, [&] { sink(earlier, values.first(size)); });
     });
-    if (round > 0) progress.advance(chunking_.slices_size());
-    earlier = mine;
+    if (round > 0) progress.advance(chunking_.result_size());
+    earlier = queued;
   }
 }
 

@@ -9,7 +9,9 @@
 
 namespace weft::cli {
 
-/// Takes some slices, numbered as the detector's rows. Their values are valid during the call only.
+/// Takes some slices, numbered as the detector's rows. With a tilt, it takes those rows of this rank's
+/// filtered projections, each of which has room for a whole round's. The values are valid during the call
+/// only.
 using SliceSink = std::function<void(const Interval& slices, std::span<const float> values)>;
 
 /// All that one rank does for a reconstruction whose centre is known. Making it and running it are
@@ -35,7 +37,8 @@ class Reconstructor {
 
  private:
   [[nodiscard]] View sinograms_of(Index round);
-  void queue_slices(const View& sinograms, Index count);
+  /// Collective. Queues a round's work and the download of its result, and returns the rows that this has.
+  Interval queue_round(const Interval& band, Index round);
   void slice(const Interval& band, const SliceSink& sink, Progress& progress);
 
   const Communicator& comm_;
@@ -51,6 +54,7 @@ class Reconstructor {
   std::optional<Array<float>> slices_;
   std::optional<tomo::StripeFilter> stripes_;
   std::optional<tomo::RampFilter> ramp_;
+  /// Nothing with a tilt.
   std::optional<tomo::Projector> projector_;
   /// Last, since its destructor waits for the device.
   std::optional<StagingBuffers> staging_;

@@ -49,7 +49,8 @@ void add_repairs(Attributes& attributes, const Scan& scan, const Settings& setti
   attributes["bad_pixel_count"] = repairs.bad_pixels;
   attributes["zinger_count"] = repairs.zingers;
   if (!repairs.unlit_rows.empty()) attributes["unlit_rows"] = list_runs(repairs.unlit_rows);
-  if (const std::optional<tomo::Wedge> wedge = tomo::AngleCircle(survey.geometry, tomo::kHalfTurn).wedge())
+  const double turn = settings.is_tilted() ? tomo::kWholeTurn : tomo::kHalfTurn;
+  if (const std::optional<tomo::Wedge> wedge = tomo::AngleCircle(survey.geometry, turn).wedge())
     attributes["missing_degrees"] = wedge->width / tomo::kDegree;
 }
 
@@ -66,6 +67,8 @@ Attributes attributes_of(const Scan& scan, const Settings& settings, const Surve
       {"center_source", std::string(settings.center ? "given" : "found")},
       {"extension", std::string(settings.extension == tomo::Extension::zero ? "zero" : "cylinder")},
       {"window", std::string(name_of(settings.window))}};
+  if (settings.is_tilted())
+    attributes.insert({{"tilt", settings.tilt.value()}, {"height", settings.height.value()}});
   if (settings.ring_width) attributes["ring_width"] = *settings.ring_width;
   if (settings.paganin) {
     attributes.insert({{"paganin", *settings.paganin},

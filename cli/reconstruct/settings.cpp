@@ -7,7 +7,6 @@
 #include "tomo/checks.hpp"
 
 namespace weft::cli {
-namespace {}  // namespace
 
 tomo::Retrieval Settings::retrieval() const {
   if (!paganin) return {.unsharp = unsharp};
@@ -17,11 +16,18 @@ tomo::Retrieval Settings::retrieval() const {
 Settings complete(Settings settings, Scan& scan) {
   const Index height = scan.projections().height();
   const Index width = scan.projections().width();
-  if (settings.slices.count == 0) settings.slices = {0, height};
-  if (settings.slices.end() > height) {
-    fail<UsageError>("There is no slice {}: the scan has the rows 0 to {}.", settings.slices.end() - 1,
-                     height - 1);
+  if (settings.height && !settings.is_tilted())
+    fail<UsageError>(
+        "--height goes with --tilt. Without a tilt, each row gives one slice, and --slices picks some.");
+  if (settings.is_tilted() && !settings.height) settings.height = height;
+  const Index slices = settings.height.value_or(height);
+  if (settings.slices.count == 0) settings.slices = {0, slices};
+  if (settings.slices.end() > slices) {
+    fail<UsageError>("There is no slice {}: {} 0 to {}.", settings.slices.end() - 1,
+                     settings.is_tilted() ? "the volume has the slices" : "the scan has the rows",
+                     slices - 1);
   }
+  settings.rows = settings.is_tilted() ? Interval{0, height} : settings.slices;
   if (settings.center && (*settings.center < 0 || *settings.center > static_cast<double>(width - 1))) {
     fail<UsageError>("The centre {} is not on the detector, whose columns are 0 to {}.", *settings.center,
                      width - 1);

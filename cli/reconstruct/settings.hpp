@@ -34,8 +34,13 @@ struct FrameFlags {
 /// How `weftfft reconstruct` is to treat a scan. The flags give these settings, `complete` fills in the
 /// defaults and what the file states, and a survey of the frames settles the rest.
 struct Settings {
-  /// Empty until the default, all rows, is filled in.
+  /// Empty until the default, all of them, is filled in.
   Interval slices{};
+  /// In degrees. A tilt of 0 says that the scan has none, whatever it looks like.
+  std::optional<double> tilt{};
+  std::optional<Index> height{};
+  /// The detector's rows that the slices come from. `complete` fills it in.
+  Interval rows{};
   std::optional<double> center{};
   /// In place of the file's angles.
   std::optional<tomo::Sweep> sweep{};
@@ -54,6 +59,7 @@ struct Settings {
   tomo::Extension extension = tomo::Extension::cylinder;
 
   [[nodiscard]] tomo::Retrieval retrieval() const;
+  [[nodiscard]] bool is_tilted() const { return tilt.value_or(0) != 0; }
   [[nodiscard]] bool has_filter() const { return paganin || unsharp; }
   /// The filter would spread stripes, so they go before it and not from the sinograms.
   [[nodiscard]] bool removes_stripes_first() const { return ring_width && has_filter(); }

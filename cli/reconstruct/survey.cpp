@@ -7,6 +7,7 @@
 #include "cli/reconstruct/orientation.hpp"
 #include "cli/reconstruct/repair_margin.hpp"
 #include "cli/reconstruct/value_checks.hpp"
+#include "tomo/angles.hpp"
 #include "tomo/bad_frames.hpp"
 #include "tomo/checks.hpp"
 #include "tomo/frame_mean.hpp"
@@ -83,7 +84,7 @@ References find_beam(const Communicator& comm, const Scan& scan, const Settings&
   std::vector<float> scratch =
       together(comm, [&] { return std::vector<float>(scratch_size(scan.projections())); });
   // A narrow beam may pass between the rows that are spread over the whole detector.
-  for (const Interval range : {Interval{0, scan.projections().height()}, settings.slices}) {
+  for (const Interval range : {Interval{0, scan.projections().height()}, settings.rows}) {
     const FrameRows rows = tomo::spread_rows(range.first, range.count);
     survey.frames = settings.frames.are_attenuation ? FrameSets{scan.projections()}
                                                     : choose_references(comm, scan, settings.frames, rows);
@@ -105,7 +106,7 @@ Survey survey_scan(const Communicator& comm, const Device& device, const Scan& s
   Survey survey;
   const References references = find_beam(comm, scan, settings, survey);
   survey.repair_margin = on_first_rank(comm, [&] {
-                           return Positions{repair_margin_of(settings.slices, survey.frames, references)};
+                           return Positions{repair_margin_of(settings.rows, survey.frames, references)};
                          }).front();
 
   Positions left_out = merged(excluded(comm, projections, scan, flags), without_angles(scan));
@@ -135,8 +136,10 @@ Survey survey_scan(const Communicator& comm, const Device& device, const Scan& s
       }).front();
   const std::vector<double> angles =
       angles_of(scan, settings.sweep ? settings.sweep : orientation.found_sweep);
-  survey.geometry = {
-      .columns = projections.width(), .center = orientation.center, .slice_width = orientation.slice_width};
+  survey.geometry = {.columns = projections.width(),
+                     .center = orientation.center,
+                     .slice_width = orientation.slice_width,
+                     .tilt = settings.tilt.value_or(0) * tomo::kDegree};
   for (const Index position : tomo::kept_positions(projections.count(), left_out))
     survey.geometry.angles.push_back(angles[position]);
   return survey;

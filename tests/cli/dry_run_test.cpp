@@ -167,5 +167,37 @@ TEST(DryRun, MistakesAreNamed) {
   expect_error<MemoryError>("no number of", [] { plan("100000x100000x100000", {"--gpu", "h100"}); });
 }
 
+TEST(DryRun, SizesATiltedReconstruction) {
+  const auto tilted = [](std::vector<std::string> flags) {
+    flags.insert(flags.begin(), {"plan", "--shape", "4096x4096x4096", "--tilt", "30", "--gpu", "h100"});
+    return run_tilted(std::get<PlanRequest>(parse_arguments(flags).request));
+  };
+  const TiltedPlanResult least = tilted({});
+  EXPECT_FALSE(least.are_planes_on_host);
+  EXPECT_GT(least.footprint.device, least.planes * 128_MiB / least.ranks);
+  EXPECT_LE(least.footprint.device, least.device_budget);
+  EXPECT_GT(least.footprint.host, 512_GiB / least.ranks);
+  EXPECT_TRUE(tilted({"--ranks", std::to_string(least.ranks - 4)}).are_planes_on_host);
+  EXPECT_LT(tilted({"--height", "512"}).planes, least.planes);
+  expect_error<MemoryError>("Use more nodes", [&] { tilted({"--ranks", "8", "--host-budget", "50GiB"}); });
+  expect_error<MemoryError>("on a rank's device", [&] { tilted({"--memory-budget", "200MiB"}); });
+  expect_error<UsageError>("--sbatch does not go with --tilt", [&] { tilted({"--sbatch"}); });
+}
+
+TEST(DryRun, CountsThePointsOfANonuniformTransform) {
+  const auto with = [](const std::string& points, std::vector<std::string> flags) {
+    flags.insert(flags.end(), {"--gpu", "h100", "--tolerance", "1e-3", "--points", points});
+    return plan("1024x1024x1024", flags).setup;
+  };
+  // A point has its value, its place in the sorted lists, and its ways to its owner and back.
+  EXPECT_EQ(with("2008000000", {"--ranks", "8"}).memory.device_total() -
+                with("2000000000", {"--ranks", "8"}).memory.device_total(),
+            1'000'000 * (8 + 28 + 36 + 24));
+  EXPECT_LT(with("2000000000", {"--ranks", "16"}).memory.device_total(),
+            with("2000000000", {"--ranks", "8"}).memory.device_total() * 55 / 100);
+  EXPECT_GT(with("20000000000", {}).ranks, with("2000000000", {}).ranks);
+  expect_error<UsageError>("--kind does not go with --points", [&] { with("5", {"--kind", "r2c"}); });
+}
+
 }  // namespace
 }  // namespace weft::cli

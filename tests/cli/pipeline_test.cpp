@@ -7,8 +7,10 @@
 #include "tests/cli/sample_scan.hpp"
 #include "tests/cli/watched_peers.hpp"
 #include "tests/io/shared_folder.hpp"
+#include "tests/support/expect_error.hpp"
 #include "tests/support/forwarding_driver.hpp"
 #include "tests/support/test_device.hpp"
+#include "tests/tomo/tilted_scans.hpp"
 
 namespace weft::cli {
 namespace {
@@ -159,6 +161,45 @@ TEST_F(Reconstruction, DoesNotDependOnTheSlicesTheBudgetsOrTheRanks) {
     EXPECT_LT(batched.result.chunking.batch, 8);
     EXPECT_LE(batched.result.footprint.host, on_host);
     EXPECT_LT(difference_of(batched.slices, last), 1e-5);
+  });
+}
+
+TEST_F(Reconstruction, WithATiltIsThatOfTheOperatorsOnAnyRanksAndBudgets) {
+  const tomo::Geometry geometry{tomo::even_angles(90, 2 * tomo::pi), 27, 40, 20.3, {}, {}, tomo::pi / 6, 14};
+  const tomo::Values scan = tomo::gaussian_projections(geometry, {{9, -5, 2}, {-11, 3, -3}, {2, 10, 0}}, 1.8);
+  on_first_rank([&] {
+    SampleFile(folder / "scan.nx")
+        .add("/exchange/data", H5T_IEEE_F32LE, {90, 27, 40}, {scan.begin(), scan.end()});
+  });
+  tomo::Projector projector(test_device(), geometry);
+  const tomo::Values volume =
+      tomo::back_projection_of(projector, tomo::applied(tomo::RampFilter(test_device(), geometry), scan));
+  const StoredArray expected{.shape = {14, 40, 40}, .values = {volume.begin(), volume.end()}};
+
+  const std::string plain = "--attenuation --sweep 360 ";
+  for (const std::string center : {"", "--center 20.3"})
+    expect_error<UsageError>("Give the angle with --tilt", [&] { run(comm, plain + center); });
+  EXPECT_EQ(run(comm, plain + "--tilt 0 --center 20.3").slices.shape, (Shape{27, 40, 40}));
+  expect_error<UsageError>("whole turn that a tilt needs",
+                           [&] { run(comm, "--attenuation --sweep 180 --tilt 30"); });
+  expect_error<UsageError>("--height goes with --tilt", [&] { run(comm, plain + "--height 3"); });
+  const Outcome found = run(comm, plain + "--tilt 30");
+  EXPECT_NEAR(center_of(found), 20.3, 0.1);
+  EXPECT_EQ(found.slices.shape, (Shape{27, 40, 40}));
+
+  const std::string flags = plain + "--tilt 30 --height 14 --center 20.3 ";
+  const Outcome full = run(comm, flags);
+  ASSERT_EQ(full.slices.shape, expected.shape);
+  EXPECT_LT(difference_of(full.slices, expected), 1e-5);
+  expect_error<MemoryError>("its share of the projections and of the volume",
+                            [&] { run(comm, plain + "--tilt 30 --height 900000 --host-budget 1GiB"); });
+  const Communicator alone = comm.split(comm.rank());
+  on_first_rank([&] {
+    const Outcome part = run(alone, flags + "--slices 5-6 --memory-budget 400KiB");
+    EXPECT_GT(part.result.chunking.bands(), 1);
+    EXPECT_LE(part.result.footprint.device, 400_KiB);
+    EXPECT_EQ(part.slices.shape[0], 2);
+    EXPECT_LT(difference_of(part.slices, expected, 5), 1e-5);
   });
 }
 

@@ -132,5 +132,31 @@ TEST_F(Reconstruct, RefusesBeforeItReads) {
   refuse(kNoMpirun, {"bare.h5", "flats.h5", "--force", "--flats", "flats.h5::/x"}, 2, "is the input file");
 }
 
+TEST_F(Reconstruct, ASimulatedLaminographyScanNeedsItsTilt) {
+  const std::string simulator = std::filesystem::path(WEFTFFT_PROGRAM).replace_filename("weftfft-scan");
+  ASSERT_EQ(
+      Process(folder.path(), kNoMpirun, simulator, {"scan.nx", "150x56x100", "--tilt", "25"}).wait().status,
+      0);
+  expect_refusal(2, {"reconstruct", "scan.nx", "out.h5"}, 2, "Give the angle with --tilt");
+  EXPECT_THAT(succeed(2, {"reconstruct", "scan.nx", "out.h5", "--tilt", "25", "--height", "21", "--preview",
+                          "out.png"}),
+              HasSubstr("(21x100x100 f32, slices 0-20)"));
+  Attributes recorded = attributes_in("out.h5");
+  EXPECT_EQ(std::pair(std::get<double>(recorded["tilt"]), std::get<Index>(recorded["height"])),
+            std::pair(25.0, Index{21}));
+  EXPECT_NEAR(std::get<double>(recorded["center"]), 51, 0.25);
+  // The sphere at (15, 12, 6) has a density of 0.05. The expected means are those of the spheres' analytic
+  // spectrum with the cone cut out.
+  const StoredArray volume = read_stored({path("out.h5"), "/data"});
+  const auto mean_about = [&](Index z) {
+    long double sum = 0;
+    for (Index i = 0; i < 27; ++i)
+      sum += volume.values[((9 + z + i / 9) * 100 + 37 + i / 3 % 3) * 100 + 64 + i % 3].real();
+    return static_cast<double>(sum / 27);
+  };
+  EXPECT_NEAR(mean_about(6), 0.0472, 0.0015);
+  EXPECT_NEAR(mean_about(-6), -0.0013, 0.0015);
+}
+
 }  // namespace
 }  // namespace weft

@@ -1,0 +1,90 @@
+#include "cli/reconstruct/tilted_volume.hpp"
+
+#include <cstring>
+
+#include "core/fail.hpp"
+#include "core/stopwatch.hpp"
+#include "core/text.hpp"
+#include "tomo/checks.hpp"
+#include "transpose/agreement.hpp"
+
+namespace weft::cli {
+namespace {
+
+Budget projector_budget(const tomo::Geometry& geometry, int ranks, const Footprint& room,
+                        const Limits& limits) {
+  tomo::check(geometry);
+  const Bytes arrays = tomo::PlanePlan(geometry, ranks).array_bytes();
+  if (arrays >= room.host) {
+    fail<MemoryError>(
+        "With a tilt, a rank's host holds its share of the projections and of the volume, which is {}, and "
+        "it may take {}. "
+        "Use more nodes, or a lower --height.",
+        format_bytes(arrays), format_bytes(std::max<Bytes>(0, room.host)));
+  }
+  const Bytes device = std::max<Bytes>(1, room.device);
+  return {.terms = {.memory_budget = device, .host_budget = room.host - arrays, .residence = Residence::host},
+          .device_free = device,
+          .host_free = room.host - arrays,
+          .largest_allocation = limits.largest_allocation,
+          .device_sharers = 1};
+}
+
+}  // namespace
+
+TiltedLayout::TiltedLayout(const tomo::Geometry& geometry, int ranks, const Footprint& room,
+                           const Limits& limits)
+    : budget(projector_budget(geometry, ranks, room, limits)),
+      plan(tomo::plan_planes(geometry, ranks, budget, limits)) {
+  tomo::check_fits(plan, budget, limits);
+  const MemoryUse use = plan.needs(limits).memory;
+  footprint = {use.device_total(), use.host_total() + plan.array_bytes()};
+}
+
+TiltedVolume::TiltedVolume(const Communicator& comm, const Device& device, tomo::Geometry geometry,
+                           TiltedLayout layout)
+    : comm_(comm),
+      device_(device),
+      geometry_(std::move(geometry)),
+      layout_(std::move(layout)),
+      projections_(device, f32, layout_.plan.sinogram_box(comm.rank()).size()) {}
+
+void TiltedVolume::take(const Interval& rows, Index held_rows, std::span<const float> values) {
+  const Index width = geometry_.columns;
+  for (Index i = 0; i < layout_.plan.scan.lines.size(comm_.rank()); ++i) {
+    std::memcpy(&projections_.bytes()[(i * geometry_.rows + rows.first) * width * kValueBytes],
+                &values[i * held_rows * width], rows.count * width * kValueBytes);
+  }
+}
+
+void TiltedVolume::back_project(const Interval& slices, std::optional<Transport> transport,
+                                const BoxSink& sink, StageSeconds& seconds) {
+  const MemoryTerms& terms = layout_.budget.terms;
+  const auto timed = [&](Stage stage, const auto& work) {
+    const Stopwatch stopwatch;
+    work();
+    seconds[stage] += stopwatch.seconds();
+  };
+  std::optional<tomo::Projector> projector;
+  std::optional<HostArray> volume;
+  timed(Stage::plan, [&] {
+    projector.emplace(
+        device_, comm_.handle(), geometry_,
+        tomo::ProjectorOptions{Residence::host, terms.memory_budget, terms.host_budget, transport});
+    together(comm_, [&] { volume.emplace(device_, f32, projector->slice_box().size()); });
+  });
+  timed(Stage::back_project, [&] { projector->back_project(projections_.view(), volume->view()); });
+
+  Box box = projector->slice_box();
+  const Index area = box.shape[1] * box.shape[2];
+  box.shape[0] = slices.count;
+  const std::span values(reinterpret_cast<const float*>(volume->bytes().data()) + slices.first * area,
+                         box.size());
+  timed(Stage::write, [&] {
+    together(comm_, [&] {
+      if (!values.empty()) sink(box, values);
+    });
+  });
+}
+
+}  // namespace weft::cli

@@ -1,0 +1,32 @@
+#include "nufft/grid_request.hpp"
+
+#include "core/box.hpp"
+#include "core/element.hpp"
+#include "nufft/router.hpp"
+
+namespace weft::nufft {
+
+Request grid_request(const Design& design, Index points, const Options& options) {
+  Request request = request_for(design.grid_transform(), {.memory_budget = options.memory_budget,
+                                                          .host_budget = options.host_budget,
+                                                          .mode = Mode::fast,
+                                                          .grid = options.grid,
+                                                          .transport = options.transport,
+                                                          .ghosts = design.ghosts(),
+                                                          .formulas = design.corrections()});
+  request.problem.centers_modes = design.transform.order == ModeOrder::centered;
+  request.problem.further_bytes = [design, points](const Box& box, int ranks) {
+    const Bytes value = bytes_of(design.transform.element);
+    const Index own = ceil_div(points, ranks);
+    // Past this, no budget is enough.
+    if (own > kMostPoints) return kMaxElements;
+    const Bytes halo = (with_ghosts(box, design.ghosts()).size() - box.size()) * value;
+    const Bytes alone = own * value + Gridder::bytes_for(design, own) + halo;
+    if (ranks == 1) return alone;
+    // A halo has a second workspace, and the coordinates arrive before they are sorted.
+    return alone + halo + Router::bytes_for(design, {{own}, {own}}) + own * design.axes() * value;
+  };
+  return request;
+}
+
+}  // namespace weft::nufft

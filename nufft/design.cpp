@@ -20,6 +20,10 @@ namespace {
 constexpr int kNarrowestWindow = 3;
 constexpr int kWidestWindow = 16;
 
+double epsilon_of(Element element) {
+  return is_double(element) ? std::numeric_limits<double>::epsilon() : std::numeric_limits<float>::epsilon();
+}
+
 double highest_frequency(const Design& design, int axis) {
   const Index highest = design.transform.modes[axis] / 2;
   return static_cast<double>(highest) / static_cast<double>(design.grid[axis]);
@@ -30,13 +34,13 @@ double highest_frequency(const Design& design, int axis) {
 bool meets_tolerance(const Design& design) {
   const double tolerance = design.transform.tolerance;
   double aliasing = 0;
-  double rounding = (is_double(design.transform.element) ? std::numeric_limits<double>::epsilon()
-                                                         : std::numeric_limits<float>::epsilon()) /
-                    4;
+  double rounding = epsilon_of(design.transform.element) / 4;
   for (int axis = 0; axis < design.axes(); ++axis) {
     aliasing = std::hypot(aliasing, design.window.aliasing(highest_frequency(design, axis)));
     rounding *= design.amplification(axis);
   }
+  // Points may coincide, and the errors of like terms add up.
+  rounding = std::max(rounding, design.rounding_error() * kShortestRun / 8);
   return std::hypot(aliasing, rounding) <= 1.5 * tolerance;
 }
 
@@ -85,6 +89,21 @@ TransformFormulas Design::corrections() const {
 
 double Design::amplification(int axis) const {
   return window.spectrum(0) / window.spectrum(highest_frequency(*this, axis));
+}
+
+// Such errors have a level spectrum, whose power is the mean of the window's.
+double Design::rounding_error() const {
+  constexpr int kSamples = 16;
+  const auto mean_power = [&](double highest, int exponent) {
+    double sum = 0;
+    for (int i = 0; i < kSamples; ++i)
+      sum += std::pow(window.spectrum(highest * (i + 0.5) / kSamples), exponent);
+    return sum / kSamples;
+  };
+  double error = epsilon_of(transform.element);
+  for (int axis = 0; axis < axes(); ++axis)
+    error *= std::sqrt(mean_power(0.5, 2) * mean_power(highest_frequency(*this, axis), -2));
+  return error;
 }
 
 NonuniformTransform checked(NonuniformTransform transform) {

@@ -14,6 +14,9 @@ namespace weft::nufft {
 inline constexpr Index kMostModes = Index{1} << 28;
 inline constexpr Index kMostPoints = (Index{1} << 31) - 1;
 
+/// The fewest terms that a thread adds to a cell at a time.
+inline constexpr Index kShortestRun = 64;
+
 /// One way to compute a transform. It is the same on all ranks.
 struct Design {
   /// Checked.
@@ -28,6 +31,9 @@ struct Design {
   [[nodiscard]] TransformFormulas corrections() const;
   /// How many times more that division scales the highest mode up than the lowest, along one axis.
   [[nodiscard]] double amplification(int axis) const;
+  /// The relative L2 error of the modes, if each cell that a point reaches is off by one step of the
+  /// precision.
+  [[nodiscard]] double rounding_error() const;
 };
 
 /// Throws UsageError for what is out of range.

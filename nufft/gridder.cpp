@@ -9,6 +9,7 @@
 #include "core/element.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
+#include "nufft/crowds.hpp"
 
 namespace weft::nufft {
 namespace {
@@ -83,14 +84,14 @@ void check_usable(const std::vector<std::int32_t>& counts) {
 
 Gridder::Gridder(const Device& device, const Design& design, const Frame& frame)
     : frame_(frame),
-      axes_(design.axes()),
-      real_bytes_(bytes_of(real_of(design.transform.element))),
+      design_(design),
       keys_(keys_for(design, frame)),
       kernels_(device, grid_kernels(design, limits_of(device))) {}
 
 Bytes Gridder::bytes_for(const Design& design, Index points) {
   return points * (design.axes() * (bytes_of(real_of(design.transform.element)) + Frame::kCountBytes) +
-                   Frame::kCountBytes);
+                   Frame::kCountBytes) +
+         Crowds::most_bytes(design, points);
 }
 
 std::vector<std::int32_t> Gridder::count(const Coordinates& points, Stream stream) const {
@@ -102,22 +103,38 @@ std::vector<std::int32_t> Gridder::count(const Coordinates& points, Stream strea
 
 void Gridder::sort(const Coordinates& points, std::vector<std::int32_t> counts, Stream stream) {
   Driver& driver = driver_of(kernels_.device());
-  corners_ = driver.allocate(points.count * axes_ * Frame::kCountBytes);
-  fractions_ = driver.allocate(points.count * axes_ * real_bytes_);
+  corners_ = driver.allocate(points.count * design_.axes() * Frame::kCountBytes);
+  fractions_ = driver.allocate(points.count * design_.axes() * bytes_of(real_of(design_.transform.element)));
   origins_ = driver.allocate(points.count * Frame::kCountBytes);
+  const Crowds crowds(design_, limits_of(kernels_.device()), counts);
+  tile_count_ = std::ssize(crowds.members);
+  tile_of_run_ = upload_table(kernels_.device(), crowds.tile_of_run);
+  members_ = upload_table(kernels_.device(), crowds.members);
+  tiles_ = upload_table(kernels_.device(),
+                        std::vector<std::byte>(tile_count_ * Crowds::tile_cells(design_) * kCrowdCellBytes));
   std::exclusive_scan(counts.begin(), counts.end(), counts.begin(), 0);
   frame_.launch(kernels_, sorting, points, counts, true, stream, corners_, fractions_, origins_);
   count_ = points.count;
 }
 
 void Gridder::drop_points() {
-  count_ = 0;
-  for (std::unique_ptr<Buffer>* buffer : {&corners_, &fractions_, &origins_}) buffer->reset();
+  count_ = tile_count_ = 0;
+  for (std::unique_ptr<Buffer>* buffer :
+       {&corners_, &fractions_, &origins_, &tile_of_run_, &members_, &tiles_})
+    buffer->reset();
 }
 
-void Gridder::run(GridKernel kernel, Address values, Address grid, Stream stream) const {
-  kernels_.launch(kernel, stream, ceil_div(count_, kRun) * kernels_.threads(kernel), frame_.numbers, corners_,
-                  fractions_, origins_, count_, values, grid);
+void Gridder::spread(Address values, Address grid, Stream stream) const {
+  kernels_.launch(spreading, stream, ceil_div(count_, run_length(design_)) * kernels_.threads(spreading),
+                  frame_.numbers, corners_, fractions_, origins_, count_, values, grid, tile_of_run_, tiles_);
+  kernels_.launch(adding_crowds, stream, tile_count_ * Crowds::tile_cells(design_), frame_.numbers, corners_,
+                  count_, members_, tiles_, tile_count_, grid);
+}
+
+void Gridder::interpolate(Address grid, Address values, Stream stream) const {
+  kernels_.launch(interpolating, stream,
+                  ceil_div(count_, run_length(design_)) * kernels_.threads(interpolating), frame_.numbers,
+                  corners_, fractions_, origins_, count_, values, grid);
 }
 
 }  // namespace weft::nufft

@@ -66,13 +66,13 @@ class Gridder {
   void drop_points();
 
   /// The values are in the order of the coordinates. Spreading adds to the grid.
-  void run(GridKernel kernel, Address values, Address grid, Stream stream) const;
+  void spread(Address values, Address grid, Stream stream) const;
+  void interpolate(Address grid, Address values, Stream stream) const;
   [[nodiscard]] const KernelSet& kernels() const { return kernels_; }
 
  private:
   const Frame& frame_;
-  Index axes_;
-  Bytes real_bytes_;
+  Design design_;
   Index keys_;
   Index count_ = 0;
   /// For each sorted point: its first taps, where it lies within its cell, and its position among the
@@ -80,6 +80,11 @@ class Gridder {
   std::unique_ptr<Buffer> corners_;
   std::unique_ptr<Buffer> fractions_;
   std::unique_ptr<Buffer> origins_;
+  /// As in Crowds, and the tiles, which are zeros between calls.
+  Index tile_count_ = 0;
+  std::unique_ptr<Buffer> tile_of_run_;
+  std::unique_ptr<Buffer> members_;
+  std::unique_ptr<Buffer> tiles_;
   KernelSet kernels_;
 };
 

@@ -250,13 +250,13 @@ void NufftJob::run_one(Direction direction, Address values, const View& modes, S
   if (direction == Direction::forward) {
     if (router_) router_->send(values, false, stream);
     clear_->apply({grid}, stream);
-    gridder_->run(nufft::spreading, held, address_of(grid), stream);
+    gridder_->spread(held, address_of(grid), stream);
     halo_->accumulate(grid, stream);
     return transform(grid, modes);
   }
   transform(modes, grid);
   halo_->update(grid, stream);
-  gridder_->run(nufft::interpolating, held, address_of(grid), stream);
+  gridder_->interpolate(address_of(grid), held, stream);
   if (router_) router_->send_back(values, stream);
 }
 

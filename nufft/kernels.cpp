@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <ranges>
 
@@ -13,6 +14,9 @@
 namespace weft::nufft {
 namespace {
 
+constexpr std::string_view kAddCrowdsText =
+#include "kernels/add_crowds.cl.inc"
+    ;
 constexpr std::string_view kFrameText =
 #include "kernels/frame.cl.inc"
     ;
@@ -78,9 +82,16 @@ KernelSource source_of(std::string_view stem, std::string_view text, const Desig
 // allow.
 Tile tile_of(const Design& design) {
   const Index taps = design.window.width;
-  if (design.axes() < 3) return {1, kWarp, 1};
+  if (design.axes() < 3) return {1, kWarp, 1, design.axes() == 2 ? taps : 1};
   return {round_up(taps + 3, 4), std::max<Index>(16, round_up(taps + 6, 4)),
-          is_double(design.transform.element) ? 2 : 4};
+          is_double(design.transform.element) ? 2 : 4, taps};
+}
+
+// A longer run adds to the grid less often. But if its terms are alike, each addition rounds the same way.
+Index run_length(const Design& design) {
+  const double most =
+      std::clamp(4 * design.transform.tolerance / design.rounding_error(), double{kShortestRun}, 512.0);
+  return static_cast<Index>(std::bit_floor(static_cast<unsigned>(most)));
 }
 
 std::vector<KernelSource> grid_kernels(const Design& design, const Limits& limits) {
@@ -93,18 +104,22 @@ std::vector<KernelSource> grid_kernels(const Design& design, const Limits& limit
   const std::string weights = weight_statements(design);
   const auto with_chunks = [&](std::string_view stem, std::string_view text, Index threads, Index chunk,
                                Index reals_of_point) {
-    KernelSource source = source_of(stem, text, design, threads,
-                                    {{"RUN", std::to_string(kRun)},
-                                     {"ROWS", std::to_string(tile.rows_of_thread)},
-                                     {"CHUNK", std::to_string(chunk)},
-                                     {"STORE_WEIGHTS(place, fraction)", weights}});
+    KernelSource source =
+        source_of(stem, text, design, threads,
+                  {{"RUN", std::to_string(run_length(design))},
+                   {"WIDE", limits.has_f64 && limits.adds_doubles ? "double" : "float"},
+                   {"WIDE_PAIR", limits.has_f64 && limits.adds_doubles ? "double2" : "float2"},
+                   {"ROWS", std::to_string(tile.rows_of_thread)},
+                   {"CHUNK", std::to_string(chunk)},
+                   {"STORE_WEIGHTS(place, fraction)", weights}});
     source.shared_bytes = chunk * reals_of_point * bytes_of(real_of(design.transform.element));
     return source;
   };
   const Index shared_points = std::min(kWarp, limits.threads_per_block / taps);
   return {source_of("sort", kSortText, design, block_threads(limits)),
           with_chunks("spread", kSpreadText, spreaders, kWarp, 3 * taps + 9),
-          with_chunks("interpolate", kInterpolateText, shared_points * taps, shared_points, 5 * taps + 1)};
+          with_chunks("interpolate", kInterpolateText, shared_points * taps, shared_points, 5 * taps + 1),
+          with_chunks("add_crowds", kAddCrowdsText, block_threads(limits), 0, 0)};
 }
 
 std::vector<KernelSource> route_kernels(const Design& design, const Limits& limits) {

@@ -5,11 +5,8 @@
 
 namespace weft::nufft {
 
-/// The sorted points that one block spreads or interpolates.
-inline constexpr Index kRun = 512;
-
 /// The positions among the sources.
-enum GridKernel { sorting, spreading, interpolating };
+enum GridKernel { sorting, spreading, interpolating, adding_crowds };
 enum RouteKernel { routing, moving };
 
 /// The cells that a block spreads into at a time.
@@ -17,9 +14,13 @@ struct Tile {
   Index y;
   Index x;
   Index rows_of_thread;
+  Index z;
 };
 
 Tile tile_of(const Design& design);
+
+/// The sorted points that one block spreads or interpolates.
+Index run_length(const Design& design);
 
 /// They depend on the window and the precision, and on no size. The first throws UsageError if the device's
 /// blocks are too small.

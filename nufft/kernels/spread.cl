@@ -15,7 +15,7 @@
   cell += plane; \
 }
 KERNEL(THREADS, 1) NAME(BUFFER(frame), BUFFER(corners), BUFFER(fractions), BUFFER(origins), i64 count, BUFFER(values),
-                        BUFFER(grid), i64 first_block) {
+                        BUFFER(grid), BUFFER(tile_of_run), BUFFER(tiles), i64 first_block) {
   SHARED(REAL, records, CHUNK * (RECORD + 4));
   // For each point its key, and its first tap in z, y and x.
   LOCAL i32* const places = (LOCAL i32*)(records + CHUNK * RECORD);
@@ -85,6 +85,16 @@ KERNEL(THREADS, 1) NAME(BUFFER(frame), BUFFER(corners), BUFFER(fractions), BUFFE
         }
       }
     }
+  }
+  // A run within a crowd has had one key, so all its sums are still here.
+  const i64 tile = READ_ONLY(AT(i32, tile_of_run) + first_block + BLOCK);
+  if (tile >= 0) {
+#pragma unroll
+    for (i32 k = 0; k < ROWS * DEPTH; ++k) {
+      GLOBAL WIDE_PAIR* const sum = AT(WIDE_PAIR, tiles) + (tile * DEPTH + k % DEPTH) * (TILE_Y * TILE_X) + k / DEPTH * THREADS + THREAD;
+      if (re[k / DEPTH][k % DEPTH] != 0 || im[k / DEPTH][k % DEPTH] != 0) ADD_PAIR(sum, (WIDE)re[k / DEPTH][k % DEPTH], (WIDE)im[k / DEPTH][k % DEPTH]);
+    }
+    return;
   }
 #pragma unroll 1
   for (i32 steps = DEPTH; steps > 0; --steps) FINISH_PLANE();

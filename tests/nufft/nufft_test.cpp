@@ -143,6 +143,29 @@ TEST(Nufft, GivesEachRankItsOwnValues) {
   }
 }
 
+// Like terms round alike, so their errors grow with their number. The second call finds the tiles as the
+// first left them.
+TEST(Nufft, KeepsToItsToleranceWhereAllPointsCoincide) {
+  constexpr Index kCopies = 1 << 19;
+  const std::vector<NonuniformTransform> all{
+      {{16}, cf32, 1e-5}, {{9, 12}, cf32, 2e-6}, {{6, 5, 8}, cf32, 1e-5}, {{16}, cf64, 1e-13}};
+  const NonuniformTransform& transform = all.at(world().rank());
+  const Points two = random_points(transform, 2, 1);
+  Points points;
+  for (const Values& along : two) points.emplace_back(kCopies, along[0]).push_back(along[1]);
+  Nufft nufft(rank_device(), transform);
+  set_points(nufft, points, {0, kCopies + 1});
+  const Value value{0.7F, 0.3F};
+  HeldValues values(Values(kCopies + 1, value), transform.element),
+      modes(Values(product(transform.modes)), transform.element);
+  for (int call = 0; call < 2; ++call) {
+    nufft.type1(values, modes);
+    expect_within(modes.values(),
+                  direct_sums(transform, two, {value * Value(kCopies), value}, nufft.mode_box(), {}),
+                  transform.tolerance, false);
+  }
+}
+
 TEST(Nufft, TakesNoPointsAtAll) {
   Nufft nufft(rank_device(), MPI_COMM_WORLD, {.modes = {100}, .tolerance = 1e-2});
   set_points(nufft, Points(1), {});

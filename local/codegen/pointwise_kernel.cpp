@@ -52,17 +52,28 @@ class PointwiseKernel {
            Int::define(code_, "THREAD", {0, plan_.threads - 1});
   }
 
+  [[nodiscard]] std::vector<Int> patch_numbered(const Int& number) const {
+    Shape counts = plan_.patches();
+    const Index bands = plan_.band > 0 ? counts[1] / plan_.band : 1;
+    if (bands > 1) counts[1] = plan_.band;
+    const Shape strides = dense_strides(counts);
+    std::vector<Int> patch;
+    for (std::size_t axis = 0; axis < counts.size(); ++axis)
+      patch.push_back(number / strides[axis] % counts[axis]);
+    if (bands > 1) patch[1] = patch[1] + number / product(counts) % bands * plan_.band;
+    return patch;
+  }
+
   // The compiler loads once what several elements read.
   std::vector<Item> load_patch(const Int& number) {
-    const Shape patches = plan_.patches();
-    const Shape strides = dense_strides(patches);
+    const std::vector<Int> patch = patch_numbered(number);
     std::vector<Item> items;
     for (Index i = 0; i < product(plan_.patch); ++i) {
       const Shape within = place_in_patch(plan_.patch, i);
       FormulaFrame::Point point{.position = {}, .may_overhang = true};
       Bool is_real = true;
-      for (std::size_t axis = 0; axis < strides.size(); ++axis) {
-        point.position.push_back(number / strides[axis] % patches[axis] * plan_.patch[axis] + within[axis]);
+      for (std::size_t axis = 0; axis < patch.size(); ++axis) {
+        point.position.push_back(patch[axis] * plan_.patch[axis] + within[axis]);
         is_real = is_real & (point.position.back() < domain_.box.shape[axis]);
       }
       items.push_back({point, is_real & (number < end()), frame_.inputs_at(point)});

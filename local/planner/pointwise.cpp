@@ -65,6 +65,15 @@ Shape patch_for(const Statements& statements, const Shape& box, const Limits& li
   return product(patch) > 1 ? patch : Shape();
 }
 
+Index band_for(const PointwisePlan& plan) {
+  constexpr Index kElementsInLayer = 1 << 18;
+  if (plan.patch.size() < 3 || plan.patch[0] == 1) return 0;
+  const Shape& box = plan.domain.box.shape;
+  const Index all = plan.patches()[1];
+  const Index bands = std::min(all, ceil_div(product(box) / box[0] * plan.patch[0], kElementsInLayer));
+  return bands > 1 ? ceil_div(all, bands) : 0;
+}
+
 // Neighbouring threads mostly have the same shell, and would wait for each other in one copy.
 Index copies_of_shells(Index sums, const Limits& limits) {
   constexpr Bytes kPreferred = 24_KiB;
@@ -84,6 +93,7 @@ Shape place_in_patch(const Shape& patch, Index element) {
 Shape PointwisePlan::patches() const {
   Shape counts(patch.size());
   std::ranges::transform(domain.box.shape, patch, counts.begin(), ceil_div);
+  if (band > 0) counts[1] = round_up(counts[1], band);
   return counts;
 }
 
@@ -123,6 +133,7 @@ PointwisePlan plan_pointwise(Statements statements, const Domain& domain, Index 
   plan.each = limits.is_gpu ? elements_for_each_thread(plan.statements)
                             : std::min<Index>(2, elements_for_each_thread(plan.statements));
   plan.patch = patch_for(plan.statements, domain.box.shape, limits);
+  plan.band = band_for(plan);
   if (totals > 0)
     plan.most_blocks = plan.sums_in_pairs()
                            ? kMostTotalBytes / Bytes{sizeof(PointwisePlan::Pair)} / plan.threads

@@ -17,6 +17,9 @@ struct PointwisePlan {
   /// For a stencil, a thread takes a patch of this shape in their place, whose elements share their
   /// neighbours.
   Shape patch{};
+  /// Threads go through axis 1 in bands of so many patches, each from end to end of axis 0. Neighbours along
+  /// that axis are then still in the cache. With 0, all is one band.
+  Index band = 0;
   /// A reduction's blocks take one tile after another.
   Index most_blocks = 0;
   /// A block sums its shells in so many copies in shared memory. With 0 it adds straight to the result.
@@ -33,7 +36,7 @@ struct PointwisePlan {
   [[nodiscard]] bool sums_in_pairs() const {
     return !statements.totals.empty() && statements.precision == f32;
   }
-  /// How many patches lie along each axis.
+  /// How many patches lie along each axis, in whole bands.
   [[nodiscard]] Shape patches() const;
   [[nodiscard]] Index tiles_for(Index elements) const;
   [[nodiscard]] Index blocks_for(Index elements) const;

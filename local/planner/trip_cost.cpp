@@ -50,6 +50,10 @@ double cost_of_tile(const PassPlan& half, const Limits& limits) {
   if (tile.cluster > 1) cost += 0.095 + 0.01 * static_cast<double>(tile.cluster);
   // Further rounds are a loop if they hold too much.
   if (held > kLargestRadix) cost += 0.15;
+  // A real line of odd length takes a complex FFT of all its points. With more than two stages, their traffic
+  // in shared memory then sets the pace, and not the trip that fusion saves.
+  if ((half.lines.kind == LineKind::r2c || half.lines.kind == LineKind::c2r) && !half.reduction.is_packed)
+    cost += 0.06 * std::pow(excess(static_cast<double>(items.size()), 2), 2);
   // The work of a real transform takes registers beyond its points.
   if (half.lines.kind != LineKind::c2c) {
     const Index registers = registers_for(held, std::ranges::max(items), precision);

@@ -70,9 +70,7 @@ TEST(Map, ReadsNeighboursAndLeavesGhostCells) {
   expect_near(g.values(), wanted, 1e-15);
 }
 
-// A thread takes a patch of elements, which overhangs a box of odd extents.
-TEST(Map, AStencilCountsEachElementOnceAndMayAddToItsResult) {
-  const Shape shape{4 * 5 + 1, 7, 3};
+void expect_stencil(const Shape& shape) {
   const Box box = slice(whole(shape), 0, world().rank(), world().size()),
             padded = with_ghosts(box, {1, 1, 0});
   const Space space = space_over(MPI_COMM_WORLD, shape, f64, box);
@@ -89,9 +87,16 @@ TEST(Map, AStencilCountsEachElementOnceAndMayAddToItsResult) {
   const std::vector<NamedArray> arrays{"v", {"u", {}, {1, 1, 0}}};
   const std::vector<long double> sums = world().gather(sum);
   EXPECT_NEAR(Reduce(rank_device(), space, "sum(" + stencil + ")", {arrays}).run({v, held_u}).at(0),
-              static_cast<double>(std::reduce(sums.begin(), sums.end())), 1e-10);
+              static_cast<double>(std::reduce(sums.begin(), sums.end())),
+              1e-12 * static_cast<double>(product(shape)));
   Map(rank_device(), space, "v = " + stencil, {arrays}).apply({v, held_u});
   expect_near(v.values(), wanted, 1e-14);
+}
+
+// A thread takes a patch of elements, which overhangs a box of odd extents. Large planes go in bands.
+TEST(Map, AStencilCountsEachElementOnceAndMayAddToItsResult) {
+  expect_stencil({21, 7, 3});
+  expect_stencil({9, 301, 450});
 }
 
 TEST(Map, TakesOneArrayAsInputAndResultButNoOtherOverlap) {

@@ -36,8 +36,8 @@ struct KernelCost {
 
 LineCost line_cost(Kind kind, Index length, Element precision, const Limits& limits) {
   if (kind == Kind::none) return {};
-  const Index core = reduction_of(parse_name<LineKind>(name_of(kind)), length).length;
-  const Method method = choose_method(core, precision, limits);
+  const Reduction core = reduction_of(parse_name<LineKind>(name_of(kind)), length);
+  const Method method = choose_method(core.length, precision, limits, core.needs_half);
   const auto points = static_cast<double>(method.fft_length());
   return {
       .flops = ffts_in(method.algorithm) * 5 * points * std::log2(points),

@@ -49,12 +49,23 @@ LineFormulas half_to_real(Frame& frame, const Source& half, const Sink& real) {
     const Complex z = half(line, k);
     return Complex{z.re, select(must_be_real, Real(0), z.im)};
   };
+  const Sink real_part = [=](const Int& line, const Int& n, const Complex& z) { real(line, n, {z.re}); };
+  // A coefficient adds as much to the real part as its mirror image would.
+  if (frame.pass.method.is_halved) {
+    return {[=](const Int& line, const Int& k) {
+              const Bool is_stored = k < m / 2 + 1;
+              if (is_stored.is_never()) return Complex{};
+              const Complex z = conj(cleaned(line, min(k, m / 2), equal(k, 0)));
+              return select(is_stored, z * select(equal(k, 0), Real(1), Real(2)), Complex{});
+            },
+            real_part};
+  }
   if (!frame.reduction().is_packed) {
     return {[=](const Int& line, const Int& k) {
               const Complex z = cleaned(line, min(k, m - k), equal(k, 0));
               return select(k < m / 2 + 1, conj(z), z);
             },
-            [=](const Int& line, const Int& n, const Complex& z) { real(line, n, {z.re}); }};
+            real_part};
   }
   const PairSource pair = [=, &frame](const Int& line, const Int& k) {
     const Complex z = conj(cleaned(line, k, equal(k, 0)));

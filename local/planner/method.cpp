@@ -153,7 +153,7 @@ Index block_capacity(Element precision, const Limits& limits) {
                   limits.threads_per_block * kPointsPerThread);
 }
 
-Method choose_method(Index length, Element precision, const Limits& limits) {
+Method choose_method(Index length, Element precision, const Limits& limits, bool needs_half) {
   const Index capacity = block_capacity(precision, limits);
   if (is_smooth(length, kLargestDirectPrime))
     return {Algorithm::direct, levels_for(length, capacity, precision, limits)};
@@ -169,11 +169,16 @@ Method choose_method(Index length, Element precision, const Limits& limits) {
     }
   };
   // The chirp is even, so its two ends can share a point.
-  const Index least = 2 * length - 2;
-  for (const Index padded : smooth_lengths(least, least + least / 5)) {
-    // Radix 7 costs the most, so a padded length has it twice at most.
-    if (padded % 343 != 0) consider({Algorithm::bluestein, levels_for(padded, capacity, precision, limits)});
-  }
+  const Index whole = 2 * length - 2;
+  const auto consider_from = [&](Index least) {
+    for (const Index padded : smooth_lengths(least, least + least / 5)) {
+      // Radix 7 costs the most, so a padded length has it twice at most.
+      if (padded % 343 != 0)
+        consider({Algorithm::bluestein, levels_for(padded, capacity, precision, limits), 0, padded < whole});
+    }
+  };
+  consider_from(whole);
+  if (needs_half) consider_from(length + length / 2);
   if (const auto rader = rader_method(length, capacity, limits)) consider(*rader);
   return best;
 }

@@ -29,6 +29,8 @@ struct Method {
   std::vector<Shape> levels{};
   /// For Rader's algorithm, so many of the radices are those of q, and the others those of p - 1.
   int outer_stages = 0;
+  /// Bluestein's convolution is so short that it serves only half of the inputs or of the outputs.
+  bool is_halved = false;
 
   [[nodiscard]] bool is_long() const { return levels.size() > 1; }
   [[nodiscard]] bool is_convolution() const { return algorithm != Algorithm::direct; }
@@ -38,7 +40,8 @@ struct Method {
   [[nodiscard]] Index cofactor() const;
 };
 
-Method choose_method(Index length, Element precision, const Limits& limits);
+/// With `needs_half`, only the first half of the outputs is used, or only that of the inputs is not zero.
+Method choose_method(Index length, Element precision, const Limits& limits, bool needs_half = false);
 /// The four-step split of a smooth length that would fit a block. A single radix stays whole.
 Method split_method(Index length, Element precision, const Limits& limits);
 

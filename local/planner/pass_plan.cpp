@@ -206,7 +206,8 @@ PassPlan outline(const Pass& pass, const Limits& limits) {
   PassPlan plan{.lines = lines_of(pass), .largest_narrow_index = limits.largest_narrow_index};
   plan.reduction = reduction_of(plan.lines.kind, plan.lines.length);
   if (plan.lines.way_back) plan.reduction_back = reduction_of(*plan.lines.way_back, plan.lines.length);
-  plan.method = choose_method(plan.reduction.length, plan.lines.precision(), limits);
+  plan.method = choose_method(plan.reduction.length, plan.lines.precision(), limits,
+                              plan.reduction.needs_half && !plan.lines.way_back);
   plan.lines_per_round = plan.lines.count();
   pair_last_stage(plan, limits);
   store_in_pairs(plan);

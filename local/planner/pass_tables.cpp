@@ -38,7 +38,8 @@ KernelSpectrum kernel_spectrum(const PassPlan& plan) {
   levels.front() /= plan.method.cofactor();
   return {.length = plan.reduction.length / plan.method.cofactor(),
           .is_rader = plan.method.algorithm == Algorithm::rader,
-          .levels = levels};
+          .levels = levels,
+          .serves_all_outputs = plan.method.is_halved && plan.lines.kind == LineKind::c2r};
 }
 
 std::vector<Table> tables_for(const PassPlan& plan, const KernelPlan& kernel) {

@@ -65,13 +65,15 @@ Shape patch_for(const Statements& statements, const Shape& box, const Limits& li
   return product(patch) > 1 ? patch : Shape();
 }
 
+// A layer of patches that the cache holds anyway is faster whole.
 Index band_for(const PointwisePlan& plan) {
-  constexpr Index kElementsInLayer = 1 << 18;
+  constexpr Index kLargestWholeLayer = 1 << 20;
+  constexpr Index kElementsInBand = 1 << 18;
   if (plan.patch.size() < 3 || plan.patch[0] == 1) return 0;
   const Shape& box = plan.domain.box.shape;
+  const Index layer = product(box) / box[0] * plan.patch[0];
   const Index all = plan.patches()[1];
-  const Index bands = std::min(all, ceil_div(product(box) / box[0] * plan.patch[0], kElementsInLayer));
-  return bands > 1 ? ceil_div(all, bands) : 0;
+  return layer > kLargestWholeLayer ? ceil_div(all, std::min(all, layer / kElementsInBand)) : 0;
 }
 
 // Neighbouring threads mostly have the same shell, and would wait for each other in one copy.

@@ -44,8 +44,10 @@ Reduction reduction_of(LineKind kind, Index length) {
   switch (kind) {
     case copy: return {};
     case c2c: break;
-    case r2c: return real_dft(length, Direction::forward);
-    case c2r: return real_dft(length, Direction::inverse);
+    case r2c:
+    case c2r:
+      if (length % 2 == 1) return {.length = length, .needs_half = true};
+      return real_dft(length, kind == r2c ? Direction::forward : Direction::inverse);
     case dct1: return real_dft(2 * (length - 1), Direction::forward);
     case dst1: return real_dft(2 * (length + 1), Direction::forward);
     case dct2:

@@ -20,6 +20,8 @@ struct Reduction {
   bool starts_paired = false;
   /// The core's neighbouring outputs go to elements of the line that are not neighbours.
   bool scatters = false;
+  /// The core has the whole length of a real line, and half of its spectrum says all.
+  bool needs_half = false;
 
   /// Separates the spectra of the even and odd samples of a packed line.
   std::optional<Roots> untangling{};

@@ -46,7 +46,12 @@ std::vector<Value> convolution_kernel(const KernelSpectrum& spectrum) {
     for (Index q = 0; q < n; ++q) kernel[q] = Value(circle(powers[n - q]));
   } else {
     const auto chirp = chirp_of(spectrum.length);
-    for (Index k = 0; k < spectrum.length; ++k) kernel[k] = kernel[(n - k) % n] = Value(std::conj(chirp(k)));
+    const Index sign = spectrum.serves_all_outputs ? 1 : -1;
+    for (Index k = 0; k < spectrum.length; ++k) {
+      const auto value = Value(std::conj(chirp(k)));
+      kernel[(n + sign * k) % n] = value;
+      if (k <= n - spectrum.length) kernel[(n - sign * k) % n] = value;
+    }
   }
   return kernel;
 }

@@ -54,6 +54,8 @@ struct KernelSpectrum {
   Index length = 1;
   bool is_rader = false;
   Shape levels{};
+  /// Where a chirp's two sides overlap, the one that reaches later outputs stays. Otherwise the other does.
+  bool serves_all_outputs = false;
 
   friend bool operator==(const KernelSpectrum&, const KernelSpectrum&) = default;
 };

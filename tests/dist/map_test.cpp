@@ -96,7 +96,7 @@ void expect_stencil(const Shape& shape) {
 // A thread takes a patch of elements, which overhangs a box of odd extents. Large planes go in bands.
 TEST(Map, AStencilCountsEachElementOnceAndMayAddToItsResult) {
   expect_stencil({21, 7, 3});
-  expect_stencil({9, 301, 450});
+  expect_stencil({5, 601, 900});
 }
 
 TEST(Map, TakesOneArrayAsInputAndResultButNoOtherOverlap) {

@@ -186,5 +186,13 @@ TEST(WholeLines, TheLargestRadices) {
               AllOf(ContainsRegex("radices 31;"), ContainsRegex("radices 27\\*25")));
 }
 
+// The convolution has not a point to spare in the first case.
+TEST(Bluestein, IsShorterForARealLineOfOddLength) {
+  EXPECT_THAT(expect_right({{3, 107}, {Kind::none, Kind::r2c}}, {}, modest_limits()),
+              ContainsRegex("r2c of length 107, Bluestein of length 160"));
+  EXPECT_THAT(expect_right({{83, 5}, {Kind::r2c, Kind::none}, f64, Norm::ortho}, {}, tiny_limits()),
+              ContainsRegex("c2r of length 83, Bluestein of length 1[2-4][^;]*; four-step"));
+}
+
 }  // namespace
 }  // namespace weft

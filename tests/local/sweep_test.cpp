@@ -63,7 +63,9 @@ const char* fault_of(const PassPlan& plan, const Limits& limits) {
   if (plan.method.algorithm == Algorithm::rader &&
       (fft != core - plan.method.cofactor() || plan.method.is_long()))
     return "a bad Rader";
-  if (plan.method.algorithm == Algorithm::bluestein && fft < 2 * core - 2) return "too little padding";
+  if (plan.method.algorithm == Algorithm::bluestein &&
+      fft < (plan.method.is_halved ? core + core / 2 : 2 * core - 2))
+    return "too little padding";
   for (const Shape& level : plan.method.levels) {
     if (std::ranges::max(level) > kLargestRadix) return "a radix is too large";
   }

@@ -105,6 +105,17 @@ def check(library, name, x, **arguments):
     np.testing.assert_array_equal(library.get(x), before)
 
 
+def test_simple_nonuniform_calls_stay_in_the_library(library):
+    x, values = 3 * noise((50,), "f"), noise((50,), "F")
+    waves = np.exp(1j * np.arange(-4, 4)[:, None] * x.astype("d"))
+    points = library.put(x)
+    modes = weftfft.nufft1d1(points, library.put(values), 8, eps=1e-5)
+    back = weftfft.nufft1d2(points, modes, eps=1e-5)
+    assert type(modes) is type(back) is type(points)
+    for found, wanted in (modes, waves @ values), (back, waves.conj().T @ library.get(modes)):
+        assert np.linalg.norm(library.get(found) - wanted) < 2e-5 * np.linalg.norm(wanted)
+
+
 def test_calls_follow_the_current_stream(library, plan, device):
     values, x = noise(SHAPE, "F"), library.put(np.zeros(SHAPE, "F"))
     weftfft.fft(x)

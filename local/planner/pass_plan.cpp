@@ -181,20 +181,23 @@ std::optional<PassPlan> split_if_cheaper(const PassPlan& whole, Limits limits) {
   }
   // Shared memory is taken from the multiprocessor's own cache. With little left, a sector costs as two.
   if (run == limits.sector_bytes && 5 * tile.shared_bytes > 4 * limits.shared_bytes_per_unit) run /= 2;
-  if (run >= limits.sector_bytes || whole.method.is_convolution() || lines.way_back || lines.folds() ||
-      lines.store.bits > 0)
+  if (run >= limits.sector_bytes || whole.method.algorithm == Algorithm::rader || lines.way_back ||
+      lines.folds() || lines.store.bits > 0)
     return {};
 
   PassPlan split = whole;
   split.has_paired_stage = false;
-  split.method = split_method(whole.reduction.length, lines.precision(), limits);
+  split.method.levels = split_method(whole.method.fft_length(), lines.precision(), limits).levels;
   if (!split.method.is_long()) return {};
   const Bytes in_array = lines.load.length * bytes_of(lines.load.element);
   const Bytes in_scratch = split.method.fft_length() * bytes_of(complex_of(lines.precision()));
   limits.preferred_scratch = std::min(limits.preferred_scratch, lines.count() / kFewestRounds * in_array);
   plan_long_line(split, limits);
   const Bytes moved = in_array + (std::ssize(split.kernels) - 1) * in_scratch;
-  if (split.lines_per_round < kFewestColumns || moved * run > in_array * limits.sector_bytes) return {};
+  // A convolution's three kernels pay only against blocks of one column, which use a quarter of each sector.
+  const bool pays = whole.method.is_convolution() ? tile.lines == 1 && 4 * run <= limits.sector_bytes
+                                                  : moved * run <= in_array * limits.sector_bytes;
+  if (split.lines_per_round < kFewestColumns || !pays) return {};
   return split;
 }
 

@@ -194,5 +194,15 @@ TEST(Bluestein, IsShorterForARealLineOfOddLength) {
               ContainsRegex("c2r of length 83, Bluestein of length 1[2-4][^;]*; four-step"));
 }
 
+TEST(Bluestein, SplitsAColumnThatHasABlockToItself) {
+  Limits limits = modest_limits();
+  limits.shared_bytes = 2_KiB;
+  EXPECT_THAT(expect_right({{83, 400}, {Kind::c2c, Kind::none}}, {}, limits),
+              ContainsRegex("Bluestein[^;]*; 1 line"));
+  limits.sector_bytes = 32;
+  EXPECT_THAT(expect_right({{83, 400}, {Kind::c2c, Kind::none}}, {}, limits),
+              ContainsRegex("Bluestein[^;]*; four-step"));
+}
+
 }  // namespace
 }  // namespace weft

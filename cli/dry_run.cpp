@@ -11,7 +11,6 @@
 #include "core/text.hpp"
 #include "dist/job_size.hpp"
 #include "nufft/grid_request.hpp"
-#include "tomo/angles.hpp"
 #include "transpose/names.hpp"
 
 namespace weft::cli {
@@ -219,21 +218,20 @@ TiltedPlanResult dry_run(const tomo::Geometry& geometry, const MachineFlags& mac
   const auto on = [&](int count) {
     const auto [cluster, budgets] = hardware_of(node, machine, count);
     const Bytes budget = device_room(cluster.device_memory, budgets.device);
-    const Bytes reserve = driver_room(node.device);
-    const TiltedLayout layout(geometry, count, {budget - reserve, budgets.host}, node.limits);
+    const TiltedLayout layout(geometry, count, {budget, budgets.host}, {driver_room(node.device)},
+                              node.limits);
     const tomo::PlanePlan& plan = layout.plan;
     const Shape scan{plan.scan.lines.length, plan.scan.layers, plan.scan.line_length};
     const Shape volume{plan.volume.layers, plan.volume.line_length, plan.volume.line_length};
     const Bytes moved = plan.planes().length * (scan[0] * scan[2] + volume[1] * volume[2]) * 2 * kValueBytes;
     return TiltedPlanResult{scan,
                             volume,
-                            geometry.tilt / tomo::kDegree,
                             node.device,
                             count,
                             cluster.ranks_per_node,
                             plan.planes().length,
                             plan.is_on_host,
-                            layout.footprint + Footprint{reserve},
+                            layout.footprint,
                             budget,
                             moved - moved / count};
   };

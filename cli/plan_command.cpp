@@ -77,7 +77,7 @@ void allow_only(const PlanRequest& request, std::string_view job,
        "--transport", "--memory-budget", "--host-budget"});
   for (const auto& [flag, value] : request.given) {
     if (flag != job && std::ranges::count(kOfMachine, flag) + std::ranges::count(own, flag) == 0)
-      fail<UsageError>("{} does not go with {}, which needs --shape.", flag == "IN" ? "A file" : flag, job);
+      fail<UsageError>("{} does not go with {}.", flag == "IN" ? "A file in place of --shape" : flag, job);
   }
 }
 
@@ -90,6 +90,10 @@ PlanResult plan_nonuniform(const PlanRequest& request) {
   transform.tolerance = std::exchange(machine.tolerance, {}).value_or(transform.tolerance);
   const std::vector<nufft::Design> designs =
       nufft::designs_for(nufft::checked(transform), request.points.value());
+  const Index holders = transform.modes.size() == 1 ? 1 : request.ranks.value_or(kMostRanks);
+  if (*request.points / holders > nufft::kMostPoints)
+    fail<UsageError>("A rank may hold {} points, and with one axis one rank holds them all.",
+                     nufft::kMostPoints);
   for (auto design = designs.begin();; ++design) {
     try {
       const Work work{.transform = checked(design->grid_transform()),
@@ -227,7 +231,9 @@ TiltedPlanResult run_tilted(const PlanRequest& request) {
                                 .tilt = request.tilt.value() * tomo::kDegree,
                                 .height = request.height};
   tomo::check(geometry);
-  return dry_run(geometry, request.machine, node_for(request), request.ranks);
+  TiltedPlanResult result = dry_run(geometry, request.machine, node_for(request), request.ranks);
+  result.tilt = *request.tilt;
+  return result;
 }
 
 }  // namespace weft::cli

@@ -139,7 +139,6 @@ struct PlanResult {
 struct TiltedPlanResult {
   Shape scan{};
   Shape volume{};
-  double tilt = 0;
   DeviceInfo device{};
   int ranks = 1;
   int ranks_per_node = 1;
@@ -150,6 +149,8 @@ struct TiltedPlanResult {
   Bytes device_budget = 0;
   /// By all ranks together, in the back-projection.
   Bytes bytes_sent = 0;
+  /// In degrees, as it was given.
+  double tilt = 0;
 };
 
 /// In seconds, over the repeats.

@@ -1,5 +1,8 @@
 #include "nufft/grid_request.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "core/box.hpp"
 #include "core/element.hpp"
 #include "nufft/router.hpp"
@@ -18,13 +21,17 @@ Request grid_request(const Design& design, Index points, const Options& options)
   request.problem.further_bytes = [design, points](const Box& box, int ranks) {
     const Bytes value = bytes_of(design.transform.element);
     const Index own = ceil_div(points, ranks);
+    // A rank may have more than its share of the grid, or none of it.
+    const auto held = static_cast<Index>(
+        std::ceil(static_cast<double>(points) *
+                  (static_cast<double>(box.size()) / static_cast<double>(product(design.grid)))));
     // Past this, no budget is enough.
-    if (own > kMostPoints) return kMaxElements;
+    if (std::max(own, held) > kMostPoints) return kMaxElements;
     const Bytes halo = (with_ghosts(box, design.ghosts()).size() - box.size()) * value;
-    const Bytes alone = own * value + Gridder::bytes_for(design, own) + halo;
+    const Bytes alone = own * value + Gridder::bytes_for(design, held) + halo;
     if (ranks == 1) return alone;
     // A halo has a second workspace, and the coordinates arrive before they are sorted.
-    return alone + halo + Router::bytes_for(design, {{own}, {own}}) + own * design.axes() * value;
+    return alone + halo + Router::bytes_for(design, {{own}, {held}}) + held * design.axes() * value;
   };
   return request;
 }

@@ -77,7 +77,8 @@ Match match_across(const DeviceImages& scan, const Geometry& geometry,
   }
   fail<UsageError>(
       "The rows show a sample, but about no centre do opposite projections mirror each other. The angles are "
-      "wrong, the rotation stopped early, or the sample moved. Giving a centre mends none of these.");
+      "wrong, the rotation stopped early, or the sample moved. Giving a centre mends none of these, and "
+      "helps only with an axis at the very edge.");
 }
 
 }  // namespace

@@ -29,13 +29,13 @@ void Likeness::add(const Row& direct, const Row& mirrored) {
   }
 }
 
-Match Likeness::best_match() const {
+Match Likeness::best_match(Index parts) const {
   // An overlap that holds little of the object can match by chance.
   const double doubt = 0.01 * std::ranges::max(variance_);
   const auto score = [&](Index twice, double added) {
     return covariance_[twice] / (variance_[twice] + added);
   };
-  const Index margin = std::max<Index>(1, std::ssize(variance_) / 32);
+  const Index margin = std::max<Index>(1, std::ssize(variance_) / parts);
   Index best = margin;
   for (Index twice = margin; twice < std::ssize(variance_) - margin; ++twice) {
     if (score(twice, doubt) > score(best, doubt)) best = twice;

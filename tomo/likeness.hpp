@@ -18,7 +18,8 @@ class Likeness {
   explicit Likeness(Index columns) : covariance_(2 * columns - 1), variance_(2 * columns - 1) {}
 
   void add(const Row& direct, const Row& mirrored);
-  [[nodiscard]] Match best_match() const;
+  /// Among the centres that are at least one such part of the width from the edges.
+  [[nodiscard]] Match best_match(Index parts = 32) const;
 
  private:
   Row covariance_;

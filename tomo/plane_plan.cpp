@@ -128,14 +128,17 @@ PlanePlan plan_planes(const Geometry& geometry, int ranks, const Budget& budget,
       if (!is_on_host) break;
     }
   }
-  return plan;
+  // The one that comes nearest.
+  PlanePlan on_device = plan;
+  on_device.is_on_host = false;
+  return budget.excess(on_device.needs(limits)) < budget.excess(plan.needs(limits)) ? on_device : plan;
 }
 
 void check_fits(const PlanePlan& plan, const Budget& budget, const Limits& limits) {
   const std::string shortage = budget.shortage(plan.needs(limits));
   if (shortage.empty()) return;
-  fail<MemoryError>("{} More ranks would lower what the host needs, and not what the device does.{}",
-                    refusal_text(plan.title(), static_cast<int>(plan.ranks()), shortage), budget.advice);
+  fail<MemoryError>("{}{}", refusal_text(plan.title(), static_cast<int>(plan.ranks()), shortage),
+                    budget.advice);
 }
 
 }  // namespace weft::tomo

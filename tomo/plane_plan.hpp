@@ -55,8 +55,8 @@ struct PlanePlan {
   [[nodiscard]] std::string title() const;
 };
 
-/// The fastest that fits, or else the smallest. The planes stay on the device only if that leaves room for
-/// device arrays, or if the budget has been stated.
+/// The fastest that fits, or else the one that comes nearest. The planes stay on the device only if that
+/// leaves room for device arrays, or if the budget has been stated.
 PlanePlan plan_planes(const Geometry& geometry, int ranks, const Budget& budget, const Limits& limits);
 
 /// Throws MemoryError unless the plan fits.

@@ -1,7 +1,9 @@
 #include "tomo/whole_turn.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <complex>
 #include <numeric>
 
 #include "core/fail.hpp"
@@ -11,8 +13,18 @@
 namespace weft::tomo {
 namespace {
 
-constexpr double kMostAsymmetry = 0.2;
+// Noise alone comes to about 2.
+constexpr double kMostAsymmetry = 0.6;
 constexpr Index kComparedProjections = 24;
+
+// Less their mean, which is all that a beam with a tilted profile adds.
+Row slopes_of(const Row& values) {
+  const Row smooth = blurred(values, 2.5);
+  const double mean = (smooth.back() - smooth.front()) / static_cast<double>(smooth.size() - 1);
+  Row slopes(smooth.size());
+  for (std::size_t i = 1; i + 1 < smooth.size(); ++i) slopes[i] = (smooth[i + 1] - smooth[i - 1]) / 2 - mean;
+  return slopes;
+}
 
 // A few rows of all the projections that are used.
 class Turn {
@@ -23,56 +35,69 @@ class Turn {
     std::iota(all.begin(), all.end(), 0);
     values_ = scan.download(rows_, all);
     std::ranges::replace_if(values_, [](float value) { return !std::isfinite(value); }, 0.0F);
-    const std::vector<float> shares = AngleCircle(geometry, kWholeTurn).shares();
-    for (Index row = 0; row < rows_.count; ++row) {
-      Row& mean = means_.emplace_back(geometry.columns);
-      Row& spread = spreads_.emplace_back(geometry.columns);
-      for (const Index projection : all)
-        add_to(mean, shares[projection] / kWholeTurn, line(projection, row), 1);
-      for (const Index projection : all)
-        add_to(spread, shares[projection] / kWholeTurn, change(projection, row), 2);
-      for (double& value : spread) value = std::sqrt(value);
-    }
+    shares_ = AngleCircle(geometry, kWholeTurn).shares();
+    for (Index row = 0; row < rows_.count; ++row) means_.push_back(harmonic(row, 0).front());
   }
 
   [[nodiscard]] Index rows() const { return rows_.count; }
 
   // Less the mean, which holds all that is fixed on the detector.
   [[nodiscard]] Row change(Index projection, Index row) const {
-    Row values = line(projection, row);
-    add_to(values, -1, means_[row], 1);
+    Row values(geometry_.columns);
+    std::ranges::transform(line(projection, row), means_[row], values.begin(), std::minus());
     return values;
   }
 
-  // Details must be wider than the way that they move between two angles.
+  // The mean is symmetric for any sample, but has the flat's flaws. The first harmonic has none, and is
+  // nearly symmetric. In higher ones, the layers of a sample blur each other.
   [[nodiscard]] Match symmetry() const {
-    const double step = kWholeTurn / static_cast<double>(geometry_.angles.size());
-    const double sigma = std::max(1.5, step * static_cast<double>(geometry_.columns) / 4);
-    Likeness likeness(geometry_.columns);
-    for (const std::vector<Row>* some : {&means_, &spreads_}) {
-      for (const Row& row : *some) likeness.add(blurred(row, sigma), blurred(row, sigma));
-    }
-    return likeness.best_match();
+    const auto in_harmonic = [&](Index order) {
+      Likeness likeness(geometry_.columns);
+      for (Index row = 0; row < rows_.count; ++row) {
+        const auto [re, im] = harmonic(row, order);
+        Row left = slopes_of(re);
+        Row right = left;
+        if (order == 0) std::ranges::transform(left, right.begin(), std::negate());
+        if (order > 0)
+          std::ranges::transform(left, slopes_of(im), left.begin(),
+                                 [](double a, double b) { return std::hypot(a, b); });
+        likeness.add(left, order == 0 ? right : left);
+      }
+      // So few rows could match by chance in a narrower overlap.
+      return likeness.best_match(/*parts=*/4);
+    };
+    const Match of_mean = in_harmonic(0);
+    return of_mean.mismatch < kMostAsymmetry / 6
+               ? of_mean
+               : std::ranges::min({of_mean, in_harmonic(1)}, {}, &Match::mismatch);
   }
 
  private:
-  static void add_to(Row& sum, double factor, const Row& values, int power) {
-    std::ranges::transform(sum, values, sum.begin(), [&](double so_far, double value) {
-      return so_far + factor * (power == 2 ? value * value : value);
-    });
+  // Its real and its imaginary part, for each column. Uneven angles would let the mean into the others.
+  [[nodiscard]] std::array<Row, 2> harmonic(Index row, Index order) const {
+    const Row level = order > 0 ? means_[row] : Row(geometry_.columns);
+    std::array<Row, 2> parts{Row(level.size()), Row(level.size())};
+    for (Index projection = 0; projection < std::ssize(shares_); ++projection) {
+      const std::complex<double> weight = std::polar(
+          shares_[projection] / kWholeTurn, static_cast<double>(order) * geometry_.angles[projection]);
+      const std::span<const float> values = line(projection, row);
+      for (std::size_t column = 0; column < level.size(); ++column) {
+        parts[0][column] += weight.real() * (values[column] - level[column]);
+        parts[1][column] += weight.imag() * (values[column] - level[column]);
+      }
+    }
+    return parts;
   }
 
-  [[nodiscard]] Row line(Index projection, Index row) const {
-    const std::span<const float> values =
-        Images{values_, rows_.count, geometry_.columns}.row(projection, row);
-    return {values.begin(), values.end()};
+  [[nodiscard]] std::span<const float> line(Index projection, Index row) const {
+    return Images{values_, rows_.count, geometry_.columns}.row(projection, row);
   }
 
   const Geometry& geometry_;
   FrameRows rows_;
   std::vector<float> values_;
+  std::vector<float> shares_;
   std::vector<Row> means_;
-  std::vector<Row> spreads_;
 };
 
 // The energy of some values about their best straight line, which a drift of the beam leaves as it is.
@@ -134,9 +159,8 @@ double tilted_center(const DeviceImages& scan, const Geometry& geometry) {
   const bool is_symmetric = match.mismatch <= kMostAsymmetry;
   if (!is_symmetric) {
     fail<UsageError>(
-        "The centre cannot be found, because the mean of the tilted turn is symmetric about no column. The "
-        "rows "
-        "that were searched are blank or noise, or the sample moved.");
+        "The centre cannot be found, because the tilted turn is symmetric about no column in the middle half "
+        "of the detector. The rows that were searched are blank or noise, or the sample moved.");
   }
   return match.center;
 }

@@ -2,9 +2,9 @@
 
 #include "tomo/host_images.hpp"
 
-// What a whole turn shows whatever its tilt. Averaged over the turn, any sample is round, so each row's mean
-// and spread are symmetric about the centre. Only without a tilt is a single projection the mirror image of
-// its opposite.
+// What a whole turn shows whatever its tilt. Two pixels of a row that lie equally far on either side of the
+// centre see the same circles of the sample pass by, one after the other. So their means over the turn are
+// alike. Only without a tilt is a single projection the mirror image of its opposite.
 namespace weft::tomo {
 
 /// Throws UsageError for angles that leave a wedge out, and where no centre stands out.

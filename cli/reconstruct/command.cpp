@@ -95,9 +95,9 @@ class Fitter {
     std::optional<TiltedLayout> tilted;
     const Chunking mine = together(comm_, [&] {
       if (settings_.is_tilted()) {
-        const Footprint own = reserve_of(device_, Topology{{0}, {0}}, scan_, preview_width(survey));
-        tilted.emplace(whole_geometry(survey), comm_.size(), room_.budget - own, limits_of(device_));
-        tilted->footprint = tilted->footprint + own;
+        tilted.emplace(whole_geometry(survey), comm_.size(), room_.budget,
+                       reserve_of(device_, Topology{{0}, {0}}, scan_, preview_width(survey)),
+                       limits_of(device_));
       }
       return plan_chunks(extents(survey), room_, overhead(survey));
     });

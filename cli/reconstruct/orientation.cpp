@@ -80,10 +80,8 @@ void refuse_tilt(const Device& device, const tomo::Geometry& geometry, const Vie
   if (!tomo::looks_tilted(images, geometry)) return;
   fail<UsageError>(
       "The scan's axis seems to be tilted, as in laminography: its projections lead on from one to the next, "
-      "but do not "
-      "mirror their opposites. Give the angle with --tilt DEGREES. If there is no tilt, the sample has "
-      "moved, and "
-      "--tilt 0 reconstructs it as it is.");
+      "but do not mirror their opposites. Give the angle with --tilt DEGREES. If there is no tilt, the "
+      "sample has moved or the axis leans sideways, and --tilt 0 reconstructs it as it is.");
 }
 
 }  // namespace

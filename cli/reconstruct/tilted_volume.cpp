@@ -2,9 +2,7 @@
 
 #include <cstring>
 
-#include "core/fail.hpp"
 #include "core/stopwatch.hpp"
-#include "core/text.hpp"
 #include "tomo/checks.hpp"
 #include "transpose/agreement.hpp"
 
@@ -14,18 +12,11 @@ namespace {
 Budget projector_budget(const tomo::Geometry& geometry, int ranks, const Footprint& room,
                         const Limits& limits) {
   tomo::check(geometry);
-  const Bytes arrays = tomo::PlanePlan(geometry, ranks).array_bytes();
-  if (arrays >= room.host) {
-    fail<MemoryError>(
-        "With a tilt, a rank's host holds its share of the projections and of the volume, which is {}, and "
-        "it may take {}. "
-        "Use more nodes, or a lower --height.",
-        format_bytes(arrays), format_bytes(std::max<Bytes>(0, room.host)));
-  }
+  const Bytes host = std::max<Bytes>(1, room.host - tomo::PlanePlan(geometry, ranks).array_bytes());
   const Bytes device = std::max<Bytes>(1, room.device);
-  return {.terms = {.memory_budget = device, .host_budget = room.host - arrays, .residence = Residence::host},
+  return {.terms = {.memory_budget = device, .host_budget = host, .residence = Residence::host},
           .device_free = device,
-          .host_free = room.host - arrays,
+          .host_free = host,
           .largest_allocation = limits.largest_allocation,
           .device_sharers = 1};
 }
@@ -33,12 +24,16 @@ Budget projector_budget(const tomo::Geometry& geometry, int ranks, const Footpri
 }  // namespace
 
 TiltedLayout::TiltedLayout(const tomo::Geometry& geometry, int ranks, const Footprint& room,
-                           const Limits& limits)
-    : budget(projector_budget(geometry, ranks, room, limits)),
+                           const Footprint& reserve, const Limits& limits)
+    : budget(projector_budget(geometry, ranks, room - reserve, limits)),
       plan(tomo::plan_planes(geometry, ranks, budget, limits)) {
-  tomo::check_fits(plan, budget, limits);
   const MemoryUse use = plan.needs(limits).memory;
-  footprint = {use.device_total(), use.host_total() + plan.array_bytes()};
+  footprint = reserve + Footprint{use.device_total(), use.host_total() + plan.array_bytes()};
+  require_room(footprint, room, {std::ssize(geometry.angles), geometry.rows, geometry.columns},
+               "With a tilt, a device holds a few planes and their exchange. A host holds its share of the "
+               "projections and of the volume, and of the planes that the devices cannot. More nodes or a "
+               "lower --height make that share smaller.");
+  tomo::check_fits(plan, budget, limits);
 }
 
 TiltedVolume::TiltedVolume(const Communicator& comm, const Device& device, tomo::Geometry geometry,

@@ -12,8 +12,9 @@ namespace weft::cli {
 
 /// How that back-projection keeps to a rank's budgets. A real job and a dry run both go by this.
 struct TiltedLayout {
-  /// Throws MemoryError if nothing fits.
-  TiltedLayout(const tomo::Geometry& geometry, int ranks, const Footprint& room, const Limits& limits);
+  /// `reserve` is what the command takes besides. Throws MemoryError if nothing fits.
+  TiltedLayout(const tomo::Geometry& geometry, int ranks, const Footprint& room, const Footprint& reserve,
+               const Limits& limits);
 
   /// Those of the projector, which leave out the two arrays.
   Budget budget;

@@ -179,7 +179,7 @@ TEST(DryRun, SizesATiltedReconstruction) {
   EXPECT_GT(least.footprint.host, 512_GiB / least.ranks);
   EXPECT_TRUE(tilted({"--ranks", std::to_string(least.ranks - 4)}).are_planes_on_host);
   EXPECT_LT(tilted({"--height", "512"}).planes, least.planes);
-  expect_error<MemoryError>("Use more nodes", [&] { tilted({"--ranks", "8", "--host-budget", "50GiB"}); });
+  expect_error<MemoryError>("More nodes", [&] { tilted({"--ranks", "8", "--host-budget", "50GiB"}); });
   expect_error<MemoryError>("on a rank's device", [&] { tilted({"--memory-budget", "200MiB"}); });
   expect_error<UsageError>("--sbatch does not go with --tilt", [&] { tilted({"--sbatch"}); });
 }
@@ -197,6 +197,10 @@ TEST(DryRun, CountsThePointsOfANonuniformTransform) {
   EXPECT_LT(with("2000000000", {"--ranks", "16"}).memory.device_total(),
             with("2000000000", {"--ranks", "8"}).memory.device_total() * 55 / 100);
   EXPECT_GT(with("20000000000", {}).ranks, with("2000000000", {}).ranks);
+  expect_error<UsageError>("A rank may hold", [&] { with("2200000000", {"--ranks", "1"}); });
+  EXPECT_GT(plan("1000000", {"--gpu", "h100", "--points", "1000000000", "--ranks", "16"})
+                .setup.memory.device_total(),
+            30_GiB);
   expect_error<UsageError>("--kind does not go with --points", [&] { with("5", {"--kind", "r2c"}); });
 }
 

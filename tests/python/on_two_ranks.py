@@ -119,7 +119,7 @@ def check_tilted_projector():
         mine = shared.project(volume[shared.slice_box])
         assert_same(mine, scan[shared.sinogram_box])
         assert_same(shared.back_project(mine), alone.back_project(scan)[shared.slice_box])
-    with pytest.raises(ValueError, match="On rank 1.*shape"):
+    with pytest.raises(ValueError, match=r"On rank 1.*shape"):
         shared.back_project(on_rank_1(scan, mine))
     with pytest.raises(ValueError, match="Some ranks"):
         tomo.Projector(tomo.Geometry([0], 1, 8, tilt=on_rank_1(0.1, None)), **ON)

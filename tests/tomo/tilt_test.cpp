@@ -106,6 +106,24 @@ TEST(Tilt, AWholeTurnShowsItsCenterAndThatItIsTilted) {
   }
 }
 
+TEST(Tilt, FindsTheCenterOfAFlatSampleThatFillsTheView) {
+  const Values scatter = noise(1500, 5);
+  std::vector<Place> places;
+  for (std::size_t i = 0; i < scatter.size(); i += 3)
+    places.push_back({50 * scatter[i], 50 * scatter[i + 1], 2 * scatter[i + 2]});
+  const Values flaws = noise(Index{8} * 48, 6);
+  // At a small tilt, and at a larger one with a flawed flat.
+  for (const auto& [degrees, flaw] : {std::pair(10, 0.1F), {40, 2.0F}}) {
+    Geometry geometry{even_angles(120, 2 * pi), 8, 48, 21.6, {}, {}, degrees * kDegree};
+    Values scan = gaussian_projections(geometry, places, 1.5);
+    for (std::size_t i = 0; i < scan.size(); ++i) scan[i] += flaw * flaws[i % flaws.size()];
+    const Array<float> sinograms = on_device(scan);
+    geometry.center.reset();
+    EXPECT_NEAR(find_center(test_device(), geometry, sinograms), 21.6, 0.25) << degrees;
+    EXPECT_TRUE(looks_tilted({test_device(), {8, 48}, sinograms, "sinograms", {}}, geometry)) << degrees;
+  }
+}
+
 TEST(Tilt, RefusesWhatItCannotDo) {
   Geometry geometry{even_angles(40), 8, 32, {}, {}, {}, 0.5};
   const Array<float> speckle = on_device(noise(Index{40} * 8 * 32, 1));

@@ -4,25 +4,19 @@ weft_library(weft_main SOURCES program.cpp LINK weft_io)
 weft_library(weft_cli
   SOURCES
     # The commands
-    bench_command.cpp devices_command.cpp plan_command.cpp transform_command.cpp
+    bench_command.cpp devices_command.cpp plan_command.cpp reconstruct_command.cpp transform_command.cpp
     # What is asked
     arguments.cpp flags.cpp node.cpp task.cpp
     # Doing it
-    budgets.cpp dry_run.cpp host_array.cpp allocated_plan.cpp measurement.cpp noise.cpp
-    finite_values.cpp imaginary_part.cpp outputs.cpp strategy.cpp
+    dry_run.cpp allocated_plan.cpp measurement.cpp noise.cpp
+    finite_values.cpp imaginary_part.cpp strategy.cpp
     # What is printed
     job_script.cpp progress.cpp results_json.cpp results_text.cpp saved_file.cpp scaling_plot.cpp
     # The check of a machine
     check/chirp.cpp check/command.cpp check/device_rates.cpp check/examine.cpp check/findings.cpp check/link_trial.cpp
     check/machine_file.cpp check/report_json.cpp check/report_text.cpp check/survey.cpp check/timed_calls.cpp
     check/transform_trial.cpp check/verdict.cpp
-    # Tomography
-    reconstruct/band.cpp reconstruct/chunking.cpp reconstruct/command.cpp reconstruct/flags.cpp
-    reconstruct/frame_sets.cpp reconstruct/orientation.cpp reconstruct/reconstructor.cpp reconstruct/record.cpp
-    reconstruct/references.cpp reconstruct/repair_log.cpp reconstruct/repair_margin.cpp reconstruct/sector_means.cpp
-    reconstruct/settings.cpp reconstruct/stage_clock.cpp reconstruct/staging_buffers.cpp
-    reconstruct/survey.cpp reconstruct/tilted_volume.cpp reconstruct/value_checks.cpp
-  LINK weft_device weft_dist weft_io weft_main weft_tomo CLI11::CLI11 nlohmann_json::nlohmann_json)
+    LINK weft_device weft_dist weft_io weft_main weft_pipeline CLI11::CLI11 nlohmann_json::nlohmann_json)
 # These run once, and optimising their libraries' templates would treble their compile time.
 set_source_files_properties(arguments.cpp results_json.cpp check/machine_file.cpp check/report_json.cpp
   PROPERTIES COMPILE_OPTIONS -O0)

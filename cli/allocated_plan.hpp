@@ -5,11 +5,11 @@
 #include <vector>
 #include <weftfft/plan.hpp>
 
-#include "cli/host_array.hpp"
 #include "cli/program.hpp"
 #include "cli/progress.hpp"
 #include "cli/results.hpp"
 #include "cli/strategy.hpp"
+#include "device/host_array.hpp"
 #include "dist/job.hpp"
 #include "io/pieces.hpp"
 #include "transpose/communicator.hpp"

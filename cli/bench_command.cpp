@@ -6,12 +6,12 @@
 
 #include "cli/allocated_plan.hpp"
 #include "cli/commands.hpp"
-#include "cli/lap_timer.hpp"
 #include "cli/measurement.hpp"
 #include "cli/noise.hpp"
 #include "core/element.hpp"
 #include "core/text.hpp"
 #include "transpose/agreement.hpp"
+#include "transpose/lap_timer.hpp"
 
 namespace weft::cli {
 namespace {

@@ -5,12 +5,12 @@
 #include <functional>
 #include <ranges>
 
-#include "cli/reconstruct/tilted_volume.hpp"
 #include "core/arithmetic.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "dist/job_size.hpp"
 #include "nufft/grid_request.hpp"
+#include "tomo/pipeline/tilted_volume.hpp"
 #include "transpose/names.hpp"
 
 namespace weft::cli {
@@ -217,13 +217,14 @@ TiltedPlanResult dry_run(const tomo::Geometry& geometry, const MachineFlags& mac
   check_host_budget(machine, node);
   const auto on = [&](int count) {
     const auto [cluster, budgets] = hardware_of(node, machine, count);
-    const Bytes budget = device_room(cluster.device_memory, budgets.device);
-    const TiltedLayout layout(geometry, count, {budget, budgets.host}, {driver_room(node.device)},
-                              node.limits);
+    const Bytes budget = tomo::device_room(cluster.device_memory, budgets.device);
+    const tomo::TiltedLayout layout(geometry, count, {budget, budgets.host}, {tomo::driver_room(node.device)},
+                                    node.limits);
     const tomo::PlanePlan& plan = layout.plan;
     const Shape scan{plan.scan.lines.length, plan.scan.layers, plan.scan.line_length};
     const Shape volume{plan.volume.layers, plan.volume.line_length, plan.volume.line_length};
-    const Bytes moved = plan.planes().length * (scan[0] * scan[2] + volume[1] * volume[2]) * 2 * kValueBytes;
+    const Bytes moved =
+        plan.planes().length * (scan[0] * scan[2] + volume[1] * volume[2]) * 2 * tomo::kValueBytes;
     return TiltedPlanResult{scan,
                             volume,
                             node.device,

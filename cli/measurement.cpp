@@ -3,15 +3,15 @@
 #include <algorithm>
 
 #include <array>
-#include "cli/host_array.hpp"
-#include "cli/lap_timer.hpp"
 #include "core/element.hpp"
 #include "core/error_bound.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "core/transform.hpp"
 #include "device/device_state.hpp"
+#include "device/host_array.hpp"
 #include "transpose/agreement.hpp"
+#include "transpose/lap_timer.hpp"
 
 namespace weft::cli {
 

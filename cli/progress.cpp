@@ -61,6 +61,11 @@ void Progress::advance(Index units) {
   show(false);
 }
 
+void Progress::reach(std::string_view stage, Index done, Index total) {
+  if (stage != stage_) start(std::string(stage), total);
+  if (done > done_) advance(done - done_);
+}
+
 void Progress::say(const std::string& line) {
   draw({});
   if (outlet_.stream != nullptr) *outlet_.stream << line + '\n' << std::flush;

@@ -31,6 +31,8 @@ class Progress {
   /// Starts a stage, such as "reading", of `total` units of work. With 0 it shows its name alone.
   void start(std::string stage, Index total = 0);
   void advance(Index units = 1);
+  /// Both at once, for work that counts for itself.
+  void reach(std::string_view stage, Index done, Index total);
   /// A line that stays, however short the run.
   void say(const std::string& line);
 

@@ -7,12 +7,13 @@
 #include <vector>
 #include <weftfft/plan.hpp>
 
-#include "cli/budgets.hpp"
 #include "cli/node.hpp"
-#include "cli/reconstruct/settings.hpp"
 #include "core/transform.hpp"
+#include "dist/budgets.hpp"
 #include "io/location.hpp"
+#include "io/outputs.hpp"
 #include "io/scan_layout.hpp"
+#include "tomo/pipeline/pipeline.hpp"
 
 // What a command line asks for, as plain values. Nothing in an optional means that the flag was not given.
 namespace weft::cli {
@@ -45,13 +46,6 @@ struct MachineFlags {
   bool tune = false;
 };
 
-/// The files to write.
-struct OutputFlags {
-  Location result{};
-  std::optional<std::filesystem::path> preview{};
-  bool force = false;
-};
-
 struct TransformRequest {
   Location input{};
   OutputFlags output{};
@@ -59,13 +53,9 @@ struct TransformRequest {
   MachineFlags machine{};
 };
 
-struct ReconstructRequest {
-  ScanRequest scan{};
+struct ReconstructRequest : tomo::ScanJob {
   OutputFlags output{};
-  Settings settings{};
   std::optional<Backend> backend{};
-  std::optional<Transport> transport{};
-  BudgetFlags budgets{};
 };
 
 /// A dry run of `transform`, or of `bench` if there is a shape in place of the files.

@@ -7,14 +7,13 @@
 #include <vector>
 #include <weftfft/plan.hpp>
 
-#include "cli/reconstruct/chunking.hpp"
-#include "cli/reconstruct/stages.hpp"
 #include "cli/strategy.hpp"
 #include "cli/task.hpp"
 #include "dist/cost.hpp"
 #include "dist/estimate.hpp"
 #include "io/attributes.hpp"
 #include "io/location.hpp"
+#include "tomo/pipeline/pipeline.hpp"
 
 // What the commands find out, as plain values, and how it is printed.
 namespace weft::cli {
@@ -69,22 +68,7 @@ struct TransformResult {
   double write_seconds = 0;
 };
 
-struct ReconstructResult {
-  /// The frames.
-  Location input{};
-  Location output{};
-  Shape shape{};
-  std::optional<std::filesystem::path> preview{};
-  /// As the output records them.
-  Attributes parameters{};
-  /// Rank 0's.
-  DeviceInfo device{};
-  Transport transport{};
-  Chunking chunking{};
-  Footprint footprint{};
-  /// Each of the slowest rank.
-  StageSeconds seconds{};
-};
+using ReconstructResult = tomo::PipelineResult;
 
 /// The fewest ranks whose devices hold a volume, and the fewest on which it runs in the fast mode.
 struct JobSizes {
@@ -145,7 +129,7 @@ struct TiltedPlanResult {
   Index planes = 0;
   bool are_planes_on_host = false;
   /// Of a rank.
-  Footprint footprint{};
+  tomo::Footprint footprint{};
   Bytes device_budget = 0;
   /// By all ranks together, in the back-projection.
   Bytes bytes_sent = 0;

@@ -129,7 +129,7 @@ std::string as_json(const TransformResult& result) {
 }
 
 std::string as_json(const ReconstructResult& result) {
-  const Extents& extents = result.chunking.extents;
+  const tomo::Extents& extents = result.chunking.extents;
   Json json{{"input", json_of(result.input)},
             {"output", json_of(result.output)},
             {"preview", result.preview ? Json(result.preview->string()) : Json()},
@@ -143,8 +143,8 @@ std::string as_json(const ReconstructResult& result) {
   json["output"]["element"] = name_of(f32);
   for (const auto& parameter : result.parameters)
     std::visit([&](const auto& value) { json["parameters"][parameter.first] = value; }, parameter.second);
-  for (std::size_t stage = 0; stage < kStageNames.size(); ++stage)
-    json[std::string(kStageNames.at(stage)) + "_seconds"] = result.seconds.all.at(stage);
+  for (std::size_t stage = 0; stage < tomo::kStageNames.size(); ++stage)
+    json[std::string(tomo::kStageNames.at(stage)) + "_seconds"] = result.seconds.all.at(stage);
   return printed(json);
 }
 

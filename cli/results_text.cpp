@@ -187,12 +187,13 @@ std::string settings_rows(const Attributes& recorded) {
   return rows;
 }
 
-std::string stage_list(const StageSeconds& seconds, std::initializer_list<Stage> stages) {
+std::string stage_list(const tomo::StageSeconds& seconds, std::initializer_list<tomo::Stage> stages) {
   std::string list;
-  for (const Stage stage : stages) {
+  for (const tomo::Stage stage : stages) {
     if (seconds[stage] == 0) continue;
-    list += fmt::format("{}{} {}", list.empty() ? "" : ", ", kStageNames.at(static_cast<std::size_t>(stage)),
-                        format_seconds(seconds[stage]));
+    list +=
+        fmt::format("{}{} {}", list.empty() ? "" : ", ",
+                    tomo::kStageNames.at(static_cast<std::size_t>(stage)), format_seconds(seconds[stage]));
   }
   return list;
 }
@@ -216,9 +217,9 @@ std::string as_text(const TransformResult& result) {
 }
 
 std::string as_text(const ReconstructResult& result) {
-  using enum Stage;
-  const Chunking& chunking = result.chunking;
-  const Extents& extents = chunking.extents;
+  using enum tomo::Stage;
+  const tomo::Chunking& chunking = result.chunking;
+  const tomo::Extents& extents = chunking.extents;
   const auto& slices = std::get<Shape>(result.parameters.at("slices"));
   return row("input", format_location(result.input)) + settings_rows(result.parameters) +
          row("device", format_device(result.device)) + row("ranks", std::to_string(extents.ranks)) +

@@ -3,8 +3,8 @@
 #include <optional>
 #include <weftfft/plan.hpp>
 
-#include "cli/budgets.hpp"
 #include "cli/requests.hpp"
+#include "dist/budgets.hpp"
 #include "dist/request.hpp"
 #include "nufft/design.hpp"
 

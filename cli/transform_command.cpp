@@ -6,13 +6,13 @@
 #include "cli/commands.hpp"
 #include "cli/finite_values.hpp"
 #include "cli/imaginary_part.hpp"
-#include "cli/lap_timer.hpp"
-#include "cli/outputs.hpp"
 #include "core/arithmetic.hpp"
 #include "core/element.hpp"
 #include "core/text.hpp"
+#include "io/outputs.hpp"
 #include "io/reader.hpp"
 #include "transpose/agreement.hpp"
+#include "transpose/lap_timer.hpp"
 
 namespace weft::cli {
 namespace {

@@ -3,8 +3,13 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/weftfft)
-install(TARGETS weftfft_local weftfft_whole weftfft_tomo EXPORT weftfft
-        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+set(libraries weftfft weftfft_local)
+set(targets weftfft_local weftfft_whole weftfft_tomo)
+if(TARGET weftfft_reconstruct)
+  list(APPEND libraries weftfft_reconstruct)
+  list(APPEND targets weftfft_reconstruct)
+endif()
+install(TARGETS ${targets} EXPORT weftfft INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/weftfft TYPE INCLUDE)
 install(EXPORT weftfft NAMESPACE weftfft:: FILE weftfftTargets.cmake DESTINATION ${package_folder})
 # A program written against one release builds with every later one.
@@ -14,7 +19,7 @@ install(FILES cmake/weftfftConfig.cmake ${PROJECT_BINARY_DIR}/weftfftConfigVersi
 
 cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_INCLUDEDIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_LIBDIR}
            OUTPUT_VARIABLE headers_from_libraries)
-foreach(library weftfft weftfft_local)
+foreach(library ${libraries})
   configure_file(cmake/weftfft.pc.in ${library}.pc @ONLY)
   install(FILES ${PROJECT_BINARY_DIR}/${library}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endforeach()

@@ -18,10 +18,11 @@ function(weft_shared_library name)
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 endfunction()
 
-# The larger one holds the smaller one's code too, since it needs inner parts that the smaller must not export.
+# Each holds the code of the smaller ones too, since it needs inner parts that those must not export.
 set(local_parts weft_core weft_device weft_local weft_exchange weft_graph)
 weft_shared_library(weftfft_local AS local PARTS ${local_parts})
-weft_shared_library(weftfft_whole AS weftfft PARTS ${local_parts} weft_transpose weft_dist weft_nufft weft_tomo weft_c)
+set(whole_parts ${local_parts} weft_transpose weft_dist weft_nufft weft_tomo weft_c)
+weft_shared_library(weftfft_whole AS weftfft PARTS ${whole_parts})
 set_target_properties(weftfft_whole PROPERTIES OUTPUT_NAME weftfft)
 target_link_libraries(weftfft_whole INTERFACE $<BUILD_INTERFACE:MPI::MPI_CXX>)
 
@@ -29,3 +30,9 @@ add_library(weftfft_tomo INTERFACE)
 add_library(weftfft::tomo ALIAS weftfft_tomo)
 target_link_libraries(weftfft_tomo INTERFACE weftfft_whole)
 set_target_properties(weftfft_tomo PROPERTIES EXPORT_NAME tomo)
+
+# Only this one links HDF5, so the others never clash with a program's own.
+if(TARGET weft_pipeline)
+  weft_shared_library(weftfft_reconstruct AS reconstruct PARTS ${whole_parts} weft_io weft_pipeline)
+  target_link_libraries(weftfft_reconstruct INTERFACE $<BUILD_INTERFACE:MPI::MPI_CXX>)
+endif()

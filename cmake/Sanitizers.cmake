@@ -20,6 +20,6 @@ function(weft_sanitize folder)
   endforeach()
 endfunction()
 
-weft_sanitize(cli arguments.cpp budgets.cpp check/machine_file.cpp dry_run.cpp flags.cpp node.cpp reconstruct/flags.cpp
-                  reconstruct/settings.cpp task.cpp)
+weft_sanitize(cli arguments.cpp check/machine_file.cpp dry_run.cpp flags.cpp node.cpp reconstruct_command.cpp task.cpp)
+weft_sanitize(tomo/pipeline options.cpp settings.cpp)
 weft_sanitize(io location.cpp spectrum_record.cpp)

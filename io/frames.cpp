@@ -29,9 +29,19 @@ void mirror(std::span<float> values, Index rows, Index columns, const FrameOrder
 
 Frames::Frames(std::shared_ptr<const DatasetReader> stack, const FrameOrder& order)
     : stack_(std::move(stack)), order_(order) {
-  const std::string name = format_location(stack_->location());
-  const Shape& shape = stack_->shape();
-  if (stack_->numbers().is_complex()) fail<UsageError>("{} holds complex numbers, not intensities.", name);
+  if (stack_->numbers().is_complex()) fail<UsageError>("{} holds complex numbers, not intensities.", name());
+  take_all();
+}
+
+Frames::Frames(FrameArray array) : array_(std::make_shared<const FrameArray>(std::move(array))) {
+  take_all();
+}
+
+std::string Frames::name() const { return stack_ ? format_location(stack_->location()) : array_->name; }
+
+void Frames::take_all() {
+  const std::string name = this->name();
+  const Shape& shape = this->shape();
   if (shape.size() != 2 && shape.size() != 3) {
     fail<UsageError>("{} is {}, not frames x rows x columns.", name, format_shape(shape));
   }
@@ -46,14 +56,14 @@ Frames::Frames(std::shared_ptr<const DatasetReader> stack, const FrameOrder& ord
 }
 
 Index Frames::extent(std::size_t axis) const {
-  const Shape& shape = stack_->shape();
-  if (shape.size() == 3) return shape[order_.axes.at(axis)];
-  return axis == 0 ? 1 : shape[axis - 1];
+  if (shape().size() == 3) return shape()[order_.axes.at(axis)];
+  return axis == 0 ? 1 : shape()[axis - 1];
 }
 
 Frames Frames::only(std::span<const Index> positions) const {
   Frames some;
   some.stack_ = stack_;
+  some.array_ = array_;
   some.order_ = order_;
   for (const Index position : positions) {
     some.numbers_.push_back(number(position));
@@ -70,7 +80,7 @@ double Frames::usual_exposure() const {
 }
 
 Bytes Frames::unpacking_bytes() const {
-  if (numbers_.empty()) return 0;
+  if (numbers_.empty() || !stack_) return 0;
   const std::optional<Bytes> chunk = stack_->array().chunk_bytes;
   const Index reordered =
       std::ranges::is_sorted(order_.axes) ? 0 : std::min(kReorderedValues, extent(0) * height() * width());
@@ -94,6 +104,14 @@ void Frames::read(Interval frames, FrameRows rows, std::span<float> values) cons
 }
 
 void Frames::read_adjacent(Interval numbers, FrameRows rows, std::span<float> values) const {
+  const auto convert = [&](const auto& all) {
+    for (Index line = 0; line < numbers.count * rows.count; ++line) {
+      const Index row =
+          (numbers.first + line / rows.count) * height() + rows.first + line % rows.count * rows.step;
+      std::ranges::copy(all.subspan(row * width(), width()), &values[line * width()]);
+    }
+  };
+  if (array_) return std::visit(convert, array_->values);
   if (stack_->shape().size() == 2)
     return stack_->read_alone({{rows.first, 0}, {rows.count, width()}}, values, {rows.step, 1});
 

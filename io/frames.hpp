@@ -1,8 +1,11 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
+#include <variant>
 #include <vector>
 
 #include "core/interval.hpp"
@@ -18,12 +21,22 @@ struct FrameOrder {
   bool are_columns_reversed = false;
 };
 
+/// Frames in the caller's memory.
+struct FrameArray {
+  /// For messages.
+  std::string name;
+  Shape shape;
+  std::variant<std::span<const float>, std::span<const std::uint16_t>> values;
+};
+
 /// Some of the frames of a stack, such as the flats among a scan's images. An array of two axes is one frame.
 class Frames {
  public:
   Frames() = default;
   /// All of them. Throws UsageError unless the dataset holds real frames.
   explicit Frames(std::shared_ptr<const DatasetReader> stack, const FrameOrder& order = {});
+
+  explicit Frames(FrameArray array);
 
   /// The frames at these positions alone, in this order.
   [[nodiscard]] Frames only(std::span<const Index> positions) const;
@@ -39,7 +52,9 @@ class Frames {
   /// The median of those that are stated, or 0.
   [[nodiscard]] double usual_exposure() const;
   /// Frames that were made from no stack have none of these.
-  [[nodiscard]] const DatasetReader& stack() const { return *stack_; }
+  [[nodiscard]] std::string name() const;
+  /// Null for frames in memory.
+  [[nodiscard]] const DatasetReader* dataset() const { return stack_.get(); }
   [[nodiscard]] const FrameOrder& order() const { return order_; }
   [[nodiscard]] Index stack_size() const { return extent(0); }
   [[nodiscard]] Index height() const { return extent(1); }
@@ -52,10 +67,13 @@ class Frames {
   void read(Interval frames, FrameRows rows, std::span<float> values) const;
 
  private:
+  [[nodiscard]] const Shape& shape() const { return stack_ ? stack_->shape() : array_->shape; }
+  void take_all();
   [[nodiscard]] Index extent(std::size_t axis) const;
   void read_adjacent(Interval numbers, FrameRows rows, std::span<float> values) const;
 
   std::shared_ptr<const DatasetReader> stack_;
+  std::shared_ptr<const FrameArray> array_;
   FrameOrder order_;
   std::vector<Index> numbers_;
   std::vector<double> exposures_;

@@ -119,6 +119,7 @@ Shape chunk_of(const Handle& dataset) {
 }
 
 Handle open_for_all(const Communicator& comm, const std::filesystem::path& path) {
+  if (comm.handle() == MPI_COMM_NULL) return Handle(H5Fopen(path.c_str(), H5F_ACC_RDWR, H5P_DEFAULT));
   const Handle access = property_list(H5P_FILE_ACCESS);
   check(H5Pset_fapl_mpio(access.id(), comm.handle(), MPI_INFO_NULL));
   return Handle(H5Fopen(MpiPath(path).c_str(), H5F_ACC_RDWR, access.id()));

@@ -153,7 +153,7 @@ PendingFile::PendingFile(const Communicator& comm, Destination destination, Byte
       temporary_(on_first_rank(comm, [&] { return temporary_beside(target_).string(); })) {
   comm_.barrier();  // Every rank knows what to remove before there is anything.
   on_first_rank(comm_, [&] {
-    const bool exists = create_striped(temporary_path(), bytes);
+    const bool exists = comm_.handle() != MPI_COMM_NULL && create_striped(temporary_path(), bytes);
     check_room(open_to_write(*this, exists ? O_NOFOLLOW : O_CREAT | O_EXCL), destination_, bytes);
     if (destination_.replace && fs::exists(target_)) remember_earlier_file();
   });

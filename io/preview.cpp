@@ -44,6 +44,7 @@ std::complex<double> value_at(std::span<const std::byte> values, Index index, El
 }
 
 std::vector<double> reduced(const Communicator& comm, const std::vector<double>& mine, MPI_Op operation) {
+  if (comm.size() == 1) return mine;
   std::vector<double> all(mine.size());
   check_mpi(MPI_Reduce(mine.data(), all.data(), static_cast<int>(mine.size()), MPI_DOUBLE, operation, 0,
                        comm.handle()),

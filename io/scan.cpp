@@ -65,7 +65,7 @@ Scan::Scan(const Communicator& comm, const ScanRequest& request)
   const std::vector<Index> projections = frames_with(keys, kProjection);
   if (projections.size() < 2) {
     fail<UsageError>("{} is {}, with {} projections. A scan has two or more, as frames x rows x columns.",
-                     name, format_shape(all.stack().shape()), projections.size());
+                     name, format_shape(all.dataset()->shape()), projections.size());
   }
   all.set_exposures(together(comm_, [&] { return read_exposures(projections, all.count()); }));
   projections_ = all.only(projections);
@@ -76,6 +76,23 @@ Scan::Scan(const Communicator& comm, const ScanRequest& request)
     if (!request.ignores_translations) require_still_sample(projections, all.count());
   });
   file_count_ = make_room_for_files(comm_, files_, *parts.data);
+}
+
+Scan::Scan(const Communicator& comm, Frames projections, Frames flats, Frames darks,
+           std::vector<double> angles)
+    : comm_(comm),
+      projections_(std::move(projections)),
+      flats_(std::move(flats)),
+      darks_(std::move(darks)),
+      angles_(std::move(angles)) {
+  together(comm_, [&] {
+    if (projections_.count() < 2)
+      fail<UsageError>("There are {} projections. A scan has two or more.", projections_.count());
+    if (!angles_.empty() && std::ssize(angles_) != projections_.count())
+      fail<UsageError>("There are {} angles and {} projections.", angles_.size(), projections_.count());
+    if (!angles_.empty() && std::ranges::none_of(angles_, [](double angle) { return std::isfinite(angle); }))
+      fail<UsageError>("None of the angles is finite.");
+  });
 }
 
 Bytes Scan::reading_bytes() const {
@@ -202,7 +219,8 @@ std::vector<double> Scan::read_angles(const std::vector<Index>& projections, Ind
 }
 
 double Scan::measure(const std::optional<Setting>& setting, Dimension dimension, double largest_plain) {
-  if (!setting) fail<UsageError>("{} does not state it.", files_.front().string());
+  if (!setting)
+    fail<UsageError>("{} does not state it.", files_.empty() ? "an array" : files_.front().string());
   const Series series = read(setting->location);
   if (setting->needs_units && series.unit.empty())
     fail<UsageError>("{} is {:g}, with no units.", format_location(series.location), single_value(series));
@@ -252,14 +270,14 @@ double Scan::pixel_size() {
 }
 
 std::vector<Index> unwritten_frames(const Communicator& comm, const Frames& frames) {
-  if (frames.count() == 0 || !frames.stack().has_holes()) return {};
-  const Shape& shape = frames.stack().shape();
+  const DatasetReader* const dataset = frames.dataset();
+  if (frames.count() == 0 || dataset == nullptr || !dataset->has_holes()) return {};
+  const Shape& shape = dataset->shape();
   const std::size_t axis = frames.order().axes[0];
   return on_first_rank(comm, [&] {
     // Each frame's missing values, first as differences between neighbours.
     std::vector<Index> missing(shape.size() == 3 ? shape[axis] + 1 : 2);
-    for (const Box& hole :
-         inspect(frames.stack().location(), [&] { return find_holes(frames.stack().location()); })) {
+    for (const Box& hole : inspect(dataset->location(), [&] { return find_holes(dataset->location()); })) {
       const Interval run = shape.size() == 3 ? Interval{hole.start[axis], hole.shape[axis]} : Interval{0, 1};
       missing[run.first] += hole.size() / run.count;
       missing[run.end()] -= hole.size() / run.count;

@@ -11,12 +11,15 @@
 
 namespace weft {
 
-/// A tomographic scan in HDF5 files, with its frames sorted into projections, flats and darks. The
-/// communicator must outlive it.
+/// A tomographic scan in HDF5 files or in memory, with its frames sorted into projections, flats and darks.
+/// The communicator must outlive it.
 class Scan {
  public:
   /// Collective. Throws UsageError for all that can be seen to be wrong without reading the frames.
   Scan(const Communicator& comm, const ScanRequest& request);
+
+  /// The same for frames in memory, of which the references may be none. It has no parts and no files.
+  Scan(const Communicator& comm, Frames projections, Frames flats, Frames darks, std::vector<double> angles);
 
   /// Without `angles` when those are ignored.
   [[nodiscard]] const ScanParts& parts() const { return layout_.parts; }

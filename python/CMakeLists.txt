@@ -8,6 +8,11 @@ nanobind_add_module(weftfft_python NB_SUPPRESS_WARNINGS
                     bindings/spaces.cpp bindings/tomo.cpp)
 weft_configure(weftfft_python)
 target_link_libraries(weftfft_python PRIVATE weft_tomo)
+if(TARGET weft_pipeline)
+  target_sources(weftfft_python PRIVATE bindings/reconstruct.cpp)
+  target_link_libraries(weftfft_python PRIVATE weft_pipeline)
+endif()
+target_compile_definitions(weftfft_python PRIVATE WEFTFFT_WITH_FILES=$<TARGET_EXISTS:weft_pipeline>)
 # The module's copy of the library stays its own, even in a process that also loads libweftfft.
 target_link_options(weftfft_python PRIVATE LINKER:--exclude-libs,ALL)
 # The wheel is built where it runs, and must find the MPI that it was built with.

@@ -108,6 +108,7 @@ Communicator::~Communicator() {
 }
 
 Communicator Communicator::split(int colour) const {
+  if (comm_ == MPI_COMM_NULL) return {};
   MPI_Comm part = MPI_COMM_NULL;
   check_mpi(MPI_Comm_split(comm_, colour, rank_, &part), "MPI_Comm_split");
   return {Adopt{}, part};

@@ -38,7 +38,7 @@ std::string mpi_library();
 /// A private MPI communicator whose calls return their errors. All that talks to other ranks is collective.
 class Communicator {
  public:
-  /// One process with no MPI. It has no handle, and cannot be split.
+  /// One process with no MPI. It has no handle.
   Communicator() = default;
   /// Duplicates `comm`, so that our messages never meet the caller's.
   explicit Communicator(MPI_Comm comm);
@@ -66,6 +66,17 @@ class Communicator {
   /// Each value becomes the largest that any rank has in its place. The wait looks for faults, since ranks
   /// come here from waits for their devices.
   void maximize(std::span<Bytes> values) const;
+  /// Each value becomes the sum of all ranks'.
+  template <class T>
+  void add_up(std::span<T> values) const {
+    static_assert(std::is_same_v<T, float> || std::is_same_v<T, double> || std::is_same_v<T, Index>);
+    if (size_ == 1) return;
+    MPI_Datatype type =
+        std::is_integral_v<T> ? MPI_INT64_T : (sizeof(T) == sizeof(float) ? MPI_FLOAT : MPI_DOUBLE);
+    check_mpi(
+        MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), type, MPI_SUM, comm_),
+        "MPI_Allreduce");
+  }
   void broadcast(std::span<std::byte> bytes, int root) const;
   /// A string, or a vector of plain values. The other ranks learn the length first.
   template <class Sequence>

@@ -109,4 +109,6 @@ NB_MODULE(_native, module) {
   bind_plans(module);
   bind_nufft(module);
   bind_tomo(module);
+  module.attr("HAS_FILES") = WEFTFFT_WITH_FILES != 0;
+  if constexpr (WEFTFFT_WITH_FILES != 0) bind_reconstruct(module);
 }

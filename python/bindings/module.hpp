@@ -81,5 +81,7 @@ void bind_spaces(nb::module_& module);
 void bind_plans(nb::module_& module);
 void bind_nufft(nb::module_& module);
 void bind_tomo(nb::module_& module);
+/// Only in a build with HDF5.
+void bind_reconstruct(nb::module_& module);
 
 }  // namespace weft::python

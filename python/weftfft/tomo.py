@@ -29,6 +29,8 @@ from ._device import Device, checked_device, default_device
 from ._forms import FLOAT32, Shape, ShapeLike, real_of, shape_of
 from ._operator import Collective, Operator
 from ._projector import Geometry, Projector
+from ._reconstruct import Reconstruction, reconstruct
+from ._scan import Scan
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Comm
@@ -42,14 +44,17 @@ __all__ = [
     "Paganin",
     "Projector",
     "RampFilter",
+    "Reconstruction",
     "RepairCounts",
     "Retrieval",
+    "Scan",
     "StripeFilter",
     "Unsharp",
     "average_frames",
     "field_width",
     "find_bad_frames",
     "find_center",
+    "reconstruct",
     "volume_filtering",
 ]
 

@@ -1,5 +1,5 @@
 weft_test(cli_values_test
-  SOURCES arguments_test.cpp check_test.cpp chunking_test.cpp dry_run_test.cpp measurement_test.cpp prediction_test.cpp
+  SOURCES arguments_test.cpp check_test.cpp dry_run_test.cpp measurement_test.cpp prediction_test.cpp
           progress_test.cpp task_test.cpp
   LINK weft_cli weft_reference weft_sample_files nlohmann_json::nlohmann_json)
 
@@ -7,6 +7,7 @@ weft_test(cli_check_test SOURCES check_trials_test.cpp LINK weft_cli weft_dist_t
 
 weft_test(cli_pipeline_test SOURCES pipeline_test.cpp LINK weft_cli weft_dist_team weft_sample_files RANKS 4)
 weft_test(cli_flawed_scan_test SOURCES flawed_scan_test.cpp LINK weft_cli weft_sample_files RANKS 2)
+weft_test(reconstruct_call_test SOURCES reconstruct_call_test.cpp LINK weft_cli weft_sample_files RANKS 3)
 
 weft_program(troubled_program SOURCES troubled_program.cpp LINK weft_cli)
 

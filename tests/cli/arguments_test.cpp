@@ -39,7 +39,7 @@ TEST(Arguments, OfRepairsAndUnits) {
       parse_arguments({"reconstruct", "a.nx", "out.h5", "--energy=20000eV", "--distance=50 mm",
                        "--pixel-size=2e3um", "--leave-out=7, 100-105", "--keep-zingers", "--no-extension"})
           .request);
-  const Settings& settings = request.settings;
+  const tomo::Settings& settings = request.settings;
   EXPECT_DOUBLE_EQ(settings.energy.value(), 20);
   EXPECT_DOUBLE_EQ(settings.distance.value(), 0.05);
   EXPECT_DOUBLE_EQ(settings.pixel_size.value(), 0.002);
@@ -58,7 +58,7 @@ TEST(Arguments, OfReconstruct) {
        "--rings",       "--ring-width=9",   "--window=Hann",  "--data=x/y",        "--keys=/k",
        "--angles=/a",   "--flats=f.h5::/f", "--darks=/d",     "--end-point",       "--sweep=360"});
   const auto& request = std::get<ReconstructRequest>(line.request);
-  const Settings& settings = request.settings;
+  const tomo::Settings& settings = request.settings;
   EXPECT_EQ(settings.slices, (Interval{5, 3}));
   EXPECT_THAT((std::array{settings.center, settings.paganin, settings.energy, settings.distance,
                           settings.pixel_size}),

@@ -4,7 +4,7 @@
 
 #include "cli/arguments.hpp"
 #include "cli/commands.hpp"
-#include "cli/outputs.hpp"
+#include "io/outputs.hpp"
 #include "tests/support/expect_error.hpp"
 
 namespace weft::cli {

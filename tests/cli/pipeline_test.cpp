@@ -34,7 +34,7 @@ class MeteringDriver final : public ForwardingDriver {
     return ForwardingDriver::allocate_pinned(bytes);
   }
 
-  Footprint peak;
+  tomo::Footprint peak;
 
  private:
   struct Metered final : Buffer {

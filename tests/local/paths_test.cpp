@@ -197,6 +197,7 @@ TEST(Bluestein, IsShorterForARealLineOfOddLength) {
 TEST(Bluestein, SplitsAColumnThatHasABlockToItself) {
   Limits limits = modest_limits();
   limits.shared_bytes = 2_KiB;
+  limits.sector_bytes = 0;
   EXPECT_THAT(expect_right({{83, 400}, {Kind::c2c, Kind::none}}, {}, limits),
               ContainsRegex("Bluestein[^;]*; 1 line"));
   limits.sector_bytes = 32;

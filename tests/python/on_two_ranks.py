@@ -10,7 +10,7 @@ import scipy.fft
 from mpi4py import MPI
 
 import weftfft
-from samples import assert_same, noise
+from samples import assert_same, noise, rod_scan
 from weftfft import Array, Filter, Plan, Redistribute, tomo
 
 comm = MPI.COMM_WORLD
@@ -123,6 +123,18 @@ def check_tilted_projector():
         shared.back_project(on_rank_1(scan, mine))
     with pytest.raises(ValueError, match="Some ranks"):
         tomo.Projector(tomo.Geometry([0], 1, 8, tilt=on_rank_1(0.1, None)), **ON)
+
+
+def check_reconstruct():
+    counts, flats, darks, angles = rod_scan()
+    parts = {"flats": flats, "darks": darks, "angles": angles}
+    volume = tomo.reconstruct(counts, **parts, **ON).volume
+    if comm.rank == 0:
+        assert_same(volume, tomo.reconstruct(counts, **parts, device=device).volume)
+    else:
+        assert volume is None
+    with pytest.raises(ValueError, match=r"On rank 1.*shape"):
+        tomo.reconstruct(on_rank_1(counts[0], counts), **parts, **ON)
 
 
 def check_filter():
@@ -241,6 +253,7 @@ check_plan()
 check_closing()
 check_planning_fails_on_all_ranks()
 check_tilted_projector()
+check_reconstruct()
 check_filter()
 check_redistribute()
 check_solver()

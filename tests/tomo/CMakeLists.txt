@@ -15,3 +15,5 @@ endforeach()
 add_test(NAME reconstruction_speed_checks COMMAND weftfft-reconstruction-speed 128 150 3)
 set_tests_properties(reconstruction_speed_checks PROPERTIES TIMEOUT 900)
 add_test(NAME laminography_speed_checks COMMAND weftfft-laminography-speed 48)
+
+weft_test(tomo_pipeline_test SOURCES chunking_test.cpp LINK weft_pipeline)

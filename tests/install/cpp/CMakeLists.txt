@@ -8,3 +8,6 @@ target_link_libraries(wave PRIVATE weftfft::weftfft)
 # Whichever library comes first serves the names that both have.
 add_executable(both wave.cpp)
 target_link_libraries(both PRIVATE weftfft::local weftfft::tomo)
+
+add_executable(reconstruct reconstruct.cpp)
+target_link_libraries(reconstruct PRIVATE weftfft::reconstruct)

@@ -1,0 +1,133 @@
+#include "io/outputs.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <iostream>
+#include <set>
+
+#include "core/shell.hpp"
+#include "core/text.hpp"
+#include "io/earlier_file.hpp"
+#include "transpose/agreement.hpp"
+
+namespace weft {
+namespace {
+
+constexpr Bytes kPictureBytes = Preview::kLongestSide * Preview::kLongestSide;
+
+constexpr auto kHdf5Endings =
+    std::to_array<std::string_view>({".h5", ".hdf5", ".hdf", ".he5", ".nx", ".nxs", ".cxi"});
+// Any other ending, or none, is free for use: beamlines name their HDF5 files in many ways.
+constexpr auto kOtherEndings = std::to_array<std::string_view>(
+    {".npy",  ".npz", ".pkl",  ".pt",      ".mat",  ".nc",  ".nc4", ".zarr", ".n5",  ".tif",
+     ".tiff", ".jpg", ".jpeg", ".jp2",     ".gif",  ".bmp", ".pgm", ".webp", ".svg", ".pdf",
+     ".edf",  ".cbf", ".mrc",  ".mrcs",    ".fits", ".fit", ".nii", ".nrrd", ".mha", ".mhd",
+     ".dcm",  ".vtk", ".vti",  ".raw",     ".bin",  ".vol", ".wav", ".csv",  ".tsv", ".txt",
+     ".json", ".xml", ".xlsx", ".parquet", ".gz",   ".bz2", ".xz",  ".zst",  ".zip", ".tar"});
+
+void check_ending(const std::filesystem::path& file, std::string_view format, std::string_view usual) {
+  std::string ending = file.extension();
+  for (char& letter : ending) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const auto is_among = [&](const auto& endings) { return std::ranges::count(endings, ending) > 0; };
+  const bool is_known = is_among(kHdf5Endings) || ending == ".png" || is_among(kOtherEndings);
+  if (!is_known || (usual == ".h5" ? is_among(kHdf5Endings) : ending == usual)) return;
+  fail<UsageError>("{} would be {} file under the name of another format. Name it {}.", file.string(), format,
+                   std::filesystem::path(file).replace_extension(usual).string());
+}
+
+std::string format_age(std::chrono::seconds age) {
+  using std::chrono::floor;
+  if (age >= std::chrono::days(2)) return fmt::format("{} days", floor<std::chrono::days>(age).count());
+  if (age >= std::chrono::hours(2)) return fmt::format("{} h", floor<std::chrono::hours>(age).count());
+  // The file server's clock may be ahead of this node's.
+  return fmt::format("{} min", std::max<Index>(0, floor<std::chrono::minutes>(age).count()));
+}
+
+}  // namespace
+
+// Nothing is removed, because a job on another node may be computing for hours before it writes.
+std::string notice_of(std::span<const PartialFile> files) {
+  constexpr std::size_t kMostNamed = 10;
+  if (files.empty()) return {};
+  std::string text =
+      "Other jobs have unfinished output here. Unless such a job is still running, remove its file:\n";
+  for (const PartialFile& file : files.first(std::min(files.size(), kMostNamed))) {
+    text += fmt::format("  rm -- {}  # {}, last written {} ago\n", shell_quoted(file.path.native()),
+                        format_bytes(file.bytes), format_age(file.idle));
+  }
+  if (files.size() > kMostNamed) text += fmt::format("  # and {} more\n", files.size() - kMostNamed);
+  return text;
+}
+
+void Outputs::check(const OutputFlags& names) {
+  const auto& [file, dataset] = names.result;
+  check_ending(file, "an HDF5", ".h5");
+  if (names.preview) check_ending(*names.preview, "a PNG", ".png");
+  if (!names.force) return;
+
+  check_not_protected({file});
+  holds_more_than(file, dataset.empty() ? NewDataset().path : dataset);
+  if (!dataset.empty() && std::filesystem::is_regular_file(file) && !std::filesystem::is_empty(file) &&
+      !is_hdf5_file(file)) {
+    fail<UsageError>(
+        "{} is not an HDF5 file, so {} cannot be added to it. Remove it, or choose another name.",
+        file.string(), dataset);
+  }
+  if (!names.preview) return;
+  check_not_protected({*names.preview});
+  if (is_hdf5_file(*names.preview)) {
+    fail<UsageError>("{} is an HDF5 file, which a preview never replaces. Choose another name.",
+                     names.preview->string());
+  }
+}
+
+Outputs::Outputs(const Communicator& comm, const OutputFlags& names, NewDataset dataset,
+                 std::span<const std::filesystem::path> inputs)
+    : comm_(comm), file_{names.result.file, names.force}, dataset_(std::move(dataset)) {
+  if (!names.result.dataset.empty()) dataset_.path = names.result.dataset;
+  check_destination(comm_, file_, inputs);
+  if (names.preview) {
+    picture_ = {*names.preview, names.force};
+    check_destination(comm_, *picture_, inputs);
+  }
+  on_first_rank(comm_, [&] {
+    if (picture_ && target_of(*picture_) == target_of(file_))
+      fail<UsageError>("The preview and the output are both {}. Choose another name.", file_.path.string());
+    check(names);
+  });
+}
+
+void Outputs::create() {
+  on_first_rank(comm_, [&] {
+    std::set folders{target_of(file_).parent_path()};
+    if (picture_) folders.insert(target_of(*picture_).parent_path());
+    for (const std::filesystem::path& folder : folders) std::cerr << notice_of(partial_files_in(folder));
+  });
+  create_dataset(comm_, pending_file_.emplace(comm_, file_, dataset_.file_bytes()), dataset_);
+  if (picture_) pending_picture_.emplace(comm_, *picture_, kPictureBytes);
+}
+
+void Outputs::change_element(Element element) {
+  dataset_.element = element;
+  create_dataset(comm_, pending_file_.value(), dataset_);
+}
+
+void Outputs::write(const std::function<Preview()>& blank_preview,
+                    const std::function<void(DatasetWriter&, Preview*)>& fill) {
+  std::optional<Preview> preview;
+  if (pending_picture_) preview = together(comm_, blank_preview);
+  DatasetWriter writer(comm_, pending_file_.value(), dataset_);
+  fill(writer, preview ? &*preview : nullptr);
+  writer.close();
+
+  if (pending_picture_ && preview) {
+    const GreyImage image = preview->render(comm_);
+    pending_picture_->write(
+        together(comm_, [&] { return comm_.rank() == 0 ? encode_png(image) : std::vector<std::byte>(); }));
+  }
+  pending_file_->commit();
+  if (pending_picture_) pending_picture_->commit();
+}
+
+}  // namespace weft

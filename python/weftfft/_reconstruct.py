@@ -1,0 +1,148 @@
+"""What `weftfft reconstruct` does, as one call."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._device import Device, device_among
+from ._forms import Shape
+from ._ranks import Ranks
+from ._scan import PathLike, frames_in, require_files, scan_file
+
+if TYPE_CHECKING:
+    from mpi4py.MPI import Comm
+
+
+class Reconstruction(NamedTuple):
+    """Slices x width x width, with the attributes that an output file has.
+
+    `volume` is None if it went to a file, and on all ranks but the first.
+    """
+
+    volume: NDArray[np.float32] | None
+    shape: Shape
+    parameters: dict[str, Any]
+
+
+class _Options(TypedDict, total=False):
+    force: bool
+    center: float | None
+    tilt: float | None
+    height: int | None
+    sweep: float | None
+    end_point: bool
+    limited_angles: bool
+    attenuation: bool
+    flat_scale: float | None
+    leave_out: Sequence[int]
+    keep_bad_pixels: bool
+    keep_zingers: bool
+    keep_bad_frames: bool
+    paganin: float | None
+    energy: float | None
+    distance: float | None
+    pixel_size: float | None
+    rings: bool
+    ring_width: int | None
+    memory_budget: int | None
+    host_budget: int | None
+
+
+def _native_options(options: _Options) -> _native.ReconstructOptions:
+    native = _native.ReconstructOptions()
+    for name, value in options.items():
+        if name not in _Options.__annotations__:
+            raise TypeError(f"reconstruct() has no option `{name}`.")
+        try:
+            if value is not None:
+                setattr(native, name, np.asarray(value).tolist())
+        except TypeError:
+            raise TypeError(f"The option `{name}` cannot be {value!r}.") from None
+    return native
+
+
+def reconstruct(
+    scan: Any,
+    output: PathLike | None = None,
+    *,
+    flats: Any = None,
+    darks: Any = None,
+    angles: Any = None,
+    data: str | None = None,
+    keys: str | None = None,
+    ignore_translations: bool = False,
+    slices: range | None = None,
+    unsharp: tuple[float, float] | None = None,
+    window: str = "none",
+    extension: str = "cylinder",
+    preview: PathLike | None = None,
+    progress: Callable[[str, int, int], object] | None = None,
+    transport: str | None = None,
+    comm: Comm | None = None,
+    device: Device | None = None,
+    **options: Unpack[_Options],
+) -> Reconstruction:
+    """Filtered back-projection of a scan. Each option has the meaning of the command's flag of that name.
+
+    Args:
+        scan: The path of a file, or the projections as an array of frames x rows x columns.
+        output: "out.h5" or "out.h5::/path". Without it, the volume is returned.
+        flats: For a file, a dataset in place of the one that is found. For projections in an array, an array.
+        darks: The same.
+        angles: The same. An array has radians.
+        slices: As in `range(500, 502)`.
+        unsharp: Its sigma and its coefficient.
+        progress: Hears the stage, the work that is done, and its total. What it raises ends the call.
+        comm: Makes the call collective. All ranks pass the same scan, and each reads only some of it.
+    """
+    require_files()
+    ranks = Ranks(comm)
+    device = device_among(ranks, device)
+    # The library reads them where they are, so they must live until it returns.
+    stacks: list[NDArray[Any]] = []
+    raised: list[BaseException] = []
+
+    def describe() -> tuple[_native.ScanFile | _native.ScanArrays, _native.ReconstructOptions]:
+        native = _native_options(options)
+        native.output, native.preview = os.fspath(output or ""), os.fspath(preview or "")
+        native.set_names(window, extension, transport)
+        if slices is not None:
+            if not isinstance(slices, range) or slices.step != 1:
+                raise ValueError(f"`slices` must be a range with no step, not {slices!r}.")
+            native.set_slices(slices.start, len(slices))
+        if unsharp is not None:
+            native.set_unsharp(*unsharp)
+        if isinstance(scan, str | os.PathLike):
+            return scan_file(scan, (data, keys, angles, flats, darks), ignore_translations), native
+        if data is not None or keys is not None:
+            raise TypeError("`data` and `keys` go with a scan in a file.")
+        projections = frames_in(scan, "scan")
+        image = projections.shape[1:]
+        stacks.extend([projections, frames_in(flats, "flats", image), frames_in(darks, "darks", image)])
+        radians = np.asarray(() if angles is None else angles, np.float64).ravel().tolist()
+        return _native.ScanArrays(image[0], image[1], stacks[0], stacks[1], stacks[2], radians), native
+
+    # Python also notices Ctrl-C here, so it is called with no `progress` too.
+    def goes_on(stage: str, done: int, total: int) -> bool:
+        try:
+            if progress is not None:
+                progress(stage, done, total)
+        except BaseException as error:
+            raised.append(error)
+        return not raised
+
+    try:
+        result = _native.reconstruct(device._core, ranks.handle, *ranks.together(describe), goes_on)
+    except RuntimeError:
+        if raised:
+            raise raised[0] from None
+        raise
+    volume = result.volume()
+    shape = tuple(result.shape)
+    return Reconstruction(volume.reshape(shape) if volume.size else None, shape, result.parameters)

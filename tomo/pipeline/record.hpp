@@ -1,0 +1,16 @@
+#pragma once
+
+#include "io/attributes.hpp"
+#include "tomo/pipeline/repair_log.hpp"
+#include "tomo/pipeline/survey.hpp"
+
+namespace weft::tomo {
+
+/// The version of the attributes, as docs/reconstruct.md states them.
+inline constexpr Index kReconstructionFormat = 1;
+
+/// What the output records of how it was made.
+Attributes attributes_of(const Scan& scan, const Settings& settings, const Survey& survey,
+                         const RepairLog& repairs);
+
+}  // namespace weft::tomo

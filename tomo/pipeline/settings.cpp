@@ -1,0 +1,56 @@
+#include "tomo/pipeline/settings.hpp"
+
+#include <array>
+
+#include "core/text.hpp"
+#include "io/scan.hpp"
+#include "tomo/checks.hpp"
+
+namespace weft::tomo {
+
+Retrieval Settings::retrieval() const {
+  if (!paganin) return {.unsharp = unsharp};
+  return {Paganin{*paganin, energy.value(), distance.value(), pixel_size.value()}, unsharp};
+}
+
+Settings complete(Settings settings, Scan& scan) {
+  const Index height = scan.projections().height();
+  const Index width = scan.projections().width();
+  if (settings.height && !settings.is_tilted())
+    fail<UsageError>(
+        "--height goes with --tilt. Without a tilt, each row gives one slice, and --slices picks some.");
+  if (settings.is_tilted() && !settings.height) settings.height = height;
+  const Index slices = settings.height.value_or(height);
+  if (settings.slices.count == 0) settings.slices = {0, slices};
+  if (settings.slices.end() > slices) {
+    fail<UsageError>("There is no slice {}: {} 0 to {}.", settings.slices.end() - 1,
+                     settings.is_tilted() ? "the volume has the slices" : "the scan has the rows",
+                     slices - 1);
+  }
+  settings.rows = settings.is_tilted() ? Interval{0, height} : settings.slices;
+  if (settings.center && (*settings.center < 0 || *settings.center > static_cast<double>(width - 1))) {
+    fail<UsageError>("The centre {} is not on the detector, whose columns are 0 to {}.", *settings.center,
+                     width - 1);
+  }
+  const Index last_frame = scan.projections().stack_size() - 1;
+  for (const Interval& run : settings.frames.left_out) {
+    if (run.end() - 1 > last_frame)
+      fail<UsageError>("There is no frame {} to leave out: the stack has the frames 0 to {}.", run.end() - 1,
+                       last_frame);
+  }
+  if (settings.frames.are_attenuation && (settings.paganin || settings.frames.flat_scale))
+    fail<UsageError>("--paganin and --flat-scale apply to counts or transmission, and not to --attenuation.");
+  if (settings.ring_width > kWidestStripe)
+    fail<UsageError>("--ring-width is {}, and the most is {}.", *settings.ring_width, kWidestStripe);
+  if (settings.rings && !settings.ring_width) settings.ring_width = kUsualStripe;
+  if (settings.paganin) {
+    if (!settings.energy) settings.energy = scan.energy();
+    if (!settings.distance) settings.distance = scan.distance();
+    if (!settings.pixel_size) settings.pixel_size = scan.pixel_size();
+  } else if (settings.energy || settings.distance || settings.pixel_size) {
+    fail<UsageError>("--energy, --distance and --pixel-size apply only to --paganin.");
+  }
+  return settings;
+}
+
+}  // namespace weft::tomo

@@ -1,0 +1,156 @@
+#include "tomo/pipeline/survey.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "tomo/angles.hpp"
+#include "tomo/bad_frames.hpp"
+#include "tomo/checks.hpp"
+#include "tomo/frame_mean.hpp"
+#include "tomo/pipeline/orientation.hpp"
+#include "tomo/pipeline/repair_margin.hpp"
+#include "tomo/pipeline/value_checks.hpp"
+#include "transpose/agreement.hpp"
+
+namespace weft::tomo {
+namespace {
+
+using Positions = std::vector<Index>;
+
+Positions merged(const Positions& a, const Positions& b) {
+  std::set<Index> all(a.begin(), a.end());
+  all.insert(b.begin(), b.end());
+  return {all.begin(), all.end()};
+}
+
+// Collective. The frames that are known to be bad without reading them.
+Positions excluded(const Communicator& comm, const Frames& frames, const Scan& scan,
+                   const FrameFlags& flags) {
+  Positions named;
+  const bool is_in_main_stack = frames.count() > 0 && frames.name() == scan.projections().name();
+  for (Index i = 0; i < frames.count() && is_in_main_stack; ++i) {
+    const auto holds = [&](const Interval& run) {
+      return frames.number(i) >= run.first && frames.number(i) < run.end();
+    };
+    if (std::ranges::any_of(flags.left_out, holds)) named.push_back(i);
+  }
+  return merged(named, unwritten_frames(comm, frames));
+}
+
+Positions without_angles(const Scan& scan) {
+  Positions positions;
+  for (Index i = 0; i < std::ssize(scan.angles()); ++i) {
+    if (!std::isfinite(scan.angles()[i])) positions.push_back(i);
+  }
+  return positions;
+}
+
+// Collective. The scan's frames, without its bad flats and darks.
+FrameSets choose_references(const Communicator& comm, const Scan& scan, const FrameFlags& flags,
+                            const FrameRows& rows) {
+  FrameSets frames{scan.projections(), without(scan.flats(), excluded(comm, scan.flats(), scan, flags)),
+                   without(scan.darks(), excluded(comm, scan.darks(), scan, flags))};
+  const bool had_darks = frames.darks.count() > 0;
+  if (!flags.keeps_bad_frames) {
+    const std::vector<float> flats = gather_rows(comm, frames.flats, rows);
+    const std::vector<float> darks = gather_rows(comm, frames.darks, rows);
+    const Index width = scan.projections().width();
+    const BadFrames bad = together(comm, [&] {
+      if (comm.rank() != 0) return BadFrames();
+      return bad_references({flats, rows.count, width}, exposure_ratios(frames), {darks, rows.count, width});
+    });
+    frames.flats = without(frames.flats, on_first_rank(comm, [&] { return bad.flats; }));
+    frames.darks = without(frames.darks, on_first_rank(comm, [&] { return bad.darks; }));
+  }
+  const auto refuse = [](const Frames& all, std::string_view name) {
+    fail<UsageError>("All {} {} in {} are blank or were never written. Name others with --{}.", all.count(),
+                     name, all.name(), name);
+  };
+  if (scan.flats().count() > 0 && frames.flats.count() == 0) refuse(scan.flats(), "flats");
+  // Darks of zeros may be left unwritten.
+  if (had_darks && frames.darks.count() == 0) refuse(scan.darks(), "darks");
+  return frames;
+}
+
+Index scratch_size(const Frames& projections) {
+  return kLargestGroup * spread_rows(0, projections.height()).count * projections.width();
+}
+
+// Collective. Chooses the survey's flats and darks, and rows in which they show the beam.
+References find_beam(const Communicator& comm, const Scan& scan, const Settings& settings, Survey& survey) {
+  std::vector<float> scratch =
+      together(comm, [&] { return std::vector<float>(scratch_size(scan.projections())); });
+  // A narrow beam may pass between the rows that are spread over the whole detector.
+  for (const Interval range : {Interval{0, scan.projections().height()}, settings.rows}) {
+    const FrameRows rows = spread_rows(range.first, range.count);
+    survey.frames = settings.frames.are_attenuation ? FrameSets{scan.projections()}
+                                                    : choose_references(comm, scan, settings.frames, rows);
+    References references(comm, survey.frames, settings.frames, rows, scratch);
+    if (shows_beam(references.flat, references.dark)) return references;
+  }
+  fail<UsageError>(
+      "The flats in {} are nowhere above the darks, in the rows that were read. Name others with --flats or "
+      "--darks.",
+      (scan.flats().count() > 0 ? scan.flats() : scan.projections()).name());
+}
+
+}  // namespace
+
+Survey survey_scan(const Communicator& comm, const Device& device, const Scan& scan,
+                   const Settings& settings) {
+  const FrameFlags& flags = settings.frames;
+  const Frames& projections = scan.projections();
+  Survey survey;
+  const References references = find_beam(comm, scan, settings, survey);
+  survey.repair_margin = on_first_rank(comm, [&] {
+                           return Positions{repair_margin_of(settings.rows, survey.frames, references)};
+                         }).front();
+
+  Positions left_out = merged(excluded(comm, projections, scan, flags), without_angles(scan));
+  std::vector<float> values = gather_rows(comm, projections, references.rows);
+  const Images counts{values, references.rows.count, projections.width()};
+  left_out = on_first_rank(comm, [&] {
+    if (!flags.are_attenuation) references.equalize(projections, {0, projections.count()}, values);
+    Positions bad = left_out;
+    if (!flags.keeps_bad_frames) {
+      bad = merged(bad, flags.are_attenuation ? blank_frames(counts)
+                                              : bad_projections(counts, references.flat, references.dark));
+    }
+    if (std::ssize(bad) + 2 > projections.count()) {
+      fail<UsageError>(
+          "Of the {} projections in {}, the frames {} are blank, without beam or were never written.",
+          projections.count(), scan.projections().name(), list_frames(projections, bad));
+    }
+    if (!flags.are_attenuation && !flags.flat_scale) check_values(counts, bad, references, scan);
+    return bad;
+  });
+  survey.frames.projections = without(projections, left_out);
+
+  const Orientation orientation =
+      on_first_rank(comm, [&] {
+        return std::vector{find_orientation(device, scan, settings, counts, references, left_out)};
+      }).front();
+  const std::vector<double> angles =
+      angles_of(scan, settings.sweep ? settings.sweep : orientation.found_sweep);
+  survey.geometry = {.columns = projections.width(),
+                     .center = orientation.center,
+                     .slice_width = orientation.slice_width,
+                     .tilt = settings.tilt.value_or(0) * kDegree};
+  for (const Index position : kept_positions(projections.count(), left_out))
+    survey.geometry.angles.push_back(angles[position]);
+  return survey;
+}
+
+Footprint survey_footprint(const Scan& scan, const Settings& settings) {
+  // The flat and the dark, and the values among which a quantile is found.
+  constexpr Index kOtherImages = References::kValuesPerPixel + 40;
+  const Frames& projections = scan.projections();
+  const Index rows = spread_rows(0, projections.height()).count;
+  const Index images =
+      std::max(projections.count(), scan.flats().count() + scan.darks().count() + kLargestGroup);
+  return {.device = orientation_bytes(scan, settings, rows),
+          .host = (images + kOtherImages) * rows * projections.width() * kValueBytes};
+}
+
+}  // namespace weft::tomo

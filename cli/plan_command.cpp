@@ -8,6 +8,7 @@
 #include "device/device_state.hpp"
 #include "dist/job_size.hpp"
 #include "io/dataset_choice.hpp"
+#include "io/frame_files.hpp"
 #include "io/lookup.hpp"
 #include "io/outputs.hpp"
 #include "io/reader.hpp"
@@ -38,10 +39,11 @@ Work work_for_file(const PlanRequest& request) {
   Outputs::check({output_of(request), request.output.preview, request.output.force});
   Location input = request.input;
   return inspect(input, [&] {
-    if (input.dataset.empty()) input.dataset = choose_dataset(input.file);
-    const OpenArray array = open_array(input);
+    const bool is_tiff = names_tiff(input.file);
+    if (!is_tiff && input.dataset.empty()) input.dataset = choose_dataset(input.file);
+    const OpenArray array = is_tiff ? open_tiff(Communicator(), input) : open_array(input);
     const ReaderOptions options = reader_options_for(request.transform);
-    check_storage(input, options.holes, options.remedy_for_holes);
+    if (!is_tiff) check_storage(input, options.holes, options.remedy_for_holes);
     const InputFacts facts = facts_of(input, array, request.transform.direction);
     return Work{.transform = make_task(request.transform, facts).transform,
                 .files = FileWork{array.chunk_bytes, request.output.preview.has_value()}};

@@ -59,10 +59,21 @@ std::vector<Interval> parse_frames(std::string_view text) {
   return runs;
 }
 
-tomo::Unsharp parse_unsharp(std::string_view text) {
+std::array<std::optional<double>, 2> two_numbers_in(std::string_view text) {
   const std::size_t comma = std::min(text.find(','), text.size());
-  const std::optional<double> sigma = number_in<double>(text.substr(0, comma));
-  const std::optional<double> coefficient = number_in<double>(text.substr(std::min(comma + 1, text.size())));
+  return {number_in<double>(text.substr(0, comma)),
+          number_in<double>(text.substr(std::min(comma + 1, text.size())))};
+}
+
+tomo::ValueRange parse_range(std::string_view text) {
+  const auto [low, high] = two_numbers_in(text);
+  if (!low || !high)
+    fail<UsageError>("Cannot read '{}' for --range. Write two values, as in -0.001,0.02.", text);
+  return {*low, *high};
+}
+
+tomo::Unsharp parse_unsharp(std::string_view text) {
+  const auto [sigma, coefficient] = two_numbers_in(text);
   if (!sigma || !coefficient || *sigma <= 0 || *coefficient < 0) {
     fail<UsageError>(
         "Cannot read '{}' for --unsharp. Write a width above 0 and a coefficient from 0 up, as in 1,3.",
@@ -87,7 +98,7 @@ void add_setting_flags(Flags& flags, tomo::Settings& settings) {
               "For --paganin: sample to detector; a unit may follow (default: from the file)");
   flags.value("--pixel-size", "METRES", settings.pixel_size,
               quantity_parser("--pixel-size", Dimension::length, kLargestPlainPixel, "1.5um"),
-              "For --paganin; a unit may follow (default: from the file)");
+              "For --paganin, --per-cm and TIFF; a unit may follow (default: from the file)");
   flags.value("--unsharp", "SIGMA,COEFF", settings.unsharp, parse_unsharp,
               "Sharpen the projections with an unsharp mask; SIGMA is in pixels");
   flags.toggle("--rings", settings.rings, true, "Remove stripes from the sinograms, which become rings");
@@ -97,6 +108,15 @@ void add_setting_flags(Flags& flags, tomo::Settings& settings) {
               "none (default), shepp-logan, cosine, hamming or hann, to taper the ramp filter");
   flags.toggle("--no-extension", settings.extension, tomo::Extension::zero,
                "Take the rows to end in zeros, even where the sample is wider than the detector");
+}
+
+void add_output_flags(Flags& flags, tomo::Settings& settings) {
+  flags.value("--format", "NAME", settings.format, parse_name<tomo::Format>,
+              "hdf5, or tiff for a folder of slices (default: tiff for out.tif, or else hdf5)");
+  flags.toggle("--per-cm", settings.per_cm, true, "Give attenuation in 1/cm, not per pixel");
+  flags.toggle("--uint16", settings.uint16, true, "Store 16-bit integers, and record their scale");
+  flags.value("--range", "LOW,HIGH", settings.range, parse_range,
+              "For --uint16: the values of 0 and 65535 (default: the least and the greatest)");
 }
 
 void add_frame_flags(Flags& flags, tomo::FrameFlags& frames) {
@@ -138,8 +158,8 @@ void add_scan_flags(Flags& flags, ScanRequest& scan) {
   part("--data", scan.parts.data, "The frames");
   part("--keys", scan.parts.keys, "For each frame, 0 projection, 1 flat, 2 dark or 3 invalid");
   part("--angles", scan.parts.angles, "The angles");
-  part("--flats", scan.parts.flats, "The flats");
-  part("--darks", scan.parts.darks, "The darks");
+  part("--flats", scan.parts.flats, "The flats, which may be TIFF");
+  part("--darks", scan.parts.darks, "The darks, which may be TIFF");
   flags.toggle("--ignore-translations", scan.ignores_translations, true,
                "The projections are aligned, whatever the sample's translations in the file say");
 }
@@ -148,13 +168,15 @@ void add_scan_flags(Flags& flags, ScanRequest& scan) {
 
 void declare(Flags& flags, ReconstructRequest& request) {
   flags.required("SCAN", "FILE", request.scan.scan, parse_location,
-                 "A Data Exchange or NXtomo file, or file.nx::/entry where it has several scans");
+                 "A Data Exchange or NXtomo file, or file.nx::/entry where it has several scans; or a TIFF "
+                 "file, folder or pattern");
   flags.required("OUT", "FILE", request.output.result, parse_location,
-                 "A new file; its dataset is /data unless named as in out.h5::/path");
+                 "out.tif, or an HDF5 file whose dataset is /data unless named as in out.h5::/path");
   add_setting_flags(flags, request.settings);
   add_scan_flags(flags, request.scan);
   add_angle_flags(flags, request);
   add_frame_flags(flags, request.settings.frames);
+  add_output_flags(flags, request.settings);
   add_preview(flags, request.output.preview, "Also write a PNG of the middle slice");
   flags.toggle("--force", request.output.force, true, "Replace files that exist");
   add_backend(flags, request.backend);

@@ -184,6 +184,12 @@ std::string settings_rows(const Attributes& recorded) {
   }
   if (recorded.contains("ring_width"))
     rows += row("rings", fmt::format("stripes of up to {} columns", count("ring_width")));
+  if (recorded.contains("scale_factor")) {
+    rows += row("values", fmt::format("stored x {:g} + {:g}, in {}; {} clipped", number("scale_factor"),
+                                      number("add_offset"), word("units"), count("clipped_count")));
+  } else if (word("units") != "1/pixel") {
+    rows += row("values", fmt::format("in {}, for pixels of {:g} m", word("units"), number("pixel_size")));
+  }
   return rows;
 }
 
@@ -234,8 +240,10 @@ std::string as_text(const ReconstructResult& result) {
          row("  host", stage_list(result.seconds, {plan, center, read, write})) +
          row("  device",
              stage_list(result.seconds, {upload, filter, exchange, rings, ramp, back_project, download})) +
-         row("output", fmt::format("{} ({} f32, slices {}-{})", format_location(result.output),
-                                   format_shape(result.shape), slices.front(), slices.back())) +
+         row("output", fmt::format("{} ({} {}, slices {}-{})", format_location(result.output),
+                                   format_shape(result.shape),
+                                   result.parameters.contains("scale_factor") ? "uint16" : "f32",
+                                   slices.front(), slices.back())) +
          (result.preview ? row("preview", result.preview->string()) : "");
 }
 

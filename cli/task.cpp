@@ -136,7 +136,7 @@ InputFacts facts_of(const Location& location, const OpenArray& array, Direction 
   InputFacts facts{.name = format_location(location),
                    .shape = array.shape,
                    .element = numbers.is_complex() ? complex_of(numbers.precision) : numbers.precision};
-  if (direction == Direction::inverse) {
+  if (direction == Direction::inverse && !array.tiff) {
     facts.record = record_from(
         inspect(location, [&] { return read_attributes(array.dataset, kRecordPrefix); }), facts.name);
   }

@@ -104,7 +104,7 @@ void write_result(Outputs& outputs, const Task& task, const HeldBox& values, Pro
 
 void declare(Flags& flags, TransformRequest& request) {
   flags.required("IN", "FILE", request.input, parse_location,
-                 "file.h5::/path, or file.h5 when the choice is plain");
+                 "file.h5::/path, or file.h5 when the choice is plain; or a TIFF file, folder or pattern");
   flags.required("OUT", "FILE", request.output.result, parse_location,
                  "An HDF5 file; its dataset is /data unless named the same way");
   add_transform_flags(flags, request.transform);

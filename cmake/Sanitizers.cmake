@@ -22,4 +22,4 @@ endfunction()
 
 weft_sanitize(cli arguments.cpp check/machine_file.cpp dry_run.cpp flags.cpp node.cpp reconstruct_command.cpp task.cpp)
 weft_sanitize(tomo/pipeline options.cpp settings.cpp)
-weft_sanitize(io location.cpp spectrum_record.cpp)
+weft_sanitize(io frame_files.cpp location.cpp spectrum_record.cpp)

@@ -1,6 +1,7 @@
 #include "io/location.hpp"
 
 #include "core/fail.hpp"
+#include "io/frame_files.hpp"
 
 namespace weft {
 namespace {
@@ -33,6 +34,8 @@ Location parse_location(std::string_view text) {
 
 Location parse_dataset(std::string_view text) {
   if (text.find(kDivider) != std::string_view::npos) return parse_location(text);
+  // "/data" stays a dataset, even on a machine with a folder of that name.
+  if (has_tiff_ending(text) || (!text.starts_with('/') && names_tiff(text))) return {.file = text};
   Location location{.dataset = from_root(text)};
   if (location.dataset.empty())
     fail<UsageError>("'{}' names no dataset. Write /path or file.h5::/path.", text);

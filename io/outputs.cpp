@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <iostream>
 #include <set>
 
 #include "core/shell.hpp"
 #include "core/text.hpp"
 #include "io/earlier_file.hpp"
+#include "io/frame_files.hpp"
 #include "transpose/agreement.hpp"
 
 namespace weft {
@@ -27,13 +27,40 @@ constexpr auto kOtherEndings = std::to_array<std::string_view>(
      ".json", ".xml", ".xlsx", ".parquet", ".gz",   ".bz2", ".xz",  ".zst",  ".zip", ".tar"});
 
 void check_ending(const std::filesystem::path& file, std::string_view format, std::string_view usual) {
-  std::string ending = file.extension();
-  for (char& letter : ending) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const std::string ending = ending_of(file);
   const auto is_among = [&](const auto& endings) { return std::ranges::count(endings, ending) > 0; };
   const bool is_known = is_among(kHdf5Endings) || ending == ".png" || is_among(kOtherEndings);
   if (!is_known || (usual == ".h5" ? is_among(kHdf5Endings) : ending == usual)) return;
   fail<UsageError>("{} would be {} file under the name of another format. Name it {}.", file.string(), format,
                    std::filesystem::path(file).replace_extension(usual).string());
+}
+
+void check_hdf5(const OutputFlags& names) {
+  const auto& [file, dataset] = names.result;
+  check_ending(file, "an HDF5", ".h5");
+  if (!names.force) return;
+  check_not_protected({file});
+  holds_more_than(file, dataset.empty() ? NewDataset().path : dataset);
+  if (!dataset.empty() && std::filesystem::is_regular_file(file) && !std::filesystem::is_empty(file) &&
+      !is_hdf5_file(file)) {
+    fail<UsageError>(
+        "{} is not an HDF5 file, so {} cannot be added to it. Remove it, or choose another name.",
+        file.string(), dataset);
+  }
+}
+
+void check_tiff(const OutputFlags& names) {
+  const auto& [file, dataset] = names.result;
+  if (!dataset.empty()) fail<UsageError>("TIFF has no datasets, so leave out ::{}.", dataset);
+  if (is_hdf5_file(file))
+    fail<UsageError>("{} is an HDF5 file, which TIFF never replaces. Choose another name.", file.string());
+  if (names.kind != OutputKind::tiff_folder) return;
+  if (std::ranges::count(kHdf5Endings, ending_of(file)) > 0)
+    fail<UsageError>("{} would be a folder under the name of an HDF5 file. Choose another name.",
+                     file.string());
+  TiffWriter::check_folder({file, names.force});
+  if (names.preview && target_of({*names.preview}).parent_path() == target_of({file}))
+    fail<UsageError>("{} is for slices alone. Put the preview beside it.", file.string());
 }
 
 std::string format_age(std::chrono::seconds age) {
@@ -53,28 +80,17 @@ std::string notice_of(std::span<const PartialFile> files) {
   std::string text =
       "Other jobs have unfinished output here. Unless such a job is still running, remove its file:\n";
   for (const PartialFile& file : files.first(std::min(files.size(), kMostNamed))) {
-    text += fmt::format("  rm -- {}  # {}, last written {} ago\n", shell_quoted(file.path.native()),
-                        format_bytes(file.bytes), format_age(file.idle));
+    text += fmt::format("  rm {}-- {}  # {}, last written {} ago\n", file.is_folder ? "-r " : "",
+                        shell_quoted(file.path.native()), format_bytes(file.bytes), format_age(file.idle));
   }
   if (files.size() > kMostNamed) text += fmt::format("  # and {} more\n", files.size() - kMostNamed);
   return text;
 }
 
 void Outputs::check(const OutputFlags& names) {
-  const auto& [file, dataset] = names.result;
-  check_ending(file, "an HDF5", ".h5");
+  names.kind == OutputKind::hdf5 ? check_hdf5(names) : check_tiff(names);
   if (names.preview) check_ending(*names.preview, "a PNG", ".png");
-  if (!names.force) return;
-
-  check_not_protected({file});
-  holds_more_than(file, dataset.empty() ? NewDataset().path : dataset);
-  if (!dataset.empty() && std::filesystem::is_regular_file(file) && !std::filesystem::is_empty(file) &&
-      !is_hdf5_file(file)) {
-    fail<UsageError>(
-        "{} is not an HDF5 file, so {} cannot be added to it. Remove it, or choose another name.",
-        file.string(), dataset);
-  }
-  if (!names.preview) return;
+  if (!names.force || !names.preview) return;
   check_not_protected({*names.preview});
   if (is_hdf5_file(*names.preview)) {
     fail<UsageError>("{} is an HDF5 file, which a preview never replaces. Choose another name.",
@@ -84,9 +100,13 @@ void Outputs::check(const OutputFlags& names) {
 
 Outputs::Outputs(const Communicator& comm, const OutputFlags& names, NewDataset dataset,
                  std::span<const std::filesystem::path> inputs)
-    : comm_(comm), file_{names.result.file, names.force}, dataset_(std::move(dataset)) {
+    : comm_(comm),
+      kind_(names.kind),
+      first_number_(names.first_number),
+      file_{names.result.file, names.force},
+      dataset_(std::move(dataset)) {
   if (!names.result.dataset.empty()) dataset_.path = names.result.dataset;
-  check_destination(comm_, file_, inputs);
+  if (kind_ != OutputKind::tiff_folder) check_destination(comm_, file_, inputs);
   if (names.preview) {
     picture_ = {*names.preview, names.force};
     check_destination(comm_, *picture_, inputs);
@@ -94,6 +114,11 @@ Outputs::Outputs(const Communicator& comm, const OutputFlags& names, NewDataset 
   on_first_rank(comm_, [&] {
     if (picture_ && target_of(*picture_) == target_of(file_))
       fail<UsageError>("The preview and the output are both {}. Choose another name.", file_.path.string());
+    for (const std::filesystem::path& input : inputs) {
+      if (kind_ == OutputKind::tiff_folder && target_of({input}).parent_path() == target_of(file_))
+        fail<UsageError>("{} holds the input, which is never written. Choose another name.",
+                         file_.path.string());
+    }
     check(names);
   });
 }
@@ -104,7 +129,12 @@ void Outputs::create() {
     if (picture_) folders.insert(target_of(*picture_).parent_path());
     for (const std::filesystem::path& folder : folders) std::cerr << notice_of(partial_files_in(folder));
   });
-  create_dataset(comm_, pending_file_.emplace(comm_, file_, dataset_.file_bytes()), dataset_);
+  if (kind_ == OutputKind::hdf5) {
+    create_dataset(comm_, pending_file_.emplace(comm_, file_, dataset_.file_bytes()), dataset_);
+  } else {
+    tiff_.emplace(comm_, file_, dataset_,
+                  kind_ == OutputKind::tiff_folder ? std::optional(first_number_) : std::nullopt);
+  }
   if (picture_) pending_picture_.emplace(comm_, *picture_, kPictureBytes);
 }
 
@@ -120,14 +150,34 @@ void Outputs::write(const std::function<Preview()>& blank_preview,
   DatasetWriter writer(comm_, pending_file_.value(), dataset_);
   fill(writer, preview ? &*preview : nullptr);
   writer.close();
-
-  if (pending_picture_ && preview) {
-    const GreyImage image = preview->render(comm_);
-    pending_picture_->write(
-        together(comm_, [&] { return comm_.rank() == 0 ? encode_png(image) : std::vector<std::byte>(); }));
-  }
+  write_picture(preview);
   pending_file_->commit();
   if (pending_picture_) pending_picture_->commit();
+}
+
+void Outputs::write_volume(const std::function<void(const BoxSink&)>& fill) {
+  const auto blank_preview = [&] { return Preview::of_volume(dataset_.shape, f32); };
+  const auto fill_through = [&](auto& writer, Preview* preview) {
+    fill([&](const Box& box, std::span<const float> values) {
+      writer.write_alone(box, values);
+      if (preview != nullptr) preview->add(box, f32, std::as_bytes(values));
+    });
+  };
+  if (!tiff_) return write(blank_preview, fill_through);
+  std::optional<Preview> preview;
+  if (pending_picture_) preview = together(comm_, blank_preview);
+  fill_through(*tiff_, preview ? &*preview : nullptr);
+  tiff_->close();
+  write_picture(preview);
+  tiff_->commit();
+  if (pending_picture_) pending_picture_->commit();
+}
+
+void Outputs::write_picture(std::optional<Preview>& preview) {
+  if (!pending_picture_ || !preview) return;
+  const GreyImage image = preview->render(comm_);
+  pending_picture_->write(
+      together(comm_, [&] { return comm_.rank() == 0 ? encode_png(image) : std::vector<std::byte>(); }));
 }
 
 }  // namespace weft

@@ -27,14 +27,6 @@ namespace fs = std::filesystem;
 constexpr std::string_view kPrefix = "weftfft-";
 constexpr std::string_view kSuffix = ".partial";
 
-// A full disk may pass, whereas a missing folder or a missing right is the caller's mistake.
-[[noreturn]] void fail_to_write(const Destination& destination, int code) {
-  const std::string message =
-      fmt::format("Cannot write {}: {}.", destination.path.string(), system_message(code));
-  if (code == ENOSPC || code == EDQUOT || code == EFBIG || code == EIO) throw IoError(message);
-  throw UsageError(message);
-}
-
 [[noreturn]] void fail_as_taken(const Destination& destination) {
   fail<UsageError>("{} exists already. Pass --force to write to it, or choose another name.",
                    destination.path.string());
@@ -51,30 +43,11 @@ Descriptor open_to_write(const PendingFile& file, int flags) {
   return opened;
 }
 
-fs::path temporary_beside(const fs::path& target) {
-  std::random_device random;
-  return target.parent_path() / fmt::format("{}{:08x}{:08x}{}", kPrefix, random(), random(), kSuffix);
-}
-
 bool is_temporary_name(std::string_view name) {
   constexpr std::size_t kDigits = 16;
   return name.starts_with(kPrefix) &&
          name.find_first_not_of("0123456789abcdef", kPrefix.size()) == kPrefix.size() + kDigits &&
          name.substr(kPrefix.size() + kDigits) == kSuffix;
-}
-
-void check_room(const Descriptor& file, const Destination& destination, Bytes bytes) {
-  struct statvfs disk = {};
-  check_call(fstatvfs(file.number(), &disk), destination);
-  const auto free_bytes = static_cast<Bytes>(disk.f_bavail * disk.f_frsize);
-  // Some file systems in user space report no size at all.
-  if (disk.f_blocks > 0 && free_bytes < bytes) {
-    fail<IoError>("Cannot write {}: it needs {}, and the disk has {} free.", destination.path.string(),
-                  format_bytes(bytes), format_bytes(free_bytes));
-  }
-  // This meets any limit on the size of one file.
-  check_call(ftruncate(file.number(), bytes), destination);
-  check_call(ftruncate(file.number(), 0), destination);
 }
 
 int rename_unless_taken(const fs::path& from, const fs::path& to) {
@@ -91,11 +64,37 @@ int rename_unless_taken(const fs::path& from, const fs::path& to) {
 
 }  // namespace
 
+void fail_to_write(const Destination& destination, int code) {
+  const std::string message =
+      fmt::format("Cannot write {}: {}.", destination.path.string(), system_message(code));
+  if (code == ENOSPC || code == EDQUOT || code == EFBIG || code == EIO) throw IoError(message);
+  throw UsageError(message);
+}
+
+fs::path temporary_beside(const fs::path& target) {
+  std::random_device random;
+  return target.parent_path() / fmt::format("{}{:08x}{:08x}{}", kPrefix, random(), random(), kSuffix);
+}
+
+void check_room(const Descriptor& file, const Destination& destination, Bytes bytes, Bytes in_one_file) {
+  struct statvfs disk = {};
+  check_call(fstatvfs(file.number(), &disk), destination);
+  const auto free_bytes = static_cast<Bytes>(disk.f_bavail * disk.f_frsize);
+  // Some file systems in user space report no size at all.
+  if (disk.f_blocks > 0 && free_bytes < bytes) {
+    fail<IoError>("Cannot write {}: it needs {}, and the disk has {} free.", destination.path.string(),
+                  format_bytes(bytes), format_bytes(free_bytes));
+  }
+  // This meets any limit on the size of one file.
+  check_call(ftruncate(file.number(), in_one_file), destination);
+  check_call(ftruncate(file.number(), 0), destination);
+}
+
 fs::path target_of(const Destination& destination) {
   std::error_code problem;
   fs::path target = fs::weakly_canonical(fs::absolute(destination.path), problem);
   if (problem) fail_to_write(destination, problem.value());
-  return target;
+  return target.has_filename() ? target : target.parent_path();
 }
 
 void check_not_protected(const Destination& destination) {
@@ -137,10 +136,20 @@ std::vector<PartialFile> partial_files_in(const fs::path& folder) {
     const fs::path& path = entry->path();
     struct stat state = {};
     if (!is_temporary_name(path.filename().native()) || lstat(path.c_str(), &state) != 0 ||
-        !S_ISREG(state.st_mode))
+        !(S_ISREG(state.st_mode) || S_ISDIR(state.st_mode)))
       continue;
-    files.push_back({path, Bytes{state.st_blocks} * S_BLKSIZE,
-                     std::chrono::seconds(std::time(nullptr) - state.st_mtim.tv_sec)});
+    PartialFile& file =
+        files.emplace_back(PartialFile{path, 0, std::chrono::seconds::max(), S_ISDIR(state.st_mode)});
+    const auto count = [&] {
+      file.bytes += Bytes{state.st_blocks} * S_BLKSIZE;
+      file.idle = std::min(file.idle, std::chrono::seconds(std::time(nullptr) - state.st_mtim.tv_sec));
+    };
+    count();
+    std::error_code no_folder;
+    for (fs::directory_iterator slice(path, no_folder); slice != fs::directory_iterator();
+         slice.increment(no_folder)) {
+      if (lstat(slice->path().c_str(), &state) == 0) count();
+    }
   }
   std::ranges::sort(files, std::greater(), &PartialFile::idle);
   return files;
@@ -154,7 +163,7 @@ PendingFile::PendingFile(const Communicator& comm, Destination destination, Byte
   comm_.barrier();  // Every rank knows what to remove before there is anything.
   on_first_rank(comm_, [&] {
     const bool exists = comm_.handle() != MPI_COMM_NULL && create_striped(temporary_path(), bytes);
-    check_room(open_to_write(*this, exists ? O_NOFOLLOW : O_CREAT | O_EXCL), destination_, bytes);
+    check_room(open_to_write(*this, exists ? O_NOFOLLOW : O_CREAT | O_EXCL), destination_, bytes, bytes);
     if (destination_.replace && fs::exists(target_)) remember_earlier_file();
   });
   together(comm_, [&] {
@@ -180,7 +189,8 @@ void PendingFile::remember_earlier_file() {
 
 void PendingFile::start_over(Bytes bytes, bool as_copy) {
   on_first_rank(comm_, [&] {
-    check_room(open_to_write(*this, O_TRUNC), destination_, bytes + (as_copy ? earlier_state_.st_size : 0));
+    const Bytes all = bytes + (as_copy ? earlier_state_.st_size : 0);
+    check_room(open_to_write(*this, O_TRUNC), destination_, all, all);
     if (!as_copy) return;
     std::error_code problem;
     fs::copy_file(target_, temporary_path(), fs::copy_options::overwrite_existing, problem);

@@ -22,6 +22,15 @@ struct Destination {
   bool replace = false;
 };
 
+/// An IoError for a full or broken disk, which may pass. A missing folder or right is the caller's mistake.
+[[noreturn]] void fail_to_write(const Destination& destination, int code);
+
+/// A new name in the same folder.
+std::filesystem::path temporary_beside(const std::filesystem::path& target);
+
+/// Throws IoError unless the disk of this empty file has room for `bytes`, and takes a file of `in_one_file`.
+void check_room(const Descriptor& file, const Destination& destination, Bytes bytes, Bytes in_one_file);
+
 /// The destination's absolute path, with symbolic links followed.
 std::filesystem::path target_of(const Destination& destination);
 
@@ -40,6 +49,8 @@ struct PartialFile {
   Bytes bytes = 0;
   /// Since it was last written to.
   std::chrono::seconds idle{};
+  /// Of slices.
+  bool is_folder = false;
 };
 
 /// The longest idle come first. A folder that cannot be listed has none.

@@ -13,8 +13,10 @@
 #include "core/transform.hpp"
 #include "io/dataset_choice.hpp"
 #include "io/file_locks.hpp"
+#include "io/frame_files.hpp"
 #include "io/lookup.hpp"
 #include "io/row_team.hpp"
+#include "io/tiff_stack.hpp"
 #include "transpose/agreement.hpp"
 
 namespace weft {
@@ -58,6 +60,17 @@ OpenArray open_array(const Location& location, Bytes cache_bytes) {
   return array;
 }
 
+OpenArray open_tiff(const Communicator& comm, const Location& location) {
+  if (!location.dataset.empty())
+    fail<UsageError>("{} stands for TIFF frames, which have no dataset {}.", location.file.string(),
+                     location.dataset);
+  const auto stack = std::make_shared<TiffStack>(comm, location.file);
+  return {.tiff = stack,
+          .shape = stack->shape(),
+          .numbers = {stack->precision()},
+          .chunk_bytes = stack->block_bytes()};
+}
+
 Index make_room_for_files(const Communicator& comm, const std::vector<std::filesystem::path>& files,
                           const Location& dataset) {
   constexpr Index kFew = 8;
@@ -80,6 +93,12 @@ Index make_room_for_files(const Communicator& comm, const std::vector<std::files
 
 DatasetReader::DatasetReader(const Communicator& comm, Location location, const ReaderOptions& options)
     : comm_(comm), location_(std::move(location)) {
+  if (!comm_.all(comm_.rank() != 0 || !names_tiff(location_.file))) {
+    array_ = open_tiff(comm_, location_);
+    array_.packing.missing_value = options.missing_value.value_or(array_.packing.missing_value);
+    files_ = array_.tiff->files();
+    return;
+  }
   // What may touch thousands of objects and files is left to one rank.
   inspect_together(comm_, location_, [&] {
     if (comm_.rank() != 0) return;
@@ -98,6 +117,7 @@ DatasetReader::DatasetReader(const Communicator& comm, Location location, const 
 }
 
 void DatasetReader::resize_cache(Bytes bytes) {
+  if (array_.tiff) return;
   // HDF5 gives each source of a virtual dataset a cache of this size, and keeps them all.
   if (array_.chunk_bytes == 0) bytes /= std::max<Index>(1, file_count_ - 1);
   array_.dataset = {};  // Or HDF5 would go on with the cache that it has.
@@ -105,6 +125,7 @@ void DatasetReader::resize_cache(Bytes bytes) {
 }
 
 Attributes DatasetReader::attributes(std::string_view prefix) const {
+  if (array_.tiff) return {};
   return together(
       comm_, [&] { return inspect(location_, [&] { return read_attributes(array_.dataset, prefix); }); });
 }
@@ -128,6 +149,10 @@ void DatasetReader::read_alone(const Box& box, std::span<float> values, const Sh
 
 void DatasetReader::read_values(const Box& box, const Shape& steps, Element element,
                                 std::span<std::byte> values) const {
+  if (array_.tiff) {
+    array_.tiff->read(box, steps, element, values);
+    return array_.packing.unpack(values, element);
+  }
   // HDF5 leaves the buffer as it is for a hole that has no fill value.
   if (has_holes_) std::ranges::fill(values, std::byte{});
   hdf5::attempt("read", format_location(location_), [&] {

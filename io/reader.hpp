@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -17,8 +18,11 @@
 
 namespace weft {
 
-/// A dataset of numbers, as one process has opened it without MPI.
+class TiffStack;
+
+/// A dataset of numbers, as one process has opened it without MPI, or TIFF frames.
 struct OpenArray {
+  std::shared_ptr<TiffStack> tiff{};
   hdf5::Handle dataset{};
   Shape shape{};
   /// The precision is that of the unpacked values.
@@ -30,6 +34,9 @@ struct OpenArray {
 
 /// Throws UsageError for a dataset that is no array of numbers.
 OpenArray open_array(const Location& location, Bytes cache_bytes = kPieceBytes);
+
+/// Collective.
+OpenArray open_tiff(const Communicator& comm, const Location& location);
 
 /// Collective. HDF5 keeps each source of a virtual dataset open once it has read from it, and gives zeros for
 /// one that it cannot open. So this raises the process's limit on open files as far as rank 0's `files` need,
@@ -46,8 +53,9 @@ struct ReaderOptions {
   std::optional<double> missing_value{};
 };
 
-/// An array of numbers in an HDF5 file, which are unpacked as they are read. Opening and reading are
-/// collective: what fails on one rank throws on all. Destroying it is not. The communicator must outlive it.
+/// An array of numbers in an HDF5 file or in TIFF files, which are unpacked as they are read. Opening and
+/// reading are collective: what fails on one rank throws on all. Destroying it is not. The communicator must
+/// outlive it.
 class DatasetReader {
  public:
   /// Throws UsageError for all that can be seen to be wrong without reading the values.

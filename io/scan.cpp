@@ -6,6 +6,7 @@
 
 #include "core/text.hpp"
 #include "io/axis_names.hpp"
+#include "io/frame_files.hpp"
 #include "io/lookup.hpp"
 #include "transpose/agreement.hpp"
 
@@ -35,10 +36,25 @@ std::vector<double> for_projections(const std::vector<double>& values, const std
   return kept;
 }
 
+// TIFF frames state nothing about their scan, and a path that names no file cannot be a dataset in them.
+ScanLayout layout_of_frames(const Location& frames, ScanParts parts) {
+  if (parts.data) fail<UsageError>("{} names the frames already. Leave out --data.", format_location(frames));
+  parts.data = frames;
+  for (auto* part : {&parts.flats, &parts.darks}) {
+    if (*part && (*part)->file.empty()) *part = Location{.file = (*part)->dataset};
+  }
+  for (const auto& part : {parts.keys, parts.angles}) {
+    if (part && (part->file.empty() || part->dataset.empty()))
+      fail<UsageError>("With TIFF frames, --angles and --keys name a dataset, as in angles.h5::/theta.");
+  }
+  return {.parts = parts};
+}
+
 ScanLayout checked_layout(const ScanRequest& request) {
   if (request.ignores_angles && request.parts.angles) {
     fail<UsageError>("--angles does not go with --sweep or --end-point.");
   }
+  if (names_tiff(request.scan.file)) return layout_of_frames(request.scan, request.parts);
   return inspect(request.scan, [&] { return find_layout(request.scan, request.parts); });
 }
 
@@ -95,6 +111,12 @@ Scan::Scan(const Communicator& comm, Frames projections, Frames flats, Frames da
   });
 }
 
+std::vector<std::filesystem::path> Scan::files() const {
+  std::vector<std::filesystem::path> all = files_;
+  all.insert(all.end(), tiff_files_.begin(), tiff_files_.end());
+  return all;
+}
+
 Bytes Scan::reading_bytes() const {
   constexpr Bytes kConversionBuffer = 1_MiB;
   constexpr Bytes kPerOpenFile = 640_KiB;
@@ -121,7 +143,8 @@ bool Scan::read_flag(const std::optional<Location>& location) {
 Frames Scan::open(const Location& location, FrameOrder order) {
   const auto stack = std::make_shared<const DatasetReader>(
       comm_, location, ReaderOptions{.cache_bytes = 0, .holes = Holes::allowed});
-  files_.insert(files_.end(), stack->files().begin(), stack->files().end());
+  std::vector<std::filesystem::path>& files = stack->array().tiff ? tiff_files_ : files_;
+  files.insert(files.end(), stack->files().begin(), stack->files().end());
   Attributes attributes = stack->attributes("axes");
   if (const auto* names = std::get_if<std::string>(&attributes["axes"]))
     order.axes = axes_from(split_axis_names(*names), !layout_.is_nexus);

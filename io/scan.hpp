@@ -11,8 +11,8 @@
 
 namespace weft {
 
-/// A tomographic scan in HDF5 files or in memory, with its frames sorted into projections, flats and darks.
-/// The communicator must outlive it.
+/// A tomographic scan in HDF5 files, in TIFF files or in memory, with its frames sorted into projections,
+/// flats and darks. The communicator must outlive it.
 class Scan {
  public:
   /// Collective. Throws UsageError for all that can be seen to be wrong without reading the frames.
@@ -30,7 +30,7 @@ class Scan {
   /// One for each projection, in radians, or none at all. Some may not be finite.
   [[nodiscard]] const std::vector<double>& angles() const { return angles_; }
   /// All that has been read from so far. Only rank 0 knows them all.
-  [[nodiscard]] const std::vector<std::filesystem::path>& files() const { return files_; }
+  [[nodiscard]] std::vector<std::filesystem::path> files() const;
   /// The host memory that HDF5 takes to read the frames.
   [[nodiscard]] Bytes reading_bytes() const;
 
@@ -56,6 +56,8 @@ class Scan {
   const Communicator& comm_;
   ScanLayout layout_;
   std::vector<std::filesystem::path> files_;
+  /// Unlike the others, these do not stay open.
+  std::vector<std::filesystem::path> tiff_files_;
   Index file_count_ = 0;
   Frames projections_;
   Frames flats_;

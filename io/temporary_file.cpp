@@ -27,6 +27,10 @@ Entry& add_entry(const std::filesystem::path& path) {
   return *entry;
 }
 
+void remove_file_or_folder(const char* path) {
+  if (unlink(path) != 0 && errno == EISDIR) rmdir(path);
+}
+
 void remove_and_pass_on(int signal) {
   const int interrupted_errno = errno;
   remove_temporary_files();
@@ -46,13 +50,13 @@ TemporaryFile::TemporaryFile(const std::filesystem::path& path)
     : path_(path), is_alive_(add_entry(path).is_alive) {}
 
 TemporaryFile::~TemporaryFile() {
-  unlink(path_.c_str());
+  remove_file_or_folder(path_.c_str());
   is_alive_ = false;
 }
 
 void remove_temporary_files() {
   for (const Entry* entry = latest_entry; entry != nullptr; entry = entry->earlier) {
-    if (entry->is_alive) unlink(entry->path.c_str());
+    if (entry->is_alive) remove_file_or_folder(entry->path.c_str());
   }
 }
 

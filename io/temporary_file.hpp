@@ -5,7 +5,8 @@
 
 namespace weft {
 
-/// While this lives, `remove_temporary_files` removes the file. Its destructor does so too.
+/// While this lives, `remove_temporary_files` removes the file. Its destructor does so too. It may be a
+/// folder, if the files in it are made later and are temporary too.
 class TemporaryFile {
  public:
   explicit TemporaryFile(const std::filesystem::path& path);

@@ -45,7 +45,8 @@ void add_dataset(Handle file, const NewDataset& dataset) {
   // Without a time stamp, equal results are equal files.
   check(H5Pset_obj_track_times(creation.id(), false));
 
-  const Handle type = native_type(number_type_of(dataset.element));
+  const Handle type =
+      dataset.is_uint16 ? Handle(H5Tcopy(H5T_NATIVE_UINT16)) : native_type(number_type_of(dataset.element));
   const Handle space = hdf5::space_of(dataset.shape);
   // The new dataset takes the room of the old one, since the file stays open between the two.
   if (H5Lexists(file.id(), dataset.path.c_str(), H5P_DEFAULT) > 0)
@@ -65,7 +66,9 @@ void add_attributes(Handle file, const NewDataset& dataset) {
 
 }  // namespace
 
-Bytes NewDataset::file_bytes() const { return product(shape) * bytes_of(element) + kMetadataBytes; }
+Bytes NewDataset::value_bytes() const { return is_uint16 ? 2 : bytes_of(element); }
+
+Bytes NewDataset::file_bytes() const { return product(shape) * value_bytes() + kMetadataBytes; }
 
 void create_dataset(const Communicator& comm, PendingFile& file, const NewDataset& dataset) {
   if (dataset.shape.empty() || dataset.shape.size() > kMaxAxes) {

@@ -17,7 +17,10 @@ struct NewDataset {
   Shape shape{};
   Element element = f32;
   Attributes attributes{};
+  /// The values, which must be whole numbers that fit, are stored in 16 bits.
+  bool is_uint16 = false;
 
+  [[nodiscard]] Bytes value_bytes() const;
   /// No file that holds just this dataset is larger.
   [[nodiscard]] Bytes file_bytes() const;
 };

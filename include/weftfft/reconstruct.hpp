@@ -22,10 +22,11 @@ struct Range {
   Index count = 0;
 };
 
-/// A Data Exchange or NXtomo scan. Each part is "/path" in the file or "other.h5::/path", and is found if it
-/// is empty.
+/// A Data Exchange or NXtomo scan, or TIFF frames. Each part is "/path" in the file, "other.h5::/path" or
+/// TIFF frames, and is found if it is empty.
 struct ScanFile {
-  /// "scan.nx", or "scan.nx::/entry" where the file has several scans.
+  /// "scan.nx", or "scan.nx::/entry" where the file has several scans. TIFF frames are a file, a folder or a
+  /// pattern.
   std::string path{};
   std::string data{};
   std::string keys{};
@@ -76,12 +77,24 @@ class WEFTFFT_API ScanReader {
 /// 0. It may throw, which ends the reconstruction on all ranks and leaves no file.
 using ProgressReport = std::function<void(std::string_view stage, Index done, Index total)>;
 
+/// With `tiff`, an output whose name does not end in .tif is a folder of slices.
+enum class Format { hdf5, tiff };
+
+struct ValueRange {
+  double low = 0;
+  double high = 0;
+};
+
 /// Each has the meaning of the command's flag with the same name.
 struct ReconstructOptions {
-  /// "out.h5" or "out.h5::/path". Without it, the volume is returned.
+  /// "out.h5", "out.h5::/path", "out.tif" or a folder. Without it, the volume is returned.
   std::string output{};
   std::string preview{};
   bool force = false;
+  std::optional<Format> format{};
+  bool per_cm = false;
+  bool uint16 = false;
+  std::optional<ValueRange> range{};
 
   std::optional<Range> slices{};
   std::optional<double> center{};

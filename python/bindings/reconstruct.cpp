@@ -6,6 +6,7 @@
 
 #include "python/bindings/module.hpp"
 #include "python/bindings/names.hpp"
+#include "tomo/pipeline/settings.hpp"
 
 namespace weft::python {
 namespace {
@@ -64,6 +65,8 @@ void bind_options(nb::module_& module) {
       .def_rw("output", &Self::output)
       .def_rw("preview", &Self::preview)
       .def_rw("force", &Self::force)
+      .def_rw("per_cm", &Self::per_cm)
+      .def_rw("uint16", &Self::uint16)
       .def_rw("center", &Self::center)
       .def_rw("tilt", &Self::tilt)
       .def_rw("height", &Self::height)
@@ -85,6 +88,8 @@ void bind_options(nb::module_& module) {
       .def_rw("memory_budget", &Self::memory_budget)
       .def_rw("host_budget", &Self::host_budget)
       .def("set_slices", [](Self& self, Index first, Index count) { self.slices = {first, count}; })
+      .def("set_range", [](Self& self, double low, double high) { self.range = {low, high}; })
+      .def("set_format", [](Self& self, std::string_view name) { self.format = parse_name<Format>(name); })
       .def("set_unsharp",
            [](Self& self, double sigma, double coefficient) { self.unsharp = {sigma, coefficient}; })
       .def(

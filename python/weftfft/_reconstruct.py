@@ -32,6 +32,8 @@ class Reconstruction(NamedTuple):
 
 class _Options(TypedDict, total=False):
     force: bool
+    per_cm: bool
+    uint16: bool
     center: float | None
     tilt: float | None
     height: int | None
@@ -79,6 +81,8 @@ def reconstruct(
     ignore_translations: bool = False,
     slices: range | None = None,
     unsharp: tuple[float, float] | None = None,
+    format: str | None = None,
+    value_range: tuple[float, float] | None = None,
     window: str = "none",
     extension: str = "cylinder",
     preview: PathLike | None = None,
@@ -91,13 +95,14 @@ def reconstruct(
     """Filtered back-projection of a scan. Each option has the meaning of the command's flag of that name.
 
     Args:
-        scan: The path of a file, or the projections as an array of frames x rows x columns.
-        output: "out.h5" or "out.h5::/path". Without it, the volume is returned.
-        flats: For a file, a dataset in place of the one that is found. For projections in an array, an array.
+        scan: The path of a file or of TIFF frames, or the projections as an array of frames x rows x columns.
+        output: "out.h5", "out.h5::/path", "out.tif" or a folder. Without it, the volume is returned.
+        flats: For a file, a dataset or TIFF frames. For projections in an array, an array.
         darks: The same.
         angles: The same. An array has radians.
         slices: As in `range(500, 502)`.
         unsharp: Its sigma and its coefficient.
+        value_range: The command's `--range`.
         progress: Hears the stage, the work that is done, and its total. What it raises ends the call.
         comm: Makes the call collective. All ranks pass the same scan, and each reads only some of it.
     """
@@ -118,6 +123,10 @@ def reconstruct(
             native.set_slices(slices.start, len(slices))
         if unsharp is not None:
             native.set_unsharp(*unsharp)
+        if format is not None:
+            native.set_format(format)
+        if value_range is not None:
+            native.set_range(*value_range)
         if isinstance(scan, str | os.PathLike):
             return scan_file(scan, (data, keys, angles, flats, darks), ignore_translations), native
         if data is not None or keys is not None:

@@ -17,8 +17,8 @@ PathLike = str | os.PathLike[str]
 def require_files() -> None:
     if not _native.HAS_FILES:
         raise RuntimeError(
-            "weftfft was built without parallel HDF5 or libpng, which scans need. Install those, and then "
-            "weftfft again."
+            "weftfft was built without parallel HDF5, libtiff or libpng, which scans need. Install those, "
+            "and then weftfft again."
         )
 
 
@@ -32,9 +32,9 @@ def run_in(part: slice, count: int, name: str) -> tuple[int, int]:
 
 def scan_file(path: PathLike, parts: tuple[Any, ...], ignore_translations: bool) -> _native.ScanFile:
     """`parts` has the data, the keys, the angles, the flats and the darks."""
-    if not all(part is None or isinstance(part, str) for part in parts):
-        raise TypeError('For a scan in a file, its parts are datasets, as in flats="/exchange/data_white".')
-    data, keys, angles, flats, darks = (part or "" for part in parts)
+    if not all(part is None or isinstance(part, str | os.PathLike) for part in parts):
+        raise TypeError('For a scan in a file, its parts are paths, as in flats="/exchange/data_white".')
+    data, keys, angles, flats, darks = (os.fspath(part or "") for part in parts)
     return _native.ScanFile(os.fspath(path), data, keys, angles, flats, darks, ignore_translations)
 
 
@@ -54,7 +54,7 @@ def frames_in(values: Any, name: str, image: Shape | None = None) -> NDArray[Any
 
 
 class Scan:
-    """Reads a Data Exchange or NXtomo scan, with its flips and its order of axes undone.
+    """Reads a Data Exchange or NXtomo scan or TIFF frames, with its flips and its order of axes undone.
 
     `path` is "scan.nx", or "scan.nx::/entry" where the file has several scans. The other arguments name
     datasets, as "/path" or "other.h5::/path", in place of those that are found.

@@ -98,6 +98,24 @@ TEST_F(ReconstructCall, WithATiltIsThatOfTheOperators) {
   }
 }
 
+TEST_F(ReconstructCall, WritesTiffThatTransformReads) {
+  const Values expected = by_command({});
+  const std::string slices = folder / "slices";
+  const auto parameters = on_all(file, {.output = slices, .format = Format::tiff, .uint16 = true}).parameters;
+  EXPECT_DOUBLE_EQ(std::get<double>(parameters.at("pixel_size")), 1.1e-6);
+  const auto step = static_cast<float>(std::get<double>(parameters.at("scale_factor")));
+  EXPECT_THAT(frames(ScanReader({slices}), FrameKind::projection),
+              testing::Pointwise(testing::FloatNear(0.51F * step), expected));
+
+  on_all(file, {.output = folder / "out.tif"});
+  const auto spectrum_of = [&](const std::string& name) {
+    const std::vector<std::string> arguments{"transform", folder / name, folder / "spectrum.h5", "--force"};
+    cli::run(comm, std::get<cli::TransformRequest>(cli::parse_arguments(arguments).request));
+    return read_stored({folder / "spectrum.h5", "/data"}).values;
+  };
+  EXPECT_TRUE(spectrum_of("out.tif") == spectrum_of("command.h5"));
+}
+
 TEST_F(ReconstructCall, ReportsProgressAndEndsWhereTheReportThrows) {
   std::vector<std::string> stages;
   Index remaining = -1;

@@ -1,5 +1,5 @@
 weft_library(weft_pipeline
   SOURCES band.cpp chunking.cpp fitter.cpp frame_sets.cpp gathered_volume.cpp options.cpp orientation.cpp pipeline.cpp
           reconstruct.cpp reconstructor.cpp record.cpp references.cpp repair_log.cpp repair_margin.cpp sector_means.cpp
-          settings.cpp stage_clock.cpp staging_buffers.cpp survey.cpp tilted_volume.cpp value_checks.cpp
+          settings.cpp slice_encoder.cpp stage_clock.cpp staging_buffers.cpp survey.cpp tilted_volume.cpp value_checks.cpp
   LINK weft_io weft_tomo)

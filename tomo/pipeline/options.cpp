@@ -51,7 +51,11 @@ Settings settings_for(const ReconstructOptions& options) {
                     .rings = options.rings,
                     .ring_width = positive(options.ring_width, "ring_width"),
                     .window = options.window,
-                    .extension = options.extension};
+                    .extension = options.extension,
+                    .format = options.format,
+                    .per_cm = options.per_cm,
+                    .uint16 = options.uint16,
+                    .range = options.range};
   if (options.sweep || options.end_point)
     settings.sweep = {positive(options.sweep, "sweep").value_or(Sweep().degrees), options.end_point};
   for (const Index frame : options.leave_out)
@@ -134,8 +138,12 @@ std::string summary_of(const ScanSource& scan, const ReconstructOptions& options
       }};
   const ReconstructOptions& all = options;
   const Range slices = all.slices.value_or(Range());
+  const ValueRange range = all.range.value_or(ValueRange());
   const Unsharp unsharp = all.unsharp.value_or(Unsharp());
-  const std::array<int, 11> choices{all.force,
+  const std::array<int, 14> choices{all.force,
+                                    all.format ? static_cast<int>(*all.format) : -1,
+                                    all.per_cm,
+                                    all.uint16,
                                     all.end_point,
                                     all.limited_angles,
                                     all.attenuation,
@@ -146,9 +154,9 @@ std::string summary_of(const ScanSource& scan, const ReconstructOptions& options
                                     static_cast<int>(all.window),
                                     static_cast<int>(all.extension),
                                     all.transport ? static_cast<int>(*all.transport) : -1};
-  return fmt::format("{} to '{}' '{}' with {}+{} {},{} ({}) {} {}", std::visit(describe, scan), all.output,
-                     all.preview, slices.first, slices.count, unsharp.sigma, unsharp.coefficient,
-                     fmt::join(all.leave_out, ","), fmt::join(choices, ","),
+  return fmt::format("{} to '{}' '{}' with {}+{} {},{} {},{} ({}) {} {}", std::visit(describe, scan),
+                     all.output, all.preview, slices.first, slices.count, unsharp.sigma, unsharp.coefficient,
+                     range.low, range.high, fmt::join(all.leave_out, ","), fmt::join(choices, ","),
                      listed(all.center, all.tilt, all.height, all.sweep, all.flat_scale, all.paganin,
                             all.energy, all.distance, all.pixel_size, all.ring_width));
 }

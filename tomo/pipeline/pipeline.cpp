@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "io/frame_files.hpp"
 #include "tomo/pipeline/fitter.hpp"
 #include "tomo/pipeline/gathered_volume.hpp"
 #include "tomo/pipeline/reconstructor.hpp"
 #include "tomo/pipeline/record.hpp"
+#include "tomo/pipeline/slice_encoder.hpp"
 #include "transpose/lap_timer.hpp"
 
 namespace weft::tomo {
@@ -18,6 +20,20 @@ StageSeconds slowest(const Communicator& comm, const StageSeconds& mine) {
   return most;
 }
 
+Settings with_format(Settings settings, const std::optional<OutputFlags>& files) {
+  if (!files && (settings.uint16 || settings.format))
+    fail<UsageError>("The options uint16 and format go with an output file.");
+  if (files && !settings.format && has_tiff_ending(files->result.file)) settings.format = Format::tiff;
+  return settings;
+}
+
+std::optional<OutputFlags> in_format(std::optional<OutputFlags> files, const Settings& settings) {
+  if (!files || settings.format != Format::tiff) return files;
+  files->kind = has_tiff_ending(files->result.file) ? OutputKind::tiff_file : OutputKind::tiff_folder;
+  files->first_number = settings.slices.first;
+  return files;
+}
+
 }  // namespace
 
 PipelineResult run_pipeline(const Communicator& comm, const Device& device, const ScanJob& job,
@@ -27,12 +43,13 @@ PipelineResult run_pipeline(const Communicator& comm, const Device& device, cons
   WorkMeter progress(comm, front.progress);
   progress.start("planning");
   Scan scan = front.open ? front.open() : Scan(comm, job.scan);
-  const Settings settings = complete(job.settings, scan);
+  const Settings settings = complete(with_format(job.settings, front.files), scan);
+  const std::optional<OutputFlags> files = in_format(front.files, settings);
   // The survey decides the slices' width, but a bad name should not wait for it.
   std::optional<Outputs> outputs;
-  if (front.files) outputs.emplace(comm, *front.files, NewDataset(), scan.files());
+  if (files) outputs.emplace(comm, *files, NewDataset(), scan.files());
   const Fitter fitter(comm, device, scan, settings, job.budgets, job.transport,
-                      {front.files && front.files->preview, !front.files});
+                      {files && files->preview, !files});
   fitter.require_room_for_survey();
   double plan_seconds = timer.lap();
 
@@ -47,8 +64,10 @@ PipelineResult run_pipeline(const Communicator& comm, const Device& device, cons
                         .device = device.info(),
                         .chunking = fit.chunking,
                         .footprint = fit.peak()};
-  if (front.files)
-    outputs.emplace(comm, *front.files, NewDataset{.shape = result.shape}, scan.files()).create();
+  if (files)
+    outputs
+        .emplace(comm, *files, NewDataset{.shape = result.shape, .is_uint16 = settings.uint16}, scan.files())
+        .create();
 
   progress.start("compiling");
   std::optional<TiltedVolume> tilted;
@@ -61,7 +80,10 @@ PipelineResult run_pipeline(const Communicator& comm, const Device& device, cons
   plan_seconds += timer.lap();
 
   StageSeconds seconds;
-  const auto make_slices = [&](const BoxSink& sink) {
+  const auto make_slices = [&](const BoxSink& store) {
+    SliceEncoder encoder =
+        together(comm, [&] { return SliceEncoder(settings, files ? files->result.file : "", store); });
+    const BoxSink sink = [&](const Box& box, std::span<const float> values) { encoder.add(box, values); };
     const auto take = [&](const Interval& rows, std::span<const float> values) {
       if (tilted) return tilted->take(rows, fit.chunking.round_rows(), values);
       sink({{rows.first - settings.slices.first, 0, 0}, {rows.count, width, width}}, values);
@@ -76,18 +98,15 @@ PipelineResult run_pipeline(const Communicator& comm, const Device& device, cons
     }
     progress.start(outputs ? "flushing" : "gathering");
     timer.restart();
+    encoder.finish(comm, result.parameters);
   };
   if (outputs) {
-    outputs->write([&] { return Preview::of_volume(result.shape, f32); },
-                   [&](DatasetWriter& writer, Preview* preview) {
-                     make_slices([&](const Box& box, std::span<const float> values) {
-                       writer.write_alone(box, values);
-                       if (preview != nullptr) preview->add(box, f32, std::as_bytes(values));
-                     });
-                     outputs->set_attributes(result.parameters);
-                   });
+    outputs->write_volume([&](const BoxSink& store) {
+      make_slices(store);
+      outputs->set_attributes(result.parameters);
+    });
     result.output = outputs->location();
-    result.preview = front.files.value().preview;
+    result.preview = files.value().preview;
   } else {
     GatheredVolume volume(comm, result.shape);
     make_slices([&](const Box& box, std::span<const float> values) { volume.add(box, values); });

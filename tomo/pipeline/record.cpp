@@ -59,9 +59,9 @@ void add_repairs(Attributes& attributes, const Scan& scan, const Settings& setti
 Attributes attributes_of(const Scan& scan, const Settings& settings, const Survey& survey,
                          const RepairLog& repairs) {
   Attributes attributes{
-      {"reconstruction_format", kReconstructionFormat},
+      {"reconstruction_format", settings.uint16 || settings.per_cm ? kScaledFormat : kReconstructionFormat},
       {"program", std::string("weftfft ") + version()},
-      {"units", std::string("1/pixel")},
+      {"units", std::string(settings.per_cm ? "1/cm" : "1/pixel")},
       {"slices", Shape{settings.slices.first, settings.slices.end() - 1}},
       {"center", survey.geometry.center.value()},
       {"center_source", std::string(settings.center ? "given" : "found")},
@@ -73,9 +73,9 @@ Attributes attributes_of(const Scan& scan, const Settings& settings, const Surve
   if (settings.paganin) {
     attributes.insert({{"paganin", *settings.paganin},
                        {"energy", settings.energy.value()},
-                       {"distance", settings.distance.value()},
-                       {"pixel_size", settings.pixel_size.value()}});
+                       {"distance", settings.distance.value()}});
   }
+  if (settings.pixel_size) attributes["pixel_size"] = *settings.pixel_size;
   if (const auto& unsharp = settings.unsharp)
     attributes.insert({{"unsharp_sigma", unsharp->sigma}, {"unsharp_coefficient", unsharp->coefficient}});
   add_sources(attributes, scan, settings, survey);

@@ -1,10 +1,11 @@
 #include "tomo/pipeline/settings.hpp"
 
-#include <array>
+#include <cmath>
 
 #include "core/text.hpp"
 #include "io/scan.hpp"
 #include "tomo/checks.hpp"
+#include "transpose/agreement.hpp"
 
 namespace weft::tomo {
 
@@ -46,9 +47,19 @@ Settings complete(Settings settings, Scan& scan) {
   if (settings.paganin) {
     if (!settings.energy) settings.energy = scan.energy();
     if (!settings.distance) settings.distance = scan.distance();
-    if (!settings.pixel_size) settings.pixel_size = scan.pixel_size();
-  } else if (settings.energy || settings.distance || settings.pixel_size) {
-    fail<UsageError>("--energy, --distance and --pixel-size apply only to --paganin.");
+  } else if (settings.energy || settings.distance) {
+    fail<UsageError>("--energy and --distance apply only to --paganin.");
+  }
+  if (!settings.pixel_size && (settings.paganin || settings.per_cm)) settings.pixel_size = scan.pixel_size();
+  // TIFF's voxel size is welcome, but a scan that states none is no error.
+  if (!settings.pixel_size && settings.format == Format::tiff)
+    failure_of([&] { settings.pixel_size = scan.pixel_size(); });
+  if (const auto& range = settings.range) {
+    if (!settings.uint16) fail<UsageError>("--range goes with --uint16.");
+    const bool rises = range->low < range->high && std::isfinite(range->high - range->low);
+    if (!rises)
+      fail<UsageError>("--range is {},{}, and must go from a lower to a higher value.", range->low,
+                       range->high);
   }
   return settings;
 }

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 #include <vector>
-#include <weftfft/tomo.hpp>
+#include <weftfft/reconstruct.hpp>
 
 #include "core/interval.hpp"
 #include "core/text.hpp"
@@ -16,6 +16,7 @@ class Scan;
 namespace weft::tomo {
 
 inline Names names_of(Window) { return {"window", {"none", "shepp-logan", "cosine", "hamming", "hann"}}; }
+inline Names names_of(Format) { return {"format", {"hdf5", "tiff"}}; }
 
 /// What the frames' values are, and what is done about their faults.
 struct FrameFlags {
@@ -55,6 +56,11 @@ struct Settings {
   std::optional<Index> ring_width{};
   Window window = Window::none;
   Extension extension = Extension::cylinder;
+  std::optional<Format> format{};
+  bool per_cm = false;
+  bool uint16 = false;
+  /// The values of the least and the greatest of those 16-bit numbers.
+  std::optional<ValueRange> range{};
 
   [[nodiscard]] Retrieval retrieval() const;
   [[nodiscard]] bool is_tilted() const { return tilt.value_or(0) != 0; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "device/host_array.hpp"
+#include "io/outputs.hpp"
 #include "tomo/pipeline/chunking.hpp"
 #include "tomo/pipeline/stages.hpp"
 #include "tomo/plane_plan.hpp"
@@ -21,9 +22,6 @@ struct TiltedLayout {
   PlanePlan plan;
   Footprint footprint;
 };
-
-/// Takes a box of the volume. The values are valid during the call only.
-using BoxSink = std::function<void(const Box& box, std::span<const float> values)>;
 
 class TiltedVolume {
  public:

@@ -48,6 +48,12 @@ Interval parse_slices(std::string_view text) {
   fail<UsageError>("Cannot read '{}' for --slices. Write the first and the last row, as in 500-501.", text);
 }
 
+Interval parse_projections(std::string_view text) {
+  if (const std::optional<Interval> some = run_in(text)) return *some;
+  fail<UsageError>("Cannot read '{}' for --projections. Write the first and the last, as in 1800-3599.",
+                   text);
+}
+
 std::vector<Interval> parse_frames(std::string_view text) {
   std::vector<Interval> runs;
   for (const auto part : std::views::split(text, ',')) {
@@ -85,6 +91,11 @@ tomo::Unsharp parse_unsharp(std::string_view text) {
 void add_setting_flags(Flags& flags, tomo::Settings& settings) {
   flags.value("--slices", "A-B", settings.slices, parse_slices,
               "The first and the last slice to reconstruct, from 0 (default: all)");
+  flags.value(
+      "--projections", "A-B", settings.projections, parse_projections,
+      "The first and the last projection to use, from 0, for one scan of a time series (default: all)");
+  flags.value("--bin", "N", settings.bin, count_parser<int>("--bin"),
+              "Average N x N pixels, for a quick look");
   add_tilt_flags(flags, settings.tilt, settings.height);
   flags.value("--center", "X", settings.center, number_parser<double>("--center", "a column, as in 1023.5"),
               "The column of the rotation axis, from 0 (default: found from the scan)");

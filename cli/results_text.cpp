@@ -157,6 +157,8 @@ std::string settings_rows(const Attributes& recorded) {
                                  recorded.contains("tilt") ? "" : "half "))
            : "") +
       row("centre", fmt::format("{:.2f}, {}", number("center"), word("center_source")));
+  if (recorded.contains("bin"))
+    rows += row("binned", fmt::format("by {}; the scan and the slices count binned pixels", count("bin")));
   if (recorded.contains("tilt"))
     rows +=
         row("tilt", fmt::format("{:g} degrees, with a volume of {} slices", number("tilt"), count("height")));

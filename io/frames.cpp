@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 #include <utility>
 
 #include "core/text.hpp"
@@ -65,6 +66,7 @@ Frames Frames::only(std::span<const Index> positions) const {
   some.stack_ = stack_;
   some.array_ = array_;
   some.order_ = order_;
+  some.bin_ = bin_;
   for (const Index position : positions) {
     some.numbers_.push_back(number(position));
     some.exposures_.push_back(exposure(position));
@@ -80,7 +82,9 @@ double Frames::usual_exposure() const {
 }
 
 Bytes Frames::unpacking_bytes() const {
-  if (numbers_.empty() || !stack_) return 0;
+  if (numbers_.empty()) return 0;
+  if (bin_ > 1) return unbinned(0).unpacking_bytes() + stored_pixels() * Bytes{sizeof(float)};
+  if (!stack_) return 0;
   const std::optional<Bytes> chunk = stack_->array().chunk_bytes;
   const Index reordered =
       std::ranges::is_sorted(order_.axes) ? 0 : std::min(kReorderedValues, extent(0) * height() * width());
@@ -89,7 +93,35 @@ Bytes Frames::unpacking_bytes() const {
          reordered * Bytes{sizeof(float)};
 }
 
+Frames Frames::unbinned(Index position) const {
+  Frames frame = only(std::span(&position, 1));
+  frame.bin_ = 1;
+  return frame;
+}
+
+// All stored rows from the first to the last are read in one call, so that a packed frame is unpacked once.
+void Frames::read_binned(Interval frames, FrameRows rows, std::span<float> values) const {
+  const FrameRows stored_rows{rows.first * bin_, ((rows.count - 1) * rows.step + 1) * bin_, 1};
+  const Index stored_width = extent(2);
+  std::vector<float> stored(stored_rows.count * stored_width);
+  float* pixel = values.data();
+  for (Index frame = frames.first; frame < frames.end(); ++frame) {
+    unbinned(frame).read({0, 1}, stored_rows, stored);
+    for (Index row = 0; row < rows.count; ++row) {
+      for (Index column = 0, columns = width(); column < columns; ++column) {
+        const float* corner = &stored[(row * rows.step * stored_width + column) * bin_];
+        double sum = 0;
+        for (Index down = 0; down < bin_; ++down)
+          sum = std::accumulate(corner + down * stored_width, corner + down * stored_width + bin_, sum);
+        *pixel++ = static_cast<float>(sum / static_cast<double>(bin_ * bin_));
+      }
+    }
+  }
+}
+
 void Frames::read(Interval frames, FrameRows rows, std::span<float> values) const {
+  if (frames.count == 0 || rows.count == 0) return;
+  if (bin_ > 1) return read_binned(frames, rows, values);
   if (order_.are_rows_reversed) rows.first = height() - 1 - rows.first - (rows.count - 1) * rows.step;
   for (Index frame = frames.first; frame < frames.end();) {
     Index adjacent = 1;

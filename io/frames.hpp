@@ -40,6 +40,8 @@ class Frames {
 
   /// The frames at these positions alone, in this order.
   [[nodiscard]] Frames only(std::span<const Index> positions) const;
+  /// From now on a pixel is the mean of so many times so many. What is left over at the far edges is dropped.
+  void set_bin(Index bin) { bin_ = bin; }
   /// Takes a time for each of these frames.
   void set_exposures(const std::vector<double>& seconds) { exposures_ = seconds; }
 
@@ -57,8 +59,10 @@ class Frames {
   [[nodiscard]] const DatasetReader* dataset() const { return stack_.get(); }
   [[nodiscard]] const FrameOrder& order() const { return order_; }
   [[nodiscard]] Index stack_size() const { return extent(0); }
-  [[nodiscard]] Index height() const { return extent(1); }
-  [[nodiscard]] Index width() const { return extent(2); }
+  [[nodiscard]] Index height() const { return extent(1) / bin_; }
+  [[nodiscard]] Index width() const { return extent(2) / bin_; }
+  /// Before any binning.
+  [[nodiscard]] Index stored_pixels() const { return extent(1) * extent(2); }
   /// The memory that it may take to unpack a chunk and reorder its axes. A virtual dataset's chunks are taken
   /// to be single frames.
   [[nodiscard]] Bytes unpacking_bytes() const;
@@ -70,11 +74,14 @@ class Frames {
   [[nodiscard]] const Shape& shape() const { return stack_ ? stack_->shape() : array_->shape; }
   void take_all();
   [[nodiscard]] Index extent(std::size_t axis) const;
+  [[nodiscard]] Frames unbinned(Index position) const;
+  void read_binned(Interval frames, FrameRows rows, std::span<float> values) const;
   void read_adjacent(Interval numbers, FrameRows rows, std::span<float> values) const;
 
   std::shared_ptr<const DatasetReader> stack_;
   std::shared_ptr<const FrameArray> array_;
   FrameOrder order_;
+  Index bin_ = 1;
   std::vector<Index> numbers_;
   std::vector<double> exposures_;
 };

@@ -111,6 +111,28 @@ Scan::Scan(const Communicator& comm, Frames projections, Frames flats, Frames da
   });
 }
 
+void Scan::keep_projections(Interval some) {
+  if (some.count < 2 || some.end() > projections_.count()) {
+    fail<UsageError>("--projections is {}-{}, and must name two or more of the projections 0 to {}.",
+                     some.first, some.end() - 1, projections_.count() - 1);
+  }
+  std::vector<Index> positions(some.count);
+  std::iota(positions.begin(), positions.end(), some.first);
+  projections_ = projections_.only(positions);
+  if (angles_.empty()) return;
+  angles_ = std::vector(angles_.begin() + some.first, angles_.begin() + some.end());
+  if (std::ranges::none_of(angles_, [](double angle) { return std::isfinite(angle); }))
+    fail<UsageError>("None of the projections {}-{} has an angle.", some.first, some.end() - 1);
+}
+
+void Scan::bin(Index factor) {
+  if (factor > std::min(projections_.height(), projections_.width())) {
+    fail<UsageError>("--bin is {}, and the frames are only {}x{}.", factor, projections_.height(),
+                     projections_.width());
+  }
+  for (Frames* frames : {&projections_, &flats_, &darks_}) frames->set_bin(factor);
+}
+
 std::vector<std::filesystem::path> Scan::files() const {
   std::vector<std::filesystem::path> all = files_;
   all.insert(all.end(), tiff_files_.begin(), tiff_files_.end());
@@ -307,7 +329,7 @@ std::vector<Index> unwritten_frames(const Communicator& comm, const Frames& fram
     }
     std::partial_sum(missing.begin(), missing.end(), missing.begin());
     const Index in_all = *std::min_element(missing.begin(), missing.end() - 1);
-    const Index gaps = 2 * in_all < frames.height() * frames.width() ? in_all : 0;
+    const Index gaps = 2 * in_all < frames.stored_pixels() ? in_all : 0;
     std::vector<Index> positions;
     for (Index i = 0; i < frames.count(); ++i) {
       if (missing[frames.number(i)] > gaps) positions.push_back(i);

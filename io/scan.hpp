@@ -21,6 +21,10 @@ class Scan {
   /// The same for frames in memory, of which the references may be none. It has no parts and no files.
   Scan(const Communicator& comm, Frames projections, Frames flats, Frames darks, std::vector<double> angles);
 
+  /// These narrow the scan, once each. They throw UsageError on all ranks alike.
+  void keep_projections(Interval some);
+  void bin(Index factor);
+
   /// Without `angles` when those are ignored.
   [[nodiscard]] const ScanParts& parts() const { return layout_.parts; }
   [[nodiscard]] const Frames& projections() const { return projections_; }

@@ -17,12 +17,14 @@ constexpr Index kMostComparisons = 32;
 // Projections are averaged against noise only over so narrow an angle that they stay alike.
 constexpr double kWidestGroup = 2.1 * kDegree;
 constexpr double kNegligibleMismatch = 1e-4;
+// A beam that drifts sideways leaves a ramp of attenuation, which would pass for a shift of a weak sample.
+constexpr double kSteepestDrift = 0.1;
 
 Match match_across(const DeviceImages& scan, const Geometry& geometry,
                    const std::vector<MirrorTriple>& triples) {
   const Index rows = std::min(geometry.rows, kMostComparisons / std::min<Index>(std::ssize(triples), 8));
   const Index used_triples = std::min(std::ssize(triples), kMostComparisons / rows);
-  Likeness likeness(geometry.columns);
+  Likeness likeness(geometry.columns, kSteepestDrift);
   for (Index i = 0; i < used_triples * rows; ++i) {
     const MirrorTriple& triple = triples[spread(i / rows, used_triples, std::ssize(triples))];
     const Index row = spread(i % rows, rows, geometry.rows);
@@ -71,7 +73,7 @@ Match match_across(const DeviceImages& scan, const Geometry& geometry,
     noise += row.noise();
   }
   if (match.is_blank || variance < 1.5 * noise) {
-    fail<UsageError>(
+    fail<BlankRows>(
         "The centre cannot be found, because the rows that were searched are blank or noise. If the sample "
         "is in other rows or very faint, give the centre.");
   }

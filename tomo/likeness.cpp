@@ -14,6 +14,8 @@ void Likeness::add(const Row& direct, const Row& mirrored) {
     double sum_b = 0;
     double products = 0;
     double squares = 0;
+    double moment_a = 0;
+    double moment_b = 0;
     for (Index j = first; j <= last; ++j) {
       // Any offset would do. This one makes the sums of a level row exactly 0.
       const double a = direct[j] - direct[first];
@@ -22,8 +24,17 @@ void Likeness::add(const Row& direct, const Row& mirrored) {
       sum_b += b;
       products += a * b;
       squares += a * a + b * b;
+      const double place = 0.5 * static_cast<double>(2 * j - twice);
+      moment_a += a * place;
+      moment_b += b * place;
     }
     const auto count = static_cast<double>(last - first + 1);
+    if (const double spread = count * (count * count - 1) / 12; spread > 0) {
+      const double slope_a = std::clamp(moment_a / spread, -ignored_slope_, ignored_slope_);
+      const double slope_b = std::clamp(moment_b / spread, -ignored_slope_, ignored_slope_);
+      products -= slope_a * moment_b + slope_b * moment_a - slope_a * slope_b * spread;
+      squares -= slope_a * (2 * moment_a - slope_a * spread) + slope_b * (2 * moment_b - slope_b * spread);
+    }
     covariance_[twice] += 2 * (products - sum_a * sum_b / count);
     variance_[twice] += squares - (sum_a * sum_a + sum_b * sum_b) / count;
   }

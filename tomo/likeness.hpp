@@ -1,8 +1,15 @@
 #pragma once
 
+#include <weftfft/error.hpp>
+
 #include "tomo/host_images.hpp"
 
 namespace weft::tomo {
+
+/// The centre cannot be found in these rows, but others may show a sample.
+struct BlankRows : UsageError {
+  using UsageError::UsageError;
+};
 
 struct Match {
   double center;
@@ -15,13 +22,18 @@ struct Match {
 /// Sums over the columns that a row shares with another's mirror image, for each centre in half columns.
 class Likeness {
  public:
-  explicit Likeness(Index columns) : covariance_(2 * columns - 1), variance_(2 * columns - 1) {}
+  /// A row's level does not count, nor does a ramp that rises by up to `ignored_ramp` from edge to edge.
+  explicit Likeness(Index columns, double ignored_ramp = 0)
+      : ignored_slope_(ignored_ramp / static_cast<double>(columns)),
+        covariance_(2 * columns - 1),
+        variance_(2 * columns - 1) {}
 
   void add(const Row& direct, const Row& mirrored);
   /// Among the centres that are at least one such part of the width from the edges.
   [[nodiscard]] Match best_match(Index parts = 32) const;
 
  private:
+  double ignored_slope_;
   Row covariance_;
   Row variance_;
 };

@@ -96,6 +96,8 @@ struct ReconstructOptions {
   bool uint16 = false;
   std::optional<ValueRange> range{};
 
+  std::optional<Range> projections{};
+  Index bin = 1;
   std::optional<Range> slices{};
   std::optional<double> center{};
   /// In degrees, as `sweep` is.

@@ -34,6 +34,7 @@ class _Options(TypedDict, total=False):
     force: bool
     per_cm: bool
     uint16: bool
+    bin: int
     center: float | None
     tilt: float | None
     height: int | None
@@ -69,6 +70,12 @@ def _native_options(options: _Options) -> _native.ReconstructOptions:
     return native
 
 
+def _first_and_count(some: range, name: str) -> tuple[int, int]:
+    if not isinstance(some, range) or some.step != 1:
+        raise ValueError(f"`{name}` must be a range with no step, not {some!r}.")
+    return some.start, len(some)
+
+
 def reconstruct(
     scan: Any,
     output: PathLike | None = None,
@@ -79,6 +86,7 @@ def reconstruct(
     data: str | None = None,
     keys: str | None = None,
     ignore_translations: bool = False,
+    projections: range | None = None,
     slices: range | None = None,
     unsharp: tuple[float, float] | None = None,
     format: str | None = None,
@@ -100,7 +108,7 @@ def reconstruct(
         flats: For a file, a dataset or TIFF frames. For projections in an array, an array.
         darks: The same.
         angles: The same. An array has radians.
-        slices: As in `range(500, 502)`.
+        slices: As in `range(500, 502)`. So is `projections`.
         unsharp: Its sigma and its coefficient.
         value_range: The command's `--range`.
         progress: Hears the stage, the work that is done, and its total. What it raises ends the call.
@@ -118,9 +126,9 @@ def reconstruct(
         native.output, native.preview = os.fspath(output or ""), os.fspath(preview or "")
         native.set_names(window, extension, transport)
         if slices is not None:
-            if not isinstance(slices, range) or slices.step != 1:
-                raise ValueError(f"`slices` must be a range with no step, not {slices!r}.")
-            native.set_slices(slices.start, len(slices))
+            native.set_slices(*_first_and_count(slices, "slices"))
+        if projections is not None:
+            native.set_projections(*_first_and_count(projections, "projections"))
         if unsharp is not None:
             native.set_unsharp(*unsharp)
         if format is not None:
@@ -131,9 +139,9 @@ def reconstruct(
             return scan_file(scan, (data, keys, angles, flats, darks), ignore_translations), native
         if data is not None or keys is not None:
             raise TypeError("`data` and `keys` go with a scan in a file.")
-        projections = frames_in(scan, "scan")
-        image = projections.shape[1:]
-        stacks.extend([projections, frames_in(flats, "flats", image), frames_in(darks, "darks", image)])
+        frames = frames_in(scan, "scan")
+        image = frames.shape[1:]
+        stacks.extend([frames, frames_in(flats, "flats", image), frames_in(darks, "darks", image)])
         radians = np.asarray(() if angles is None else angles, np.float64).ravel().tolist()
         return _native.ScanArrays(image[0], image[1], stacks[0], stacks[1], stacks[2], radians), native
 

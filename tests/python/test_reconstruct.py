@@ -78,3 +78,54 @@ def test_the_reader(scan):
     assert np.array_equal(reader.darks(), DARKS)
     with pytest.raises(ValueError, match="energy"):
         _ = reader.energy
+
+
+def test_binning_keeps_the_detectors_units(device):
+    def halved(frames):
+        return frames[:, :4].reshape(-1, 2, 2, 24, 2).mean(axis=(2, 4))
+
+    counts = (DARKS[0] + (COUNTS - DARKS[0]) * np.linspace(0.9, 1, 5)[:, None]).astype("u2")
+    by_hand = {"flats": halved(FLATS), "darks": halved(DARKS), "angles": ANGLES, "device": device}
+    expected = tomo.reconstruct(halved(counts), **by_hand, center=11, pixel_size=2e-6, per_cm=True).volume
+    options = {**PARTS, "bin": 2, "pixel_size": 1e-6, "per_cm": True, "device": device}
+    assert np.array_equal(tomo.reconstruct(counts, **options, center=22.5).volume, expected)
+    found = tomo.reconstruct(COUNTS, **options, slices=range(3, 5))
+    assert found.shape == (1, 24, 24)
+    assert found.parameters["center"] == pytest.approx(22.5, abs=0.1)
+    assert found.volume[0, 12, 16] == pytest.approx(500, rel=0.06)
+
+
+def test_one_scan_of_a_time_series(device):
+    series = {"flats": FLATS, "darks": DARKS, "angles": np.tile(ANGLES, 3), "device": device}
+    counts = np.concatenate([COUNTS[::-1], COUNTS, COUNTS[..., ::-1]])
+    expected = tomo.reconstruct(COUNTS, **PARTS, device=device).volume
+    assert np.array_equal(tomo.reconstruct(counts, **series, projections=range(72, 144)).volume, expected)
+    with pytest.raises(ValueError, match="projections 0 to 215"):
+        tomo.reconstruct(counts, **series, projections=range(200, 217))
+
+
+@pytest.mark.parametrize(
+    "drift", [np.linspace(0, 0.02, 300), np.full(300, -0.02), np.linspace(-0.02, 0.02, 300)]
+)
+def test_the_centre_of_a_weak_sample_under_a_drifting_beam(drift, device):
+    angles = np.linspace(0, np.pi, 300, endpoint=False)[:, None, None]
+    columns = np.arange(256)
+    path = sum(
+        peak * np.exp(-(((columns - 131.3 - x * np.cos(angles) - y * np.sin(angles)) / width) ** 2))
+        for x, y, width, peak in [(0, 0, 70, 0.04), (30, -10, 25, 0.01)]
+    )
+    beam = 40_000 * (1 + drift[:, None, None] * (columns - 128) / 128) * np.ones((8, 1))
+    counts = np.random.default_rng(3).poisson(beam * np.exp(-path))
+    result = tomo.reconstruct(
+        counts, flats=np.full((8, 256), 40_000), angles=angles, slices=range(1), device=device
+    )
+    assert result.parameters["center"] == pytest.approx(131.3, abs=1)
+
+
+@pytest.mark.parametrize("row", [0, 9, 22, 39])
+def test_the_centre_of_a_sample_in_one_row(row, device):
+    counts = np.full((72, 40, 48), 40_000.0)
+    counts[:, row] = COUNTS[:, 0] - 100
+    counts = np.random.default_rng(row).poisson(counts)
+    result = tomo.reconstruct(counts, flats=np.full((40, 48), 40_000), angles=ANGLES, device=device)
+    assert result.parameters["center"] == pytest.approx(22.5, abs=0.25)

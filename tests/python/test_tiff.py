@@ -34,7 +34,10 @@ def volume(device):
     ("dtype", "options"),
     [
         *((dtype, {}) for dtype in ("u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f4", "f8")),
-        *(("u2", {"compression": name, "rowsperstrip": 8}) for name in ("zlib", "lzw", "zstd", "lzma", "packbits")),
+        *(
+            ("u2", {"compression": name, "rowsperstrip": 8})
+            for name in ("zlib", "lzw", "zstd", "lzma", "packbits")
+        ),
         ("u2", {"compression": "lzw", "predictor": True}),
         ("f4", {"compression": "zlib", "tile": (16, 32)}),
         ("u2", {"bigtiff": True, "tile": (32, 16)}),
@@ -72,7 +75,10 @@ def test_series_in_natural_order_equal_arrays(volume, tmp_path, device):
     ("spoil", "words"),
     [
         (lambda path: path.unlink(), r"numbered 4 is missing, between .*p3\.tif and .*p5\.tif"),
-        (lambda path: save(path, FRAMES[0, 1:].astype("u2")), r"p4\.tif, is 36x50 uint16, and frame 2 is 37x50"),
+        (
+            lambda path: save(path, FRAMES[0, 1:].astype("u2")),
+            r"p4\.tif, is 36x50 uint16, and frame 2 is 37x50",
+        ),
         (lambda path: save(path, FRAMES[0].astype("f4")), r"p4\.tif, is 37x50 float32"),
         (lambda path: path.write_bytes(b""), r"Cannot read .*p4\.tif"),
         (lambda path: path.write_bytes(path.read_bytes()[:2000]), r"Cannot read .*p4\.tif"),

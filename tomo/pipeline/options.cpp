@@ -34,7 +34,8 @@ Settings settings_for(const ReconstructOptions& options) {
     fail<UsageError>("The option tilt is {} degrees, and must be between -90 and 90.", options.tilt.value());
   if (!std::isfinite(options.center.value_or(0)))
     fail<UsageError>("The option center is {}.", options.center.value());
-  Settings settings{.slices = options.slices ? run_of(*options.slices, "slices") : Interval(),
+  Settings settings{.bin = positive<Index>(options.bin, "bin").value(),
+                    .slices = options.slices ? run_of(*options.slices, "slices") : Interval(),
                     .tilt = options.tilt,
                     .height = positive(options.height, "height"),
                     .center = options.center,
@@ -56,6 +57,7 @@ Settings settings_for(const ReconstructOptions& options) {
                     .per_cm = options.per_cm,
                     .uint16 = options.uint16,
                     .range = options.range};
+  if (options.projections) settings.projections = run_of(*options.projections, "projections");
   if (options.sweep || options.end_point)
     settings.sweep = {positive(options.sweep, "sweep").value_or(Sweep().degrees), options.end_point};
   for (const Index frame : options.leave_out)
@@ -137,6 +139,7 @@ std::string summary_of(const ScanSource& scan, const ReconstructOptions& options
                            digest(std::as_bytes(std::span(arrays.angles))));
       }};
   const ReconstructOptions& all = options;
+  const Range projections = all.projections.value_or(Range());
   const Range slices = all.slices.value_or(Range());
   const ValueRange range = all.range.value_or(ValueRange());
   const Unsharp unsharp = all.unsharp.value_or(Unsharp());
@@ -154,11 +157,12 @@ std::string summary_of(const ScanSource& scan, const ReconstructOptions& options
                                     static_cast<int>(all.window),
                                     static_cast<int>(all.extension),
                                     all.transport ? static_cast<int>(*all.transport) : -1};
-  return fmt::format("{} to '{}' '{}' with {}+{} {},{} {},{} ({}) {} {}", std::visit(describe, scan),
-                     all.output, all.preview, slices.first, slices.count, unsharp.sigma, unsharp.coefficient,
-                     range.low, range.high, fmt::join(all.leave_out, ","), fmt::join(choices, ","),
-                     listed(all.center, all.tilt, all.height, all.sweep, all.flat_scale, all.paganin,
-                            all.energy, all.distance, all.pixel_size, all.ring_width));
+  return fmt::format(
+      "{} to '{}' '{}' with {}+{} /{} {}+{} {},{} {},{} ({}) {} {}", std::visit(describe, scan), all.output,
+      all.preview, projections.first, projections.count, all.bin, slices.first, slices.count, unsharp.sigma,
+      unsharp.coefficient, range.low, range.high, fmt::join(all.leave_out, ","), fmt::join(choices, ","),
+      listed(all.center, all.tilt, all.height, all.sweep, all.flat_scale, all.paganin, all.energy,
+             all.distance, all.pixel_size, all.ring_width));
 }
 
 }  // namespace weft::tomo

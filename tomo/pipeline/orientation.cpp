@@ -7,6 +7,7 @@
 #include "core/arithmetic.hpp"
 #include "core/failure.hpp"
 #include "tomo/angles.hpp"
+#include "tomo/likeness.hpp"
 #include "tomo/pipeline/corrector.hpp"
 #include "tomo/whole_turn.hpp"
 
@@ -98,7 +99,7 @@ std::vector<double> angles_of(const Scan& scan, const std::optional<Sweep>& swee
 
 Orientation find_orientation(const Device& device, const Scan& scan, const Settings& settings,
                              const Images& counts, const References& references,
-                             const std::vector<Index>& left_out) {
+                             const std::vector<Index>& left_out, bool has_other_rows) {
   Geometry geometry{.angles = angles_of(scan, settings.sweep),
                     .rows = counts.rows,
                     .columns = counts.columns,
@@ -131,6 +132,8 @@ Orientation find_orientation(const Device& device, const Scan& scan, const Setti
   try {
     if (failure) std::rethrow_exception(failure);
   } catch (const UsageError& error) {
+    if (has_other_rows && dynamic_cast<const BlankRows*>(&error) != nullptr)
+      return {.needs_other_rows = true};
     fail<UsageError>(
         "{} (--center gives the centre, --angles or --sweep the angles, and --tilt a tilt of the axis.)",
         error.what());

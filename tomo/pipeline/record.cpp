@@ -59,16 +59,21 @@ void add_repairs(Attributes& attributes, const Scan& scan, const Settings& setti
 Attributes attributes_of(const Scan& scan, const Settings& settings, const Survey& survey,
                          const RepairLog& repairs) {
   Attributes attributes{
-      {"reconstruction_format", settings.uint16 || settings.per_cm ? kScaledFormat : kReconstructionFormat},
+      {"reconstruction_format",
+       settings.uint16 || settings.per_cm || settings.bin > 1 ? kScaledFormat : kReconstructionFormat},
       {"program", std::string("weftfft ") + version()},
       {"units", std::string(settings.per_cm ? "1/cm" : "1/pixel")},
       {"slices", Shape{settings.slices.first, settings.slices.end() - 1}},
-      {"center", survey.geometry.center.value()},
+      {"center",
+       settings.bin > 1 ? settings.unbinned(survey.geometry.center.value()) : survey.geometry.center.value()},
       {"center_source", std::string(settings.center ? "given" : "found")},
       {"extension", std::string(settings.extension == Extension::zero ? "zero" : "cylinder")},
       {"window", std::string(name_of(settings.window))}};
   if (settings.is_tilted())
     attributes.insert({{"tilt", settings.tilt.value()}, {"height", settings.height.value()}});
+  if (settings.bin > 1) attributes["bin"] = settings.bin;
+  if (const auto& some = settings.projections)
+    attributes["projections"] = Shape{some->first, some->end() - 1};
   if (settings.ring_width) attributes["ring_width"] = *settings.ring_width;
   if (settings.paganin) {
     attributes.insert({{"paganin", *settings.paganin},

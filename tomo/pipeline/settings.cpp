@@ -1,5 +1,6 @@
 #include "tomo/pipeline/settings.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/text.hpp"
@@ -9,12 +10,32 @@
 
 namespace weft::tomo {
 
+namespace {
+
+void apply_bin(Settings& settings, Scan& scan) {
+  const Index bin = settings.bin;
+  scan.bin(bin);
+  if (settings.height) settings.height = std::max<Index>(1, *settings.height / bin);
+  const Index last = settings.height.value_or(scan.projections().height()) - 1;
+  const Index first = std::min(last, settings.slices.first / bin);
+  settings.slices = {first, std::min(last, (settings.slices.end() - 1) / bin) - first + 1};
+  const auto factor = static_cast<double>(bin);
+  if (settings.center) {
+    settings.center = std::clamp((*settings.center + 0.5) / factor - 0.5, 0.0,
+                                 static_cast<double>(scan.projections().width() - 1));
+  }
+  if (settings.pixel_size) *settings.pixel_size *= factor;
+}
+
+}  // namespace
+
 Retrieval Settings::retrieval() const {
   if (!paganin) return {.unsharp = unsharp};
   return {Paganin{*paganin, energy.value(), distance.value(), pixel_size.value()}, unsharp};
 }
 
 Settings complete(Settings settings, Scan& scan) {
+  if (settings.projections) scan.keep_projections(*settings.projections);
   const Index height = scan.projections().height();
   const Index width = scan.projections().width();
   if (settings.height && !settings.is_tilted())
@@ -28,7 +49,6 @@ Settings complete(Settings settings, Scan& scan) {
                      settings.is_tilted() ? "the volume has the slices" : "the scan has the rows",
                      slices - 1);
   }
-  settings.rows = settings.is_tilted() ? Interval{0, height} : settings.slices;
   if (settings.center && (*settings.center < 0 || *settings.center > static_cast<double>(width - 1))) {
     fail<UsageError>("The centre {} is not on the detector, whose columns are 0 to {}.", *settings.center,
                      width - 1);
@@ -61,6 +81,8 @@ Settings complete(Settings settings, Scan& scan) {
       fail<UsageError>("--range is {},{}, and must go from a lower to a higher value.", range->low,
                        range->high);
   }
+  if (settings.bin > 1) apply_bin(settings, scan);
+  settings.rows = settings.is_tilted() ? Interval{0, scan.projections().height()} : settings.slices;
   return settings;
 }
 

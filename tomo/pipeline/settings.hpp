@@ -33,6 +33,10 @@ struct FrameFlags {
 /// How a reconstruction is to treat a scan. The caller gives these settings, `complete` fills in the
 /// defaults and what the file states, and a survey of the frames settles the rest.
 struct Settings {
+  std::optional<Interval> projections{};
+  /// The caller gives the slices, the height, the centre and the pixel size for the detector as it is.
+  /// `complete` turns them into those of the binned one.
+  Index bin = 1;
   /// Empty until the default, all of them, is filled in.
   Interval slices{};
   /// In degrees. A tilt of 0 says that the scan has none, whatever it looks like.
@@ -63,6 +67,10 @@ struct Settings {
   std::optional<ValueRange> range{};
 
   [[nodiscard]] Retrieval retrieval() const;
+  /// The detector's column in the middle of a binned one.
+  [[nodiscard]] double unbinned(double column) const {
+    return (column + 0.5) * static_cast<double>(bin) - 0.5;
+  }
   [[nodiscard]] bool is_tilted() const { return tilt.value_or(0) != 0; }
   [[nodiscard]] bool has_filter() const { return paganin || unsharp; }
   /// The filter would spread stripes, so they go before it and not from the sinograms.
@@ -70,7 +78,7 @@ struct Settings {
   [[nodiscard]] bool removes_stripes_last() const { return ring_width && !has_filter(); }
 };
 
-/// Collective. Throws UsageError when the flags do not suit the scan.
+/// Collective. It also narrows the scan. Throws UsageError when the flags do not suit it.
 Settings complete(Settings settings, Scan& scan);
 
 }  // namespace weft::tomo

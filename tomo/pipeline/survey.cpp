@@ -95,6 +95,19 @@ References find_beam(const Communicator& comm, const Scan& scan, const Settings&
       (scan.flats().count() > 0 ? scan.flats() : scan.projections()).name());
 }
 
+// Sets of rows between the first ones, each as far as can be from those before it.
+std::vector<FrameRows> rows_between(const FrameRows& first, Index height) {
+  std::vector<FrameRows> sets;
+  std::set<Index> offsets{0};
+  for (const Index eighths : {4, 2, 6, 1, 5, 3, 7}) {
+    const Index offset = eighths * first.step / 8;
+    const bool fits_below = first.first + offset + (first.count - 1) * first.step < height;
+    const Index top = first.first + offset - (fits_below ? 0 : first.step);
+    if (offsets.insert(offset).second && top >= 0) sets.push_back({top, first.count, first.step});
+  }
+  return sets;
+}
+
 }  // namespace
 
 Survey survey_scan(const Communicator& comm, const Device& device, const Scan& scan,
@@ -102,7 +115,7 @@ Survey survey_scan(const Communicator& comm, const Device& device, const Scan& s
   const FrameFlags& flags = settings.frames;
   const Frames& projections = scan.projections();
   Survey survey;
-  const References references = find_beam(comm, scan, settings, survey);
+  References references = find_beam(comm, scan, settings, survey);
   survey.repair_margin = on_first_rank(comm, [&] {
                            return Positions{repair_margin_of(settings.rows, survey.frames, references)};
                          }).front();
@@ -127,10 +140,21 @@ Survey survey_scan(const Communicator& comm, const Device& device, const Scan& s
   });
   survey.frames.projections = without(projections, left_out);
 
-  const Orientation orientation =
-      on_first_rank(comm, [&] {
-        return std::vector{find_orientation(device, scan, settings, counts, references, left_out)};
-      }).front();
+  const std::vector<FrameRows> others = rows_between(references.rows, projections.height());
+  Orientation orientation;
+  for (auto next = others.begin();; ++next) {
+    orientation = on_first_rank(comm, [&] {
+                    const Images images{values, references.rows.count, projections.width()};
+                    return std::vector{find_orientation(device, scan, settings, images, references, left_out,
+                                                        next != others.end())};
+                  }).front();
+    if (!orientation.needs_other_rows) break;
+    values = together(comm, [&] { return std::vector<float>(scratch_size(projections)); });
+    references = References(comm, survey.frames, flags, *next, values);
+    values = gather_rows(comm, projections, *next);
+    if (comm.rank() == 0 && !flags.are_attenuation)
+      references.equalize(projections, {0, projections.count()}, values);
+  }
   const std::vector<double> angles =
       angles_of(scan, settings.sweep ? settings.sweep : orientation.found_sweep);
   survey.geometry = {.columns = projections.width(),

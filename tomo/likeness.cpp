@@ -7,7 +7,7 @@ namespace weft::tomo {
 
 void Likeness::add(const Row& direct, const Row& mirrored) {
   const Index columns = std::ssize(direct);
-  for (Index twice = 0; twice < std::ssize(variance_); ++twice) {
+  for (Index twice = 0; twice < std::ssize(plain_.variance); ++twice) {
     const Index first = std::max<Index>(0, twice - columns + 1);
     const Index last = twice - first;
     double sum_a = 0;
@@ -29,26 +29,36 @@ void Likeness::add(const Row& direct, const Row& mirrored) {
       moment_b += b * place;
     }
     const auto count = static_cast<double>(last - first + 1);
-    if (const double spread = count * (count * count - 1) / 12; spread > 0) {
-      const double slope_a = std::clamp(moment_a / spread, -ignored_slope_, ignored_slope_);
-      const double slope_b = std::clamp(moment_b / spread, -ignored_slope_, ignored_slope_);
-      products -= slope_a * moment_b + slope_b * moment_a - slope_a * slope_b * spread;
-      squares -= slope_a * (2 * moment_a - slope_a * spread) + slope_b * (2 * moment_b - slope_b * spread);
-    }
-    covariance_[twice] += 2 * (products - sum_a * sum_b / count);
-    variance_[twice] += squares - (sum_a * sum_a + sum_b * sum_b) / count;
+    products -= sum_a * sum_b / count;
+    squares -= (sum_a * sum_a + sum_b * sum_b) / count;
+    plain_.covariance[twice] += 2 * products;
+    plain_.variance[twice] += squares;
+    if (first == last) continue;
+
+    const double spread = count * (count * count - 1) / 12;
+    const double slope_a = std::clamp(moment_a / spread, -steepest_, steepest_);
+    const double slope_b = std::clamp(moment_b / spread, -steepest_, steepest_);
+    without_ramps_.covariance[twice] +=
+        2 * (products - slope_a * moment_b - slope_b * moment_a + slope_a * slope_b * spread);
+    without_ramps_.variance[twice] +=
+        squares - slope_a * (2 * moment_a - slope_a * spread) - slope_b * (2 * moment_b - slope_b * spread);
   }
 }
 
+// The sample's own slopes help to place it, so they are given up only for a better match that lies elsewhere.
 Match Likeness::best_match(Index parts) const {
+  const Match plain = plain_.best_match(parts);
+  const Match other = without_ramps_.best_match(parts);
+  return other.mismatch < plain.mismatch && std::abs(other.center - plain.center) > 0.5 ? other : plain;
+}
+
+Match Likeness::Sums::best_match(Index parts) const {
   // An overlap that holds little of the object can match by chance.
-  const double doubt = 0.01 * std::ranges::max(variance_);
-  const auto score = [&](Index twice, double added) {
-    return covariance_[twice] / (variance_[twice] + added);
-  };
-  const Index margin = std::max<Index>(1, std::ssize(variance_) / parts);
+  const double doubt = 0.01 * std::ranges::max(variance);
+  const auto score = [&](Index twice, double added) { return covariance[twice] / (variance[twice] + added); };
+  const Index margin = std::max<Index>(1, std::ssize(variance) / parts);
   Index best = margin;
-  for (Index twice = margin; twice < std::ssize(variance_) - margin; ++twice) {
+  for (Index twice = margin; twice < std::ssize(variance) - margin; ++twice) {
     if (score(twice, doubt) > score(best, doubt)) best = twice;
   }
   const double below = score(best - 1, 0);

@@ -22,20 +22,29 @@ struct Match {
 /// Sums over the columns that a row shares with another's mirror image, for each centre in half columns.
 class Likeness {
  public:
-  /// A row's level does not count, nor does a ramp that rises by up to `ignored_ramp` from edge to edge.
-  explicit Likeness(Index columns, double ignored_ramp = 0)
-      : ignored_slope_(ignored_ramp / static_cast<double>(columns)),
-        covariance_(2 * columns - 1),
-        variance_(2 * columns - 1) {}
+  /// A row's level does not count. `drift` is the most that a ramp which is no part of the sample may rise
+  /// from edge to edge.
+  explicit Likeness(Index columns, double drift = 0)
+      : steepest_(drift / static_cast<double>(columns)),
+        plain_(2 * columns - 1),
+        without_ramps_(2 * columns - 1) {}
 
   void add(const Row& direct, const Row& mirrored);
   /// Among the centres that are at least one such part of the width from the edges.
   [[nodiscard]] Match best_match(Index parts = 32) const;
 
  private:
-  double ignored_slope_;
-  Row covariance_;
-  Row variance_;
+  struct Sums {
+    explicit Sums(Index centers) : covariance(centers), variance(centers) {}
+    [[nodiscard]] Match best_match(Index parts) const;
+
+    Row covariance;
+    Row variance;
+  };
+
+  double steepest_;
+  Sums plain_;
+  Sums without_ramps_;
 };
 
 }  // namespace weft::tomo

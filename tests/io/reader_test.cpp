@@ -176,7 +176,8 @@ TEST_F(Reader, RefusesWhatIsNoWholeFile) {
   expect_refusal("cut.h5", "cut.h5: truncated file");
   expect_refusal("notes.txt", "notes.txt is not an HDF5 file");
   expect_refusal("absent.h5::/x", "absent.h5: No such file");
-  expect_refusal(".", "not a regular file");
+  expect_refusal(".", "a folder with no TIFF files");
+  expect_refusal("/dev/null", "not a regular file");
 }
 
 TEST_F(Reader, NamesTheRankThatCannotOpenTheFile) {

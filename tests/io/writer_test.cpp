@@ -260,13 +260,18 @@ TEST_F(Writer, FindsThePartialFilesOfAFolder) {
          {"a.partial", "weftfft-", "weftfft-12.partial", "weftfft-0123456789abcdeg.partial",
           "weftfft-0123456789abcdef.kept.h5", "weftfft-0123456789abcdef.partial~"})
       write_text(folder / name, "");
-    fs::create_directory(folder / "weftfft-aaaaaaaaaaaaaaaa.partial");
+    const fs::path slices = folder / "weftfft-aaaaaaaaaaaaaaaa.partial";
+    fs::create_directory(slices);
+    fs::last_write_time(slices, fs::file_time_type::clock::now() - std::chrono::hours(1));
+    fs::create_symlink(stale, folder / "weftfft-bbbbbbbbbbbbbbbb.partial");
 
     const std::vector<PartialFile> found = partial_files_in(folder);
-    ASSERT_EQ(found.size(), 2);
+    ASSERT_EQ(found.size(), 3);
     EXPECT_EQ(found[0].path, stale);
     EXPECT_GE(found[0].idle, std::chrono::minutes(179));
-    EXPECT_EQ(found[1].path.filename(), live.temporary_path().filename());
+    EXPECT_EQ(found[1].path, slices);
+    EXPECT_TRUE(found[1].is_folder);
+    EXPECT_EQ(found[2].path.filename(), live.temporary_path().filename());
     EXPECT_THAT(partial_files_in(folder / "absent"), IsEmpty());
   });
 }

@@ -50,7 +50,7 @@ def frames_in(values: Any, name: str, image: Shape | None = None) -> NDArray[Any
     if array.ndim != 3 or array.shape[1:] != (image or array.shape[1:]):
         wanted = "rows x columns" if image is None else " x ".join(map(str, image))
         raise ValueError(f"`{name}` has the shape {array.shape}, and must be frames x {wanted}.")
-    return np.require(array, np.uint16 if array.dtype.name == "uint16" else np.float32, "CA")
+    return np.require(array, np.uint16 if array.dtype.name == "uint16" else np.float32, ("C", "A"))
 
 
 class Scan:

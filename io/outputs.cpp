@@ -63,6 +63,15 @@ void check_tiff(const OutputFlags& names) {
     fail<UsageError>("{} is for slices alone. Put the preview beside it.", file.string());
 }
 
+void check_holds_no_input(const Destination& folder, std::span<const std::filesystem::path> inputs) {
+  const std::filesystem::path target = target_of(folder);
+  for (const std::filesystem::path& input : inputs) {
+    if (target_of({input}).parent_path() == target)
+      fail<UsageError>("{} holds the input, which is never written. Choose another name.",
+                       folder.path.string());
+  }
+}
+
 std::string format_age(std::chrono::seconds age) {
   using std::chrono::floor;
   if (age >= std::chrono::days(2)) return fmt::format("{} days", floor<std::chrono::days>(age).count());
@@ -114,11 +123,7 @@ Outputs::Outputs(const Communicator& comm, const OutputFlags& names, NewDataset 
   on_first_rank(comm_, [&] {
     if (picture_ && target_of(*picture_) == target_of(file_))
       fail<UsageError>("The preview and the output are both {}. Choose another name.", file_.path.string());
-    for (const std::filesystem::path& input : inputs) {
-      if (kind_ == OutputKind::tiff_folder && target_of({input}).parent_path() == target_of(file_))
-        fail<UsageError>("{} holds the input, which is never written. Choose another name.",
-                         file_.path.string());
-    }
+    if (kind_ == OutputKind::tiff_folder) check_holds_no_input(file_, inputs);
     check(names);
   });
 }

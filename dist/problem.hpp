@@ -5,6 +5,7 @@
 #include <vector>
 #include <weftfft/types.hpp>
 
+#include "graph/gridding.hpp"
 #include "graph/halo_exchange.hpp"
 #include "local/filter/design.hpp"
 #include "local/formula/end_formulas.hpp"
@@ -31,8 +32,8 @@ struct Problem {
   /// Of a transform's input, or none.
   Shape ghosts{};
   std::shared_ptr<const EndFormulas> formulas{};
-  /// As Workload::center_modes().
-  bool centers_modes = false;
+  /// For a non-uniform transform, whose grid is the input.
+  std::optional<Gridding> gridding{};
   /// For a dry run: what a rank with that input box holds beside the transform, among so many ranks.
   std::function<Bytes(const Box& input_box, int ranks)> further_bytes{};
 

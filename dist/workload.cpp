@@ -243,7 +243,12 @@ Workload workload_of(const Problem& problem, const Decomposition& decomposition,
       workload.further_array_bytes += problem.further_bytes(workload.input_box, topology.ranks());
     for (const Direction direction : kDirections)
       workload.pipelines.push_back(transform_pipeline(terms, direction));
-    if (problem.centers_modes) workload.center_modes();
+    if (problem.gridding) {
+      std::vector<Box> boxes(topology.ranks());
+      for (int r = 0; r < topology.ranks(); ++r) boxes[r] = input_box(problem, decomposition, r);
+      add_gridding(workload, *problem.gridding, problem.transform.shape, problem.ghosts, boxes, rank,
+                   topology.peer_group_of);
+    }
     workload.most_workspace = most_fast_workspace(decomposition, workload.pipelines.front(),
                                                   std::max(workload.share, workload.signature.capacity()));
   }

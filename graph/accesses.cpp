@@ -41,12 +41,13 @@ class AccessFinder {
     const auto of_exchange = [&](const auto& action) {
       return of_chunk(task, action.exchange, action.chunk);
     };
+    const auto of_whole_buffers = [&] {
+      return std::vector<Access>{{task.from.buffer, false, arrays_[task.from.buffer]},
+                                 {task.to.buffer, true, ++arrays_[task.to.buffer]}};
+    };
     return std::visit(Overloaded{[&](const Launch& launch) { return of_launch(launch); },
-                                 [&](const Copy&) {
-                                   return std::vector<Access>{
-                                       {task.from.buffer, false, arrays_[task.from.buffer]},
-                                       {task.to.buffer, true, ++arrays_[task.to.buffer]}};
-                                 },
+                                 [&](const Copy&) { return of_whole_buffers(); },
+                                 [&](const GriddingKernels&) { return of_whole_buffers(); },
                                  [&](const AwaitClearToSend&) {
                                    // From here on, peers write anywhere in the receive buffer.
                                    return std::vector<Access>{{task.to.buffer, true, -1}};

@@ -113,7 +113,8 @@ void GraphBuilder::add_unpack(const PlacedExchange& placed, BufferId array, std:
   add({Copy{add(BoxCopies{kind, segments})}, {placed.receive}, {array}, packing_lane()});
 }
 
-void GraphBuilder::add_sums(Element element, BufferId from, const std::vector<BoxPiece>& pieces) {
+void GraphBuilder::add_sums(Element element, BufferId from, const std::vector<BoxPiece>& pieces,
+                            BufferId array) {
   std::vector<std::vector<BoxPiece>> launches;
   for (const BoxPiece& piece : pieces) {
     const auto has_room = [&](const std::vector<BoxPiece>& launch) {
@@ -125,17 +126,17 @@ void GraphBuilder::add_sums(Element element, BufferId from, const std::vector<Bo
   for (std::vector<BoxPiece>& launch : launches)
     add({Copy{add(BoxCopies{{.element = element, .action = CopyAction::add}, std::move(launch)})},
          {from},
-         {BufferId::target}});
+         {array}});
 }
 
-void GraphBuilder::add_clearing(Element element, std::vector<BoxPiece> pieces) {
+void GraphBuilder::add_clearing(Element element, std::vector<BoxPiece> pieces, BufferId array) {
   for (BoxPiece& piece : pieces) {
     const Box part = intersection(piece.from.box, piece.to.box);
     piece.from = {part, 0, Shape(part.shape.size(), 0)};
   }
   add({Copy{add(BoxCopies{{.element = element, .action = CopyAction::clear}, std::move(pieces)})},
-       {BufferId::target},
-       {BufferId::target}});
+       {array},
+       {array}});
 }
 
 void GraphBuilder::await_peers(const PlacedExchange& placed) {

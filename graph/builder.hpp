@@ -37,10 +37,10 @@ class GraphBuilder {
   /// These copy between segments and an array. The holders are as in SegmentCopies.
   void add_pack(const PlacedExchange& placed, BufferId array, std::span<const Holder> holders);
   void add_unpack(const PlacedExchange& placed, BufferId array, std::span<const Holder> holders);
-  /// Adds pieces to the target array. Those that overlap there go in different launches, in a fixed order.
-  void add_sums(Element element, BufferId from, const std::vector<BoxPiece>& pieces);
-  /// Sets the places that the pieces have in the target array to zero.
-  void add_clearing(Element element, std::vector<BoxPiece> pieces);
+  /// Adds pieces to an array. Those that overlap there go in different launches, in a fixed order.
+  void add_sums(Element element, BufferId from, const std::vector<BoxPiece>& pieces, BufferId array);
+  /// Sets the places that the pieces have in an array to zero.
+  void add_clearing(Element element, std::vector<BoxPiece> pieces, BufferId array);
   /// Peers must have finished with their receive buffers before any task writes there.
   void await_peers(const PlacedExchange& placed);
   /// For all chunks.

@@ -107,6 +107,7 @@ void Executor::run(const Task& task, const Call& call, bool is_early) const {
   if (std::holds_alternative<Evaluate>(task.action)) return runner_.evaluate(call);
   const Store from = store_at(task.from, call);
   const Store to = store_at(task.to, call);
+  if (std::holds_alternative<GriddingKernels>(task.action)) return call.gridding(to.start);
   if (const auto* launch = std::get_if<Launch>(&task.action)) {
     const Address places = launch->exchange ? place_tables_.at(*launch->exchange)->address() : Address{};
     return runner_.run(*launch, {from.start, to.start, places}, call);

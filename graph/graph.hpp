@@ -26,6 +26,10 @@ struct Copy {
 /// Runs the pointwise kernel of the resources.
 struct Evaluate {};
 
+/// Spreads values at points into a grid, or interpolates them from it. The call brings these kernels, since
+/// the points change.
+struct GriddingKernels {};
+
 /// Starts one chunk of every segment: as a message, as a copy, or by telling a peer that it has been stored.
 struct Send {
   std::size_t exchange = 0;
@@ -59,7 +63,7 @@ struct Place {
 };
 
 struct Task {
-  std::variant<Launch, Copy, Evaluate, Send, Receive, ClearToSend, AwaitClearToSend> action;
+  std::variant<Launch, Copy, Evaluate, GriddingKernels, Send, Receive, ClearToSend, AwaitClearToSend> action;
   /// What the task reads and what it writes.
   Place from{};
   Place to{};

@@ -118,7 +118,8 @@ Pipeline pipeline_between(const Faces& leaving, const Faces& arriving, const Own
   std::vector<BoxPiece> packs = pieces_for(leaving, accumulates, own.box, exchange.sends, own.element);
   std::vector<BoxPiece> unpacks =
       flipped(pieces_for(arriving, !accumulates, own.box, exchange.receives, own.element));
-  return {.halo = HaloExchange{std::move(exchange), std::move(packs), std::move(unpacks), accumulates}};
+  return {.halo =
+              HaloExchange{std::move(exchange), own.box, std::move(packs), std::move(unpacks), accumulates}};
 }
 
 }  // namespace
@@ -189,21 +190,23 @@ Workload runs_workload(const RunLengths& runs, Element element, int rank,
 }
 
 // One rank alone finds its faces where it has packed them.
-void add_halo_exchange(GraphBuilder& builder, const HaloExchange& halo) {
+std::array<Bytes, 2> workspace_of(const HaloExchange& halo) {
+  return {halo.exchange.receive_buffer_bytes(), halo.exchange.group.size == 1 ? 0 : halo.exchange.send_bytes};
+}
+
+void add_halo_exchange(GraphBuilder& builder, const HaloExchange& halo, BufferId array) {
   const Exchange& exchange = halo.exchange;
   const bool is_alone = exchange.group.size == 1;
   const BufferId receive = BufferId::workspace;
   const BufferId send = is_alone ? receive : BufferId::second_workspace;
-  builder.graph().resources.make_room_for(
-      {exchange.receive_buffer_bytes(), is_alone ? 0 : exchange.send_bytes});
   const CopyKind kind{exchange.element};
   const auto copy = [&](const std::vector<BoxPiece>& pieces, BufferId from, BufferId to) {
     builder.add({Copy{builder.add(BoxCopies{kind, pieces})}, {from}, {to}});
   };
 
   builder.begin({fmt::format("copy {} faces into segments", halo.packs.size()), 2 * exchange.send_bytes});
-  copy(halo.packs, BufferId::target, send);
-  if (halo.accumulates) builder.add_clearing(exchange.element, flipped(halo.packs));
+  copy(halo.packs, array, send);
+  if (halo.accumulates) builder.add_clearing(exchange.element, flipped(halo.packs), array);
   if (!is_alone) {
     const PlacedExchange placed = builder.add_exchange(exchange, send, receive);
     builder.begin_exchange({&exchange, 1}, "");
@@ -213,8 +216,8 @@ void add_halo_exchange(GraphBuilder& builder, const HaloExchange& halo) {
   builder.begin(
       {fmt::format("{} {} faces out of segments", halo.accumulates ? "add" : "copy", halo.unpacks.size()),
        2 * exchange.receive_bytes});
-  halo.accumulates ? builder.add_sums(exchange.element, receive, halo.unpacks)
-                   : copy(halo.unpacks, receive, BufferId::target);
+  halo.accumulates ? builder.add_sums(exchange.element, receive, halo.unpacks, array)
+                   : copy(halo.unpacks, receive, array);
 }
 
 }  // namespace weft

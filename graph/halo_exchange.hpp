@@ -36,6 +36,8 @@ struct RunLengths {
 Workload runs_workload(const RunLengths& runs, Element element, int rank,
                        const std::vector<int>& peer_group_of);
 
-void add_halo_exchange(GraphBuilder& builder, const HaloExchange& halo);
+/// What its tasks need of the two workspaces. They do not make room for it.
+std::array<Bytes, 2> workspace_of(const HaloExchange& halo);
+void add_halo_exchange(GraphBuilder& builder, const HaloExchange& halo, BufferId array);
 
 }  // namespace weft

@@ -99,7 +99,7 @@ std::vector<Candidate> candidates_with_layouts(const LocalOptions& options, cons
 }  // namespace
 
 Graph transform_graph(const Transform& transform, const LocalOptions& options, const Limits& limits,
-                      Bytes device_free, const HostAllowance& host, bool centers_modes) {
+                      Bytes device_free, const HostAllowance& host, std::optional<Gridding> gridding) {
   const Transform complete = checked(transform);
   const Signature signature = signature_of(complete, options);
   const std::vector<int> axes = axes_between(0, static_cast<int>(complete.shape.size()));
@@ -122,7 +122,8 @@ Graph transform_graph(const Transform& transform, const LocalOptions& options, c
       }
       add_pipeline(workload, direction, std::move(passes));
     }
-    if (centers_modes) workload.center_modes();
+    if (gridding)
+      add_gridding(workload, *gridding, complete.shape, options.ghosts, {workload.input_box}, 0, {0});
     return workload;
   };
   const Workload whole = workload_in(true);

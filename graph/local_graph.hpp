@@ -4,6 +4,7 @@
 
 #include "graph/budget.hpp"
 #include "graph/executor.hpp"
+#include "graph/gridding.hpp"
 #include "graph/ranks.hpp"
 #include "local/filter/design.hpp"
 
@@ -14,7 +15,7 @@ namespace weft {
 /// MemoryError for what does not fit.
 Graph transform_graph(const Transform& transform, const LocalOptions& options, const Limits& limits,
                       Bytes device_free, const HostAllowance& host = {kMaxElements},
-                      bool centers_modes = false);
+                      std::optional<Gridding> gridding = {});
 Graph filter_graph(const FilterDesign& design, Placement placement, const Budget& budget,
                    const Limits& limits);
 Graph halo_graph(const HaloDesign& design, const Budget& budget, const Limits& limits);

@@ -11,6 +11,7 @@
 #include "device/box_copy.hpp"
 #include "graph/clearances.hpp"
 #include "graph/fields.hpp"
+#include "graph/gridding.hpp"
 #include "graph/halo_exchange.hpp"
 #include "graph/overlap.hpp"
 #include "graph/rounds.hpp"
@@ -144,20 +145,24 @@ Graph with_tasks(const Workload& workload, const Limits& limits, const Candidate
   for (std::size_t i = 0; i < workload.pipelines.size(); ++i) {
     graph.calls.at(i).name = workload.calls.at(i);
     GraphBuilder builder(graph, kDirections.at(i), candidate.adapt(limits, workload.share));
-    if (const std::optional<HaloExchange>& halo = workload.pipelines[i].halo) {
-      add_halo_exchange(builder, *halo);
+    const Pipeline& pipeline = workload.pipelines[i];
+    const std::optional<HaloExchange>& halo = pipeline.halo;
+    if (halo && pipeline.stages.empty()) {
+      add_halo_exchange(builder, *halo, BufferId::target);
       continue;
     }
-    if (candidate.mode != Mode::fast || workload.pipelines[i].summing_rounds > 0) {
-      add_rounds(builder, workload.pipelines[i], candidate, workload.share);
+    if (candidate.mode != Mode::fast || pipeline.summing_rounds > 0) {
+      add_rounds(builder, pipeline, candidate, workload.share);
       continue;
     }
     ArrayConstraints constraints = graph.signature.constraints(builder.direction());
     constraints.may_overflow = rules.may_overflow && !graph.signature.target(builder.direction()).has_gaps();
     constraints.most_workspace = std::max(rules.most, rules.for_overlap);
     constraints.workspace_for_overlap = rules.for_overlap;
-    add_whole_boxes(builder, workload.pipelines[i], constraints,
+    if (halo && halo->accumulates) add_spreading(builder, *halo);
+    add_whole_boxes(builder, pipeline, constraints,
                     candidate.keeps_overflow ? kUnlimited : workload.most_workspace);
+    if (halo && !halo->accumulates) add_interpolation(builder, *halo);
   }
   return graph;
 }
@@ -211,6 +216,10 @@ Bytes table_bytes(const Graph& graph) {
 
 Graph lower(const Workload& workload, const Limits& limits, const Candidate& candidate) {
   Graph graph = with_least_workspace(workload, limits, candidate);
+  // Only now, so that a halo's small send buffer is not taken for a second share of workspace.
+  for (const Pipeline& pipeline : workload.pipelines) {
+    if (pipeline.halo) graph.resources.make_room_for(workspace_of(*pipeline.halo));
+  }
   add_clearances(graph, candidate.shares_workspace);
   let_fields_follow(graph);
   graph.formulas = workload.formulas;

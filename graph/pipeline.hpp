@@ -35,6 +35,7 @@ struct Reshape {
 /// Moves pieces within the ranks' padded arrays, through the segments of an exchange.
 struct HaloExchange {
   Exchange exchange{};
+  Box array{};
   /// From the array to the send buffer, and from the receive buffer to the array.
   std::vector<BoxPiece> packs{};
   std::vector<BoxPiece> unpacks{};
@@ -46,7 +47,7 @@ struct HaloExchange {
 struct Pipeline {
   std::vector<Stage> stages{};
   std::vector<Reshape> reshapes{};
-  /// In place of those.
+  /// Alone, or with stages for a non-uniform transform, as in graph/gridding.hpp.
   std::optional<HaloExchange> halo{};
   /// For one reshape whose segments may overlap at their receiver, or leave gaps: the target is their sum.
   /// They may be larger than any box together, so they go in at least so many rounds.
@@ -74,9 +75,6 @@ struct Workload {
   bool may_overflow = false;
   Bytes most_workspace = kUnlimited;
   std::shared_ptr<const EndFormulas> formulas{};
-
-  /// Along each axis on which a transform drops modes, those that it keeps then start with the most negative.
-  void center_modes();
 };
 
 }  // namespace weft

@@ -118,7 +118,7 @@ class RoundsBuilder {
     source.offset += lift;
     if (sums_ && after > 0) {
       builder_.begin({"clear the target", after});
-      builder_.add_clearing(element, {{{reshape.after}, {reshape.after}}});
+      builder_.add_clearing(element, {{{reshape.after}, {reshape.after}}}, BufferId::target);
     }
     add_exchange(in_rounds(reshape.exchange, rounds_, part), {source}, {target});
     piecewise_.rest(after);
@@ -178,7 +178,8 @@ class RoundsBuilder {
       const Graph& graph = builder_.graph();
       BoxCopies segments;
       segments.what = SegmentCopies{placed.exchange, false, {arriving.begin(), arriving.end()}};
-      builder_.add_sums(graph.exchanges[placed.exchange].element, placed.receive, graph.pieces_of(segments));
+      builder_.add_sums(graph.exchanges[placed.exchange].element, placed.receive, graph.pieces_of(segments),
+                        BufferId::target);
     };
     for (std::size_t i = 0; i < rounds.size(); ++i) {
       Exchange& round = rounds[i];

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <weftfft/array.hpp>
 
 #include "core/element.hpp"
@@ -23,6 +24,8 @@ struct Call {
   /// The sources and targets of further fields, which go through the same tasks.
   std::vector<std::pair<Address, Address>> later_fields{};
   std::shared_ptr<const FormulaValues> formulas{};
+  /// For a non-uniform transform: queues its spreading or its interpolation on the call's stream.
+  std::function<void(Address grid)> gridding{};
 };
 
 /// A number for a kernel of that element's precision.

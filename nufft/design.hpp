@@ -3,6 +3,7 @@
 #include <weftfft/nufft.hpp>
 
 #include "device/limits.hpp"
+#include "graph/gridding.hpp"
 #include "nufft/kaiser_bessel.hpp"
 
 // Type 1 spreads each value over the nearest cells of a periodic grid, transforms that, keeps the lowest
@@ -26,6 +27,7 @@ struct Design {
 
   [[nodiscard]] int axes() const { return static_cast<int>(grid.size()); }
   [[nodiscard]] Shape ghosts() const;
+  [[nodiscard]] Gridding gridding() const { return {transform.order == ModeOrder::centered}; }
   /// From the grid to the modes, with the formulas that divide by the window's spectrum.
   [[nodiscard]] Transform grid_transform() const;
   [[nodiscard]] TransformFormulas corrections() const;

@@ -17,7 +17,7 @@ Request grid_request(const Design& design, Index points, const Options& options)
                                                           .transport = options.transport,
                                                           .ghosts = design.ghosts(),
                                                           .formulas = design.corrections()});
-  request.problem.centers_modes = design.transform.order == ModeOrder::centered;
+  request.problem.gridding = design.gridding();
   request.problem.further_bytes = [design, points](const Box& box, int ranks) {
     const Bytes value = bytes_of(design.transform.element);
     const Index own = ceil_div(points, ranks);
@@ -27,11 +27,10 @@ Request grid_request(const Design& design, Index points, const Options& options)
                   (static_cast<double>(box.size()) / static_cast<double>(product(design.grid)))));
     // Past this, no budget is enough.
     if (std::max(own, held) > kMostPoints) return kMaxElements;
-    const Bytes halo = (with_ghosts(box, design.ghosts()).size() - box.size()) * value;
-    const Bytes alone = own * value + Gridder::bytes_for(design, held) + halo;
+    const Bytes alone = own * value + Gridder::bytes_for(design, held);
     if (ranks == 1) return alone;
-    // A halo has a second workspace, and the coordinates arrive before they are sorted.
-    return alone + halo + Router::bytes_for(design, {{own}, {held}}) + held * design.axes() * value;
+    // The coordinates arrive before they are sorted.
+    return alone + Router::bytes_for(design, {{own}, {held}}) + held * design.axes() * value;
   };
   return request;
 }

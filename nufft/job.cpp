@@ -45,7 +45,6 @@ NufftJob::NufftJob(Device device, std::optional<MPI_Comm> comm, const Nonuniform
       start(options);
       break;
     } catch (const MemoryError& error) {
-      halo_.reset();
       transform_.reset();
       grid_.reset();
       if (&design == &designs.back())
@@ -63,44 +62,40 @@ std::unique_ptr<Runnable> NufftJob::start_transform(const NufftOptions& options)
                     .transport = options.transport,
                     .ghosts = design_.ghosts(),
                     .formulas = design_.corrections()};
-  const bool centers_modes = design_.transform.order == ModeOrder::centered;
   if (world_.handle() == MPI_COMM_NULL) {
     Graph graph =
         transform_graph(design_.grid_transform(), local_options_of(all), limits_of(device_),
-                        device_.free_memory(), host_allowance(available_host_memory()), centers_modes);
+                        device_.free_memory(), host_allowance(available_host_memory()), design_.gridding());
     return std::make_unique<LocalJob>(device_, std::move(graph), std::nullopt);
   }
   Request request = agreed_request(world_, design_.grid_transform(), all);
-  request.problem.centers_modes = centers_modes;
+  request.problem.gridding = design_.gridding();
   return runnable_of(start_job(device_, order_, world_, request));
 }
 
 void NufftJob::start(const NufftOptions& options) {
   transform_ = start_transform(options);
   const Box& box = transform_->graph().input_box;
-  const Space space = space_among(order_, {design_.grid, box, element()});
-  halo_.emplace(device_, space, design_.ghosts(),
-                HaloOptions{.periodic = {true}, .arrays_allocated = true, .transport = options.transport});
   check_budget(memory(), "");
   const std::vector<Box> boxes = world_.size() > 1 ? world_.gather_boxes(box) : std::vector{box};
   together(world_, [&] {
-    grid_.emplace(device_, element(), halo_->padded_box().size());
+    grid_.emplace(device_, element(), with_ghosts(box, design_.ghosts()).size());
     calls_.emplace(driver_of(device_), transform_->graph());
-    clear_.emplace(device_, Space(element()), "grid = 0", MapOptions{{"grid"}});
     frame_.emplace(device_, design_, boxes, world_.rank());
     gridder_.emplace(device_, design_, *frame_);
     if (world_.size() > 1) router_.emplace(device_, design_, *frame_, world_, order_, options.transport);
   });
-  ranks_ = SpaceState::of(space).ranks->join();
+  ranks_ = SpaceState::of(space_among(order_, {design_.grid, box, element()})).ranks->join();
 }
 
 MemoryUse NufftJob::memory_with(Index points, Bytes point_bytes) const {
-  MemoryUse use = transform_->graph().memory;
-  const MemoryUse halo = halo_.value().memory();
+  const Graph& graph = transform_->graph();
+  MemoryUse use = graph.memory;
+  // The grid is the graph's input, but none of the caller's arrays.
   use.arrays = design_.transform.batch * (mode_box().size() + points) * bytes_of(element());
-  use.workspace += halo.arrays + halo.workspace;
-  use.tables += halo.tables + point_bytes;
-  use.pinned_host += halo.pinned_host + (router_ ? router_->pinned_bytes() : 0);
+  use.workspace += with_ghosts(graph.input_box, design_.ghosts()).size() * bytes_of(element());
+  use.tables += point_bytes;
+  if (router_) use.pinned_host += router_->pinned_bytes();
   return use;
 }
 
@@ -240,24 +235,19 @@ void NufftJob::run(Direction direction, const View& values, const View& modes, S
 }
 
 void NufftJob::run_one(Direction direction, Address values, const View& modes, Stream stream) {
+  const bool is_type1 = direction == Direction::forward;
   const View grid = grid_->view();
   const Address held = router_ ? router_->arrived() : values;
-  const auto transform = [&](const View& source, const View& target) {
-    transform_->call_with(direction, [&] {
-      return calls_->check({direction, {&source, 1}, std::span(&target, 1), stream}, {});
-    });
-  };
-  if (direction == Direction::forward) {
-    if (router_) router_->send(values, false, stream);
-    clear_->apply({grid}, stream);
-    gridder_->spread(held, address_of(grid), stream);
-    halo_->accumulate(grid, stream);
-    return transform(grid, modes);
-  }
-  transform(modes, grid);
-  halo_->update(grid, stream);
-  gridder_->interpolate(address_of(grid), held, stream);
-  if (router_) router_->send_back(values, stream);
+  if (router_ && is_type1) router_->send(values, false, stream);
+  transform_->call_with(direction, [&] {
+    Call call = calls_->check(
+        {direction, {is_type1 ? &grid : &modes, 1}, std::span(is_type1 ? &modes : &grid, 1), stream}, {});
+    call.gridding = [=, this](Address cells) {
+      is_type1 ? gridder_->spread(held, cells, stream) : gridder_->interpolate(cells, held, stream);
+    };
+    return call;
+  });
+  if (router_ && !is_type1) router_->send_back(values, stream);
 }
 
 void NufftJob::synchronize(Timeout timeout) {
@@ -269,11 +259,9 @@ void NufftJob::close() {
   const std::scoped_lock turn(turn_);
   if (!grid_) return;
   transform_->close();
-  halo_->close();
   gridder_.reset();
   if (router_) router_->drop_points();
   router_.reset();
-  clear_.reset();
   grid_.reset();
 }
 
@@ -281,9 +269,9 @@ std::string NufftJob::report() const {
   return fmt::format(
       "{}\ngrid: {}, with a Kaiser-Bessel window of {} cells\npoints: {} of this rank's, {} in its part of "
       "the grid\n"
-      "memory: {}\n\nThe grid's transform is a {}\nIts ghost cells are a {}",
+      "memory: {}\n\nThe grid's transform is a {}",
       nufft::describe(design_.transform), format_shape(design_.grid), design_.window.width,
-      points_.value_or(0), held_points_, describe(memory()), transform_->report(), halo_.value().report());
+      points_.value_or(0), held_points_, describe(memory()), transform_->report());
 }
 
 }  // namespace weft::detail

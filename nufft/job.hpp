@@ -1,8 +1,6 @@
 #pragma once
 
 #include <mutex>
-#include <weftfft/halo.hpp>
-#include <weftfft/map.hpp>
 
 #include "graph/ranks.hpp"
 #include "graph/transform_calls.hpp"
@@ -59,8 +57,6 @@ class detail::NufftJob {
   std::optional<AnyArray> grid_;
   std::unique_ptr<Runnable> transform_;
   std::optional<TransformCalls> calls_;
-  std::optional<Halo> halo_;
-  std::optional<Map> clear_;
   std::optional<nufft::Frame> frame_;
   std::optional<nufft::Router> router_;
   std::optional<nufft::Gridder> gridder_;

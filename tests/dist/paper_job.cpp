@@ -342,6 +342,10 @@ class PaperRank {
     return true;
   }
 
+  static bool run(const GriddingKernels& /*gridding*/, const Task& /*task*/) {
+    throw std::logic_error("Points are not spread on paper.");
+  }
+
   static bool run(const Evaluate& /*evaluate*/, const Task& /*task*/) {
     throw std::logic_error("Formulas do not run on paper.");
   }

@@ -52,3 +52,8 @@ if(WEFTFFT_VKFFT_DIR)
   cmake_path(GET WEFTFFT_nvrtc_LIBRARY PARENT_PATH toolkit_libraries)
   set_target_properties(weftfft-rivals PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH ${toolkit_libraries})
 endif()
+
+if(TARGET weft_io)
+  # libpng has brought zlib.
+  weft_program(weftfft-file-speed SOURCES files.cpp LINK weft_io ZLIB::ZLIB)
+endif()

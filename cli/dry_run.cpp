@@ -10,7 +10,7 @@
 #include "core/text.hpp"
 #include "dist/job_size.hpp"
 #include "nufft/grid_request.hpp"
-#include "tomo/pipeline/tilted_volume.hpp"
+#include "tomo/pipeline/volume_layout.hpp"
 #include "transpose/names.hpp"
 
 namespace weft::cli {

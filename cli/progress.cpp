@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <condition_variable>
 #include <cstdlib>
 #include <filesystem>
 #include <iostream>
@@ -62,7 +63,9 @@ void Progress::advance(Index units) {
 }
 
 void Progress::reach(std::string_view stage, Index done, Index total) {
-  if (stage != stage_) start(std::string(stage), total);
+  const std::string_view name = stage.substr(0, stage.find(','));
+  note_ = stage.substr(name.size());
+  if (name != stage_) start(std::string(name), total);
   if (done > done_) advance(done - done_);
 }
 
@@ -78,7 +81,7 @@ std::string Progress::text_at(Seconds now) const {
   std::string text = stage_;
   if (outlet_.is_terminal)
     text += fmt::format(" [{:<{}}]", std::string(percent() * kBarWidth / 100, '#'), kBarWidth);
-  text += fmt::format(" {}%", percent());
+  text += fmt::format(" {}%{}", percent(), note_);
   if (done_ == 0 || done_ == total_) return text;
   const Seconds left = (now - started_) * static_cast<double>(total_ - done_) / static_cast<double>(done_);
   return fmt::format("{}, {} left", text, format_duration(left));
@@ -106,6 +109,19 @@ void Progress::draw(const std::string& bar) {
   *outlet_.stream << bar + std::string(drawn_width_ - std::min(drawn_width_, bar.size()), ' ') + '\r'
                   << std::flush;
   drawn_width_ = bar.size();
+}
+
+CompilerNotice::CompilerNotice(std::ostream* stream, Seconds patience, std::function<bool()> is_busy) {
+  if (stream == nullptr) return;
+  watcher_ = std::jthread([stream, patience, is_busy = std::move(is_busy)](const std::stop_token& stop) {
+    std::mutex mutex;
+    std::condition_variable_any sleeper;
+    std::unique_lock lock(mutex);
+    for (Seconds busy{}; busy < patience; busy += is_busy() ? kBetweenDrawings : Seconds()) {
+      if (sleeper.wait_for(lock, stop, kBetweenDrawings, [&] { return stop.stop_requested(); })) return;
+    }
+    *stream << "Compiling kernels for these sizes. The next run will find them in the cache.\n" << std::flush;
+  });
 }
 
 }  // namespace weft::cli

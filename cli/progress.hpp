@@ -4,7 +4,10 @@
 #include <functional>
 #include <ostream>
 #include <string>
+#include <thread>
 #include <weftfft/types.hpp>
+
+#include "device/programs.hpp"
 
 namespace weft::cli {
 
@@ -31,7 +34,7 @@ class Progress {
   /// Starts a stage, such as "reading", of `total` units of work. With 0 it shows its name alone.
   void start(std::string stage, Index total = 0);
   void advance(Index units = 1);
-  /// Both at once, for work that counts for itself.
+  /// Both at once, for work that counts for itself. What follows a comma is a note, and starts no stage.
   void reach(std::string_view stage, Index done, Index total);
   /// A line that stays, however short the run.
   void say(const std::string& line);
@@ -44,12 +47,24 @@ class Progress {
 
   Outlet outlet_;
   std::string stage_;
+  std::string note_;
   Index total_ = 0;
   Index done_ = 0;
   Seconds started_{};
   Seconds shown_at_{};
   int shown_percent_ = 0;
   std::size_t drawn_width_ = 0;
+};
+
+/// While it lives, it says once that kernels are being compiled, if that has taken so long in all.
+class CompilerNotice {
+ public:
+  /// Null is for silence.
+  explicit CompilerNotice(std::ostream* stream, Progress::Seconds patience = Progress::Seconds(3),
+                          std::function<bool()> is_busy = is_compiling);
+
+ private:
+  std::jthread watcher_;
 };
 
 }  // namespace weft::cli

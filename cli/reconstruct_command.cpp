@@ -1,8 +1,10 @@
+#include <iostream>
 #include <ranges>
 
 #include "cli/commands.hpp"
 #include "cli/program.hpp"
 #include "cli/progress.hpp"
+#include "core/arithmetic.hpp"
 #include "io/quantities.hpp"
 
 namespace weft::cli {
@@ -43,9 +45,44 @@ std::optional<Interval> run_in(std::string_view text) {
   return Interval{*first, Index{*last} - *first + 1};
 }
 
-Interval parse_slices(std::string_view text) {
-  if (const std::optional<Interval> rows = run_in(text)) return *rows;
-  fail<UsageError>("Cannot read '{}' for --slices. Write the first and the last row, as in 500-501.", text);
+// The last slice is the last that the step reaches.
+FrameRows parse_slices(std::string_view text) {
+  const std::size_t colon = std::min(text.find(':'), text.size());
+  const std::optional<Interval> rows =
+      colon == 0 && !text.empty() ? Interval() : run_in(text.substr(0, colon));
+  const int step = colon < text.size() ? number_in<int>(text.substr(colon + 1)).value_or(0) : 1;
+  // Without a dash, 100:200 might be meant as the first and the last.
+  if (rows && step > 0 && (rows->count != 1 || colon == text.size()))
+    return {rows->first, ceil_div(rows->count, step), step};
+  fail<UsageError>(
+      "Cannot read '{}' for --slices. Write the first and the last row, as in 500-501, and perhaps a step, "
+      "as in "
+      "0-2000:100 or for all rows :100.",
+      text);
+}
+
+tomo::SliceRegion parse_region(std::string_view text) {
+  const std::size_t comma = std::min(text.find(','), text.size());
+  const std::optional<Interval> rows = run_in(text.substr(0, comma));
+  const std::optional<Interval> columns = run_in(text.substr(std::min(comma + 1, text.size())));
+  if (rows && columns) return {{rows->first, rows->count}, {columns->first, columns->count}};
+  fail<UsageError>(
+      "Cannot read '{}' for --region. Write the first and the last row and column, as in 100-399,500-899.",
+      text);
+}
+
+void parse_center(const std::string& text, tomo::Settings& settings) {
+  std::vector<double> numbers;
+  for (const auto part : std::views::split(text, ':'))
+    numbers.push_back(number_in<double>(std::string_view(part.begin(), part.end())).value_or(NAN));
+  if (numbers.empty() || numbers.size() > 3 ||
+      std::ranges::any_of(numbers, [](double number) { return std::isnan(number); }))
+    fail<UsageError>(
+        "Cannot read '{}' for --center. Write a column, as in 1023.5, or a sweep, as in 1010:1040:0.5.",
+        text);
+  if (numbers.size() == 1) settings.center = numbers[0];
+  if (numbers.size() > 1)
+    settings.center_sweep = {numbers[0], numbers[1], numbers.size() > 2 ? numbers[2] : 1};
 }
 
 Interval parse_projections(std::string_view text) {
@@ -89,16 +126,20 @@ tomo::Unsharp parse_unsharp(std::string_view text) {
 }
 
 void add_setting_flags(Flags& flags, tomo::Settings& settings) {
-  flags.value("--slices", "A-B", settings.slices, parse_slices,
+  flags.value("--slices", "A-B[:STEP]", settings.slices, parse_slices,
               "The first and the last slice to reconstruct, from 0 (default: all)");
+  flags.value("--region", "ROWS,COLUMNS", settings.region, parse_region,
+              "Keep only this part of each slice, as in 100-399,500-899");
   flags.value(
       "--projections", "A-B", settings.projections, parse_projections,
       "The first and the last projection to use, from 0, for one scan of a time series (default: all)");
   flags.value("--bin", "N", settings.bin, count_parser<int>("--bin"),
               "Average N x N pixels, for a quick look");
   add_tilt_flags(flags, settings.tilt, settings.height);
-  flags.value("--center", "X", settings.center, number_parser<double>("--center", "a column, as in 1023.5"),
-              "The column of the rotation axis, from 0 (default: found from the scan)");
+  flags.all.push_back({"--center", "X",
+                       "The column of the rotation axis, from 0 (default: found from the scan). A:B:STEP "
+                       "makes one slice for each centre",
+                       [&settings](const std::string& text) { parse_center(text, settings); }});
   flags.value("--paganin", "DELTA_BETA", settings.paganin, positive_parser("--paganin"),
               "Retrieve the phase, with this ratio of delta to beta");
   flags.value("--energy", "KEV", settings.energy,
@@ -121,6 +162,26 @@ void add_setting_flags(Flags& flags, tomo::Settings& settings) {
                "Take the rows to end in zeros, even where the sample is wider than the detector");
 }
 
+void add_alignment_flags(Flags& flags, tomo::Settings& settings) {
+  flags.value("--lean", "DEGREES", settings.lean, number_parser<double>("--lean", "an angle, as in -0.25"),
+              "How far the axis leans in the detector's plane: above 0, its lower end is further right "
+              "(default: found from the scan)");
+  flags.value("--translations", "RIGHT,DOWN", settings.motors, tomo::parse_motors,
+              "The sample's translations that move its image, as in x,-y (default: found from the scan)");
+  flags.toggle("--ignore-translations", settings.ignores_translations, true,
+               "The projections are aligned, whatever the sample's translations in the file say");
+}
+
+void add_method_flags(Flags& flags, tomo::Settings& settings) {
+  flags.value("--method", "NAME", settings.method, parse_name<tomo::Method>,
+              "fbp (default), cgls for least squares, or tv for few angles or much noise");
+  flags.value("--iterations", "N", settings.iterations, count_parser<int>("--iterations"),
+              "For cgls (default: 30) and tv (default: 100)");
+  flags.toggle("--positive", settings.is_positive, true, "For cgls and tv: no value is below 0");
+  flags.value("--tv-weight", "WEIGHT", settings.tv_weight, positive_parser("--tv-weight"),
+              "For tv: more gives flatter slices (default: 0.03)");
+}
+
 void add_output_flags(Flags& flags, tomo::Settings& settings) {
   flags.value("--format", "NAME", settings.format, parse_name<tomo::Format>,
               "hdf5, or tiff for a folder of slices (default: tiff for out.tif, or else hdf5)");
@@ -135,6 +196,10 @@ void add_frame_flags(Flags& flags, tomo::FrameFlags& frames) {
                "The frames are attenuation already: no flats, and no log");
   flags.value("--flat-scale", "FACTOR", frames.flat_scale, positive_parser("--flat-scale"),
               "Multiply flat - dark by this; without flats, it is the level of the beam");
+  flags.value("--flats-before", "N", frames.flats_before, count_parser<int>("--flats-before"),
+              "The first N flats were taken before the projections, and the others after them");
+  flags.toggle("--mean-flat", frames.has_mean_flat, true,
+               "Average all flats, and do not interpolate them in time");
   flags.value("--leave-out", "FRAMES", frames.left_out, parse_frames,
               "Frames not to use, from 0, as in 7,100-105");
   flags.toggle("--keep-bad-pixels", frames.repairs.bad_pixels, false,
@@ -171,8 +236,7 @@ void add_scan_flags(Flags& flags, ScanRequest& scan) {
   part("--angles", scan.parts.angles, "The angles");
   part("--flats", scan.parts.flats, "The flats, which may be TIFF");
   part("--darks", scan.parts.darks, "The darks, which may be TIFF");
-  flags.toggle("--ignore-translations", scan.ignores_translations, true,
-               "The projections are aligned, whatever the sample's translations in the file say");
+  part("--shifts", scan.parts.shifts, "The pixels by which each image has moved right, and down");
 }
 
 }  // namespace
@@ -186,9 +250,14 @@ void declare(Flags& flags, ReconstructRequest& request) {
   add_setting_flags(flags, request.settings);
   add_scan_flags(flags, request.scan);
   add_angle_flags(flags, request);
+  add_alignment_flags(flags, request.settings);
+  add_method_flags(flags, request.settings);
   add_frame_flags(flags, request.settings.frames);
   add_output_flags(flags, request.settings);
-  add_preview(flags, request.output.preview, "Also write a PNG of the middle slice");
+  add_preview(flags, request.output.preview,
+              "Also write a PNG of the middle slice, or of all centres of a sweep");
+  flags.toggle("--resume", request.output.resume, true,
+               "Go on with the slices that an earlier run has finished, if there are any");
   flags.toggle("--force", request.output.force, true, "Replace files that exist");
   add_backend(flags, request.backend);
   add_transport(flags, request.transport);
@@ -198,6 +267,7 @@ void declare(Flags& flags, ReconstructRequest& request) {
 ReconstructResult reconstruct(const Communicator& comm, const Device& device,
                               const ReconstructRequest& request) {
   Progress progress(comm.rank());
+  const CompilerNotice notice(comm.rank() == 0 ? &std::cerr : nullptr);
   const FaultGuard guard(comm);
   return tomo::run_pipeline(comm, device, request,
                             {.files = request.output,

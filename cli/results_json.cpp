@@ -137,10 +137,11 @@ std::string as_json(const ReconstructResult& result) {
             {"ranks", extents.ranks},
             {"transport", name_of(result.transport)},
             {"bands", result.chunking.bands()},
+            {"resumed_slices", result.resumed_slices},
             {"device_bytes_per_rank", result.footprint.device},
             {"host_bytes_per_rank", result.footprint.host}};
   json["output"]["shape"] = result.shape;
-  json["output"]["element"] = name_of(f32);
+  json["output"]["element"] = result.parameters.contains("scale_factor") ? "uint16" : name_of(f32);
   for (const auto& parameter : result.parameters)
     std::visit([&](const auto& value) { json["parameters"][parameter.first] = value; }, parameter.second);
   for (std::size_t stage = 0; stage < tomo::kStageNames.size(); ++stage)

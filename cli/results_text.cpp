@@ -140,6 +140,37 @@ std::string scaling_table(const PlanResult& result) {
   return assumption_rows(unmentioned) + table;
 }
 
+std::string axis_rows(const Attributes& recorded) {
+  const auto number = [&](const char* name) { return std::get<double>(recorded.at(name)); };
+  const auto word = [&](const char* name) { return std::get<std::string>(recorded.at(name)); };
+  std::string center = fmt::format("{:.2f}, {}", number("center"), word("center_source"));
+  if (recorded.contains("center_uncertainty"))
+    center += fmt::format(" to within {:.2f}", number("center_uncertainty"));
+  if (recorded.contains("center_step"))
+    center = fmt::format("{:g} in the first slice, and {:g} more in each", number("center"),
+                         number("center_step"));
+  std::string rows = row("centre", center);
+  if (recorded.contains("lean"))
+    rows += row("lean", fmt::format("{:.3f} degrees, {}", number("lean"), word("lean_source")));
+  const std::string motors =
+      recorded.contains("translations") ? ", by the translations " + word("translations") : "";
+  if (recorded.contains("largest_shift")) {
+    rows += row("shifts", fmt::format("of up to {:.2f} pixels{}", number("largest_shift"), motors));
+  } else if (!motors.empty()) {
+    rows += row("shifts", "none: the sample's translations do not move its image");
+  }
+  return rows;
+}
+
+std::string method_rows(const Attributes& recorded) {
+  if (!recorded.contains("iterations")) return {};
+  return row(
+      "method",
+      fmt::format("{}, {} iterations on {} rows at a time, residual {:.3g}",
+                  std::get<std::string>(recorded.at("method")), std::get<Index>(recorded.at("iterations")),
+                  std::get<Index>(recorded.at("block_rows")), std::get<double>(recorded.at("residual"))));
+}
+
 std::string settings_rows(const Attributes& recorded) {
   const auto number = [&](const char* name) { return std::get<double>(recorded.at(name)); };
   const auto count = [&](const char* name) { return std::get<Index>(recorded.at(name)); };
@@ -156,7 +187,9 @@ std::string settings_rows(const Attributes& recorded) {
            ? row("", fmt::format("{:.1f} degrees of the {}turn are missing.", number("missing_degrees"),
                                  recorded.contains("tilt") ? "" : "half "))
            : "") +
-      row("centre", fmt::format("{:.2f}, {}", number("center"), word("center_source")));
+      axis_rows(recorded) + method_rows(recorded);
+  if (recorded.contains("flat_series"))
+    rows += row("flats", fmt::format("interpolated in time between {} series", count("flat_series")));
   if (recorded.contains("bin"))
     rows += row("binned", fmt::format("by {}; the scan and the slices count binned pixels", count("bin")));
   if (recorded.contains("tilt"))
@@ -229,6 +262,7 @@ std::string as_text(const ReconstructResult& result) {
   const tomo::Chunking& chunking = result.chunking;
   const tomo::Extents& extents = chunking.extents;
   const auto& slices = std::get<Shape>(result.parameters.at("slices"));
+  const auto step = result.parameters.find("slice_step");
   return row("input", format_location(result.input)) + settings_rows(result.parameters) +
          row("device", format_device(result.device)) + row("ranks", std::to_string(extents.ranks)) +
          (extents.ranks > 1 ? row("transport", name_of(result.transport)) : "") +
@@ -240,12 +274,15 @@ std::string as_text(const ReconstructResult& result) {
                          format_bytes(result.footprint.host))) +
          row("time", format_seconds(result.seconds[total])) +
          row("  host", stage_list(result.seconds, {plan, center, read, write})) +
-         row("  device",
-             stage_list(result.seconds, {upload, filter, exchange, rings, ramp, back_project, download})) +
-         row("output", fmt::format("{} ({} {}, slices {}-{})", format_location(result.output),
-                                   format_shape(result.shape),
-                                   result.parameters.contains("scale_factor") ? "uint16" : "f32",
-                                   slices.front(), slices.back())) +
+         row("  device", stage_list(result.seconds, {upload, filter, exchange, rings, ramp, back_project,
+                                                     iterate, download})) +
+         (result.resumed_slices > 0 ? row("resumed", fmt::format("after {} slices", result.resumed_slices))
+                                    : "") +
+         row("output",
+             fmt::format(
+                 "{} ({} {}, slices {}-{}{})", format_location(result.output), format_shape(result.shape),
+                 result.parameters.contains("scale_factor") ? "uint16" : "f32", slices.front(), slices.back(),
+                 step == result.parameters.end() ? "" : fmt::format(":{}", std::get<Index>(step->second)))) +
          (result.preview ? row("preview", result.preview->string()) : "");
 }
 

@@ -1,5 +1,6 @@
 # Builds the parts that read and write files, if their packages are there.
 
+find_package(Deflate)
 find_package(PNG 1.6)
 find_package(TIFF 4.5)
 set(HDF5_PREFER_PARALLEL ON)
@@ -10,7 +11,7 @@ elseif(HDF5_FOUND)
   message(STATUS "The HDF5 in ${HDF5_INCLUDE_DIRS} is serial. HDF5_ROOT can point at a parallel one.")
 endif()
 
-weft_missing(missing parallel_HDF5 PNG TIFF)
+weft_missing(missing parallel_HDF5 PNG TIFF Deflate)
 if(missing)
   message(STATUS "The reconstruction of scans: off, for want of ${missing}")
 else()

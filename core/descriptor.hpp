@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <span>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -36,6 +37,19 @@ inline bool write_all(int descriptor, std::string_view text) {
     const ssize_t written = write(descriptor, text.data(), text.size());
     if (written < 0 && errno != EINTR) return false;
     if (written > 0) text.remove_prefix(static_cast<std::size_t>(written));
+  }
+  return true;
+}
+
+/// The same for bytes from a place in a file on. A file that ends before them gives EIO.
+inline bool read_all(int descriptor, std::span<std::byte> bytes, off_t place) {
+  while (!bytes.empty()) {
+    const ssize_t count = pread(descriptor, bytes.data(), bytes.size(), place);
+    if (count == 0) errno = EIO;
+    if (count <= 0 && errno != EINTR) return false;
+    if (count < 0) continue;
+    bytes = bytes.subspan(static_cast<std::size_t>(count));
+    place += count;
   }
   return true;
 }

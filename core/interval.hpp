@@ -18,6 +18,12 @@ struct FrameRows {
   Index first = 0;
   Index count = 0;
   Index step = 1;
+
+  [[nodiscard]] Index at(Index position) const { return first + position * step; }
+  [[nodiscard]] Index last() const { return at(count - 1); }
+  /// From the first to the last.
+  [[nodiscard]] Interval span() const { return {first, last() - first + 1}; }
+  friend bool operator==(const FrameRows&, const FrameRows&) = default;
 };
 
 }  // namespace weft

@@ -11,6 +11,7 @@
 #include "core/element.hpp"
 #include "core/environment.hpp"
 #include "core/fail.hpp"
+#include "core/failure.hpp"
 #include "core/process_memory.hpp"
 #include "core/text.hpp"
 #include "core/threads.hpp"
@@ -27,10 +28,15 @@ Index most_compilers_at_once() {
   return std::max<Bytes>(host_allowance(usable_cores() * kCompilerBytes, 0).bytes / kCompilerBytes, 1);
 }
 
+std::atomic<int> busy_compilers = 0;
+
 Binary compile(Driver& driver, const Program& program) {
   if (const HostAllowance host = host_allowance(kCompilerBytes, 0); host.bytes < kCompilerBytes)
     fail<MemoryError>("Compiling kernels needs {} on the host.{}", format_bytes(kCompilerBytes), host.advice);
-  return driver.compile(program.kernels);
+  Binary binary;
+  ++busy_compilers;
+  run_each([&] { binary = driver.compile(program.kernels); }, [] { --busy_compilers; });
+  return binary;
 }
 
 Program make_program(const std::string& compiler, std::vector<KernelSource> kernels) {
@@ -52,6 +58,8 @@ std::vector<std::unique_ptr<Kernel>> load_program(Driver& driver, const Program&
 }
 
 }  // namespace
+
+bool is_compiling() { return busy_compilers > 0; }
 
 std::string kernel_type(Element element) {
   return fmt::format("{}{}", is_double(element) ? "double" : "float", is_complex(element) ? "2" : "");

@@ -32,6 +32,9 @@ std::vector<Program> bundle(const Driver& driver, std::vector<KernelSource> kern
 /// A binary for each program: from the disk cache, or else compiled, in parallel, and then stored there.
 std::vector<Binary> obtain_binaries(Driver& driver, std::span<const Program> programs);
 
+/// Whether any thread is in the compiler now.
+bool is_compiling();
+
 /// The kernels of all the programs, in order. A binary that the driver rejects is compiled afresh.
 std::vector<std::unique_ptr<Kernel>> load_kernels(Driver& driver, std::span<const Program> programs,
                                                   std::span<const Binary> binaries);

@@ -5,7 +5,10 @@
 #include <numeric>
 #include <utility>
 
+#include "core/arithmetic.hpp"
+#include "core/environment.hpp"
 #include "core/text.hpp"
+#include "core/threads.hpp"
 
 namespace weft {
 namespace {
@@ -16,13 +19,27 @@ constexpr Index kLongestSide = Index{1} << 20;
 constexpr Index kMostPixels = std::numeric_limits<int>::max();
 /// The values that are held at once while their axes are reordered.
 constexpr Index kReorderedValues = Index{1} << 22;
+/// For a reading thread's stack and its part of the heap.
+constexpr Bytes kThreadBytes = 1_MiB;
 
-void mirror(std::span<float> values, Index rows, Index columns, const FrameOrder& order) {
+template <class Value>
+void mirror(std::span<Value> values, Index rows, Index columns, const FrameOrder& order) {
   for (auto image = values.begin(); image != values.end(); image += rows * columns) {
     // Reversing a whole image reverses both its rows and its columns.
     if (order.are_rows_reversed) std::reverse(image, image + rows * columns);
     if (order.are_columns_reversed == order.are_rows_reversed) continue;
     for (Index row = 0; row < rows; ++row) std::reverse(image + row * columns, image + (row + 1) * columns);
+  }
+}
+
+// From so many rows of `stored_width` values.
+void bin_row(const float* stored, Index stored_width, Index bin, std::span<float> pixels) {
+  for (float& pixel : pixels) {
+    double sum = 0;
+    for (Index down = 0; down < bin; ++down)
+      sum = std::accumulate(stored + down * stored_width, stored + down * stored_width + bin, sum);
+    pixel = static_cast<float>(sum / static_cast<double>(bin * bin));
+    stored += bin;
   }
 }
 
@@ -83,51 +100,85 @@ double Frames::usual_exposure() const {
 
 Bytes Frames::unpacking_bytes() const {
   if (numbers_.empty()) return 0;
-  if (bin_ > 1) return unbinned(0).unpacking_bytes() + stored_pixels() * Bytes{sizeof(float)};
-  if (!stack_) return 0;
-  const std::optional<Bytes> chunk = stack_->array().chunk_bytes;
+  const Bytes frame = stored_pixels() * Bytes{sizeof(float)};
+  const Bytes binned = bin_ > 1 ? frame : 0;
+  if (!stack_) return binned;
+  const std::optional<Bytes> chunk = stack_->unpacked_bytes();
   const Index reordered =
-      std::ranges::is_sorted(order_.axes) ? 0 : std::min(kReorderedValues, extent(0) * height() * width());
+      std::ranges::is_sorted(order_.axes) ? 0 : std::min(kReorderedValues, extent(0) * stored_pixels());
   // Packed and unpacked, and once more while a filter's buffer grows.
-  return 3 * (chunk == 0 ? height() * width() * Bytes{sizeof(float)} : chunk.value_or(0)) +
-         reordered * Bytes{sizeof(float)};
+  return binned + 3 * (chunk == 0 ? frame : chunk.value_or(0)) + reordered * Bytes{sizeof(float)};
 }
 
-Frames Frames::unbinned(Index position) const {
-  Frames frame = only(std::span(&position, 1));
-  frame.bin_ = 1;
-  return frame;
+std::pair<Bytes, bool> Frames::read_ahead(Interval rows, Bytes spare, int ranks) const {
+  if (!stack_) return {0, true};
+  const Bytes each = unpacking_bytes() + kThreadBytes;
+  ReadingRoom room{.threads = std::min<Index>(usable_cores(), 1 + spare / 2 / each)};
+  const Bytes for_threads = (room.threads - 1) * each;
+  Bytes wanted = 0;
+  if (is_packed()) {
+    rows = {rows.first * bin_, rows.count * bin_};
+    if (order_.are_rows_reversed) rows.first = extent(1) - rows.end();
+    const bool has_rows_second = order_.axes[1] == 1;
+    room.kept = has_rows_second ? rows : Interval{0, shape()[1]};
+    // A chunk may hold frames of other ranks, and all ranks read flats and darks.
+    const Index frames = std::min(stack_size(), 2 * ceil_div(stack_size(), ranks));
+    wanted = frames * (has_rows_second ? rows.count : extent(1)) * extent(2) * (stack_->has_counts() ? 2 : 4);
+    room.kept_bytes = stack_->keeps_chunks() ? std::min(wanted, spare - for_threads) : 0;
+  }
+  stack_->set_room(room);
+  return {for_threads + room.kept_bytes, room.kept_bytes == wanted};
 }
 
-// All stored rows from the first to the last are read in one call, so that a packed frame is unpacked once.
+// A packed frame is read from its first row to its last in one call, so that it is unpacked once.
 void Frames::read_binned(Interval frames, FrameRows rows, std::span<float> values) const {
-  const FrameRows stored_rows{rows.first * bin_, ((rows.count - 1) * rows.step + 1) * bin_, 1};
+  Frames unbinned = *this;
+  unbinned.bin_ = 1;
+  const Index rows_at_once = rows.step == 1 || is_packed() ? rows.count : 1;
+  const Index stored_rows = ((rows_at_once - 1) * rows.step + 1) * bin_;
   const Index stored_width = extent(2);
-  std::vector<float> stored(stored_rows.count * stored_width);
-  float* pixel = values.data();
-  for (Index frame = frames.first; frame < frames.end(); ++frame) {
-    unbinned(frame).read({0, 1}, stored_rows, stored);
-    for (Index row = 0; row < rows.count; ++row) {
-      for (Index column = 0, columns = width(); column < columns; ++column) {
-        const float* corner = &stored[(row * rows.step * stored_width + column) * bin_];
-        double sum = 0;
-        for (Index down = 0; down < bin_; ++down)
-          sum = std::accumulate(corner + down * stored_width, corner + down * stored_width + bin_, sum);
-        *pixel++ = static_cast<float>(sum / static_cast<double>(bin_ * bin_));
-      }
+  const Index frames_at_once = (stack_ ? stack_->threads() : 1) * (extent(1) / stored_rows);
+  std::vector<float> stored(std::min(frames_at_once, frames.count) * stored_rows * stored_width);
+  for (Index frame = 0; frame < frames.count; frame += frames_at_once) {
+    const Index count = std::min(frames_at_once, frames.count - frame);
+    for (Index top = 0; top < rows.count; top += rows_at_once) {
+      unbinned.read({frames.first + frame, count}, {(rows.first + top * rows.step) * bin_, stored_rows},
+                    stored);
+      in_parallel(count * rows_at_once, bin_ * stored_width, [&](Index first, Index end) {
+        for (Index line = first; line < end; ++line) {
+          const Index image = line / rows_at_once;
+          const Index row = line % rows_at_once;
+          bin_row(&stored[(image * stored_rows + row * rows.step * bin_) * stored_width], stored_width, bin_,
+                  values.subspan(((frame + image) * rows.count + top + row) * width(), width()));
+        }
+      });
     }
   }
 }
 
+bool Frames::has_counts() const {
+  if (bin_ > 1) return false;
+  return stack_ ? stack_->has_counts()
+                : std::holds_alternative<std::span<const std::uint16_t>>(array_->values);
+}
+
 void Frames::read(Interval frames, FrameRows rows, std::span<float> values) const {
   if (frames.count == 0 || rows.count == 0) return;
-  if (bin_ > 1) return read_binned(frames, rows, values);
+  bin_ > 1 ? read_binned(frames, rows, values) : read_unbinned(frames, rows, values);
+}
+
+void Frames::read(Interval frames, FrameRows rows, std::span<std::uint16_t> counts) const {
+  read_unbinned(frames, rows, counts);
+}
+
+template <class Value>
+void Frames::read_unbinned(Interval frames, FrameRows rows, std::span<Value> values) const {
   if (order_.are_rows_reversed) rows.first = height() - 1 - rows.first - (rows.count - 1) * rows.step;
   for (Index frame = frames.first; frame < frames.end();) {
     Index adjacent = 1;
     while (frame + adjacent < frames.end() && number(frame + adjacent) == number(frame) + adjacent)
       ++adjacent;
-    const std::span<float> images = values.first(adjacent * rows.count * width());
+    const std::span<Value> images = values.first(adjacent * rows.count * width());
     read_adjacent({number(frame), adjacent}, rows, images);
     mirror(images, rows.count, width(), order_);
     values = values.subspan(images.size());
@@ -135,12 +186,14 @@ void Frames::read(Interval frames, FrameRows rows, std::span<float> values) cons
   }
 }
 
-void Frames::read_adjacent(Interval numbers, FrameRows rows, std::span<float> values) const {
+template <class Value>
+void Frames::read_adjacent(Interval numbers, FrameRows rows, std::span<Value> values) const {
   const auto convert = [&](const auto& all) {
     for (Index line = 0; line < numbers.count * rows.count; ++line) {
       const Index row =
           (numbers.first + line / rows.count) * height() + rows.first + line % rows.count * rows.step;
-      std::ranges::copy(all.subspan(row * width(), width()), &values[line * width()]);
+      std::ranges::transform(all.subspan(row * width(), width()), &values[line * width()],
+                             [](auto value) { return static_cast<Value>(value); });
     }
   };
   if (array_) return std::visit(convert, array_->values);
@@ -158,7 +211,7 @@ void Frames::read_adjacent(Interval numbers, FrameRows rows, std::span<float> va
 
   const Shape strides = as_stored({rows.count * width(), width(), 1});
   const Pieces pieces({{0, 0, 0}, box.shape}, kReorderedValues);
-  std::vector<float> stored;
+  std::vector<Value> stored;
   for (Index i = 0; i < pieces.count(); ++i) {
     const Box part = pieces.at(i).box;
     Box in_file = part;
@@ -166,7 +219,7 @@ void Frames::read_adjacent(Interval numbers, FrameRows rows, std::span<float> va
       in_file.start[axis] = box.start[axis] + part.start[axis] * steps[axis];
     stored.resize(part.size());
     stack_->read_alone(in_file, stored, steps);
-    const float* from = stored.data();
+    const Value* from = stored.data();
     for (Index a = part.start[0]; a < part.start[0] + part.shape[0]; ++a) {
       for (Index b = part.start[1]; b < part.start[1] + part.shape[1]; ++b) {
         for (Index c = part.start[2]; c < part.start[2] + part.shape[2]; ++c)

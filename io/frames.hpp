@@ -63,20 +63,30 @@ class Frames {
   [[nodiscard]] Index width() const { return extent(2) / bin_; }
   /// Before any binning.
   [[nodiscard]] Index stored_pixels() const { return extent(1) * extent(2); }
-  /// The memory that it may take to unpack a chunk and reorder its axes. A virtual dataset's chunks are taken
-  /// to be single frames.
+  /// The memory that a thread may take to unpack a chunk, bin it and reorder its axes. Where the chunks of a
+  /// virtual dataset are not known, they are taken to be single frames.
   [[nodiscard]] Bytes unpacking_bytes() const;
+  /// Whether reading a row may unpack a whole frame.
+  [[nodiscard]] bool is_packed() const { return stack_ && stack_->is_packed(); }
+  /// Lets the stack use threads, and keep those rows once it has unpacked them, within `spare` bytes. Returns
+  /// what that may take, and whether none of the rows is then unpacked twice.
+  std::pair<Bytes, bool> read_ahead(Interval rows, Bytes spare, int ranks) const;
 
+  /// Whether the frames can be read as the 16-bit counts that are stored.
+  [[nodiscard]] bool has_counts() const;
   /// Not collective. Some whole rows of some frames, as frames x rows x columns, at the start of `values`.
   void read(Interval frames, FrameRows rows, std::span<float> values) const;
+  void read(Interval frames, FrameRows rows, std::span<std::uint16_t> counts) const;
 
  private:
   [[nodiscard]] const Shape& shape() const { return stack_ ? stack_->shape() : array_->shape; }
   void take_all();
   [[nodiscard]] Index extent(std::size_t axis) const;
-  [[nodiscard]] Frames unbinned(Index position) const;
   void read_binned(Interval frames, FrameRows rows, std::span<float> values) const;
-  void read_adjacent(Interval numbers, FrameRows rows, std::span<float> values) const;
+  template <class Value>
+  void read_unbinned(Interval frames, FrameRows rows, std::span<Value> values) const;
+  template <class Value>
+  void read_adjacent(Interval numbers, FrameRows rows, std::span<Value> values) const;
 
   std::shared_ptr<const DatasetReader> stack_;
   std::shared_ptr<const FrameArray> array_;

@@ -89,8 +89,13 @@ std::string notice_of(std::span<const PartialFile> files) {
   std::string text =
       "Other jobs have unfinished output here. Unless such a job is still running, remove its file:\n";
   for (const PartialFile& file : files.first(std::min(files.size(), kMostNamed))) {
-    text += fmt::format("  rm {}-- {}  # {}, last written {} ago\n", file.is_folder ? "-r " : "",
-                        shell_quoted(file.path.native()), format_bytes(file.bytes), format_age(file.idle));
+    const std::string names =
+        file.has_journal || file.has_floats
+            ? shell_quoted(std::filesystem::path(file.path).replace_extension().native()) + ".*"
+            : shell_quoted(file.path.native());
+    text += fmt::format("  rm {}-- {}  # {}, last written {} ago{}\n", file.is_folder ? "-r " : "", names,
+                        format_bytes(file.bytes), format_age(file.idle),
+                        file.has_journal ? "; its command goes on with --resume" : "");
   }
   if (files.size() > kMostNamed) text += fmt::format("  # and {} more\n", files.size() - kMostNamed);
   return text;
@@ -112,6 +117,7 @@ Outputs::Outputs(const Communicator& comm, const OutputFlags& names, NewDataset 
     : comm_(comm),
       kind_(names.kind),
       first_number_(names.first_number),
+      number_step_(names.number_step),
       file_{names.result.file, names.force},
       dataset_(std::move(dataset)) {
   if (!names.result.dataset.empty()) dataset_.path = names.result.dataset;
@@ -128,18 +134,22 @@ Outputs::Outputs(const Communicator& comm, const OutputFlags& names, NewDataset 
   });
 }
 
-void Outputs::create() {
+void Outputs::name_leftovers(const std::filesystem::path& own) const {
   on_first_rank(comm_, [&] {
     std::set folders{target_of(file_).parent_path()};
     if (picture_) folders.insert(target_of(*picture_).parent_path());
-    for (const std::filesystem::path& folder : folders) std::cerr << notice_of(partial_files_in(folder));
+    for (const std::filesystem::path& folder : folders) {
+      std::vector<PartialFile> files = partial_files_in(folder);
+      std::erase_if(files, [&](const PartialFile& file) { return file.path == own; });
+      std::cerr << notice_of(files);
+    }
   });
-  if (kind_ == OutputKind::hdf5) {
-    create_dataset(comm_, pending_file_.emplace(comm_, file_, dataset_.file_bytes()), dataset_);
-  } else {
-    tiff_.emplace(comm_, file_, dataset_,
-                  kind_ == OutputKind::tiff_folder ? std::optional(first_number_) : std::nullopt);
-  }
+}
+
+void Outputs::create() {
+  name_leftovers({});
+  create_dataset(comm_, pending_file_.emplace(comm_, file_, dataset_.file_bytes()), dataset_);
+  try_opening(comm_, *pending_file_);
   if (picture_) pending_picture_.emplace(comm_, *picture_, kPictureBytes);
 }
 
@@ -155,33 +165,41 @@ void Outputs::write(const std::function<Preview()>& blank_preview,
   DatasetWriter writer(comm_, pending_file_.value(), dataset_);
   fill(writer, preview ? &*preview : nullptr);
   writer.close();
-  write_picture(preview);
+  if (preview) write_picture(preview->render(comm_));
   pending_file_->commit();
   if (pending_picture_) pending_picture_->commit();
 }
 
-void Outputs::write_volume(const std::function<void(const BoxSink&)>& fill) {
-  const auto blank_preview = [&] { return Preview::of_volume(dataset_.shape, f32); };
-  const auto fill_through = [&](auto& writer, Preview* preview) {
-    fill([&](const Box& box, std::span<const float> values) {
-      writer.write_alone(box, values);
-      if (preview != nullptr) preview->add(box, f32, std::as_bytes(values));
-    });
-  };
-  if (!tiff_) return write(blank_preview, fill_through);
-  std::optional<Preview> preview;
-  if (pending_picture_) preview = together(comm_, blank_preview);
-  fill_through(*tiff_, preview ? &*preview : nullptr);
-  tiff_->close();
-  write_picture(preview);
-  tiff_->commit();
+VolumeFile Outputs::begin_volume(const std::optional<UnfinishedVolume>& earlier) {
+  unfinished_ = earlier.value_or(UnfinishedVolume());
+  name_leftovers(unfinished_.path);
+  if (kind_ != OutputKind::hdf5) {
+    const auto first = kind_ == OutputKind::tiff_folder ? std::optional(first_number_) : std::nullopt;
+    unfinished_.path =
+        tiff_.emplace(comm_, file_, dataset_, first, number_step_, unfinished_.path).temporary_path();
+  } else if (earlier) {
+    pending_file_.emplace(comm_, file_, earlier->path);
+  } else {
+    create_dataset(comm_, pending_file_.emplace(comm_, file_, dataset_.file_bytes()), dataset_);
+    unfinished_ = {pending_file_->temporary_path(), begin_dataset(comm_, *pending_file_, dataset_)};
+  }
+  if (picture_) pending_picture_.emplace(comm_, *picture_, kPictureBytes);
+  return together(comm_, [&] {
+    return tiff_ ? tiff_->values()
+                 : VolumeFile(file_, {unfinished_.path}, unfinished_.places.values, dataset_);
+  });
+}
+
+void Outputs::finish_volume(const std::function<GreyImage()>& picture) {
+  if (pending_picture_)
+    write_picture(together(comm_, [&] { return comm_.rank() == 0 ? picture() : GreyImage(); }));
+  tiff_ ? tiff_->close() : finish_dataset(comm_, pending_file_.value(), dataset_, unfinished_.places);
+  tiff_ ? tiff_->commit() : pending_file_.value().commit();
   if (pending_picture_) pending_picture_->commit();
 }
 
-void Outputs::write_picture(std::optional<Preview>& preview) {
-  if (!pending_picture_ || !preview) return;
-  const GreyImage image = preview->render(comm_);
-  pending_picture_->write(
+void Outputs::write_picture(const GreyImage& image) {
+  pending_picture_.value().write(
       together(comm_, [&] { return comm_.rank() == 0 ? encode_png(image) : std::vector<std::byte>(); }));
 }
 

@@ -17,17 +17,23 @@ namespace weft {
 /// Only volumes of real slices can be TIFF.
 enum class OutputKind { hdf5, tiff_file, tiff_folder };
 
-/// Takes whole rows.
-using BoxSink = std::function<void(const Box& box, std::span<const float> values)>;
-
 /// The files to write.
 struct OutputFlags {
   Location result{};
   std::optional<std::filesystem::path> preview{};
   bool force = false;
+  bool resume = false;
   OutputKind kind = OutputKind::hdf5;
-  /// Of the first file in a folder.
+  /// Of the first file in a folder, and from each to the next.
   Index first_number = 0;
+  Index number_step = 1;
+};
+
+/// A volume under its temporary name.
+struct UnfinishedVolume {
+  std::filesystem::path path{};
+  /// In an HDF5 file.
+  FilePlaces places{};
 };
 
 /// Names the first few of the files, each with the command that removes it. Empty if there are none.
@@ -58,15 +64,25 @@ class Outputs {
   /// before both are whole.
   void write(const std::function<Preview()>& blank_preview,
              const std::function<void(DatasetWriter&, Preview*)>& fill);
-  /// The same for a volume of any kind, of which each rank writes rows when it has them.
-  void write_volume(const std::function<void(const BoxSink&)>& fill);
+
+  /// In place of create() and write(), for a volume of any kind, whose rows the ranks write when they have
+  /// them. It goes on with the one that an earlier job has kept, if there is one.
+  VolumeFile begin_volume(const std::optional<UnfinishedVolume>& earlier);
+  /// These two are not collective. While the volume is kept, it outlives this job.
+  [[nodiscard]] const UnfinishedVolume& unfinished() const { return unfinished_; }
+  void set_kept(bool is_kept) { tiff_ ? tiff_->set_kept(is_kept) : pending_file_.value().set_kept(is_kept); }
+  /// Once all ranks have flushed their rows. Only rank 0 makes the picture.
+  void finish_volume(const std::function<GreyImage()>& picture);
 
  private:
-  void write_picture(std::optional<Preview>& preview);
+  void name_leftovers(const std::filesystem::path& own) const;
+  void write_picture(const GreyImage& image);
 
   const Communicator& comm_;
   OutputKind kind_;
   Index first_number_;
+  Index number_step_;
+  UnfinishedVolume unfinished_;
   Destination file_;
   NewDataset dataset_;
   std::optional<Destination> picture_;

@@ -140,11 +140,14 @@ std::vector<PartialFile> partial_files_in(const fs::path& folder) {
       continue;
     PartialFile& file =
         files.emplace_back(PartialFile{path, 0, std::chrono::seconds::max(), S_ISDIR(state.st_mode)});
+    file.has_journal = fs::exists(fs::path(path).replace_extension(kJournalEnding));
     const auto count = [&] {
       file.bytes += Bytes{state.st_blocks} * S_BLKSIZE;
       file.idle = std::min(file.idle, std::chrono::seconds(std::time(nullptr) - state.st_mtim.tv_sec));
     };
     count();
+    file.has_floats = lstat(fs::path(path).replace_extension(kFloatsEnding).c_str(), &state) == 0;
+    if (file.has_floats) count();
     std::error_code no_folder;
     for (fs::directory_iterator slice(path, no_folder); slice != fs::directory_iterator();
          slice.increment(no_folder)) {
@@ -166,6 +169,21 @@ PendingFile::PendingFile(const Communicator& comm, Destination destination, Byte
     check_room(open_to_write(*this, exists ? O_NOFOLLOW : O_CREAT | O_EXCL), destination_, bytes, bytes);
     if (destination_.replace && fs::exists(target_)) remember_earlier_file();
   });
+  require_shared();
+}
+
+PendingFile::PendingFile(const Communicator& comm, Destination destination, const fs::path& unfinished)
+    : comm_(comm),
+      destination_(std::move(destination)),
+      target_(on_first_rank(comm, [&] { return target_of(destination_).string(); })),
+      temporary_(unfinished, true) {
+  on_first_rank(comm_, [&] {
+    if (destination_.replace && fs::exists(target_)) remember_earlier_file();
+  });
+  require_shared();
+}
+
+void PendingFile::require_shared() const {
   together(comm_, [&] {
     if (access(temporary_path().c_str(), W_OK) == 0) return;
     fail<UsageError>("Cannot write {}: its folder must be one that all ranks share.",

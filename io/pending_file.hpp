@@ -51,7 +51,14 @@ struct PartialFile {
   std::chrono::seconds idle{};
   /// Of slices.
   bool is_folder = false;
+  /// A reconstruction may have these two beside it.
+  bool has_journal = false;
+  bool has_floats = false;
 };
+
+/// They take the place of a temporary name's ending: for a Journal, and for slices that wait for their scale.
+inline constexpr std::string_view kJournalEnding = ".resume";
+inline constexpr std::string_view kFloatsEnding = ".f32";
 
 /// The longest idle come first. A folder that cannot be listed has none.
 std::vector<PartialFile> partial_files_in(const std::filesystem::path& folder);
@@ -64,6 +71,11 @@ class PendingFile {
   /// Makes an empty file, with the permissions of any that it is to replace. Throws UsageError unless every
   /// rank can write to it, and IoError when the disk has no room for `bytes`.
   PendingFile(const Communicator& comm, Destination destination, Bytes bytes);
+  /// Goes on with the file that an earlier job has kept. It is kept from the start.
+  PendingFile(const Communicator& comm, Destination destination, const std::filesystem::path& unfinished);
+
+  /// Not collective. While it is kept, it outlives this job.
+  void set_kept(bool is_kept) { temporary_.set_kept(is_kept); }
 
   [[nodiscard]] const Destination& destination() const { return destination_; }
   [[nodiscard]] const std::filesystem::path& temporary_path() const { return temporary_.path(); }
@@ -81,6 +93,7 @@ class PendingFile {
   void commit();
 
  private:
+  void require_shared() const;
   void remember_earlier_file();
   [[nodiscard]] bool finds_earlier_file_unchanged() const;
   [[noreturn]] void set_aside() const;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/arithmetic.hpp"
 #include "core/text.hpp"
 #include "io/attributes.hpp"
 #include "io/lookup.hpp"
@@ -23,7 +24,7 @@ std::string unit_of(const Handle& dataset) {
   return unit.empty() ? text_attribute(dataset, "unit") : unit;
 }
 
-std::vector<double> values_of(const Handle& dataset, const std::string& name) {
+std::vector<double> values_of(const Handle& dataset, const std::string& name, bool has_pairs) {
   const Handle type(H5Dget_type(dataset.id()));
   const std::optional<NumberType> numbers = number_type_of(type);
   if (!numbers || numbers->is_complex()) {
@@ -31,9 +32,9 @@ std::vector<double> values_of(const Handle& dataset, const std::string& name) {
                      numbers ? "complex ones" : describe_values(type));
   }
   const Shape shape = hdf5::shape_of(dataset);
-  const Index length = shape.empty() ? 1 : std::ranges::max(shape);
+  const Index length = shape.empty() ? 1 : (has_pairs ? product(shape) : std::ranges::max(shape));
   const auto long_axes = std::ranges::count_if(shape, [](Index extent) { return extent != 1; });
-  if (length < 1 || length > kLongestSeries || long_axes > 1) {
+  if (length < 1 || length > kLongestSeries || (long_axes > 1 && !has_pairs)) {
     fail<UsageError>("{} is {}, and must be a list of 1 to {} numbers.", name, format_shape(shape),
                      kLongestSeries);
   }
@@ -57,11 +58,13 @@ std::vector<double> sorted_finite(std::vector<double> values) {
 
 }  // namespace
 
-Series read_series(const Location& location) {
+Series read_series(const Location& location, bool may_have_pairs) {
   return inspect(location, [&] {
     Series series{.location = location, .files = check_storage(location, Holes::allowed).files};
     const Handle dataset = open_dataset(location).handle;
-    series.values = values_of(dataset, format_location(location));
+    const Shape shape = hdf5::shape_of(dataset);
+    series.has_pairs = may_have_pairs && shape.size() == 2 && shape[1] == 2;
+    series.values = values_of(dataset, format_location(location), series.has_pairs);
     series.unit = unit_of(dataset);
     return series;
   });

@@ -19,9 +19,11 @@ struct Series {
   std::string unit{};
   /// All that the values depend on.
   std::vector<std::filesystem::path> files{};
+  /// It is a table with two columns, whose values come row by row.
+  bool has_pairs = false;
 };
 
-Series read_series(const Location& location);
+Series read_series(const Location& location, bool may_have_pairs = false);
 
 /// Without a unit, angles that span more than 7 are degrees: a turn in radians is less.
 std::vector<double> in_radians(const Series& angles);

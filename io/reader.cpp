@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include <sstream>
 #include "core/arithmetic.hpp"
 #include "core/box.hpp"
 #include "core/element.hpp"
@@ -97,8 +98,10 @@ DatasetReader::DatasetReader(const Communicator& comm, Location location, const 
     array_ = open_tiff(comm_, location_);
     array_.packing.missing_value = options.missing_value.value_or(array_.packing.missing_value);
     files_ = array_.tiff->files();
+    unpacked_bytes_ = array_.chunk_bytes;
     return;
   }
+  std::vector<StoredPart> parts;
   // What may touch thousands of objects and files is left to one rank.
   inspect_together(comm_, location_, [&] {
     if (comm_.rank() != 0) return;
@@ -107,6 +110,7 @@ DatasetReader::DatasetReader(const Communicator& comm, Location location, const 
     Storage storage = check_storage(location_, options.holes, options.remedy_for_holes);
     files_ = std::move(storage.files);
     has_holes_ = storage.has_holes;
+    parts = std::move(storage.parts);
   });
   location_.dataset = comm_.broadcast(location_.dataset, 0);
   has_holes_ = !comm_.all(!has_holes_);
@@ -114,6 +118,51 @@ DatasetReader::DatasetReader(const Communicator& comm, Location location, const 
   inspect_together(comm_, location_, [&] { array_ = open_array(location_, options.cache_bytes); });
   if (options.missing_value) array_.packing.missing_value = *options.missing_value;
   require_same(comm_, format_shape(shape()), "shape of input");
+  unpacked_bytes_ = array_.chunk_bytes;
+  if (options.has_frames && shape().size() == 3 && numbers().precision == f32)
+    read_in_parts(std::move(parts));
+}
+
+// Only rank 0 knows the parts.
+void DatasetReader::read_in_parts(std::vector<StoredPart> parts) {
+  std::string names;
+  Shape numbers;
+  for (const auto& [location, box, shift] : parts) {
+    names += fmt::format("{}{}{}{}", location.file.native(), '\0', location.dataset, '\0');
+    for (const Shape& three : {box.start, box.shape, shift})
+      numbers.insert(numbers.end(), three.begin(), three.end());
+  }
+  std::istringstream words(comm_.broadcast(names, 0));
+  numbers = comm_.broadcast(numbers, 0);
+  parts.clear();
+  for (auto next = numbers.begin(); next != numbers.end(); next += 9) {
+    std::string file;
+    std::string dataset;
+    std::getline(std::getline(words, file, '\0'), dataset, '\0');
+    parts.push_back(
+        {{file, dataset}, {Shape(next, next + 3), Shape(next + 3, next + 6)}, Shape(next + 6, next + 9)});
+  }
+  inspect_together(comm_, location_, [&] {
+    Handle type(H5Dget_type(array_.dataset.id()));
+    if (parts.empty() || H5Tget_size(type.id()) > sizeof(float)) return;
+    chunks_ = std::make_unique<ChunkReader>(std::move(parts), std::move(type));
+    unpacked_bytes_ = chunks_->packed_chunk_bytes();
+  });
+}
+
+void DatasetReader::set_room(const ReadingRoom& room) const {
+  threads_ = room.threads;
+  if (chunks_) chunks_->set_room(room);
+}
+
+bool DatasetReader::is_stored_as(hid_t type) const {
+  return hdf5::check(H5Tequal(Handle(H5Dget_type(array_.dataset.id())).id(), type)) > 0;
+}
+
+bool DatasetReader::has_counts() const {
+  const Packing& packing = array_.packing;
+  if (packing.scale != 1 || packing.offset != 0 || !packing.missing_marks.empty()) return false;
+  return array_.tiff ? array_.tiff->has_counts() : is_stored_as(H5T_NATIVE_UINT16);
 }
 
 void DatasetReader::resize_cache(Bytes bytes) {
@@ -147,24 +196,38 @@ void DatasetReader::read_alone(const Box& box, std::span<float> values, const Sh
   read_values(box, steps, f32, std::as_writable_bytes(values));
 }
 
+void DatasetReader::read_alone(const Box& box, std::span<std::uint16_t> counts, const Shape& steps) const {
+  if (array_.tiff) return array_.tiff->read(box, steps, threads_, counts.data());
+  read_as(H5T_NATIVE_UINT16, box, steps, std::as_writable_bytes(counts));
+}
+
 void DatasetReader::read_values(const Box& box, const Shape& steps, Element element,
                                 std::span<std::byte> values) const {
   if (array_.tiff) {
-    array_.tiff->read(box, steps, element, values);
-    return array_.packing.unpack(values, element);
+    is_double(element) ? array_.tiff->read(box, steps, threads_, reinterpret_cast<double*>(values.data()))
+                       : array_.tiff->read(box, steps, threads_, reinterpret_cast<float*>(values.data()));
+  } else if (element == f32 && is_stored_as(H5T_NATIVE_UINT16)) {
+    // Most detectors count in 16 bits, which HDF5 is slow to convert.
+    read_as(H5T_NATIVE_UINT16, box, steps, values);
+    widen_counts(values);
+  } else {
+    read_as(native_type({real_of(element), numbers().parts}).id(), box, steps, values);
   }
+  array_.packing.unpack(values, element);
+}
+
+void DatasetReader::read_as(hid_t type, const Box& box, const Shape& steps,
+                            std::span<std::byte> values) const {
   // HDF5 leaves the buffer as it is for a hole that has no fill value.
   if (has_holes_) std::ranges::fill(values, std::byte{});
   hdf5::attempt("read", format_location(location_), [&] {
-    // Most detectors count in 16 bits, which HDF5 is slow to convert.
-    const Handle stored(H5Dget_type(array_.dataset.id()));
-    const bool has_counts = element == f32 && hdf5::check(H5Tequal(stored.id(), H5T_NATIVE_UINT16)) > 0;
-    const Handle type = native_type({real_of(element), numbers().parts});
-    hdf5::check(H5Dread(array_.dataset.id(), has_counts ? H5T_NATIVE_UINT16 : type.id(),
-                        hdf5::space_of(box.shape).id(), hdf5::selection_of(array_.dataset, box, steps).id(),
-                        H5P_DEFAULT, values.data()));
-    if (has_counts) widen_counts(values);
-    array_.packing.unpack(values, element);
+    if (chunks_ && (steps.empty() || steps.back() == 1)) {
+      chunks_->read(box, steps.empty() ? Shape(3, 1) : steps, values);
+      hdf5::check(H5Tconvert(chunks_->type().id(), type, box.size(), values.data(), nullptr, H5P_DEFAULT));
+      return;
+    }
+    hdf5::check(H5Dread(array_.dataset.id(), type, hdf5::space_of(box.shape).id(),
+                        hdf5::selection_of(array_.dataset, box, steps).id(), H5P_DEFAULT, values.data()));
   });
 }
 

@@ -9,6 +9,7 @@
 
 #include "core/descriptor.hpp"
 #include "io/attributes.hpp"
+#include "io/chunk_reader.hpp"
 #include "io/location.hpp"
 #include "io/numbers.hpp"
 #include "io/packing.hpp"
@@ -51,6 +52,8 @@ struct ReaderOptions {
   std::string_view remedy_for_holes = kCutShort;
   /// What NaN, and a value that the file marks as missing, are read as. By default, NaN.
   std::optional<double> missing_value{};
+  /// It is a stack of frames, which read_alone() may read on several threads.
+  bool has_frames = false;
 };
 
 /// An array of numbers in an HDF5 file or in TIFF files, which are unpacked as they are read. Opening and
@@ -81,8 +84,24 @@ class DatasetReader {
   /// Not collective. Real numbers go straight into `values`, which has the size of the box. With
   /// `steps`, the box's elements lie that far apart on each axis.
   void read_alone(const Box& box, std::span<float> values, const Shape& steps = {}) const;
+  /// The same if has_counts().
+  void read_alone(const Box& box, std::span<std::uint16_t> counts, const Shape& steps = {}) const;
+  /// Whether its values are the 16-bit counts that are stored.
+  [[nodiscard]] bool has_counts() const;
+  /// What read_alone() unpacks at a time on each thread. A virtual dataset that only HDF5 can follow counts
+  /// as 0.
+  [[nodiscard]] std::optional<Bytes> unpacked_bytes() const { return unpacked_bytes_; }
+  /// Whether reading a row may unpack a whole frame. TIFF's strips are mostly small.
+  [[nodiscard]] bool is_packed() const { return !array_.tiff && unpacked_bytes_; }
+  /// What read_alone() may take. It changes no value.
+  void set_room(const ReadingRoom& room) const;
+  [[nodiscard]] Index threads() const { return threads_; }
+  [[nodiscard]] bool keeps_chunks() const { return chunks_ != nullptr; }
 
  private:
+  void read_in_parts(std::vector<StoredPart> parts);
+  [[nodiscard]] bool is_stored_as(hid_t type) const;
+  void read_as(hid_t type, const Box& box, const Shape& steps, std::span<std::byte> values) const;
   void read_values(const Box& box, const Shape& steps, Element element, std::span<std::byte> values) const;
 
   const Communicator& comm_;
@@ -92,6 +111,9 @@ class DatasetReader {
   std::vector<std::filesystem::path> files_;
   Index file_count_ = 1;
   bool has_holes_ = false;
+  std::unique_ptr<ChunkReader> chunks_;
+  std::optional<Bytes> unpacked_bytes_;
+  mutable Index threads_ = 1;
   /// Rank 0's, on the file that holds the dataset.
   Descriptor lock_;
 };

@@ -28,12 +28,26 @@ std::vector<Index> frames_with(const std::vector<Index>& keys, Index key) {
 }
 
 // A series may have a value for each frame, or for each projection.
-std::vector<double> for_projections(const std::vector<double>& values, const std::vector<Index>& projections,
-                                    Index frames) {
+template <class Value>
+std::vector<Value> for_projections(const std::vector<Value>& values, const std::vector<Index>& projections,
+                                   Index frames) {
   if (std::ssize(values) != frames) return values;
-  std::vector<double> kept;
+  std::vector<Value> kept;
   for (const Index frame : projections) kept.push_back(values[frame]);
   return kept;
+}
+
+// Flats with no projection between them are one series.
+std::vector<FlatSeries> series_among(const std::vector<Index>& flats, const std::vector<Index>& projections) {
+  const auto earlier = [&](Index flat) { return std::ranges::lower_bound(projections, flat); };
+  std::vector<FlatSeries> all;
+  for (const Index flat : flats) {
+    if (all.empty() || earlier(flat) != earlier(all.back().numbers.back())) all.emplace_back();
+    FlatSeries& series = all.back();
+    series.numbers.push_back(flat);
+    series.time += (static_cast<double>(flat) - series.time) / static_cast<double>(series.numbers.size());
+  }
+  return all;
 }
 
 // TIFF frames state nothing about their scan, and a path that names no file cannot be a dataset in them.
@@ -43,9 +57,10 @@ ScanLayout layout_of_frames(const Location& frames, ScanParts parts) {
   for (auto* part : {&parts.flats, &parts.darks}) {
     if (*part && (*part)->file.empty()) *part = Location{.file = (*part)->dataset};
   }
-  for (const auto& part : {parts.keys, parts.angles}) {
+  for (const auto& part : {parts.keys, parts.angles, parts.shifts}) {
     if (part && (part->file.empty() || part->dataset.empty()))
-      fail<UsageError>("With TIFF frames, --angles and --keys name a dataset, as in angles.h5::/theta.");
+      fail<UsageError>(
+          "With TIFF frames, --angles, --keys and --shifts name a dataset, as in angles.h5::/theta.");
   }
   return {.parts = parts};
 }
@@ -89,19 +104,25 @@ Scan::Scan(const Communicator& comm, const ScanRequest& request)
   darks_ = parts.darks ? open_references(*parts.darks) : all.only(frames_with(keys, kDark));
   together(comm_, [&] {
     if (parts.angles) angles_ = read_angles(projections, all.count());
-    if (!request.ignores_translations) require_still_sample(projections, all.count());
+    if (parts.shifts) shifts_ = read_shifts(projections, all.count());
+    check_shifts();
   });
+  all_projections_ = projections;
+  flat_series_ = series_among(flats_.numbers(), parts.flats ? std::vector<Index>() : projections);
   file_count_ = make_room_for_files(comm_, files_, *parts.data);
 }
 
 Scan::Scan(const Communicator& comm, Frames projections, Frames flats, Frames darks,
-           std::vector<double> angles)
+           std::vector<double> angles, std::vector<Shift> shifts)
     : comm_(comm),
       projections_(std::move(projections)),
       flats_(std::move(flats)),
       darks_(std::move(darks)),
-      angles_(std::move(angles)) {
+      angles_(std::move(angles)),
+      shifts_(std::move(shifts)),
+      flat_series_(series_among(flats_.numbers(), {})) {
   together(comm_, [&] {
+    check_shifts();
     if (projections_.count() < 2)
       fail<UsageError>("There are {} projections. A scan has two or more.", projections_.count());
     if (!angles_.empty() && std::ssize(angles_) != projections_.count())
@@ -119,6 +140,7 @@ void Scan::keep_projections(Interval some) {
   std::vector<Index> positions(some.count);
   std::iota(positions.begin(), positions.end(), some.first);
   projections_ = projections_.only(positions);
+  if (!shifts_.empty()) shifts_ = std::vector(shifts_.begin() + some.first, shifts_.begin() + some.end());
   if (angles_.empty()) return;
   angles_ = std::vector(angles_.begin() + some.first, angles_.begin() + some.end());
   if (std::ranges::none_of(angles_, [](double angle) { return std::isfinite(angle); }))
@@ -131,6 +153,19 @@ void Scan::bin(Index factor) {
                      projections_.width());
   }
   for (Frames* frames : {&projections_, &flats_, &darks_}) frames->set_bin(factor);
+  for (Shift& shift : shifts_)
+    shift = {shift[0] / static_cast<double>(factor), shift[1] / static_cast<double>(factor)};
+}
+
+void Scan::split_flats(Index before) {
+  if (layout_.parts.keys && !layout_.parts.flats)
+    fail<UsageError>("The keys of the scan say when its flats were taken. Leave out --flats-before.");
+  const std::vector<Index>& numbers = flats_.numbers();
+  if (before >= flats_.count())
+    fail<UsageError>("--flats-before is {}, and there are only {} flats.", before, flats_.count());
+  flat_series_ = {
+      {{numbers.begin(), numbers.begin() + before}, static_cast<double>(projections_.numbers().front() - 1)},
+      {{numbers.begin() + before, numbers.end()}, static_cast<double>(projections_.numbers().back() + 1)}};
 }
 
 std::vector<std::filesystem::path> Scan::files() const {
@@ -144,6 +179,16 @@ Bytes Scan::reading_bytes() const {
   constexpr Bytes kPerOpenFile = 640_KiB;
   return kConversionBuffer + file_count_ * kPerOpenFile +
          std::max({projections_.unpacking_bytes(), flats_.unpacking_bytes(), darks_.unpacking_bytes()});
+}
+
+std::pair<Bytes, bool> Scan::read_ahead(Interval rows, Bytes spare) const {
+  Bytes taken = 0;
+  // Stacks of flats and darks of their own get a small part.
+  for (const Frames* frames : {&flats_, &darks_}) {
+    if (frames->dataset() != projections_.dataset()) taken += frames->read_ahead(rows, spare / 16, 1).first;
+  }
+  const auto [bytes, keeps_all] = projections_.read_ahead(rows, spare - taken, comm_.size());
+  return {taken + bytes, keeps_all};
 }
 
 Series Scan::read(const Location& location) {
@@ -160,11 +205,11 @@ bool Scan::read_flag(const std::optional<Location>& location) {
   return values.front() != 0;
 }
 
-// A band of rows meets each chunk once, so a cache would only make HDF5 read more than the band. Frames with
+// HDF5's cache would only make it read more than a band of rows. Frames with
 // holes are left out one by one. The dataset's own `axes` go before those of `order`.
 Frames Scan::open(const Location& location, FrameOrder order) {
   const auto stack = std::make_shared<const DatasetReader>(
-      comm_, location, ReaderOptions{.cache_bytes = 0, .holes = Holes::allowed});
+      comm_, location, ReaderOptions{.cache_bytes = 0, .holes = Holes::allowed, .has_frames = true});
   std::vector<std::filesystem::path>& files = stack->array().tiff ? tiff_files_ : files_;
   files.insert(files.end(), stack->files().begin(), stack->files().end());
   Attributes attributes = stack->attributes("axes");
@@ -226,23 +271,59 @@ std::vector<double> Scan::read_exposures(const std::vector<Index>& projections, 
   return exposures;
 }
 
-// Beamlines differ on which way each translation points, so a shift of the image does not follow from it.
-void Scan::require_still_sample(const std::vector<Index>& projections, Index frames) {
-  for (const Location& location : layout_.translations) {
-    const Series series = read(location);
-    std::vector<double> places = for_projections(series.values, projections, frames);
-    std::erase_if(places, [](double place) { return !std::isfinite(place); });
-    const double span = places.empty() ? 0 : std::ranges::max(places) - std::ranges::min(places);
-    const std::optional<double> metres =
-        series.unit.empty() ? 1 : size_of_unit(series.unit, Dimension::length);
-    double pixel = 0;
-    // Without a pixel size, any change counts.
-    failure_of([&] { pixel = measure(layout_.pixel_width, Dimension::length, kLargestPlainPixel); });
-    if (span == 0 || (metres && span * *metres < pixel / 2)) continue;
+std::vector<Translation> Scan::translations() {
+  std::vector<Translation> moving;
+  together(comm_, [&] {
+    for (const Location& location : layout_.translations) {
+      const Series series = read(location);
+      const std::vector<double> places =
+          for_projections(series.values, all_projections_, projections_.stack_size());
+      const auto changes = [](std::vector<double> values) {
+        std::erase_if(values, [](double value) { return !std::isfinite(value); });
+        return !values.empty() && std::ranges::min(values) != std::ranges::max(values);
+      };
+      if (!changes(places)) continue;
+      const std::optional<double> metres =
+          series.unit.empty() ? 1 : size_of_unit(series.unit, Dimension::length);
+      if (!metres || places.size() != all_projections_.size()) {
+        fail<UsageError>(
+            "{} changes, but has {} values in '{}' for {} projections. Give the shifts with --shifts, or "
+            "pass --ignore-translations if the sample's image did not move.",
+            format_location(location), places.size(), series.unit, all_projections_.size());
+      }
+      Translation translation{location, location.dataset[location.dataset.rfind('/') + 1]};
+      for (const Index number : projections_.numbers())
+        translation.places.push_back(
+            *metres * places[std::ranges::lower_bound(all_projections_, number) - all_projections_.begin()]);
+      if (changes(translation.places)) moving.push_back(std::move(translation));
+    }
+  });
+  return moving;
+}
+
+std::vector<Shift> Scan::read_shifts(const std::vector<Index>& projections, Index frames) {
+  const Series series = read_series(layout_.parts.shifts.value(), true);
+  files_.insert(files_.end(), series.files.begin(), series.files.end());
+  if (!series.unit.empty() && !series.unit.starts_with("pixel") && series.unit != "px")
+    fail<UsageError>("{} is in '{}', and shifts are in pixels.", format_location(series.location),
+                     series.unit);
+  std::vector<Shift> shifts;
+  for (std::size_t i = 0; i < series.values.size(); i += series.has_pairs ? 2 : 1)
+    shifts.push_back({series.values[i], series.has_pairs ? series.values[i + 1] : 0});
+  return for_projections(shifts, projections, frames);
+}
+
+void Scan::check_shifts() const {
+  if (!shifts_.empty() && std::ssize(shifts_) != projections_.count())
+    fail<UsageError>("There are {} shifts and {} projections.", shifts_.size(), projections_.count());
+  for (Index i = 0; i < std::ssize(shifts_); ++i) {
+    const auto [right, down] = shifts_[i];
+    if (std::abs(right) < static_cast<double>(projections_.width()) &&
+        std::abs(down) < static_cast<double>(projections_.height()))
+      continue;
     fail<UsageError>(
-        "{} changes by {:g} {} between the projections, and weftfft does not shift them back. Align them "
-        "first, and pass --ignore-translations once they are aligned or if the sample's image did not move.",
-        format_location(location), span, series.unit.empty() ? "m" : series.unit);
+        "Projection {} is shifted by {} columns and {} rows, which is not within its {}x{} pixels.", i, right,
+        down, projections_.height(), projections_.width());
   }
 }
 

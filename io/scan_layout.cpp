@@ -298,8 +298,8 @@ ScanLayout find_layout(const Location& scan, ScanParts chosen) {
     chosen.data = scan;
     top.dataset.clear();
   }
-  constexpr std::array kParts{&ScanParts::data, &ScanParts::keys, &ScanParts::angles, &ScanParts::flats,
-                              &ScanParts::darks};
+  constexpr std::array kParts{&ScanParts::data,  &ScanParts::keys,  &ScanParts::angles,
+                              &ScanParts::flats, &ScanParts::darks, &ScanParts::shifts};
   for (const auto part : kParts) {
     if (chosen.*part && (chosen.*part)->file.empty()) (chosen.*part)->file = scan.file;
   }

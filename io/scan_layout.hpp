@@ -18,6 +18,8 @@ struct ScanParts {
   std::optional<Location> angles{};
   std::optional<Location> flats{};
   std::optional<Location> darks{};
+  /// For each frame or each projection, how far its image has moved.
+  std::optional<Location> shifts{};
 };
 
 struct ScanRequest {
@@ -25,8 +27,6 @@ struct ScanRequest {
   ScanParts parts{};
   /// The angles are given in another way.
   bool ignores_angles = false;
-  /// The sample's translations do not move its image.
-  bool ignores_translations = false;
 };
 
 struct ScanLayout {

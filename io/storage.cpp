@@ -229,8 +229,8 @@ Mapped follow_mappings(const OpenDataset& dataset, const Handle& creation, const
   return mapped;
 }
 
-// Checks the sources of a dataset, and hands `visit` each with a way to find the holes in what is taken from
-// it.
+// Checks the sources of a dataset, and hands `visit` each with the box that it holds itself and a way to find
+// the holes in what is taken from it.
 template <class Visit>
 Files walk_sources(const Location& location, Visit visit) {
   Files files;
@@ -249,7 +249,7 @@ Files walk_sources(const Location& location, Visit visit) {
 
     const Box box = source.taken.value_or(whole(hdf5::shape_of(dataset.handle)));
     if (std::ranges::count(box.shape, 0) > 0) continue;
-    visit(source, [&](Index most) {
+    visit(source, is_virtual ? Box() : box, [&](Index most) {
       const std::string name = format_location(source.location);
       return is_virtual ? find_unmapped(dataset.handle, box, mapped.filled, name, most)
                         : find_unwritten(dataset.handle, box, name, most);
@@ -262,19 +262,27 @@ Files walk_sources(const Location& location, Visit visit) {
 
 Storage check_storage(const Location& location, Holes holes, std::string_view remedy) {
   Storage storage;
-  storage.files = walk_sources(location, [&](const Source& /*source*/, const auto& find) {
+  bool are_moved = true;
+  Index size = product(shape_of_source(location));
+  storage.files = walk_sources(location, [&](const Source& source, const Box& held, const auto& find) {
     if (storage.has_holes) return;
+    are_moved = are_moved && source.shift && source.depth <= 1;
+    if (are_moved && !held.shape.empty()) {
+      storage.parts.push_back({source.location, held, *source.shift});
+      size -= held.size();
+    }
     const FoundHoles found = find(1);
     storage.has_holes = !found.boxes.empty();
     if (storage.has_holes && holes == Holes::refused) fail<UsageError>("{} {}", found.description, remedy);
   });
+  if (storage.has_holes || !are_moved || size != 0) storage.parts.clear();
   return storage;
 }
 
 std::vector<Box> find_holes(const Location& location) {
   constexpr Index kMostHoles = Index{1} << 20;
   std::vector<Box> holes;
-  walk_sources(location, [&](const Source& source, const auto& find) {
+  walk_sources(location, [&](const Source& source, const Box& /*held*/, const auto& find) {
     const FoundHoles found = find(kMostHoles);
     if (found.boxes.empty()) return;
     if (!source.shift || std::ssize(found.boxes) == kMostHoles)

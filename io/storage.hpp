@@ -14,10 +14,20 @@ enum class Holes { allowed, refused };
 
 inline constexpr std::string_view kCutShort = "Was the scan cut short?";
 
+/// A box of a dataset that holds its values itself, which lies `shift` further on in the dataset that was
+/// named.
+struct StoredPart {
+  Location location{};
+  Box box{};
+  Shape shift{};
+};
+
 struct Storage {
   /// Every file that the values depend on.
   std::vector<std::filesystem::path> files{};
   bool has_holes = false;
+  /// They tile the dataset. There are none if it has holes, or is mapped in another way than by moving boxes.
+  std::vector<StoredPart> parts{};
 };
 
 /// Makes sure that a dataset's values are all there and can be unpacked, since HDF5 gives zeros for some that

@@ -21,8 +21,8 @@ struct Entry {
 std::atomic<Entry*> latest_entry = nullptr;
 std::array<struct sigaction, NSIG> earlier_actions;
 
-Entry& add_entry(const std::filesystem::path& path) {
-  auto* entry = new Entry{path};
+Entry& add_entry(const std::filesystem::path& path, bool is_alive) {
+  auto* entry = new Entry{path, nullptr, is_alive};
   while (!latest_entry.compare_exchange_weak(entry->earlier, entry)) continue;
   return *entry;
 }
@@ -46,11 +46,11 @@ void exchange_action(int signal, const struct sigaction* action, struct sigactio
 
 }  // namespace
 
-TemporaryFile::TemporaryFile(const std::filesystem::path& path)
-    : path_(path), is_alive_(add_entry(path).is_alive) {}
+TemporaryFile::TemporaryFile(const std::filesystem::path& path, bool is_kept)
+    : path_(path), is_alive_(add_entry(path, !is_kept).is_alive) {}
 
 TemporaryFile::~TemporaryFile() {
-  remove_file_or_folder(path_.c_str());
+  if (is_alive_) remove_file_or_folder(path_.c_str());
   is_alive_ = false;
 }
 

@@ -9,10 +9,13 @@ namespace weft {
 /// folder, if the files in it are made later and are temporary too.
 class TemporaryFile {
  public:
-  explicit TemporaryFile(const std::filesystem::path& path);
+  explicit TemporaryFile(const std::filesystem::path& path, bool is_kept = false);
   TemporaryFile(const TemporaryFile&) = delete;
   TemporaryFile& operator=(const TemporaryFile&) = delete;
   ~TemporaryFile();
+
+  /// While it is kept, nothing removes it.
+  void set_kept(bool is_kept) { is_alive_ = !is_kept; }
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 

@@ -6,8 +6,9 @@
 #include <cstring>
 #include <ranges>
 
-#include "core/element.hpp"
+#include "core/box.hpp"
 #include "core/fail.hpp"
+#include "core/threads.hpp"
 #include "io/frame_files.hpp"
 #include "transpose/agreement.hpp"
 
@@ -163,27 +164,37 @@ Bytes TiffStack::block_bytes() const {
       .page.block_bytes;
 }
 
-const TiffFile& TiffStack::turn_to(const Frame& frame) {
-  const std::filesystem::path& path = files_[frame.file];
-  const TiffFile& file = open_ && open_->name() == path.native() ? *open_ : open_.emplace(path);
-  if (TIFFCurrentDirOffset(file.get()) != frame.page.directory)
-    file.require(TIFFSetSubDirectory(file.get(), frame.page.directory) == 1);
-  return file;
+bool TiffStack::has_counts() const {
+  return std::ranges::all_of(frames_, [](const Frame& frame) {
+    const TiffPage& page = frame.page;
+    return page.image.bits == 16 && page.image.format == SAMPLEFORMAT_UINT && page.scale == 1 &&
+           page.offset == 0;
+  });
 }
 
-void TiffStack::read(Box box, Shape steps, Element element, std::span<std::byte> values) {
+template <class Value>
+void TiffStack::read(Box box, Shape steps, Index threads, Value* values) const {
   if (steps.empty()) steps.assign(box.shape.size(), 1);
   if (box.shape.size() == 2) {
     box = {{0, box.start[0], box.start[1]}, {1, box.shape[0], box.shape[1]}};
     steps.insert(steps.begin(), 1);
   }
-  for (Index i = 0; i < box.shape[0]; ++i) {
-    const Frame& frame = frames_.at(box.start[0] + i * steps[0]);
-    const TiffFile& file = turn_to(frame);
-    std::byte* const image = values.data() + i * box.shape[1] * box.shape[2] * bytes_of(element);
-    is_double(element) ? read_frame(file, frame.page, box, steps[1], reinterpret_cast<double*>(image))
-                       : read_frame(file, frame.page, box, steps[1], reinterpret_cast<float*>(image));
-  }
+  // Each thread takes a run of frames, which may share a file.
+  const Partition runs{box.shape[0], std::clamp<Index>(box.shape[0], 1, threads)};
+  on_threads(runs.parts, runs.parts, [&](Index run) {
+    std::optional<TiffFile> file;
+    for (Index i = runs.start(run); i < runs.start(run + 1); ++i) {
+      const Frame& frame = frames_.at(box.start[0] + i * steps[0]);
+      if (!file || file->name() != files_[frame.file].native()) file.emplace(files_[frame.file]);
+      if (TIFFCurrentDirOffset(file->get()) != frame.page.directory)
+        file->require(TIFFSetSubDirectory(file->get(), frame.page.directory) == 1);
+      read_frame(*file, frame.page, box, steps[1], values + i * box.shape[1] * box.shape[2]);
+    }
+  });
 }
+
+template void TiffStack::read(Box, Shape, Index, std::uint16_t*) const;
+template void TiffStack::read(Box, Shape, Index, float*) const;
+template void TiffStack::read(Box, Shape, Index, double*) const;
 
 }  // namespace weft

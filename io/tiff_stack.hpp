@@ -11,7 +11,7 @@
 
 namespace weft {
 
-/// The frames of one TIFF file or of a series, as one array. It serves one thread at a time.
+/// The frames of one TIFF file or of a series, as one array.
 class TiffStack {
  public:
   /// Collective. Rank 0 looks at the tags of every frame, and throws UsageError on all for an odd one.
@@ -26,7 +26,10 @@ class TiffStack {
   [[nodiscard]] const std::vector<std::filesystem::path>& files() const { return files_; }
 
   /// Not collective. The box's elements lie `steps` apart, if there are any, but next to each other in a row.
-  void read(Box box, Shape steps, Element element, std::span<std::byte> values);
+  /// A value is a float, a double or, if has_counts(), a 16-bit count.
+  template <class Value>
+  void read(Box box, Shape steps, Index threads, Value* values) const;
+  [[nodiscard]] bool has_counts() const;
 
  private:
   struct Frame {
@@ -35,12 +38,9 @@ class TiffStack {
   };
 
   static std::vector<Frame> frames_in(const std::vector<std::filesystem::path>& files);
-  const TiffFile& turn_to(const Frame& frame);
 
   std::vector<std::filesystem::path> files_;
   std::vector<Frame> frames_;
-  /// The file that was last read.
-  std::optional<TiffFile> open_;
 };
 
 }  // namespace weft

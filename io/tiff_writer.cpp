@@ -11,26 +11,8 @@
 #include "transpose/agreement.hpp"
 
 namespace weft {
-namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::size_t kConvertedValues = std::size_t{1} << 18;
-
-template <class Value>
-bool write_span(const Descriptor& file, std::span<const Value> values) {
-  return write_all(file.number(), {reinterpret_cast<const char*>(values.data()), values.size_bytes()});
-}
-
-bool write_as_uint16(const Descriptor& file, std::span<const float> values) {
-  for (std::size_t first = 0; first < values.size(); first += kConvertedValues) {
-    const std::span part = values.subspan(first, std::min(kConvertedValues, values.size() - first));
-    if (!write_span<std::uint16_t>(file, std::vector<std::uint16_t>(part.begin(), part.end()))) return false;
-  }
-  return true;
-}
-
-}  // namespace
 
 void TiffWriter::check_folder(const Destination& destination) {
   const fs::path folder = target_of(destination);
@@ -51,23 +33,25 @@ void TiffWriter::check_folder(const Destination& destination) {
 }
 
 TiffWriter::TiffWriter(const Communicator& comm, Destination destination, const NewDataset& volume,
-                       std::optional<Index> first_number)
+                       std::optional<Index> first_number, Index step, const fs::path& unfinished)
     : comm_(comm), destination_(std::move(destination)), volume_(volume) {
-  if (first_number) {
-    create_folder(*first_number);
-  } else {
+  const bool goes_on = !unfinished.empty();
+  if (!first_number) {
     const Bytes bytes = tiff_bytes(volume_, volume_.shape[0]);
-    file_.emplace(comm_, destination_, bytes).reserve(bytes);
+    if (goes_on) file_.emplace(comm_, destination_, unfinished);
+    if (!goes_on) file_.emplace(comm_, destination_, bytes).reserve(bytes);
+    return;
   }
+  const fs::path folder = on_first_rank(
+      comm_, [&] { return (goes_on ? unfinished : temporary_beside(target_of(destination_))).string(); });
+  folder_.emplace(folder, goes_on);
+  for (Index slice = 0; slice < volume_.shape[0]; ++slice)
+    slices_.emplace_back(folder / fmt::format("slice_{:05}.tif", *first_number + slice * step), goes_on);
+  if (!goes_on) create_folder();
 }
 
-void TiffWriter::create_folder(Index first_number) {
-  const fs::path& folder =
-      folder_
-          .emplace(on_first_rank(comm_, [&] { return temporary_beside(target_of(destination_)).string(); }))
-          .path();
-  for (Index slice = 0; slice < volume_.shape[0]; ++slice)
-    slices_.emplace_back(folder / fmt::format("slice_{:05}.tif", first_number + slice));
+void TiffWriter::create_folder() {
+  const fs::path& folder = temporary_path();
   comm_.barrier();  // Every rank knows what to remove before there is anything.
   on_first_rank(comm_, [&] {
     check_call(mkdir(folder.c_str(), ACCESSPERMS));
@@ -92,24 +76,21 @@ Descriptor TiffWriter::open_file(const fs::path& path, int flags) const {
   return file;
 }
 
-void TiffWriter::write_alone(const Box& box, std::span<const float> values) {
-  const Index size = box.shape[1] * box.shape[2];
-  for (Index i = 0; i < box.shape[0]; ++i) {
-    const Index slice = box.start[0] + i;
-    const Descriptor file = open_file(file_ ? file_->temporary_path() : slices_[slice].path());
-    const Index row = (file_ ? slice * volume_.shape[1] : 0) + box.start[1];
-    check_call(lseek(file.number(), kTiffValues + row * volume_.shape[2] * volume_.value_bytes(), SEEK_SET));
-    const std::span part = values.subspan(i * size, size);
-    check_call((volume_.is_uint16 ? write_as_uint16(file, part) : write_span(file, part)) ? 0 : -1);
-    if (!file_) written_.insert(slice);
-  }
+VolumeFile TiffWriter::values() const {
+  std::vector<fs::path> files;
+  if (file_) files.push_back(file_->temporary_path());
+  for (const TemporaryFile& slice : slices_) files.push_back(slice.path());
+  return {destination_, files, kTiffValues, volume_};
+}
+
+void TiffWriter::set_kept(bool is_kept) {
+  if (file_) file_->set_kept(is_kept);
+  if (folder_) folder_->set_kept(is_kept);
+  for (TemporaryFile& slice : slices_) slice.set_kept(is_kept);
 }
 
 void TiffWriter::close() {
-  // Each node has its own cache of a file.
-  together(comm_, [&] {
-    for (const Index slice : written_) check_call(fsync(open_file(slices_[slice].path()).number()));
-  });
+  comm_.barrier();
   together(comm_, [&] {
     const std::string name = destination_.path;
     if (file_ && comm_.rank() == 0)

@@ -2,10 +2,9 @@
 
 #include <deque>
 #include <optional>
-#include <set>
-#include <span>
 
 #include "io/pending_file.hpp"
+#include "io/volume_file.hpp"
 #include "io/writer.hpp"
 
 namespace weft {
@@ -18,19 +17,24 @@ class TiffWriter {
   /// nothing but slices.
   static void check_folder(const Destination& destination);
 
-  /// Collective. With `first_number`, it makes a folder, whose files are numbered from that.
+  /// Collective. With `first_number`, it makes a folder, whose files are numbered from that, `step` apart.
+  /// With `unfinished`, it goes on with what an earlier job has kept.
   TiffWriter(const Communicator& comm, Destination destination, const NewDataset& volume,
-             std::optional<Index> first_number);
+             std::optional<Index> first_number, Index step = 1, const std::filesystem::path& unfinished = {});
 
-  /// Not collective. For boxes of whole rows.
-  void write_alone(const Box& box, std::span<const float> values);
-  /// Collective. Adds the tags, with the attributes that the volume has by now.
+  /// None of these three is collective. The last is as in PendingFile.
+  [[nodiscard]] VolumeFile values() const;
+  [[nodiscard]] const std::filesystem::path& temporary_path() const {
+    return file_ ? file_->temporary_path() : folder_.value().path();
+  }
+  void set_kept(bool is_kept);
+  /// Collective. Adds the tags, with the attributes that the volume has by now. Until then it is no TIFF.
   void close();
   /// Collective.
   void commit();
 
  private:
-  void create_folder(Index first_number);
+  void create_folder();
   [[nodiscard]] Descriptor open_file(const std::filesystem::path& path, int flags = 0) const;
   void check_call(long result) const;
 
@@ -40,8 +44,6 @@ class TiffWriter {
   std::optional<PendingFile> file_;
   std::optional<TemporaryFile> folder_;
   std::deque<TemporaryFile> slices_;
-  /// Those that this rank has written to.
-  std::set<Index> written_;
 };
 
 }  // namespace weft

@@ -1,5 +1,7 @@
 #include "io/writer.hpp"
 
+#include <fcntl.h>
+
 #include <functional>
 #include <numeric>
 
@@ -64,6 +66,13 @@ void add_attributes(Handle file, const NewDataset& dataset) {
   file.close();
 }
 
+void write_signature(const PendingFile& file, const FilePlaces& places, std::string_view signature) {
+  const Descriptor opened(open(file.temporary_path().c_str(), O_WRONLY | O_CLOEXEC));
+  if (!opened.is_open() || lseek(opened.number(), places.signature, SEEK_SET) < 0 ||
+      !write_all(opened.number(), signature))
+    fail_to_write(file.destination(), errno);
+}
+
 }  // namespace
 
 Bytes NewDataset::value_bytes() const { return is_uint16 ? 2 : bytes_of(element); }
@@ -88,7 +97,34 @@ void create_dataset(const Communicator& comm, PendingFile& file, const NewDatase
         dataset);
   });
   file.reserve(kMetadataBytes);
-  // The file is not kept open, since a rank that fails alone in the work to come could not close it.
+}
+
+FilePlaces begin_dataset(const Communicator& comm, const PendingFile& file, const NewDataset& dataset) {
+  std::vector<FilePlaces> places(1);
+  step(comm, file, [&] {
+    if (comm.rank() != 0) return;
+    Handle opened = open_alone(file);
+    hsize_t user_block = 0;
+    check(H5Pget_userblock(Handle(H5Fget_create_plist(opened.id())).id(), &user_block));
+    const haddr_t values =
+        H5Dget_offset(Handle(H5Dopen2(opened.id(), dataset.path.c_str(), H5P_DEFAULT)).id());
+    places.front() = {check(static_cast<Bytes>(values), "H5Dget_offset"), static_cast<Bytes>(user_block)};
+    opened.close();
+  });
+  on_first_rank(comm, [&] { write_signature(file, places.front(), "unfinish"); });
+  return comm.broadcast(places, 0).front();
+}
+
+void finish_dataset(const Communicator& comm, const PendingFile& file, const NewDataset& dataset,
+                    const FilePlaces& places) {
+  on_first_rank(comm, [&] { write_signature(file, places, "\x89HDF\r\n\x1a\n"); });
+  step(comm, file, [&] {
+    if (comm.rank() == 0) add_attributes(open_alone(file), dataset);
+  });
+}
+
+// The file is not kept open, since a rank that fails alone in the work to come could not close it.
+void try_opening(const Communicator& comm, const PendingFile& file) {
   Handle trial;
   step(comm, file, [&] { trial = hdf5::open_for_all(comm, file.temporary_path()); });
   step(comm, file, [&] { trial.close(); });
@@ -113,11 +149,6 @@ void DatasetWriter::write(const Share& share) {
   };
   RowTeam(comm_, share.box, bytes_of(share.element), share.piece_bytes, kStripeBytes)
       .write(share.source, write_band);
-}
-
-void DatasetWriter::write_alone(const Box& box, std::span<const float> values) {
-  const Pieces pieces(box, kPieceBytes / bytes_of(f32));
-  for (Index i = 0; i < pieces.count(); ++i) write_values(pieces.at(i).box, f32, &values[pieces.at(i).first]);
 }
 
 void DatasetWriter::write_values(const Box& box, Element element, const void* values) {

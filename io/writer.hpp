@@ -36,9 +36,23 @@ struct Share {
 };
 
 /// Collective. Makes a file an HDF5 file with room for the dataset, and with all else that the file which it
-/// is to replace holds. Whatever would keep the ranks from writing the values shows here. Calling it again
-/// starts over.
+/// is to replace holds. Calling it again starts over.
 void create_dataset(const Communicator& comm, PendingFile& file, const NewDataset& dataset);
+
+/// Collective. Whatever would keep a DatasetWriter from opening the file shows here.
+void try_opening(const Communicator& comm, const PendingFile& file);
+
+/// Where a file has what those who write it without HDF5 need.
+struct FilePlaces {
+  Bytes values = 0;
+  Bytes signature = 0;
+};
+
+/// Collective. For a dataset that was created, and is to be filled without HDF5. This erases the file's
+/// signature, so no program opens it until finish_dataset() has added that and the attributes.
+FilePlaces begin_dataset(const Communicator& comm, const PendingFile& file, const NewDataset& dataset);
+void finish_dataset(const Communicator& comm, const PendingFile& file, const NewDataset& dataset,
+                    const FilePlaces& places);
 
 /// Fills a dataset that was created, in any number of rounds. The boxes of all ranks and rounds must tile it.
 /// Destroying it before `close` is collective. All that it is given must outlive it.
@@ -49,8 +63,6 @@ class DatasetWriter {
 
   /// Collective.
   void write(const Share& share);
-  /// Not collective. For boxes of whole rows, which need no merging with their neighbours.
-  void write_alone(const Box& box, std::span<const float> values);
   /// Collective. Adds the attributes that the dataset's description has by now. Throws UsageError unless as
   /// many values were written as the dataset has.
   void close();

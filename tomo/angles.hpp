@@ -15,7 +15,7 @@ inline constexpr double kWholeTurn = 2 * std::numbers::pi;
 inline constexpr double kDegree = std::numbers::pi / 180;
 
 /// The sectors of the angles over which stripes are averaged.
-inline constexpr Index kMostSectors = 15;
+inline constexpr Index kMostSectors = 30;
 inline Index sector_count(Index projections) { return std::min(kMostSectors, projections); }
 /// The first projection of a sector, by rising angle. kernels/stripe_means.cl counts in the same way.
 inline Index sector_start(Index sector, Index projections) {

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <functional>
 
+#include "core/threads.hpp"
 #include "tomo/checks.hpp"
 #include "tomo/detector.hpp"
 #include "tomo/frame_mean.hpp"
@@ -34,17 +35,21 @@ bool has_signal(Values row) {
 
 // A frame is blank if a row of it is, unless that row is so in all frames, as in a gap between modules.
 void mark_blank_rows(const Images& frames, Index y, std::vector<bool>& marks) {
-  Index measured = 0;
-  Index with_signal = 0;
-  for (Index i = 0; i < frames.count(); ++i) {
-    const Values row = frames.row(i, y);
-    if (is_mostly_not_finite(row) || is_filled(row)) continue;
-    ++measured;
-    with_signal += has_signal(row) ? 1 : 0;
-  }
+  enum class Content : char { not_finite, filled, faint, signal };
+  std::vector<Content> contents(frames.count());
+  in_parallel(frames.count(), frames.columns, [&](Index first, Index end) {
+    for (Index i = first; i < end; ++i) {
+      const Values row = frames.row(i, y);
+      const Content if_finite =
+          is_filled(row) ? Content::filled : (has_signal(row) ? Content::signal : Content::faint);
+      contents[i] = is_mostly_not_finite(row) ? Content::not_finite : if_finite;
+    }
+  });
+  const Index with_signal = std::ranges::count(contents, Content::signal);
+  const Index measured = with_signal + std::ranges::count(contents, Content::faint);
   for (Index i = 0; i < frames.count() && measured > 0; ++i) {
-    const Values row = frames.row(i, y);
-    if (is_mostly_not_finite(row) || (is_filled(row) && (row.front() != 0 || 2 * with_signal > measured)))
+    if (contents[i] == Content::not_finite ||
+        (contents[i] == Content::filled && (frames.row(i, y).front() != 0 || 2 * with_signal > measured)))
       marks[i] = true;
   }
 }
@@ -222,11 +227,13 @@ std::vector<Index> bad_projections(const Images& counts, Values flat, Values dar
   std::vector<bool> marks = blank_marks(counts, false);
   const std::vector<Index> pixels = well_lit_pixels(flat, dark);
   std::vector<Signal> signals(counts.count());
-  std::vector<float> levels;
-  for (Index i = 0; i < counts.count(); ++i) {
-    if (!marks[i]) signals[i] = signal_of(counts.image(i), pixels, flat, dark);
-    levels.push_back(signals[i].level);
-  }
+  in_parallel(counts.count(), counts.pixels(), [&](Index first, Index end) {
+    for (Index i = first; i < end; ++i) {
+      if (!marks[i]) signals[i] = signal_of(counts.image(i), pixels, flat, dark);
+    }
+  });
+  std::vector<float> levels(signals.size());
+  std::ranges::transform(signals, levels.begin(), &Signal::level);
   // A pillar dims the sample's image, which still shows. Without the beam there is noise alone, about an
   // offset that the darks may not have taken out.
   const float usual = quantile(levels, 0.98);

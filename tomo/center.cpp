@@ -1,11 +1,11 @@
+#include "tomo/center.hpp"
+
 #include <algorithm>
-#include <cmath>
 #include <weftfft/tomo.hpp>
 
+#include "core/threads.hpp"
 #include "tomo/angles.hpp"
 #include "tomo/checks.hpp"
-#include "tomo/host_images.hpp"
-#include "tomo/likeness.hpp"
 #include "tomo/mirror_triples.hpp"
 #include "tomo/whole_turn.hpp"
 
@@ -13,38 +13,37 @@ namespace weft::tomo {
 namespace {
 
 // Each costs columns^2 steps on the host.
-constexpr Index kMostComparisons = 32;
+constexpr Index kMostComparisons = 64;
+constexpr Index kMostRows = 16;
 // Projections are averaged against noise only over so narrow an angle that they stay alike.
 constexpr double kWidestGroup = 2.1 * kDegree;
 constexpr double kNegligibleMismatch = 1e-4;
 // A beam that drifts sideways leaves a ramp of attenuation, which would pass for a shift of a weak sample.
 constexpr double kSteepestDrift = 0.1;
 
-Match match_across(const DeviceImages& scan, const Geometry& geometry,
-                   const std::vector<MirrorTriple>& triples) {
-  const Index rows = std::min(geometry.rows, kMostComparisons / std::min<Index>(std::ssize(triples), 8));
-  const Index used_triples = std::min(std::ssize(triples), kMostComparisons / rows);
-  Likeness likeness(geometry.columns, kSteepestDrift);
-  for (Index i = 0; i < used_triples * rows; ++i) {
-    const MirrorTriple& triple = triples[spread(i / rows, used_triples, std::ssize(triples))];
-    const Index row = spread(i % rows, rows, geometry.rows);
-    Row direct(geometry.columns);
-    Row mirrored(geometry.columns);
-    for (std::size_t s = 0; s < triple.groups.size(); ++s) {
-      const ProjectionGroup& member = triple.groups.at(s);
-      const double weight = (member.is_mirrored ? -1 : 1) * triple.weights.at(s) /
-                            static_cast<double>(member.projections.size());
-      Row& sum = member.is_mirrored ? mirrored : direct;
-      for (const Index projection : member.projections) {
-        std::ranges::transform(sum, scan.finite_row(projection, row), sum.begin(),
-                               [&](double so_far, double value) { return so_far + weight * value; });
-      }
+// What lies on the one side of the circle, and what lies on the mirrored side.
+std::array<Row, 2> sides_of(const RowSource& source, const MirrorTriple& triple, Index row, Index columns) {
+  std::array<Row, 2> sides{Row(columns), Row(columns)};
+  for (std::size_t s = 0; s < triple.groups.size(); ++s) {
+    const ProjectionGroup& member = triple.groups.at(s);
+    const double weight =
+        (member.is_mirrored ? -1 : 1) * triple.weights.at(s) / static_cast<double>(member.projections.size());
+    Row& sum = sides.at(member.is_mirrored ? 1 : 0);
+    for (const Index projection : member.projections) {
+      std::ranges::transform(sum, source(projection, row), sum.begin(),
+                             [&](double so_far, double value) { return so_far + weight * value; });
     }
-    // Details must be wider than the way that they move between two angles.
-    const double sigma = std::max(1.5, 0.8 * triple.gap * static_cast<double>(geometry.columns));
-    likeness.add(blurred(direct, sigma), blurred(mirrored, sigma));
   }
-  return likeness.best_match();
+  return sides;
+}
+
+double median_of(const Row& values) { return quantile({values.begin(), values.end()}, 0.5); }
+
+// The standard deviation that the values' median distance from their median stands for.
+double scatter_of(Row values) {
+  const double middle = median_of(values);
+  for (double& value : values) value = std::abs(value - middle);
+  return 1.48 * median_of(values);
 }
 
 [[noreturn]] void explain_angles(const Geometry& geometry) {
@@ -58,21 +57,77 @@ Match match_across(const DeviceImages& scan, const Geometry& geometry,
       kWidestStep / kDegree);
 }
 
+}  // namespace
+
+MirrorSearch::MirrorSearch(const RowSource& source, const Geometry& geometry)
+    : source_(source), geometry_(geometry), best_(geometry.columns < 4 ? std::nullopt : compare(1)) {
+  // Twice the group cuts noise to a half or a quarter. Any other mismatch stays, and then details are worth
+  // more.
+  for (Index group = 2; best_ && mismatch() > kNegligibleMismatch; group *= 2) {
+    std::optional<Comparison> smoother = compare(group);
+    if (!smoother || !(smoother->all.mismatch < 0.65 * mismatch())) break;
+    best_ = std::move(smoother);
+  }
+}
+
+std::optional<MirrorSearch::Comparison> MirrorSearch::compare(Index group) const {
+  std::vector<MirrorTriple> triples = mirror_triples_of(geometry_, group);
+  if (group > 1) std::erase_if(triples, [](const MirrorTriple& triple) { return triple.gap > kWidestGroup; });
+  if (triples.empty()) return {};
+  const Index columns = geometry_.columns;
+  const Index rows =
+      std::min({geometry_.rows, kMostRows, kMostComparisons / std::min<Index>(std::ssize(triples), 8)});
+  const Index used = std::min(std::ssize(triples), kMostComparisons / rows);
+  std::vector<std::array<Row, 2>> sides;
+  Row sigmas;
+  for (Index i = 0; i < used; ++i) {
+    const MirrorTriple& triple = triples[spread(i, used, std::ssize(triples))];
+    // Details must be wider than the way that they move between two angles.
+    sigmas.push_back(std::max(1.5, 0.8 * triple.gap * static_cast<double>(columns)));
+    for (Index row = 0; row < rows; ++row)
+      sides.push_back(sides_of(source_, triple, spread(row, rows, geometry_.rows), columns));
+  }
+  std::vector<Likeness> by_row(rows, Likeness(columns, kSteepestDrift));
+  in_parallel(rows, used * columns * columns, [&](Index first, Index end) {
+    for (Index i = first * used; i < end * used; ++i) {
+      const auto& [direct, mirrored] = sides[i % used * rows + i / used];
+      by_row[i / used].add(blurred(direct, sigmas[i % used]), blurred(mirrored, sigmas[i % used]));
+    }
+  });
+
+  Likeness all(columns, kSteepestDrift);
+  std::vector<std::array<double, 2>> centers;
+  Row own;
+  for (Index row = 0; row < rows; ++row) {
+    all.add(by_row[row]);
+    const Match match = by_row[row].best_match();
+    if (!(match.mismatch < 0.5)) continue;
+    centers.push_back({static_cast<double>(spread(row, rows, geometry_.rows)), match.center});
+    own.push_back(match.center);
+  }
+  const Match match = all.best_match();
+  // The two triples of half a turn share their projections.
+  const double by_noise =
+      match.uncertainty(static_cast<double>(rows * std::max<Index>(1, used / 2)), columns, median_of(sigmas));
+  const double by_rows = own.size() > 2 ? scatter_of(own) / std::sqrt(own.size()) : 0;
+  return Comparison{match, std::max(by_noise, by_rows), centers};
+}
+
 // A sample makes neighbouring columns alike, and noise does not.
-[[noreturn]] void explain_mismatch(const DeviceImages& scan, const Geometry& geometry, const Match& match) {
-  const std::vector<Index> order = ascending_order(geometry);
-  const Index rows = std::min(geometry.rows, kMostComparisons);
+void MirrorSearch::explain_mismatch() const {
+  const std::vector<Index> order = ascending_order(geometry_);
+  const Index rows = std::min(geometry_.rows, 2 * kMostRows);
   double variance = 0;
   double noise = 0;
   for (Index i = 0; i < rows; ++i) {
     Variation row;
     for (const double value :
-         scan.finite_row(order[spread(i, rows, std::ssize(order))], spread(i, rows, geometry.rows)))
+         source_(order[spread(i, rows, std::ssize(order))], spread(i, rows, geometry_.rows)))
       row.add(value);
     variance += row.variance();
     noise += row.noise();
   }
-  if (match.is_blank || variance < 1.5 * noise) {
+  if (best_.value().all.is_blank || variance < 1.5 * noise) {
     fail<BlankRows>(
         "The centre cannot be found, because the rows that were searched are blank or noise. If the sample "
         "is in other rows or very faint, give the centre.");
@@ -83,32 +138,35 @@ Match match_across(const DeviceImages& scan, const Geometry& geometry,
       "helps only with an axis at the very edge.");
 }
 
-}  // namespace
+Center MirrorSearch::center() const {
+  if (geometry_.columns < 4)
+    fail<UsageError>("Finding the centre needs 4 columns, and there are {}.", geometry_.columns);
+  if (!best_) explain_angles(geometry_);
+  if (!(mismatch() <= 1)) explain_mismatch();
+  return {best_->all.center, best_->uncertainty};
+}
+
+// The median of the slopes between all pairs of rows, which a few wrong centres do not move.
+double MirrorSearch::slope() const {
+  if (!best_ || best_->centers.size() < 4) return 0;
+  const std::vector<std::array<double, 2>>& centers = best_->centers;
+  Row slopes;
+  for (std::size_t i = 0; i < centers.size(); ++i) {
+    for (std::size_t j = 0; j < i; ++j)
+      slopes.push_back((centers[i][1] - centers[j][1]) / (centers[i][0] - centers[j][0]));
+  }
+  const double slope = median_of(slopes);
+  Row rests;
+  for (const auto& [row, center] : centers) rests.push_back(center - slope * row);
+  return std::abs(slope) * (centers.back()[0] - centers.front()[0]) > 4 * scatter_of(rests) ? slope : 0;
+}
 
 double find_center(const Device& device, const Geometry& geometry, View sinograms, Stream stream) {
   check(geometry);
-  if (geometry.columns < 4)
-    fail<UsageError>("Finding the centre needs 4 columns, and there are {}.", geometry.columns);
   const DeviceImages scan(device, {geometry.rows, geometry.columns}, sinograms, "sinograms", stream,
                           std::ssize(geometry.angles));
-
-  if (geometry.tilt != 0) return tilted_center(scan, geometry);
-
-  std::vector<MirrorTriple> triples = mirror_triples_of(geometry, 1);
-  if (triples.empty()) explain_angles(geometry);
-  Match best = match_across(scan, geometry, triples);
-  // Twice the group cuts noise to a half or a quarter. Any other mismatch stays, and then details are worth
-  // more.
-  for (Index group = 2; best.mismatch > kNegligibleMismatch; group *= 2) {
-    triples = mirror_triples_of(geometry, group);
-    std::erase_if(triples, [](const MirrorTriple& triple) { return triple.gap > kWidestGroup; });
-    if (triples.empty()) break;
-    const Match smoother = match_across(scan, geometry, triples);
-    if (!(smoother.mismatch < 0.65 * best.mismatch)) break;
-    best = smoother;
-  }
-  if (!(best.mismatch <= 1)) explain_mismatch(scan, geometry, best);
-  return best.center;
+  const RowSource rows = scan.rows();
+  return (geometry.tilt != 0 ? tilted_center(rows, geometry) : MirrorSearch(rows, geometry).center()).column;
 }
 
 }  // namespace weft::tomo

@@ -23,15 +23,22 @@ constexpr Index kLongestSide = Index{1} << 30;
 // A row's counters, in the order of RepairCounts.
 using Counters = std::array<std::uint32_t, 4>;
 
+Macros detector_macros() {
+  std::string is_full_scale = "(false";
+  for (const float count : kFullScales) is_full_scale += fmt::format(" || value == {:.1f}f", count);
+  return {{"REACH", std::to_string(kWidestGap)},
+          {"IMAGES", std::to_string(kImages)},
+          {"IS_FULL_SCALE(value)", is_full_scale + ')'}};
+}
+
 }  // namespace
 
 std::vector<KernelSource> correction_kernels(const Limits& limits) {
-  std::string is_full_scale = "(false";
-  for (const float count : kFullScales) is_full_scale += fmt::format(" || value == {:.1f}f", count);
-  const Macros macros{{"REACH", std::to_string(kWidestGap)},
-                      {"IMAGES", std::to_string(kImages)},
-                      {"IS_FULL_SCALE(value)", is_full_scale + ')'}};
-  return kernel_sources({"mark_pixels", "normalize", "minus_log"}, limits, macros);
+  return kernel_sources({"mark_pixels", "normalize", "minus_log"}, limits, detector_macros());
+}
+
+std::vector<KernelSource> leveling_kernels(const Limits& limits) {
+  return kernel_sources({"level_counts"}, limits, detector_macros());
 }
 
 struct Correction::State {

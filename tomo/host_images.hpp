@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -51,6 +52,9 @@ class Variation {
 
 using Row = std::vector<double>;
 
+/// Gives one row of one projection, as finite attenuation.
+using RowSource = std::function<Row(Index projection, Index row)>;
+
 /// With a Gaussian, whose weights are scaled alike for any row.
 Row blurred(const Row& row, double sigma);
 
@@ -66,6 +70,9 @@ class DeviceImages {
   [[nodiscard]] std::vector<float> download(const FrameRows& rows, std::span<const Index> images) const;
   /// One row, in which a value that is not finite counts as its left neighbour.
   [[nodiscard]] Row finite_row(Index image, Index y) const;
+  [[nodiscard]] RowSource rows() const {
+    return [this](Index image, Index y) { return finite_row(image, y); };
+  }
 
  private:
   Driver& driver_;

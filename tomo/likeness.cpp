@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 namespace weft::tomo {
 
@@ -45,11 +46,27 @@ void Likeness::add(const Row& direct, const Row& mirrored) {
   }
 }
 
+void Likeness::add(const Likeness& other) {
+  for (const auto sums : {&Likeness::plain_, &Likeness::without_ramps_}) {
+    for (const auto part : {&Sums::covariance, &Sums::variance})
+      std::ranges::transform(this->*sums.*part, other.*sums.*part, (this->*sums.*part).begin(), std::plus());
+  }
+}
+
+double Match::uncertainty(double rows, Index columns, double sigma) const {
+  // Interpolation between half columns is no better than this.
+  constexpr double kLeast = 0.02;
+  const double shared = 2 * std::min(center, static_cast<double>(columns - 1) - center) + 1;
+  const double independent = std::max(1.0, rows * shared / (2 * std::sqrt(std::numbers::pi) * sigma));
+  return std::hypot(deviation / std::sqrt(independent), bias, kLeast);
+}
+
 // The sample's own slopes help to place it, so they are given up only for a better match that lies elsewhere.
 Match Likeness::best_match(Index parts) const {
-  const Match plain = plain_.best_match(parts);
+  Match plain = plain_.best_match(parts);
   const Match other = without_ramps_.best_match(parts);
-  return other.mismatch < plain.mismatch && std::abs(other.center - plain.center) > 0.5 ? other : plain;
+  if (other.mismatch < plain.mismatch) plain.bias = std::abs(other.center - plain.center);
+  return plain.bias > 0.5 ? other : plain;
 }
 
 Match Likeness::Sums::best_match(Index parts) const {
@@ -67,7 +84,7 @@ Match Likeness::Sums::best_match(Index parts) const {
   const double vertex = bend > 0 ? std::clamp((above - below) / (2 * bend), -1.0, 1.0) : 0;
   const double peak = score(best, 0) + (above - below) * vertex / 4;
   return {(static_cast<double>(best) + vertex) / 2, score(best, doubt) > 0 ? 1 / peak - 1 : HUGE_VAL,
-          doubt == 0};
+          doubt == 0, bend > 0 ? std::sqrt(std::max(0.0, 1 - peak) / (2 * bend)) : HUGE_VAL};
 }
 
 }  // namespace weft::tomo

@@ -17,6 +17,13 @@ struct Match {
   double mismatch;
   /// Whether all the rows that were compared are level.
   bool is_blank;
+  /// The centre's standard deviation, if all that differs were one independent value.
+  double deviation;
+  /// How far a ramp that cannot be told from the sample may have moved it.
+  double bias = 0;
+
+  /// The standard deviation from so many independent rows of those columns, which were blurred by `sigma`.
+  [[nodiscard]] double uncertainty(double rows, Index columns, double sigma) const;
 };
 
 /// Sums over the columns that a row shares with another's mirror image, for each centre in half columns.
@@ -30,6 +37,7 @@ class Likeness {
         without_ramps_(2 * columns - 1) {}
 
   void add(const Row& direct, const Row& mirrored);
+  void add(const Likeness& other);
   /// Among the centres that are at least one such part of the width from the edges.
   [[nodiscard]] Match best_match(Index parts = 32) const;
 

@@ -12,6 +12,8 @@ std::vector<KernelSource> kernel_sources(const std::vector<std::string>& files, 
                                          const Macros& macros = {}, std::string_view frame = {});
 
 std::vector<KernelSource> correction_kernels(const Limits& limits);
+std::vector<KernelSource> leveling_kernels(const Limits& limits);
+std::vector<KernelSource> alignment_kernels(const Limits& limits);
 std::vector<KernelSource> stripe_kernels(const Limits& limits);
 std::vector<KernelSource> ramp_kernels(const Limits& limits);
 std::vector<KernelSource> gridder_kernels(const Limits& limits, bool has_planes);

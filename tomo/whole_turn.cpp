@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 #include <complex>
-#include <numeric>
 
 #include "core/fail.hpp"
 #include "tomo/angles.hpp"
@@ -16,10 +15,11 @@ namespace {
 // Noise alone comes to about 2.
 constexpr double kMostAsymmetry = 0.6;
 constexpr Index kComparedProjections = 24;
+constexpr double kSlopeSigma = 2.5;
 
 // Less their mean, which is all that a beam with a tilted profile adds.
 Row slopes_of(const Row& values) {
-  const Row smooth = blurred(values, 2.5);
+  const Row smooth = blurred(values, kSlopeSigma);
   const double mean = (smooth.back() - smooth.front()) / static_cast<double>(smooth.size() - 1);
   Row slopes(smooth.size());
   for (std::size_t i = 1; i + 1 < smooth.size(); ++i) slopes[i] = (smooth[i + 1] - smooth[i - 1]) / 2 - mean;
@@ -29,12 +29,14 @@ Row slopes_of(const Row& values) {
 // A few rows of all the projections that are used.
 class Turn {
  public:
-  Turn(const DeviceImages& scan, const Geometry& geometry)
+  Turn(const RowSource& scan, const Geometry& geometry)
       : geometry_(geometry), rows_(spread_rows(0, geometry.rows)) {
-    std::vector<Index> all(geometry.angles.size());
-    std::iota(all.begin(), all.end(), 0);
-    values_ = scan.download(rows_, all);
-    std::ranges::replace_if(values_, [](float value) { return !std::isfinite(value); }, 0.0F);
+    for (Index projection = 0; projection < std::ssize(geometry.angles); ++projection) {
+      for (Index row = 0; row < rows_.count; ++row) {
+        for (const double value : scan(projection, rows_.first + row * rows_.step))
+          values_.push_back(static_cast<float>(value));
+      }
+    }
     shares_ = AngleCircle(geometry, kWholeTurn).shares();
     for (Index row = 0; row < rows_.count; ++row) means_.push_back(harmonic(row, 0).front());
   }
@@ -150,22 +152,27 @@ double mismatch(const Turn& turn, const Geometry& geometry, double center, bool 
 
 }  // namespace
 
-double tilted_center(const DeviceImages& scan, const Geometry& geometry) {
+Center tilted_center(const RowSource& scan, const Geometry& geometry) {
+  if (geometry.columns < 4)
+    fail<UsageError>("Finding the centre needs 4 columns, and there are {}.", geometry.columns);
   if (const std::optional<Wedge> wedge = AngleCircle(geometry, kWholeTurn).wedge())
     fail<UsageError>(
         "With a tilt, finding the centre needs a whole turn, and the angles leave out {:.1f} degrees.",
         wedge->width / kDegree);
-  const Match match = Turn(scan, geometry).symmetry();
+  const Turn turn(scan, geometry);
+  const Match match = turn.symmetry();
   const bool is_symmetric = match.mismatch <= kMostAsymmetry;
   if (!is_symmetric) {
     fail<UsageError>(
         "The centre cannot be found, because the tilted turn is symmetric about no column in the middle half "
         "of the detector. The rows that were searched are blank or noise, or the sample moved.");
   }
-  return match.center;
+  // A row is compared with itself, so each difference counts twice.
+  return {match.center,
+          match.uncertainty(static_cast<double>(turn.rows()) / 2, geometry.columns, kSlopeSigma)};
 }
 
-bool looks_tilted(const DeviceImages& scan, const Geometry& geometry) {
+bool looks_tilted(const RowSource& scan, const Geometry& geometry) {
   constexpr double kLeastMismatch = 0.1;
   constexpr double kTimesTheSteps = 4;
   if (geometry.columns < 4 || AngleCircle(geometry, kWholeTurn).wedge()) return false;

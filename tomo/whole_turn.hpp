@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tomo/host_images.hpp"
+#include "tomo/center.hpp"
 
 // What a whole turn shows whatever its tilt. Two pixels of a row that lie equally far on either side of the
 // centre see the same circles of the sample pass by, one after the other. So their means over the turn are
@@ -8,10 +8,10 @@
 namespace weft::tomo {
 
 /// Throws UsageError for angles that leave a wedge out, and where no centre stands out.
-double tilted_center(const DeviceImages& scan, const Geometry& geometry);
+Center tilted_center(const RowSource& scan, const Geometry& geometry);
 
 /// Whether the projections of a whole turn lead on from one to the next, and yet do not mirror their
 /// opposites: neither about the geometry's centre, if it has one, nor about that of the turn.
-bool looks_tilted(const DeviceImages& scan, const Geometry& geometry);
+bool looks_tilted(const RowSource& scan, const Geometry& geometry);
 
 }  // namespace weft::tomo

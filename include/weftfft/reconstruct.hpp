@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -33,7 +34,7 @@ struct ScanFile {
   std::string angles{};
   std::string flats{};
   std::string darks{};
-  bool ignore_translations = false;
+  std::string shifts{};
 };
 
 /// Images in host memory, one after another.
@@ -47,6 +48,8 @@ struct ScanArrays {
   HostFrames flats{};
   HostFrames darks{};
   std::vector<double> angles{};
+  /// The pixels by which each projection's image has moved: to the right, and down.
+  std::vector<std::array<double, 2>> shifts{};
 };
 
 enum class FrameKind { projection, flat, dark };
@@ -74,11 +77,27 @@ class WEFTFFT_API ScanReader {
 };
 
 /// Hears the stage, and how much of its work this rank has done. A stage that is not counted has a total of
-/// 0. It may throw, which ends the reconstruction on all ranks and leaves no file.
+/// 0. An iteration's stage has its residual, as in "iterating, residual 0.0213". It may throw, which ends the
+/// reconstruction on all ranks as any error does.
 using ProgressReport = std::function<void(std::string_view stage, Index done, Index total)>;
 
 /// With `tiff`, an output whose name does not end in .tif is a folder of slices.
 enum class Format { hdf5, tiff };
+
+enum class Method { fbp, cgls, tv };
+
+/// A part of each slice.
+struct SliceRegion {
+  Range rows{};
+  Range columns{};
+};
+
+/// The centres from `first` up to `last`.
+struct CenterSweep {
+  double first = 0;
+  double last = 0;
+  double step = 1;
+};
 
 struct ValueRange {
   double low = 0;
@@ -91,6 +110,7 @@ struct ReconstructOptions {
   std::string output{};
   std::string preview{};
   bool force = false;
+  bool resume = false;
   std::optional<Format> format{};
   bool per_cm = false;
   bool uint16 = false;
@@ -99,16 +119,26 @@ struct ReconstructOptions {
   std::optional<Range> projections{};
   Index bin = 1;
   std::optional<Range> slices{};
+  /// `slices` then counts the slices that are made.
+  Index slice_step = 1;
+  std::optional<SliceRegion> region{};
   std::optional<double> center{};
-  /// In degrees, as `sweep` is.
+  std::optional<CenterSweep> centers{};
+  /// In degrees, as `tilt` and `sweep` are.
+  std::optional<double> lean{};
   std::optional<double> tilt{};
   std::optional<Index> height{};
   std::optional<double> sweep{};
   bool end_point = false;
   bool limited_angles = false;
+  /// As in "x,-y".
+  std::string translations{};
+  bool ignore_translations = false;
 
   bool attenuation = false;
   std::optional<double> flat_scale{};
+  std::optional<Index> flats_before{};
+  bool mean_flat = false;
   std::vector<Index> leave_out{};
   bool keep_bad_pixels = false;
   bool keep_zingers = false;
@@ -125,6 +155,11 @@ struct ReconstructOptions {
   Window window = Window::none;
   Extension extension = Extension::cylinder;
 
+  Method method = Method::fbp;
+  std::optional<Index> iterations{};
+  bool positive = false;
+  std::optional<double> tv_weight{};
+
   std::optional<Bytes> memory_budget{};
   std::optional<Bytes> host_budget{};
   std::optional<Transport> transport{};
@@ -132,7 +167,7 @@ struct ReconstructOptions {
 };
 
 struct Reconstruction {
-  /// Slices x width x width.
+  /// Slices x rows x columns.
   Shape shape{};
   /// On rank 0, if there is no output file.
   std::vector<float> volume{};

@@ -1,4 +1,5 @@
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/function.h>
 #include <nanobind/stl/variant.h>
 
@@ -31,14 +32,15 @@ HostFrames frames_in(const HostValues<nb::ro>& array) {
 void bind_scans(nb::module_& module) {
   using std::string;
   nb::class_<ScanFile>(module, "ScanFile")
-      .def(nb::init<string, string, string, string, string, string, bool>());
+      .def(nb::init<string, string, string, string, string, string, string>());
   nb::class_<ScanArrays>(module, "ScanArrays")
-      .def("__init__", [](ScanArrays* self, Index rows, Index columns, const HostValues<nb::ro>& projections,
-                          const HostValues<nb::ro>& flats, const HostValues<nb::ro>& darks,
-                          const std::vector<double>& angles) {
-        new (self)
-            ScanArrays{rows, columns, frames_in(projections), frames_in(flats), frames_in(darks), angles};
-      });
+      .def("__init__",
+           [](ScanArrays* self, Index rows, Index columns, const HostValues<nb::ro>& projections,
+              const HostValues<nb::ro>& flats, const HostValues<nb::ro>& darks,
+              const std::vector<double>& angles, const std::vector<std::array<double, 2>>& shifts) {
+             new (self) ScanArrays{
+                 rows, columns, frames_in(projections), frames_in(flats), frames_in(darks), angles, shifts};
+           });
 
   using Self = Held<ScanReader>;
   nb::class_<Self>(module, "ScanReader")
@@ -65,6 +67,15 @@ void bind_options(nb::module_& module) {
       .def_rw("output", &Self::output)
       .def_rw("preview", &Self::preview)
       .def_rw("force", &Self::force)
+      .def_rw("resume", &Self::resume)
+      .def_rw("lean", &Self::lean)
+      .def_rw("translations", &Self::translations)
+      .def_rw("ignore_translations", &Self::ignore_translations)
+      .def_rw("flats_before", &Self::flats_before)
+      .def_rw("mean_flat", &Self::mean_flat)
+      .def_rw("iterations", &Self::iterations)
+      .def_rw("positive", &Self::positive)
+      .def_rw("tv_weight", &Self::tv_weight)
       .def_rw("per_cm", &Self::per_cm)
       .def_rw("uint16", &Self::uint16)
       .def_rw("bin", &Self::bin)
@@ -89,7 +100,18 @@ void bind_options(nb::module_& module) {
       .def_rw("memory_budget", &Self::memory_budget)
       .def_rw("host_budget", &Self::host_budget)
       .def("set_projections", [](Self& self, Index first, Index count) { self.projections = {first, count}; })
-      .def("set_slices", [](Self& self, Index first, Index count) { self.slices = {first, count}; })
+      .def("set_slices",
+           [](Self& self, Index first, Index count, Index step) {
+             self.slices = {first, count};
+             self.slice_step = step;
+           })
+      .def("set_region",
+           [](Self& self, Run rows, Run columns) {
+             self.region = {{rows.first, rows.second}, {columns.first, columns.second}};
+           })
+      .def("set_centers",
+           [](Self& self, double first, double last, double step) { self.centers = {first, last, step}; })
+      .def("set_method", [](Self& self, std::string_view name) { self.method = parse_name<Method>(name); })
       .def("set_range", [](Self& self, double low, double high) { self.range = {low, high}; })
       .def("set_format", [](Self& self, std::string_view name) { self.format = parse_name<Format>(name); })
       .def("set_unsharp",

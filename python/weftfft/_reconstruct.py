@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class Reconstruction(NamedTuple):
-    """Slices x width x width, with the attributes that an output file has.
+    """Slices x rows x columns, with the attributes that an output file has.
 
     `volume` is None if it went to a file, and on all ranks but the first.
     """
@@ -32,10 +32,14 @@ class Reconstruction(NamedTuple):
 
 class _Options(TypedDict, total=False):
     force: bool
+    resume: bool
     per_cm: bool
     uint16: bool
     bin: int
     center: float | None
+    lean: float | None
+    translations: str
+    ignore_translations: bool
     tilt: float | None
     height: int | None
     sweep: float | None
@@ -43,6 +47,8 @@ class _Options(TypedDict, total=False):
     limited_angles: bool
     attenuation: bool
     flat_scale: float | None
+    flats_before: int | None
+    mean_flat: bool
     leave_out: Sequence[int]
     keep_bad_pixels: bool
     keep_zingers: bool
@@ -53,6 +59,9 @@ class _Options(TypedDict, total=False):
     pixel_size: float | None
     rings: bool
     ring_width: int | None
+    iterations: int | None
+    positive: bool
+    tv_weight: float | None
     memory_budget: int | None
     host_budget: int | None
 
@@ -76,6 +85,15 @@ def _first_and_count(some: range, name: str) -> tuple[int, int]:
     return some.start, len(some)
 
 
+def _shifts_in(shifts: Any) -> list[list[float]]:
+    pairs = np.asarray(() if shifts is None else shifts, np.float64)
+    if pairs.ndim == 1:
+        return [[right, 0] for right in pairs.tolist()]
+    if pairs.shape[1:] != (2,):
+        raise ValueError(f"`shifts` has the shape {pairs.shape}, and needs a value or two for each projection.")
+    return list(pairs.tolist())
+
+
 def reconstruct(
     scan: Any,
     output: PathLike | None = None,
@@ -85,9 +103,12 @@ def reconstruct(
     angles: Any = None,
     data: str | None = None,
     keys: str | None = None,
-    ignore_translations: bool = False,
+    shifts: Any = None,
     projections: range | None = None,
     slices: range | None = None,
+    region: tuple[range, range] | None = None,
+    centers: tuple[float, float, float] | None = None,
+    method: str = "fbp",
     unsharp: tuple[float, float] | None = None,
     format: str | None = None,
     value_range: tuple[float, float] | None = None,
@@ -100,7 +121,7 @@ def reconstruct(
     device: Device | None = None,
     **options: Unpack[_Options],
 ) -> Reconstruction:
-    """Filtered back-projection of a scan. Each option has the meaning of the command's flag of that name.
+    """The slices of a scan. Each option has the meaning of the command's flag of that name.
 
     Args:
         scan: The path of a file or of TIFF frames, or the projections as an array of frames x rows x columns.
@@ -108,7 +129,10 @@ def reconstruct(
         flats: For a file, a dataset or TIFF frames. For projections in an array, an array.
         darks: The same.
         angles: The same. An array has radians.
-        slices: As in `range(500, 502)`. So is `projections`.
+        shifts: The same. An array has the pixels to the right, or pairs of those and the pixels down.
+        slices: As in `range(500, 502)` or `range(0, 2000, 100)`. So is `projections`, with no step.
+        region: The rows and the columns of each slice, as ranges.
+        centers: The first, the last and the step, for a slice with each centre.
         unsharp: Its sigma and its coefficient.
         value_range: The command's `--range`.
         progress: Hears the stage, the work that is done, and its total. What it raises ends the call.
@@ -125,8 +149,16 @@ def reconstruct(
         native = _native_options(options)
         native.output, native.preview = os.fspath(output or ""), os.fspath(preview or "")
         native.set_names(window, extension, transport)
+        native.set_method(method)
         if slices is not None:
-            native.set_slices(*_first_and_count(slices, "slices"))
+            if not isinstance(slices, range) or slices.step < 1:
+                raise ValueError(f"`slices` must be a range that rises, not {slices!r}.")
+            native.set_slices(slices.start, len(slices), slices.step)
+        if region is not None:
+            rows, columns = region
+            native.set_region(_first_and_count(rows, "region"), _first_and_count(columns, "region"))
+        if centers is not None:
+            native.set_centers(*centers)
         if projections is not None:
             native.set_projections(*_first_and_count(projections, "projections"))
         if unsharp is not None:
@@ -136,14 +168,15 @@ def reconstruct(
         if value_range is not None:
             native.set_range(*value_range)
         if isinstance(scan, str | os.PathLike):
-            return scan_file(scan, (data, keys, angles, flats, darks), ignore_translations), native
+            return scan_file(scan, (data, keys, angles, flats, darks, shifts)), native
         if data is not None or keys is not None:
             raise TypeError("`data` and `keys` go with a scan in a file.")
         frames = frames_in(scan, "scan")
         image = frames.shape[1:]
         stacks.extend([frames, frames_in(flats, "flats", image), frames_in(darks, "darks", image)])
         radians = np.asarray(() if angles is None else angles, np.float64).ravel().tolist()
-        return _native.ScanArrays(image[0], image[1], stacks[0], stacks[1], stacks[2], radians), native
+        moves = _shifts_in(shifts)
+        return _native.ScanArrays(image[0], image[1], stacks[0], stacks[1], stacks[2], radians, moves), native
 
     # Python also notices Ctrl-C here, so it is called with no `progress` too.
     def goes_on(stage: str, done: int, total: int) -> bool:

@@ -17,8 +17,8 @@ PathLike = str | os.PathLike[str]
 def require_files() -> None:
     if not _native.HAS_FILES:
         raise RuntimeError(
-            "weftfft was built without parallel HDF5, libtiff or libpng, which scans need. Install those, "
-            "and then weftfft again."
+            "weftfft was built without parallel HDF5, libtiff, libpng or libdeflate, which scans need. "
+            "Install those, and then weftfft again."
         )
 
 
@@ -30,12 +30,11 @@ def run_in(part: slice, count: int, name: str) -> tuple[int, int]:
     return picked.start, len(picked)
 
 
-def scan_file(path: PathLike, parts: tuple[Any, ...], ignore_translations: bool) -> _native.ScanFile:
-    """`parts` has the data, the keys, the angles, the flats and the darks."""
+def scan_file(path: PathLike, parts: tuple[Any, ...]) -> _native.ScanFile:
+    """`parts` has the data, the keys, the angles, the flats, the darks and the shifts."""
     if not all(part is None or isinstance(part, str | os.PathLike) for part in parts):
         raise TypeError('For a scan in a file, its parts are paths, as in flats="/exchange/data_white".')
-    data, keys, angles, flats, darks = (os.fspath(part or "") for part in parts)
-    return _native.ScanFile(os.fspath(path), data, keys, angles, flats, darks, ignore_translations)
+    return _native.ScanFile(os.fspath(path), *(os.fspath(part or "") for part in parts))
 
 
 def frames_in(values: Any, name: str, image: Shape | None = None) -> NDArray[Any]:
@@ -69,12 +68,9 @@ class Scan:
         angles: str | None = None,
         flats: str | None = None,
         darks: str | None = None,
-        ignore_translations: bool = False,
     ) -> None:
         require_files()
-        self._core = _native.ScanReader(
-            scan_file(path, (data, keys, angles, flats, darks), ignore_translations)
-        )
+        self._core = _native.ScanReader(scan_file(path, (data, keys, angles, flats, darks, None)))
 
     @property
     def shape(self) -> Shape:

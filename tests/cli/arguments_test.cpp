@@ -59,7 +59,7 @@ TEST(Arguments, OfReconstruct) {
        "--angles=/a",   "--flats=f.h5::/f", "--darks=/d",     "--end-point",       "--sweep=360"});
   const auto& request = std::get<ReconstructRequest>(line.request);
   const tomo::Settings& settings = request.settings;
-  EXPECT_EQ(settings.slices, (Interval{5, 3}));
+  EXPECT_EQ(settings.slices, (FrameRows{5, 3}));
   EXPECT_THAT((std::array{settings.center, settings.paganin, settings.energy, settings.distance,
                           settings.pixel_size}),
               testing::ElementsAre(3.5, 250, 19, 0.1, 1e-6));
@@ -75,9 +75,11 @@ TEST(Arguments, OfReconstruct) {
   EXPECT_EQ(settings.sweep.value().degrees, 360);
   EXPECT_TRUE(settings.sweep.value().has_end_point);
 
-  for (const std::string bad : {"--slices=7-5", "--slices=-1", "--slices=3-", "--slices=1-99999999999",
-                                "--center=nan", "--paganin=0", "--energy=inf", "--distance=5kg",
-                                "--leave-out=3,", "--flat-scale=0", "--unsharp=1", "--unsharp=0,3"}) {
+  for (const std::string bad :
+       {"--slices=7-5", "--slices=-1", "--slices=3-", "--slices=1-99999999999", "--slices=3:9",
+        "--slices=3-9:0", "--region=1-5", "--center=1:2:3:4", "--translations=x,x", "--center=nan",
+        "--paganin=0", "--energy=inf", "--distance=5kg", "--leave-out=3,", "--flat-scale=0", "--unsharp=1",
+        "--unsharp=0,3"}) {
     expect_refusal({"reconstruct", "a.nx", "out.h5", bad}, "for " + bad.substr(0, bad.find('=')));
   }
 }

@@ -3,6 +3,8 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <atomic>
+#include <latch>
 #include <sstream>
 
 namespace weft::cli {
@@ -32,6 +34,30 @@ TEST(Progress, ATerminalGetsABarThatIsWiped) {
   EXPECT_THAT(text, testing::HasSubstr("\rreading [##########               ] 40%, 75 s left\r"));
   EXPECT_THAT(text, testing::EndsWith("100%         \r" + std::string(40, ' ') + '\r'));
   EXPECT_EQ(text.find('\n'), std::string::npos);
+}
+
+TEST(Progress, ANoteStartsNoStage) {
+  std::ostringstream text;
+  int step = 0;
+  Progress progress({&text, false, [&] { return Progress::Seconds(5 * step); }});
+  for (; step <= 2; ++step) progress.reach("iterating, residual " + std::to_string(9 - step), step, 4);
+  EXPECT_EQ(text.str(), "iterating 50%, residual 7, 10 s left\n");
+}
+
+TEST(CompilerNotice, SpeaksOnlyOnceTheCompilerHasBeenBusyForLong) {
+  for (const bool is_busy : {false, true}) {
+    std::ostringstream text;
+    std::latch asked(1);
+    std::atomic<int> times = 0;
+    {
+      const CompilerNotice notice(&text, Progress::Seconds(0.15), [&] {
+        if (++times == 2) asked.count_down();
+        return is_busy;
+      });
+      asked.wait();
+    }
+    EXPECT_EQ(text.str().starts_with("Compiling kernels"), is_busy);
+  }
 }
 
 }  // namespace

@@ -64,7 +64,8 @@ TEST_F(ReconstructCall, EqualsTheCommandToTheBit) {
 }
 
 TEST_F(ReconstructCall, GivesTheKnownDensitiesFromAFileAndFromArrays) {
-  const Values expected = reconstruct(test_device(), file).volume;
+  // Only the file knows when its flats were taken.
+  const Values expected = reconstruct(test_device(), file, {.mean_flat = true}).volume;
   constexpr Index kWidth = SampleScan::kWidth;
   ASSERT_EQ(std::ssize(expected), kRows * kWidth * kWidth);
   for (Index row = 0; row < kRows; ++row)
@@ -79,7 +80,7 @@ TEST_F(ReconstructCall, GivesTheKnownDensitiesFromAFileAndFromArrays) {
   const std::vector<std::uint16_t> counts(projections.begin(), projections.end());
   arrays.projections = counts;
   EXPECT_TRUE(reconstruct(test_device(), arrays).volume == expected);
-  const Values from_file = on_all(file).volume;
+  const Values from_file = on_all(file, {.mean_flat = true}).volume;
   EXPECT_TRUE(on_all(arrays).volume == from_file);
 }
 

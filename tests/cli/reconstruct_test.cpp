@@ -1,11 +1,14 @@
 #include <gmock/gmock.h>
 
+#include <csignal>
 #include <nlohmann/json.hpp>
 
 #include "io/attributes.hpp"
 #include "io/lookup.hpp"
 #include "tests/cli/process.hpp"
 #include "tests/cli/sample_scan.hpp"
+#include "tests/support/test_device.hpp"
+#include "tomo/pipeline/chunking.hpp"
 
 namespace weft {
 namespace {
@@ -156,6 +159,47 @@ TEST_F(Reconstruct, ASimulatedLaminographyScanNeedsItsTilt) {
   };
   EXPECT_NEAR(mean_about(6), 0.0472, 0.0015);
   EXPECT_NEAR(mean_about(-6), -0.0013, 0.0015);
+}
+
+TEST_F(Reconstruct, GoesOnAfterSigkillOnOtherRanksUnlessTheScanHasChanged) {
+  SampleScan{.height = 1500}.write(path("scan.nx"));
+  succeed(kNoMpirun, {"reconstruct", "scan.nx", "whole.h5"});
+  Process job(
+      folder.path(), kNoMpirun, WEFTFFT_PROGRAM,
+      on_test_backend({"reconstruct", "scan.nx", "out.h5", "--memory-budget",
+                       std::to_string(tomo::driver_room(test_device().info()) + 400_KiB), "--resume"}));
+  const auto is_journal = [&](const std::string& name) {
+    return name.ends_with(".resume") && content_of(path(name)).find("zingers") != std::string::npos;
+  };
+  ASSERT_TRUE(comes_true([&] { return std::ranges::any_of(names_in(folder.path()), is_journal); }));
+  job.send(SIGSTOP);
+  const Arguments again{"reconstruct", "scan.nx", "out.h5", "--resume", "--json"};
+  expect_refusal(kNoMpirun, again, 2, "Another job is still making out.h5");
+  job.send(SIGKILL);
+  ASSERT_EQ(job.wait().status, 128 + SIGKILL);
+  EXPECT_THAT(weftfft(kNoMpirun, {"reconstruct", "scan.nx", "whole.h5", "--force"}).err,
+              HasSubstr("goes on with --resume"));
+
+  const auto written = std::filesystem::last_write_time(path("scan.nx"));
+  std::filesystem::last_write_time(path("scan.nx"), written + std::chrono::seconds(1));
+  expect_refusal(2, again, 2, "the state of the scan's files");
+  std::filesystem::last_write_time(path("scan.nx"), written);
+  EXPECT_GT(nlohmann::json::parse(succeed(2, again)).at("resumed_slices"), 0);
+  EXPECT_LT(difference_of(read_stored({path("out.h5"), "/data"}), read_stored({path("whole.h5"), "/data"})),
+            1e-5);
+  EXPECT_THAT(names_in(folder.path()), testing::ElementsAre("out.h5", "scan.nx", "whole.h5"));
+}
+
+TEST_F(Reconstruct, ReadsAQuickLookFromItsFlags) {
+  SampleScan{.height = 20}.write(path("scan.nx"));
+  EXPECT_THAT(succeed(2, {"reconstruct", "scan.nx", "some", "--format", "tiff", "--slices", "3-18:7",
+                          "--region", "5-9,20-39"}),
+              testing::AllOf(HasSubstr("3x5x20 f32, slices 3-17:7"), HasSubstr("found to within 0.0")));
+  EXPECT_THAT(names_in(path("some")),
+              testing::ElementsAre("slice_00003.tif", "slice_00010.tif", "slice_00017.tif"));
+  EXPECT_THAT(succeed(kNoMpirun, {"reconstruct", "scan.nx", "sweep.h5", "--center", "22:24:0.5"}),
+              HasSubstr("5x45x45 f32, slices 10-10"));
+  EXPECT_EQ(attributes_in("sweep.h5").at("center_step"), Attribute(0.5));
 }
 
 }  // namespace

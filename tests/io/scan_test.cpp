@@ -238,7 +238,7 @@ TEST_F(Scans, AppliesTheFlipsAndTimesOfNxtomo) {
   EXPECT_EQ(scan.flats().usual_exposure(), 0.5);
 }
 
-TEST_F(Scans, RefusesASampleThatMovesBetweenProjections) {
+TEST_F(Scans, GivesTheTranslationsThatChangeBetweenProjections) {
   const auto moved_by = [&](const char* motor, double millimetres) {
     make_file("a.nx", [&](SampleFile& file) {
       add_nxtomo(file, "/e");
@@ -247,13 +247,15 @@ TEST_F(Scans, RefusesASampleThatMovesBetweenProjections) {
       file.add_series(std::string("/e/sample/") + motor, {0, 0, 5, 0, 0, millimetres, 5, 0}, "mm");
     });
   };
-  moved_by("x_translation", 1e-4);
-  EXPECT_EQ(open("a.nx").projections().count(), 3);
+  moved_by("x_translation", 0);
+  EXPECT_TRUE(open("a.nx").translations().empty());
   for (const char* motor : {"x_translation", "y_translation", "z_translation"}) {
-    moved_by(motor, 0.002);
-    expect_refusal(std::string(motor) + " changes by 0.002 mm", "a.nx");
+    moved_by(motor, 2);
+    const std::vector<Translation> found = open("a.nx").translations();
+    ASSERT_EQ(found.size(), 1);
+    EXPECT_EQ(found[0].axis, motor[0]);
+    EXPECT_THAT(found[0].places, testing::UnorderedElementsAre(0, 0, 0.002));
   }
-  EXPECT_EQ(Scan(comm, {.scan = {folder / "a.nx"}, .ignores_translations = true}).projections().count(), 3);
 }
 
 TEST_F(Scans, FollowsTheSignalOfAnyNexusFile) {

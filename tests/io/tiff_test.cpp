@@ -21,7 +21,7 @@ TEST_F(Tiff, RowsFromAllRanksComeBackInAnyBoxes) {
     const NewDataset volume{.shape = {12, 7, 9}, .is_uint16 = name == "small.tif"};
     TiffWriter writer(comm, {folder / name}, volume, name == "slices" ? std::optional(99'995) : std::nullopt);
     const std::vector<double> mine = positions_of(my_slice(volume.shape, 1), volume.shape);
-    writer.write_alone(my_slice(volume.shape, 1), std::vector<float>(mine.begin(), mine.end()));
+    writer.values().write(my_slice(volume.shape, 1), std::vector<float>(mine.begin(), mine.end()));
     writer.close();
     writer.commit();
 

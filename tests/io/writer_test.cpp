@@ -8,6 +8,7 @@
 #include "io/file_locks.hpp"
 #include "io/lookup.hpp"
 #include "io/reader.hpp"
+#include "io/volume_file.hpp"
 #include "tests/io/shared_folder.hpp"
 #include "tests/support/expect_error.hpp"
 
@@ -149,13 +150,15 @@ TEST_F(Writer, TakesAFewSlicesFromEachRankInEachRound) {
   const NewDataset dataset{.shape = {11, 3, 5}};
   PendingFile file(comm, out(), dataset.file_bytes());
   create_dataset(comm, file, dataset);
-  DatasetWriter writer(comm, file, dataset);
+  const FilePlaces places = begin_dataset(comm, file, dataset);
+  const VolumeFile writer(out(), {file.temporary_path()}, places.values, dataset);
   for (const Box& round : {Box{{6, 0, 0}, {5, 3, 5}}, Box{{0, 0, 0}, {2, 3, 5}}, Box{{2, 0, 0}, {4, 3, 5}}}) {
     const Box mine = slice(round, 0, comm.rank(), comm.size());
     const std::vector<double> values = positions_of(mine, dataset.shape);
-    writer.write_alone(mine, std::vector<float>(values.begin(), values.end()));
+    writer.write(mine, std::vector<float>(values.begin(), values.end()));
   }
-  writer.close();
+  on_first_rank([&] { EXPECT_EQ(H5Fis_hdf5(file.temporary_path().c_str()), 0); });
+  finish_dataset(comm, file, dataset, places);
   file.commit();
   const std::vector<double> expected = counting(165);
   EXPECT_EQ(read_stored({out().path, "/data"}).values, Numbers(expected.begin(), expected.end()));

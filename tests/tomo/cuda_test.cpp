@@ -16,8 +16,8 @@ TEST(Kernels, CompileUnderNvrtc) {
     GTEST_SKIP() << error.what();
   }
   for (const std::vector<KernelSource>& kernels :
-       {correction_kernels({}), stripe_kernels({}), ramp_kernels({}), gridder_kernels({}, false),
-        gridder_kernels({}, true), axis_kernels({})}) {
+       {correction_kernels({}), leveling_kernels({}), alignment_kernels({}), stripe_kernels({}),
+        ramp_kernels({}), gridder_kernels({}, false), gridder_kernels({}, true), axis_kernels({})}) {
     const Binary binary = cuda::compile(kernels, kH100);
     const std::string cubin(reinterpret_cast<const char*>(binary.data()), binary.size());
     for (const KernelSource& kernel : kernels)

@@ -62,7 +62,7 @@ TEST(StripeFilter, SmallRowsAndNanAreNoMatter) {
   EXPECT_THAT(found, Pointwise(testing::NanSensitiveFloatEq(),
                                Values{1, 1, 1, 1, 1, 1, kNan, 1, 1, 2, 2, 2, 1, 1, 1, 3, 3, 3}));
   expect_error<UsageError>("given as 0", [&] { StripeFilter(test_device(), geometry, 0); });
-  expect_error<MemoryError>("needs 120 B", [&] { StripeFilter(test_device(), geometry, 5, 119); });
+  expect_error<MemoryError>("needs 420 B", [&] { StripeFilter(test_device(), geometry, 5, 419); });
 }
 
 Geometry in_degrees(std::vector<double> angles) {

@@ -101,7 +101,9 @@ TEST(Tilt, AWholeTurnShowsItsCenterAndThatItIsTilted) {
     geometry.center.reset();
     EXPECT_NEAR(find_center(test_device(), geometry, sinograms), 34.3, 0.25) << degrees;
     geometry.center = 20;
-    EXPECT_EQ(looks_tilted({test_device(), {32, 64}, sinograms, "sinograms", {}}, geometry), degrees != 0)
+    EXPECT_EQ(
+        looks_tilted(DeviceImages(test_device(), {32, 64}, sinograms, "sinograms", {}).rows(), geometry),
+        degrees != 0)
         << degrees;
   }
 }
@@ -120,7 +122,9 @@ TEST(Tilt, FindsTheCenterOfAFlatSampleThatFillsTheView) {
     const Array<float> sinograms = on_device(scan);
     geometry.center.reset();
     EXPECT_NEAR(find_center(test_device(), geometry, sinograms), 21.6, 0.25) << degrees;
-    EXPECT_TRUE(looks_tilted({test_device(), {8, 48}, sinograms, "sinograms", {}}, geometry)) << degrees;
+    EXPECT_TRUE(
+        looks_tilted(DeviceImages(test_device(), {8, 48}, sinograms, "sinograms", {}).rows(), geometry))
+        << degrees;
   }
 }
 

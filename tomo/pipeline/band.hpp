@@ -29,14 +29,13 @@ class Band {
                             const Chunking& chunking);
 
   /// Collective. Reads each batch while the device filters the one before.
-  void load(const Interval& rows, StagingBuffers& staging, StageClock& clock, WorkMeter& progress);
+  void load(const Interval& slices, StagingBuffers& staging, StageClock& clock, WorkMeter& progress,
+            RepairLog& repairs);
   /// This rank's projections x the rows of a round x width.
   [[nodiscard]] View round(Index index);
-  /// Of the bands so far.
-  [[nodiscard]] const RepairLog& repairs() const { return repairs_; }
 
  private:
-  void clear_last_round(StagingBuffers& staging);
+  void clear(const View& last, StagingBuffers& staging) const;
   void read_batches(const References& references, StagingBuffers& staging, StageClock& clock,
                     WorkMeter& progress,
                     const std::function<void(const Interval& batch, const View& images)>& use);
@@ -47,13 +46,15 @@ class Band {
   const FrameFlags& flags_;
   Chunking chunking_;
   Interval mine_;
-  Array<float> counts_;
+  /// The frames go to the device as they are stored.
+  bool sends_16_bits_;
+  Array<float> scratch_;
   Array<float> images_;
   Array<float> rounds_;
   Corrector corrector_;
-  RepairLog repairs_;
   std::optional<SectorMeans> stripes_;
   std::optional<ImageFilter> filter_;
+  std::optional<Aligner> aligner_;
   std::unique_ptr<Kernel> copy_kernel_;
   std::optional<BoxCopy> into_rounds_;
 };

@@ -19,14 +19,27 @@ Index even_part(Index count, Index most) {
   return ceil_div(count, ceil_div(count, std::max<Index>(most, 1)));
 }
 
+// The slices that a band should have at most. A large scan goes in several bands even if one would fit, so
+// that the disk writes each while the next is read. Slices that lie far apart are read one by one.
+Index tallest_band(const Extents& extents) {
+  constexpr Bytes kEnoughForBand = 2_GiB;
+  constexpr Bytes kEnoughForRead = 1_MiB;
+  if (extents.is_packed) return extents.slices.count;
+  if (extents.step > 2 * (2 * extents.margin + 1)) return 1;
+  const Bytes row = extents.width * kValueBytes;
+  return std::max(
+      {kEnoughForBand / (extents.most_projections() * row), kEnoughForRead / row, 16 * extents.margin});
+}
+
 // Batches and rounds of at most `grain` bytes, or else of one item.
 Chunking with_grain(const Extents& extents, Bytes grain, Index rounds) {
   const Index largest =
-      std::max(extents.is_tilted ? 0 : extents.slice_area(), extents.projections * extents.width);
-  const Index most_slices = std::min(kMostSlices, grain / (largest * kValueBytes));
+      std::max(extents.returns_sinograms ? 0 : extents.slice_area(), extents.projections * extents.width);
+  const Index most_slices = std::min({kMostSlices, grain / (largest * kValueBytes), tallest_band(extents)});
   Chunking chunking{.extents = extents,
                     .slices = even_part(ceil_div(extents.slices.count, extents.ranks), most_slices)};
-  chunking.rounds = even_part(chunking.rounds_in(extents.slices), rounds);
+  chunking.rounds = even_part(chunking.rounds_in(extents.slices),
+                              std::min(rounds, ceil_div(tallest_band(extents), chunking.round_rows())));
   chunking.batch = even_part(extents.most_projections(), grain / (chunking.window_size() * kValueBytes));
   return chunking;
 }
@@ -62,7 +75,7 @@ Interval Extents::projections_of(int rank) const {
 
 Interval Extents::reach() const {
   const Index first = std::max<Index>(0, slices.first - margin);
-  return {first, std::min(height, slices.end() + margin) - first};
+  return {first, std::min(height, rows_of(slices).last() + 1 + margin) - first};
 }
 
 Interval Chunking::band(Index index) const {
@@ -71,12 +84,13 @@ Interval Chunking::band(Index index) const {
 }
 
 Index Chunking::window_rows() const {
-  return std::min(extents.reach().count, band_rows() + 2 * extents.margin);
+  return std::min(extents.reach().count, (band_rows() - 1) * extents.step + 1 + 2 * extents.margin);
 }
 
 Interval Chunking::window(const Interval& band) const {
   const Interval reach = extents.reach();
-  return {std::clamp(band.first - extents.margin, reach.first, reach.end() - window_rows()), window_rows()};
+  return {std::clamp(extents.row_of(band.first) - extents.margin, reach.first, reach.end() - window_rows()),
+          window_rows()};
 }
 
 Interval Chunking::slices_of(const Interval& band, Index round, int rank) const {
@@ -112,7 +126,8 @@ Footprint footprint_of(const Chunking& chunking, const Overhead& overhead) {
   const Index received = chunking.extents.ranks == 1 ? 0 : chunking.sinograms_size();
   const Index on_device =
       2 * chunking.batch_size() + chunking.band_size() + received + chunking.slices_size();
-  const Index on_host = 2 * chunking.staging_size() + References::kValuesPerPixel * chunking.window_size();
+  const Index on_host = 2 * chunking.staging_size() +
+                        References::values_per_pixel(chunking.extents.flat_series) * chunking.window_size();
   return Footprint{on_device * kValueBytes, on_host * kValueBytes} + exchange_footprint(chunking) +
          overhead(chunking);
 }

@@ -29,10 +29,19 @@ struct Extents {
   Index margin = 0;
   int ranks = 1;
   Index slice_width = width;
-  /// The rounds only filter their sinograms, which then return to the ranks that read them. `slices` are all
-  /// rows.
-  bool is_tilted = false;
+  /// The rounds only filter their sinograms, which then return to the ranks that read them.
+  bool returns_sinograms = false;
+  /// Slices are numbered on from the first one's row, and their rows lie so far apart.
+  Index step = 1;
+  /// The series of flats between which the beam is interpolated.
+  Index flat_series = 0;
+  /// A band unpacks all the rows of the frames, however few it needs.
+  bool is_packed = true;
 
+  [[nodiscard]] Index row_of(Index slice) const { return slices.first + (slice - slices.first) * step; }
+  [[nodiscard]] FrameRows rows_of(const Interval& some) const {
+    return {row_of(some.first), some.count, step};
+  }
   [[nodiscard]] Interval projections_of(int rank) const;
   [[nodiscard]] Index most_projections() const { return ceil_div(projections, ranks); }
   [[nodiscard]] Index slice_area() const { return slice_width * slice_width; }
@@ -68,10 +77,13 @@ struct Chunking {
   [[nodiscard]] Index round_size() const;
   [[nodiscard]] Index band_size() const { return rounds * round_size(); }
   [[nodiscard]] Index sinograms_size() const { return extents.projections * slices * extents.width; }
-  [[nodiscard]] Index slices_size() const { return extents.is_tilted ? 0 : slices * extents.slice_area(); }
+  [[nodiscard]] Index slices_size() const {
+    return extents.returns_sinograms ? 0 : slices * extents.slice_area();
+  }
   /// What a round gives the host.
   [[nodiscard]] Index result_size() const {
-    return extents.is_tilted ? extents.most_projections() * round_rows() * extents.width : slices_size();
+    return extents.returns_sinograms ? extents.most_projections() * round_rows() * extents.width
+                                     : slices_size();
   }
   /// The most that goes to or from the device at once. Flats and darks are averaged in that memory too.
   [[nodiscard]] Index staging_size() const;
@@ -109,7 +121,7 @@ using Overhead = std::function<Footprint(const Chunking&)>;
 Footprint exchange_footprint(const Chunking& chunking);
 Footprint footprint_of(const Chunking& chunking, const Overhead& overhead);
 
-/// Few bands, since each reads its margins and unpacks the frames anew, and then large batches. Throws
+/// Few bands, since each reads its margins and may unpack the frames anew, and then large batches. Throws
 /// MemoryError if not even one projection and one slice at a time fit.
 Chunking plan_chunks(const Extents& extents, const Room& room, const Overhead& overhead);
 

@@ -12,6 +12,33 @@ Frames without(const Frames& frames, const std::vector<Index>& positions) {
   return frames.only(kept_positions(frames.count(), positions));
 }
 
+FrameSets with_flat_series(FrameSets frames, std::vector<FlatSeries> series) {
+  const std::vector<Index>& flats = frames.flats.numbers();
+  for (FlatSeries& each : series)
+    std::erase_if(each.numbers, [&](Index number) { return !std::ranges::binary_search(flats, number); });
+  std::erase_if(series, [](const FlatSeries& each) { return each.numbers.empty(); });
+  const auto first = static_cast<double>(frames.projections.numbers().front());
+  const auto last = static_cast<double>(frames.projections.numbers().back());
+  while (series.size() > 1 && series[1].time < first) series.erase(series.begin());
+  while (series.size() > 1 && series[series.size() - 2].time > last) series.pop_back();
+
+  std::vector<Index> positions;
+  const Partition groups{std::ssize(series), std::clamp<Index>(std::ssize(series), 1, kMostFlatSeries)};
+  frames.series.assign(groups.parts, {});
+  for (Index group = 0; group < groups.parts; ++group) {
+    for (Index i = groups.start(group); i < groups.start(group + 1); ++i) {
+      frames.series[group].time += series[i].time / static_cast<double>(groups.size(group));
+      for (const Index number : series[i].numbers) {
+        frames.series[group].numbers.push_back(number);
+        positions.push_back(std::ranges::lower_bound(flats, number) - flats.begin());
+      }
+    }
+  }
+  if (groups.parts == 1) frames.series.clear();
+  frames.flats = frames.flats.only(positions);
+  return frames;
+}
+
 std::string list_frames(const Frames& frames, const std::vector<Index>& positions) {
   std::vector<Index> numbers;
   for (const Index position : positions) numbers.push_back(frames.number(position));

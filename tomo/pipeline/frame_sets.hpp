@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "io/frames.hpp"
+#include "io/scan.hpp"
 
 namespace weft::tomo {
 
@@ -11,7 +11,15 @@ struct FrameSets {
   Frames projections{};
   Frames flats{};
   Frames darks{};
+  /// Those of the flats between which the beam is interpolated in time: none, or two or more.
+  std::vector<FlatSeries> series{};
 };
+
+/// More series are merged with their neighbours.
+inline constexpr Index kMostFlatSeries = 8;
+
+/// Keeps only the flats of those series that are nearest in time to some projection, and sets `series`.
+FrameSets with_flat_series(FrameSets frames, std::vector<FlatSeries> series);
 
 /// The frames but for those at these positions.
 Frames without(const Frames& frames, const std::vector<Index>& positions);

@@ -8,13 +8,18 @@
 namespace weft::tomo {
 
 GatheredVolume::GatheredVolume(const Communicator& comm, Shape shape)
-    : comm_(comm), shape_(std::move(shape)) {
-  on_first_rank(comm, [&] { volume_.resize(product(shape_)); });
+    : comm_(comm), shape_(std::move(shape)) {}
+
+// Not before the first slice, by when the volume is known to fit.
+void GatheredVolume::make_room() {
+  if (comm_.rank() == 0) volume_.resize(product(shape_));
 }
 
 // MPI counts in ints, so a wide slice goes in several runs.
 void GatheredVolume::add(const Box& box, std::span<const float> values) {
   constexpr Index kMostRows = 1 << 14;
+  const std::scoped_lock lock(turn_);
+  make_room();
   for (Index slice = box.start[0]; slice < box.start[0] + box.shape[0]; ++slice) {
     for (Index row = 0; row < box.shape[1]; row += kMostRows) {
       const Run run{slice * shape_[1] + box.start[1] + row, std::min(kMostRows, box.shape[1] - row)};
@@ -27,6 +32,7 @@ void GatheredVolume::add(const Box& box, std::span<const float> values) {
 }
 
 std::vector<float> GatheredVolume::take() {
+  together(comm_, [&] { make_room(); });
   const std::vector<std::size_t> counts = comm_.gather(runs_.size());
   for (const auto& [run, values] : runs_) {
     check_mpi(MPI_Send(&run, sizeof run, MPI_BYTE, 0, 0, comm_.handle()), "MPI_Send");

@@ -5,10 +5,15 @@
 
 #include <cmath>
 
+#include "core/arithmetic.hpp"
+#include "core/environment.hpp"
 #include "core/fail.hpp"
 #include "core/overloaded.hpp"
+#include "core/threads.hpp"
 #include "device/digest.hpp"
 #include "tomo/checks.hpp"
+#include "tomo/pipeline/terms.hpp"
+#include "transpose/names.hpp"
 
 namespace weft::tomo {
 namespace {
@@ -34,29 +39,46 @@ Settings settings_for(const ReconstructOptions& options) {
     fail<UsageError>("The option tilt is {} degrees, and must be between -90 and 90.", options.tilt.value());
   if (!std::isfinite(options.center.value_or(0)))
     fail<UsageError>("The option center is {}.", options.center.value());
-  Settings settings{.bin = positive<Index>(options.bin, "bin").value(),
-                    .slices = options.slices ? run_of(*options.slices, "slices") : Interval(),
-                    .tilt = options.tilt,
-                    .height = positive(options.height, "height"),
-                    .center = options.center,
-                    .admits_wedge = options.limited_angles,
-                    .frames = {options.attenuation,
-                               positive(options.flat_scale, "flat_scale"),
-                               {!options.keep_bad_pixels, !options.keep_zingers},
-                               options.keep_bad_frames},
-                    .paganin = positive(options.paganin, "paganin"),
-                    .energy = positive(options.energy, "energy"),
-                    .distance = positive(options.distance, "distance"),
-                    .pixel_size = positive(options.pixel_size, "pixel_size"),
-                    .unsharp = options.unsharp,
-                    .rings = options.rings,
-                    .ring_width = positive(options.ring_width, "ring_width"),
-                    .window = options.window,
-                    .extension = options.extension,
-                    .format = options.format,
-                    .per_cm = options.per_cm,
-                    .uint16 = options.uint16,
-                    .range = options.range};
+  const Interval slices = options.slices ? run_of(*options.slices, "slices") : Interval();
+  Settings settings{
+      .bin = positive<Index>(options.bin, "bin").value(),
+      .slices = {slices.first, slices.count, run_of({0, options.slice_step}, "slice_step").count},
+      .region = options.region,
+      .tilt = options.tilt,
+      .height = positive(options.height, "height"),
+      .center = options.center,
+      .center_sweep = options.centers,
+      .lean = options.lean,
+      .ignores_translations = options.ignore_translations,
+      .admits_wedge = options.limited_angles,
+      .frames = {.are_attenuation = options.attenuation,
+                 .flat_scale = positive(options.flat_scale, "flat_scale"),
+                 .repairs = {!options.keep_bad_pixels, !options.keep_zingers},
+                 .keeps_bad_frames = options.keep_bad_frames,
+                 .flats_before = positive(options.flats_before, "flats_before"),
+                 .has_mean_flat = options.mean_flat},
+      .paganin = positive(options.paganin, "paganin"),
+      .energy = positive(options.energy, "energy"),
+      .distance = positive(options.distance, "distance"),
+      .pixel_size = positive(options.pixel_size, "pixel_size"),
+      .unsharp = options.unsharp,
+      .rings = options.rings,
+      .ring_width = positive(options.ring_width, "ring_width"),
+      .window = options.window,
+      .extension = options.extension,
+      .method = options.method,
+      .iterations = positive(options.iterations, "iterations"),
+      .is_positive = options.positive,
+      .tv_weight = positive(options.tv_weight, "tv_weight"),
+      .format = options.format,
+      .per_cm = options.per_cm,
+      .uint16 = options.uint16,
+      .range = options.range};
+  if (options.region) {
+    run_of(options.region->rows, "region");
+    run_of(options.region->columns, "region");
+  }
+  if (!options.translations.empty()) settings.motors = parse_motors(options.translations);
   if (options.projections) settings.projections = run_of(*options.projections, "projections");
   if (options.sweep || options.end_point)
     settings.sweep = {positive(options.sweep, "sweep").value_or(Sweep().degrees), options.end_point};
@@ -69,11 +91,6 @@ std::size_t size_of(const HostFrames& frames) {
   return std::visit([](const auto& values) { return values.size(); }, frames);
 }
 
-template <class... Values>
-std::string listed(const std::optional<Values>&... values) {
-  return fmt::format("{}", fmt::join({(values ? fmt::format("{}", *values) : "-")...}, " "));
-}
-
 }  // namespace
 
 ScanRequest request_for(const ScanFile& file) {
@@ -81,8 +98,8 @@ ScanRequest request_for(const ScanFile& file) {
     return text.empty() ? std::nullopt : std::optional(parse_dataset(text));
   };
   return {.scan = parse_location(file.path),
-          .parts = {part(file.data), part(file.keys), part(file.angles), part(file.flats), part(file.darks)},
-          .ignores_translations = file.ignore_translations};
+          .parts = {part(file.data), part(file.keys), part(file.angles), part(file.flats), part(file.darks),
+                    part(file.shifts)}};
 }
 
 ScanJob job_for(const ScanSource& scan, const ReconstructOptions& options) {
@@ -104,9 +121,12 @@ ScanJob job_for(const ScanSource& scan, const ReconstructOptions& options) {
 std::optional<OutputFlags> files_for(const ReconstructOptions& options) {
   if (options.output.empty() && !options.preview.empty())
     fail<UsageError>("A preview goes with an output file.");
+  if (options.output.empty() && options.resume)
+    fail<UsageError>("The option resume goes with an output file.");
   if (options.output.empty()) return {};
   return OutputFlags{parse_location(options.output),
-                     options.preview.empty() ? std::nullopt : std::optional(options.preview), options.force};
+                     options.preview.empty() ? std::nullopt : std::optional(options.preview), options.force,
+                     options.resume};
 }
 
 std::array<Frames, 3> frames_of(const ScanArrays& arrays) {
@@ -129,40 +149,34 @@ std::array<Frames, 3> frames_of(const ScanArrays& arrays) {
 std::string summary_of(const ScanSource& scan, const ReconstructOptions& options) {
   const Overloaded describe{
       [](const ScanFile& file) {
-        return fmt::format(
-            "{} {}", fmt::join({file.path, file.data, file.keys, file.angles, file.flats, file.darks}, " "),
-            file.ignore_translations);
+        return fmt::format("{}", fmt::join({file.path, file.data, file.keys, file.angles, file.flats,
+                                            file.darks, file.shifts},
+                                           " "));
       },
       [](const ScanArrays& arrays) {
-        return fmt::format("{}, {} and {} values in images of {}x{}, angles {}", size_of(arrays.projections),
-                           size_of(arrays.flats), size_of(arrays.darks), arrays.rows, arrays.columns,
-                           digest(std::as_bytes(std::span(arrays.angles))));
+        return fmt::format("{}, {} and {} values in images of {}x{}, angles {}, shifts {}",
+                           size_of(arrays.projections), size_of(arrays.flats), size_of(arrays.darks),
+                           arrays.rows, arrays.columns, digest(std::as_bytes(std::span(arrays.angles))),
+                           digest(std::as_bytes(std::span(arrays.shifts))));
       }};
-  const ReconstructOptions& all = options;
-  const Range projections = all.projections.value_or(Range());
-  const Range slices = all.slices.value_or(Range());
-  const ValueRange range = all.range.value_or(ValueRange());
-  const Unsharp unsharp = all.unsharp.value_or(Unsharp());
-  const std::array<int, 14> choices{all.force,
-                                    all.format ? static_cast<int>(*all.format) : -1,
-                                    all.per_cm,
-                                    all.uint16,
-                                    all.end_point,
-                                    all.limited_angles,
-                                    all.attenuation,
-                                    all.keep_bad_pixels,
-                                    all.keep_zingers,
-                                    all.keep_bad_frames,
-                                    all.rings,
-                                    static_cast<int>(all.window),
-                                    static_cast<int>(all.extension),
-                                    all.transport ? static_cast<int>(*all.transport) : -1};
-  return fmt::format(
-      "{} to '{}' '{}' with {}+{} /{} {}+{} {},{} {},{} ({}) {} {}", std::visit(describe, scan), all.output,
-      all.preview, projections.first, projections.count, all.bin, slices.first, slices.count, unsharp.sigma,
-      unsharp.coefficient, range.low, range.high, fmt::join(all.leave_out, ","), fmt::join(choices, ","),
-      listed(all.center, all.tilt, all.height, all.sweep, all.flat_scale, all.paganin, all.energy,
-             all.distance, all.pixel_size, all.ring_width));
+  return fmt::format("{} to '{}' '{}' with {} {} {} {}", std::visit(describe, scan), options.output,
+                     options.preview, options.force, options.resume,
+                     options.transport ? name_of(*options.transport) : "any transport",
+                     terms_of(settings_for(options)));
+}
+
+std::string digest_of(const ScanArrays& arrays) {
+  constexpr Index kPiece = 4_MiB;
+  std::string digests = summary_of(arrays, {});
+  for (const HostFrames& frames : {arrays.projections, arrays.flats, arrays.darks}) {
+    const auto bytes = std::visit([](auto values) { return std::as_bytes(values); }, frames);
+    const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    std::vector<std::size_t> hashes(ceil_div(std::ssize(text), kPiece));
+    on_threads(std::ssize(hashes), usable_cores(),
+               [&](Index i) { hashes[i] = std::hash<std::string_view>()(text.substr(i * kPiece, kPiece)); });
+    digests += digest(std::as_bytes(std::span(hashes)));
+  }
+  return digest(digests);
 }
 
 }  // namespace weft::tomo

@@ -15,4 +15,7 @@ std::array<Frames, 3> frames_of(const ScanArrays& arrays);
 /// All that the ranks must have in common.
 std::string summary_of(const ScanSource& scan, const ReconstructOptions& options);
 
+/// Of all their values.
+std::string digest_of(const ScanArrays& arrays);
+
 }  // namespace weft::tomo

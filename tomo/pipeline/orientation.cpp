@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 
+#include <numbers>
 #include "core/arithmetic.hpp"
 #include "core/failure.hpp"
 #include "tomo/angles.hpp"
@@ -20,22 +21,30 @@ bool lacks_angles(const Scan& scan, const Settings& settings) {
   return !settings.sweep && scan.angles().empty();
 }
 
+// The fewest rows in which a lean can be told from noise.
+bool seeks_lean(const Scan& scan, const Settings& settings) {
+  constexpr Index kFewestRows = 16;
+  return !settings.lean && !settings.is_tilted() && scan.projections().height() >= kFewestRows;
+}
+
 // A whole turn is checked for a tilt, unless the flags state one.
 bool needs_sinograms(const Scan& scan, const Settings& settings) {
-  if (!settings.center || lacks_angles(scan, settings)) return true;
+  if (!settings.center || lacks_angles(scan, settings) || seeks_lean(scan, settings) || settings.tv_weight)
+    return true;
   return !settings.tilt && !AngleCircle({angles_of(scan, settings.sweep)}, kWholeTurn).wedge();
 }
 
-Array<float> attenuation_of(const Device& device, const FrameFlags& flags, const Images& counts,
-                            const References& references) {
-  Corrector corrector(device, flags, counts.rows, counts.columns);
-  corrector.use(references);
+Array<float> attenuation_of(const Device& device, const FrameFlags& flags, const SurveyedRows& rows) {
+  const Images& counts = rows.counts;
+  Corrector corrector(device, flags, rows.frames, counts.rows);
+  corrector.use(rows.references);
   Array<float> sinograms(device, std::ssize(counts.values));
-  Array<float> batch(device, ceil_div(counts.count(), kBatches) * counts.pixels());
-  for (Index first = 0; first < sinograms.size(); first += batch.size()) {
-    const Index size = std::min(batch.size(), sinograms.size() - first);
-    batch.upload(counts.values.subspan(first, size));
-    corrector.normalize(batch.view().part(0, size), sinograms.view().part(first, size));
+  Array<float> scratch(device, ceil_div(counts.count(), kBatches) * counts.pixels());
+  sinograms.upload(counts.values);
+  for (Index first = 0; first < sinograms.size(); first += scratch.size()) {
+    const Index size = std::min(scratch.size(), sinograms.size() - first);
+    corrector.normalize(sinograms.view().part(first, size), first / counts.pixels(), false,
+                        scratch.view().part(0, size));
   }
   corrector.take_log(sinograms);
   device.synchronize();
@@ -76,13 +85,83 @@ Index intended_width(Geometry geometry) {
   return field_width(geometry);
 }
 
-void refuse_tilt(const Device& device, const Geometry& geometry, const View& sinograms) {
-  const DeviceImages images(device, {geometry.rows, geometry.columns}, sinograms, "sinograms", {});
-  if (!looks_tilted(images, geometry)) return;
+void refuse_tilt(const RowSource& sinograms, const Geometry& geometry) {
+  if (!looks_tilted(sinograms, geometry)) return;
   fail<UsageError>(
       "The scan's axis seems to be tilted, as in laminography: its projections lead on from one to the next, "
       "but do not mirror their opposites. Give the angle with --tilt DEGREES. If there is no tilt, the "
-      "sample has moved or the axis leans sideways, and --tilt 0 reconstructs it as it is.");
+      "sample has moved or the axis leans sideways. --lean DEGREES corrects a lean, and --tilt 0 "
+      "reconstructs the scan as it is.");
+}
+
+// That of the disc whose projections have the same sum and the same sum of squares.
+double density_of(const RowSource& sinograms, const Geometry& geometry) {
+  const std::vector<Index> order = ascending_order(geometry);
+  const Index count = std::min<Index>(8, std::ssize(order));
+  double densest = 0;
+  for (Index row = 0; row < geometry.rows; ++row) {
+    double sum = 0;
+    double squares = 0;
+    for (Index i = 0; i < count; ++i) {
+      for (const double value : sinograms(order[spread(i, count, std::ssize(order))], row)) {
+        sum += std::abs(value) / static_cast<double>(count);
+        squares += value * value / static_cast<double>(count);
+      }
+    }
+    if (sum > 0)
+      densest = std::max(densest, 9 * std::pow(std::numbers::pi / sum, 3) * squares * squares / 256);
+  }
+  return densest;
+}
+
+// The survey's rows of the aligned projections. While nothing moves them, they are those of the detector.
+class AlignedRows {
+ public:
+  AlignedRows(const Device& device, const Settings& settings, const SurveyedRows& rows, RowSource plain)
+      : device_(device), flags_(settings.frames), rows_(rows), plain_(std::move(plain)) {}
+
+  WholeFrames& whole_frames() {
+    if (!whole_frames_) rows_.require_room();
+    return whole_frames_ ? *whole_frames_ : whole_frames_.emplace(device_, rows_.frames, flags_);
+  }
+  [[nodiscard]] bool has_whole_frames() const { return whole_frames_.has_value(); }
+  [[nodiscard]] const FrameRows& rows() const { return rows_.references.rows; }
+
+  RowSource under(const Orientation& orientation) {
+    Alignment alignment = alignment_of(orientation, rows_.scan, rows_.travels);
+    return alignment.moves_images() ? whole_frames().aligned_rows(std::move(alignment), rows()) : plain_;
+  }
+
+ private:
+  const Device& device_;
+  const FrameFlags& flags_;
+  const SurveyedRows& rows_;
+  RowSource plain_;
+  std::optional<WholeFrames> whole_frames_;
+};
+
+// A lean moves the centre from row to row. It also tilts each row against its mirror image, so the first
+// slope is only an estimate, and is refined on aligned rows. The lean is kept only if it makes the opposites
+// match better.
+double find_lean(AlignedRows& aligned, const Geometry& geometry, const MirrorSearch& upright,
+                 Orientation trial, Index height) {
+  constexpr int kMostTrials = 6;
+  // In pixels, at the top of the detector.
+  const auto effect = [&](double lean) { return std::abs(lean) * static_cast<double>(height) / 2; };
+  const auto lean_in = [&](const MirrorSearch& search) {
+    return std::atan(search.slope() / static_cast<double>(aligned.rows().step));
+  };
+  double change = lean_in(upright);
+  if (effect(change) < 0.25) return 0;
+  double mismatch = upright.mismatch();
+  for (int i = 0; i < kMostTrials && effect(change) > 0.02; ++i) {
+    trial.lean += change;
+    const RowSource rows = aligned.under(trial);
+    const MirrorSearch search(rows, geometry);
+    mismatch = search.mismatch();
+    change = lean_in(search);
+  }
+  return mismatch < 0.8 * upright.mismatch() ? trial.lean : 0;
 }
 
 }  // namespace
@@ -97,20 +176,28 @@ std::vector<double> angles_of(const Scan& scan, const std::optional<Sweep>& swee
   return angles;
 }
 
-Orientation find_orientation(const Device& device, const Scan& scan, const Settings& settings,
-                             const Images& counts, const References& references,
-                             const std::vector<Index>& left_out, bool has_other_rows) {
+Alignment alignment_of(const Orientation& orientation, const Scan& scan, const std::vector<Travel>& travels) {
+  return {orientation.motors ? shifts_by(*orientation.motors, travels, scan.projections()) : scan.shifts(),
+          orientation.lean};
+}
+
+Orientation find_orientation(const Device& device, const Settings& settings, const SurveyedRows& rows) {
+  const Scan& scan = rows.scan;
+  const Images& counts = rows.counts;
   Geometry geometry{.angles = angles_of(scan, settings.sweep),
                     .rows = counts.rows,
                     .columns = counts.columns,
                     .center = settings.center,
-                    .left_out = left_out,
+                    .left_out = rows.left_out,
                     .tilt = settings.tilt.value_or(0) * kDegree};
   std::optional<Array<float>> sinograms;
-  if (needs_sinograms(scan, settings))
-    sinograms = attenuation_of(device, settings.frames, counts, references);
+  std::optional<DeviceImages> images;
+  if (needs_sinograms(scan, settings)) {
+    sinograms = attenuation_of(device, settings.frames, rows);
+    images.emplace(device, Shape{counts.rows, counts.columns}, *sinograms, "sinograms", Stream());
+  }
 
-  Orientation orientation;
+  Orientation orientation{.lean = settings.lean.value_or(0) * kDegree, .motors = settings.motors};
   if (lacks_angles(scan, settings)) {
     geometry.angles.resize(counts.count());
     if (!settings.is_tilted()) orientation.found_sweep = find_sweep(device, geometry, sinograms.value());
@@ -125,14 +212,31 @@ Orientation find_orientation(const Device& device, const Scan& scan, const Setti
   }
   if (!settings.admits_wedge) require_coverage(scan, geometry, settings.is_tilted() ? kWholeTurn : kHalfTurn);
 
+  AlignedRows aligned(device, settings, rows, images ? images->rows() : RowSource());
+  if (!orientation.motors && !rows.travels.empty())
+    orientation.motors = find_motors(rows.travels, geometry, aligned.whole_frames(), aligned.rows());
+  const bool finds_center = !geometry.center;
+  RowSource source = finds_center || seeks_lean(scan, settings) ? aligned.under(orientation) : RowSource();
+  std::optional<MirrorSearch> search;
+  if (source && !settings.is_tilted()) search.emplace(source, geometry);
+  if (seeks_lean(scan, settings)) {
+    orientation.lean = find_lean(aligned, geometry, search.value(), orientation, scan.projections().height());
+    if (orientation.lean != 0 && finds_center) search.emplace(source = aligned.under(orientation), geometry);
+  }
   const std::exception_ptr failure = failure_of([&] {
-    if (!geometry.center) geometry.center = find_center(device, geometry, sinograms.value());
+    if (!finds_center) return;
+    const Center found = search ? search->center() : tilted_center(source, geometry);
+    geometry.center = found.column;
+    orientation.uncertainty = found.uncertainty;
   });
-  if (!settings.tilt && sinograms) refuse_tilt(device, geometry, *sinograms);
+  orientation.has_read_whole_frames = aligned.has_whole_frames();
+  if (!settings.tilt && images && !alignment_of(orientation, scan, rows.travels).moves_images())
+    refuse_tilt(images->rows(), geometry);
+  if (settings.tv_weight) orientation.density = density_of(images.value().rows(), geometry);
   try {
     if (failure) std::rethrow_exception(failure);
   } catch (const UsageError& error) {
-    if (has_other_rows && dynamic_cast<const BlankRows*>(&error) != nullptr)
+    if (rows.has_other_rows && dynamic_cast<const BlankRows*>(&error) != nullptr)
       return {.needs_other_rows = true};
     fail<UsageError>(
         "{} (--center gives the centre, --angles or --sweep the angles, and --tilt a tilt of the axis.)",
@@ -146,12 +250,12 @@ Orientation find_orientation(const Device& device, const Scan& scan, const Setti
   return orientation;
 }
 
-Bytes orientation_bytes(const Scan& scan, const Settings& settings, Index rows) {
+Bytes orientation_bytes(const Scan& scan, const FrameSets& frames, const Settings& settings, Index rows) {
   if (!needs_sinograms(scan, settings)) return 0;
   const Index images = scan.projections().count();
   const Index width = scan.projections().width();
   return (images + ceil_div(images, kBatches)) * rows * width * Bytes{sizeof(float)} +
-         Corrector::device_bytes(rows, width);
+         Corrector::device_bytes(frames, rows);
 }
 
 }  // namespace weft::tomo

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "io/frame_files.hpp"
-#include "tomo/pipeline/fitter.hpp"
 #include "tomo/pipeline/gathered_volume.hpp"
-#include "tomo/pipeline/reconstructor.hpp"
 #include "tomo/pipeline/record.hpp"
-#include "tomo/pipeline/slice_encoder.hpp"
+#include "tomo/pipeline/slice_files.hpp"
+#include "tomo/pipeline/slice_maker.hpp"
+#include "tomo/pipeline/terms.hpp"
 #include "transpose/lap_timer.hpp"
 
 namespace weft::tomo {
@@ -30,8 +30,22 @@ Settings with_format(Settings settings, const std::optional<OutputFlags>& files)
 std::optional<OutputFlags> in_format(std::optional<OutputFlags> files, const Settings& settings) {
   if (!files || settings.format != Format::tiff) return files;
   files->kind = has_tiff_ending(files->result.file) ? OutputKind::tiff_file : OutputKind::tiff_folder;
+  if (settings.center_sweep) return files;
   files->first_number = settings.slices.first;
+  files->number_step = settings.slices.step;
   return files;
+}
+
+// Only on rank 0.
+Entries journal_terms(const Communicator& comm, const Scan& scan, const ScanJob& job, const Front& front) {
+  return together(comm, [&] {
+    if (comm.rank() != 0) return Entries();
+    Entries terms = terms_of(job.settings);
+    terms.merge(terms_of(scan));
+    terms["the version of weftfft"] = version();
+    if (front.digest) terms["the digest of the arrays"] = front.digest();
+    return terms;
+  });
 }
 
 }  // namespace
@@ -44,79 +58,53 @@ PipelineResult run_pipeline(const Communicator& comm, const Device& device, cons
   progress.start("planning");
   Scan scan = front.open ? front.open() : Scan(comm, job.scan);
   const Settings settings = complete(with_format(job.settings, front.files), scan);
-  const std::optional<OutputFlags> files = in_format(front.files, settings);
+  const std::optional<OutputFlags> names = in_format(front.files, settings);
   // The survey decides the slices' width, but a bad name should not wait for it.
-  std::optional<Outputs> outputs;
-  if (files) outputs.emplace(comm, *files, NewDataset(), scan.files());
-  const Fitter fitter(comm, device, scan, settings, job.budgets, job.transport,
-                      {files && files->preview, !files});
-  fitter.require_room_for_survey();
-  double plan_seconds = timer.lap();
+  if (names) const Outputs checked(comm, *names, NewDataset(), scan.files());
+  Fitter fitter(comm, device, scan, settings, job.budgets, job.transport, {names && names->preview, !names});
+  fitter.make_room_for_survey();
+  PipelineResult result{.input = scan.parts().data.value_or(Location()), .device = device.info()};
+  result.seconds[Stage::plan] = timer.lap();
 
   progress.start("surveying the frames");
-  const Survey survey = survey_scan(comm, device, scan, settings);
-  const double center_seconds = timer.lap();
+  const Survey survey =
+      survey_scan(comm, device, scan, settings, [&] { fitter.require_room_for_whole_frames(); });
+  result.seconds[Stage::center] = timer.lap();
 
-  const Fit fit = fitter.fit(survey);
-  const Index width = fit.chunking.extents.slice_width;
-  PipelineResult result{.input = scan.parts().data.value_or(Location()),
-                        .shape = {settings.slices.count, width, width},
-                        .device = device.info(),
-                        .chunking = fit.chunking,
-                        .footprint = fit.peak()};
-  if (files)
-    outputs
-        .emplace(comm, *files, NewDataset{.shape = result.shape, .is_uint16 = settings.uint16}, scan.files())
-        .create();
-
-  progress.start("compiling");
-  std::optional<TiltedVolume> tilted;
-  if (fit.tilted)
-    together(comm, [&] { tilted.emplace(comm, device, fitter.whole_geometry(survey), *fit.tilted); });
-  std::optional<Reconstructor> reconstructor(std::in_place, comm, device, survey, settings, fit.chunking,
-                                             job.transport,
-                                             fit.budget - fit.footprint + Footprint{fit.reserve.device});
-  result.transport = reconstructor->transport().value_or(fit.transport);
-  plan_seconds += timer.lap();
-
-  StageSeconds seconds;
-  const auto make_slices = [&](const BoxSink& store) {
-    SliceEncoder encoder =
-        together(comm, [&] { return SliceEncoder(settings, files ? files->result.file : "", store); });
-    const BoxSink sink = [&](const Box& box, std::span<const float> values) { encoder.add(box, values); };
-    const auto take = [&](const Interval& rows, std::span<const float> values) {
-      if (tilted) return tilted->take(rows, fit.chunking.round_rows(), values);
-      sink({{rows.first - settings.slices.first, 0, 0}, {rows.count, width, width}}, values);
-    };
-    front.guard([&] { seconds = reconstructor->run(take, progress); });
-    if (!reconstructor->repairs().refusal.empty()) throw UsageError(reconstructor->repairs().refusal);
-    result.parameters = attributes_of(scan, settings, survey, reconstructor->repairs());
-    if (tilted) {
-      reconstructor.reset();
-      progress.start("back-projecting");
-      front.guard([&] { tilted->back_project(settings.slices, job.transport, sink, seconds); });
-    }
-    progress.start(outputs ? "flushing" : "gathering");
-    timer.restart();
-    encoder.finish(comm, result.parameters);
-  };
-  if (outputs) {
-    outputs->write_volume([&](const BoxSink& store) {
-      make_slices(store);
-      outputs->set_attributes(result.parameters);
-    });
-    result.output = outputs->location();
-    result.preview = files.value().preview;
+  constexpr double kCentimetre = 0.01;
+  const Coding coding{.kept = settings.kept_box(survey.geometry.slice_width.value(), true),
+                      .factor = settings.per_cm ? kCentimetre / settings.pixel_size.value() : 1};
+  result.shape = coding.kept.shape;
+  std::optional<SliceFiles> files;
+  std::optional<GatheredVolume> volume;
+  SliceSink sink;
+  if (names) {
+    files.emplace(comm, *names, settings, coding, scan.files(), journal_terms(comm, scan, job, front));
+    sink = {std::bind_front(&SliceFiles::add, &*files), std::bind_front(&SliceFiles::reach, &*files)};
+    result.output = files->location();
+    result.preview = names->preview;
+    result.resumed_slices = files->earlier().slices;
   } else {
-    GatheredVolume volume(comm, result.shape);
-    make_slices([&](const Box& box, std::span<const float> values) { volume.add(box, values); });
-    result.volume = volume.take();
+    sink.add = [&, gather = std::bind_front(&GatheredVolume::add, &volume.emplace(comm, result.shape))](
+                   const Box& box, std::span<const float> values) { encode(box, values, coding, gather); };
   }
-  seconds[Stage::write] += timer.lap();
-  seconds[Stage::plan] += plan_seconds;
-  seconds[Stage::center] = center_seconds;
-  seconds[Stage::total] = whole_run.lap();
-  result.seconds = slowest(comm, seconds);
+  result.seconds[Stage::plan] += timer.lap();
+
+  SliceMaker maker({comm, device, job, front, settings, survey, fitter, progress, sink},
+                   files ? files->earlier() : Tally(), result);
+  const std::optional<Tally> tally = maker.run();
+  if (!tally) {
+    if (files) files->discard();
+    throw UsageError(maker.refusal());
+  }
+  result.parameters = attributes_of(scan, settings, survey, *tally);
+  progress.start(files ? "flushing" : "gathering");
+  timer.restart();
+  if (files) files->finish(result.parameters);
+  if (volume) result.volume = volume->take();
+  result.seconds[Stage::write] += timer.lap();
+  result.seconds[Stage::total] = whole_run.lap();
+  result.seconds = slowest(comm, result.seconds);
   return result;
 }
 

@@ -24,6 +24,8 @@ struct ScanJob {
 struct Front {
   /// By default, the job's scan is opened.
   std::function<Scan()> open{};
+  /// For a scan that has no files: a digest of its values.
+  std::function<std::string()> digest{};
   /// Without files, the volume is returned.
   std::optional<OutputFlags> files{};
   ProgressReport progress{};
@@ -39,6 +41,8 @@ struct PipelineResult {
   std::optional<std::filesystem::path> preview{};
   /// As the output records them.
   Attributes parameters{};
+  /// Those that an earlier job had finished.
+  Index resumed_slices = 0;
   /// This rank's.
   DeviceInfo device{};
   Transport transport{};

@@ -25,10 +25,12 @@ Reconstruction reconstruct_among(const Communicator& world, const Device& device
   together(world, [&] {
     job = job_for(scan, options);
     front.files = files_for(options);
-    if (const auto* arrays = std::get_if<ScanArrays>(&scan))
+    if (const auto* arrays = std::get_if<ScanArrays>(&scan)) {
+      front.digest = [arrays] { return digest_of(*arrays); };
       front.open = [&world, arrays, frames = frames_of(*arrays)] {
-        return Scan(world, frames[0], frames[1], frames[2], arrays->angles);
+        return Scan(world, frames[0], frames[1], frames[2], arrays->angles, arrays->shifts);
       };
+    }
   });
   require_same(world, summary_of(scan, options), "scan and options");
   PipelineResult result = run_pipeline(world, device, job, front);

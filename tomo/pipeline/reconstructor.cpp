@@ -14,6 +14,15 @@ Redistribution round_of(const Chunking& chunking, int rank) {
       .target_box = {{0, rank * chunking.slices, 0}, {extents.projections, chunking.slices, extents.width}}};
 }
 
+// A sweep without a tilt filters anew for each centre.
+bool needs_ramp(const Settings& settings) {
+  return settings.method == Method::fbp && (settings.is_tilted() || !settings.center_sweep);
+}
+
+bool removes_stripes_last(const Survey& survey, const Settings& settings) {
+  return settings.ring_width && !survey.removes_stripes_first(settings);
+}
+
 }  // namespace
 
 Reconstructor::Reconstructor(const Communicator& comm, const Device& device, const Survey& survey,
@@ -22,7 +31,7 @@ Reconstructor::Reconstructor(const Communicator& comm, const Device& device, con
     : comm_(comm),
       device_(device),
       chunking_(chunking),
-      readings_(settings.removes_stripes_first() ? 2 : 1),
+      readings_(survey.removes_stripes_first(settings) ? 2 : 1),
       clock_(device) {
   if (comm.size() > 1) {
     const Redistribution round = round_of(chunking, comm.rank());
@@ -38,9 +47,11 @@ Reconstructor::Reconstructor(const Communicator& comm, const Device& device, con
     band_.emplace(comm, device, survey, settings, chunking);
     const Geometry geometry = survey.geometry_of(chunking.slices);
     slices_.emplace(device, chunking.slices_size());
-    ramp_.emplace(device, geometry, settings.window, std::nullopt, settings.extension);
-    if (!settings.is_tilted()) projector_.emplace(device, geometry);
-    if (settings.removes_stripes_last()) stripes_.emplace(device, geometry, settings.ring_width.value());
+    if (needs_ramp(settings))
+      ramp_.emplace(device, geometry, settings.window, std::nullopt, settings.extension);
+    if (!settings.needs_all_rows()) projector_.emplace(device, geometry);
+    if (removes_stripes_last(survey, settings))
+      stripes_.emplace(device, geometry, settings.ring_width.value());
     staging_.emplace(device, chunking.staging_size());
   };
   // One rank of each node goes first, and the others find its kernels in the cache.
@@ -55,28 +66,32 @@ Reconstructor::Reconstructor(const Communicator& comm, const Device& device, con
 Bytes Reconstructor::device_bytes(const Device& device, const Survey& survey, const Settings& settings,
                                   const Chunking& chunking) {
   const Geometry geometry = survey.geometry_of(chunking.slices);
-  const Bytes stripes = settings.removes_stripes_last() ? StripeFilter::device_bytes(device, geometry) : 0;
+  const Bytes stripes =
+      removes_stripes_last(survey, settings) ? StripeFilter::device_bytes(device, geometry) : 0;
   return Band::device_bytes(device, survey, settings, chunking) + stripes +
-         RampFilter::device_bytes(device, geometry) +
-         (settings.is_tilted() ? 0 : Projector::device_bytes(device, geometry));
+         (needs_ramp(settings) ? RampFilter::device_bytes(device, geometry) : 0) +
+         (settings.needs_all_rows() ? 0 : Projector::device_bytes(device, geometry));
 }
 
-StageSeconds Reconstructor::run(const SliceSink& sink, WorkMeter& progress) {
-  // The work counts the values that rank 0 reads, and those that it writes or pads a round with.
+// The work counts the values that rank 0 reads, and those that it writes or pads a round with.
+Index Reconstructor::work_from(Index first) const {
   const Extents& extents = chunking_.extents;
-  progress.start("reconstructing",
-                 readings_ * chunking_.bands() * extents.most_projections() * chunking_.window_size() +
-                     chunking_.rounds_in(extents.slices) * chunking_.result_size());
+  const Index done = first - extents.slices.first;
+  return readings_ * (chunking_.bands() - done / chunking_.band_rows()) * extents.most_projections() *
+             chunking_.window_size() +
+         (chunking_.rounds_in(extents.slices) - done / chunking_.round_rows()) * chunking_.result_size();
+}
+
+// A run that goes on keeps to the bands and rounds of a whole one, and so gives the same bits.
+StageSeconds Reconstructor::run(Index first, const RoundSink& sink, WorkMeter& progress, RepairLog& repairs) {
   for (Index index = 0; index < chunking_.bands(); ++index) {
     const Interval band = chunking_.band(index);
-    band_->load(band, *staging_, clock_, progress);
-    if (!repairs().refusal.empty()) break;
-    slice(band, sink, progress);
+    if (band.end() <= first) continue;
+    band_->load(band, *staging_, clock_, progress, repairs);
+    if (!repairs.refusal.empty()) break;
+    slice(band, std::max(first, band.first), sink, progress);
   }
-  together(comm_, [&] {
-    device_.synchronize();
-    if (repairs().refusal.empty()) progress.finish();
-  });
+  together(comm_, [&] { device_.synchronize(); });
   return clock_.seconds();
 }
 
@@ -92,7 +107,7 @@ Interval Reconstructor::queue_round(const Interval& band, Index round) {
   together(comm_, [&] {
     if (mine.count == 0) return;
     if (stripes_) clock_.on_device(Stage::rings, [&] { stripes_->apply(sinograms); });
-    clock_.on_device(Stage::ramp, [&] { ramp_->apply(sinograms); });
+    if (ramp_) clock_.on_device(Stage::ramp, [&] { ramp_->apply(sinograms); });
     if (!projector_) return;
     clock_.on_device(Stage::back_project, [&] { projector_->back_project(sinograms, *slices_); });
     const View made = slices_->view().part(0, mine.count * chunking_.extents.slice_area());
@@ -106,20 +121,29 @@ Interval Reconstructor::queue_round(const Interval& band, Index round) {
   return chunking_.rows_of(band, round);
 }
 
-void Reconstructor::slice(const Interval& band, const SliceSink& sink, WorkMeter& progress) {
+void Reconstructor::slice(const Interval& band, Index first, const RoundSink& sink, WorkMeter& progress) {
+  const Index first_round = (first - band.first) / chunking_.round_rows();
   const Index rounds = chunking_.rounds_in(band);
+  const Index area = chunking_.extents.slice_area();
   Interval earlier;
   // One more turn than there are rounds, for the last round's slices to leave in.
-  for (Index round = 0; round <= rounds; ++round) {
+  for (Index round = first_round; round <= rounds; ++round) {
     const Interval queued = round < rounds ? queue_round(band, round) : Interval();
     together(comm_, [&] {
       const std::span<const float> values = staging_->swap();
-      const Index size =
-          projector_ ? earlier.count * chunking_.extents.slice_area() : chunking_.result_size();
-      if (earlier.count > 0) clock_.on_host(Stage::write, [&] { sink(earlier, values.first(size)); });
-      if (round > 0) progress.advance(chunking_.result_size());
+      const Index skipped = std::clamp<Index>(first - earlier.first, 0, earlier.count);
+      const Interval wanted{earlier.first + skipped, earlier.count - skipped};
+      if (wanted.count == 0) return;
+      clock_.on_host(Stage::write, [&] {
+        sink.take(wanted, projector_ ? values.subspan(skipped * area, wanted.count * area)
+                                     : values.first(chunking_.result_size()));
+      });
     });
     earlier = queued;
+    if (round == first_round) continue;
+    clock_.on_host(Stage::write,
+                   [&] { sink.reach(chunking_.rows_of(band, round - 1).end(), round == rounds); });
+    together(comm_, [&] { progress.advance(chunking_.result_size()); });
   }
 }
 

@@ -15,6 +15,7 @@ void add_sources(Attributes& attributes, const Scan& scan, const Settings& setti
   add("data", parts.data);
   add("keys", parts.keys);
   add("angles", parts.angles);
+  add("shifts", parts.shifts);
   if (survey.frames.flats.count() > 0) add("flats", parts.flats);
   if (survey.frames.darks.count() > 0) add("darks", parts.darks);
   const Frames& projections = scan.projections();
@@ -34,7 +35,7 @@ void add_sources(Attributes& attributes, const Scan& scan, const Settings& setti
 }
 
 void add_repairs(Attributes& attributes, const Scan& scan, const Settings& settings, const Survey& survey,
-                 const RepairLog& repairs) {
+                 const RepairTotals& repairs) {
   const auto add = [&](const std::string& name, const Frames& all, const Frames& used) {
     std::vector<Index> bad;
     std::ranges::set_difference(all.numbers(), used.numbers(), std::back_inserter(bad));
@@ -44,7 +45,8 @@ void add_repairs(Attributes& attributes, const Scan& scan, const Settings& setti
   // Frames of attenuation need no flats or darks, so those are not judged.
   const bool are_judged = !settings.frames.are_attenuation;
   add("projection", scan.projections(), survey.frames.projections);
-  add("flat", scan.flats(), are_judged ? survey.frames.flats : scan.flats());
+  add("flat", are_judged ? all_frames(scan, settings.frames).flats : scan.flats(),
+      are_judged ? survey.frames.flats : scan.flats());
   add("dark", scan.darks(), are_judged ? survey.frames.darks : scan.darks());
   attributes["bad_pixel_count"] = repairs.bad_pixels;
   attributes["zinger_count"] = repairs.zingers;
@@ -54,21 +56,65 @@ void add_repairs(Attributes& attributes, const Scan& scan, const Settings& setti
     attributes["missing_degrees"] = wedge->width / kDegree;
 }
 
+void add_axis(Attributes& attributes, const Settings& settings, const Survey& survey) {
+  const auto bin = static_cast<double>(settings.bin);
+  const double center = survey.geometry.center.value();
+  attributes.insert({{"center", settings.bin > 1 ? settings.unbinned(center) : center},
+                     {"center_source", std::string(settings.center ? "given" : "found")}});
+  if (!settings.center) attributes["center_uncertainty"] = bin * survey.orientation.uncertainty;
+  if (const auto& sweep = settings.center_sweep) {
+    attributes["center"] = sweep->first;
+    attributes["center_step"] = sweep->step;
+  }
+  const Alignment& alignment = survey.alignment;
+  if (alignment.lean != 0) {
+    attributes.insert({{"lean", settings.lean.value_or(alignment.lean / kDegree)},
+                       {"lean_source", std::string(settings.lean ? "given" : "found")}});
+  }
+  double largest = 0;
+  for (const auto& [right, down] : alignment.shifts)
+    largest = std::max(largest, bin * std::hypot(right, down));
+  if (largest > 0) attributes["largest_shift"] = largest;
+  if (const auto& motors = survey.orientation.motors) attributes["translations"] = format_motors(*motors);
+}
+
+void add_method(Attributes& attributes, const Settings& settings, const Tally& tally) {
+  attributes["method"] = std::string(name_of(settings.method));
+  if (settings.method == Method::fbp) {
+    attributes.insert(
+        {{"extension", std::string(settings.extension == Extension::zero ? "zero" : "cylinder")},
+         {"window", std::string(name_of(settings.window))}});
+    return;
+  }
+  attributes.insert({{"iterations", settings.iterations.value()},
+                     {"positive", Index{settings.is_positive ? 1 : 0}},
+                     {"residual", tally.residual},
+                     {"block_rows", tally.block_rows}});
+  if (settings.tv_weight) attributes["tv_weight"] = *settings.tv_weight;
+}
+
 }  // namespace
 
 Attributes attributes_of(const Scan& scan, const Settings& settings, const Survey& survey,
-                         const RepairLog& repairs) {
-  Attributes attributes{
-      {"reconstruction_format",
-       settings.uint16 || settings.per_cm || settings.bin > 1 ? kScaledFormat : kReconstructionFormat},
-      {"program", std::string("weftfft ") + version()},
-      {"units", std::string(settings.per_cm ? "1/cm" : "1/pixel")},
-      {"slices", Shape{settings.slices.first, settings.slices.end() - 1}},
-      {"center",
-       settings.bin > 1 ? settings.unbinned(survey.geometry.center.value()) : survey.geometry.center.value()},
-      {"center_source", std::string(settings.center ? "given" : "found")},
-      {"extension", std::string(settings.extension == Extension::zero ? "zero" : "cylinder")},
-      {"window", std::string(name_of(settings.window))}};
+                         const Tally& tally) {
+  const FrameRows& slices = settings.slices;
+  const bool is_plain = !settings.uint16 && !settings.per_cm && settings.bin == 1 && slices.step == 1 &&
+                        !settings.region && !settings.center_sweep && settings.method == Method::fbp;
+  Attributes attributes{{"reconstruction_format", is_plain ? kReconstructionFormat : kScaledFormat},
+                        {"program", std::string("weftfft ") + version()},
+                        {"units", std::string(settings.per_cm ? "1/cm" : "1/pixel")},
+                        {"slices", Shape{slices.first, slices.last()}}};
+  if (slices.step > 1) attributes["slice_step"] = slices.step;
+  if (settings.region) {
+    const Index width = survey.geometry.slice_width.value();
+    const auto& [start, shape] = settings.kept_box(width, false);
+    attributes.insert(
+        {{"region", Shape{start[1], start[1] + shape[1] - 1, start[2], start[2] + shape[2] - 1}},
+         {"slice_width", width}});
+  }
+  if (!survey.frames.series.empty()) attributes["flat_series"] = std::ssize(survey.frames.series);
+  add_axis(attributes, settings, survey);
+  add_method(attributes, settings, tally);
   if (settings.is_tilted())
     attributes.insert({{"tilt", settings.tilt.value()}, {"height", settings.height.value()}});
   if (settings.bin > 1) attributes["bin"] = settings.bin;
@@ -84,7 +130,7 @@ Attributes attributes_of(const Scan& scan, const Settings& settings, const Surve
   if (const auto& unsharp = settings.unsharp)
     attributes.insert({{"unsharp_sigma", unsharp->sigma}, {"unsharp_coefficient", unsharp->coefficient}});
   add_sources(attributes, scan, settings, survey);
-  add_repairs(attributes, scan, settings, survey, repairs);
+  add_repairs(attributes, scan, settings, survey, tally.repairs);
   return attributes;
 }
 

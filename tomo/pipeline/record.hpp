@@ -1,8 +1,8 @@
 #pragma once
 
 #include "io/attributes.hpp"
-#include "tomo/pipeline/repair_log.hpp"
 #include "tomo/pipeline/survey.hpp"
+#include "tomo/pipeline/tally.hpp"
 
 namespace weft::tomo {
 
@@ -13,6 +13,6 @@ inline constexpr Index kScaledFormat = 2;
 
 /// What the output records of how it was made.
 Attributes attributes_of(const Scan& scan, const Settings& settings, const Survey& survey,
-                         const RepairLog& repairs);
+                         const Tally& tally);
 
 }  // namespace weft::tomo

@@ -25,8 +25,8 @@ std::vector<Index> darks_for(const Frames& darks, double exposure) {
 
 // Adds a group of frames to the sums, in strips of rows that fit `scratch`, and counts the outliers.
 void add_in_strips(const Frames& group, std::span<const double> weights, bool keeps_outliers,
-                   std::span<float> scratch, std::span<double> sums, References& references) {
-  const FrameRows& rows = references.rows;
+                   std::span<float> scratch, std::span<double> sums, const FrameRows& rows,
+                   std::span<Index> outliers) {
   const Index width = group.width();
   const Index most_rows = std::ssize(scratch) / (group.count() * width);
   for (Index done = 0; done < rows.count; done += most_rows) {
@@ -35,7 +35,7 @@ void add_in_strips(const Frames& group, std::span<const double> weights, bool ke
     const Images images{scratch.first(group.count() * strip.count * width), strip.count, width};
     const std::vector<Index> replaced =
         add_group(images, weights, sums.subspan(done * width), keeps_outliers);
-    for (Index row = 0; row < strip.count; ++row) references.outliers[done + row] += replaced[row];
+    for (Index row = 0; row < strip.count && !outliers.empty(); ++row) outliers[done + row] += replaced[row];
   }
 }
 
@@ -53,7 +53,7 @@ References::References(const Communicator& comm, const FrameSets& frames, const 
                        const FrameRows& frame_rows, std::span<float> scratch)
     : rows(frame_rows), outliers(rows.count) {
   // Collective: the ranks share out the groups. The mean of no frames is 0. Without weights, all count alike.
-  const auto mean_of = [&](const Frames& some, std::vector<double> weights = {}) {
+  const auto mean_of = [&](const Frames& some, std::vector<double> weights, std::span<Index> counted) {
     weights.resize(some.count(), 1);
     const double total = std::reduce(weights.begin(), weights.end());
     std::vector<double> sums;
@@ -63,32 +63,61 @@ References::References(const Communicator& comm, const FrameSets& frames, const 
       for (std::size_t i = comm.rank(); i < groups.size(); i += comm.size()) {
         std::vector<double> shares;
         for (const Index position : groups[i]) shares.push_back(weights[position] / total);
-        add_in_strips(some.only(groups[i]), shares, !flags.repairs.zingers, scratch, sums, *this);
+        add_in_strips(some.only(groups[i]), shares, !flags.repairs.zingers, scratch, sums, rows, counted);
       }
     });
     comm.add_up(std::span(sums));
     return together(comm, [&] { return std::vector<float>(sums.begin(), sums.end()); });
   };
   const std::vector<Index> darks = darks_for(frames.darks, frames.projections.usual_exposure());
-  dark = mean_of(frames.darks.only(darks));
+  dark = mean_of(frames.darks.only(darks), {}, outliers);
   const std::vector<double> ratios = exposure_ratios(frames);
-  flat = mean_of(frames.flats, ratios);
+  flat = mean_of(frames.flats, ratios, outliers);
   const double scale = flags.flat_scale.value_or(1);
   if (ratios.empty()) {
     std::ranges::transform(dark, flat.begin(),
                            [&](float value) { return static_cast<float>(value + scale); });
     return;
   }
-  const double gain = scale * std::reduce(ratios.begin(), ratios.end()) / static_cast<double>(ratios.size());
-  if (gain == 1) return;
+  const auto gain_of = [&](const std::vector<double>& weights) {
+    return scale * std::reduce(weights.begin(), weights.end()) /
+           static_cast<double>(weights.size() - std::ranges::count(weights, 0));
+  };
   const std::vector<Index> flats_darks = darks_for(frames.darks, frames.flats.usual_exposure());
   const std::vector<float> other =
-      flats_darks == darks ? std::vector<float>() : mean_of(frames.darks.only(flats_darks));
+      flats_darks == darks ? std::vector<float>() : mean_of(frames.darks.only(flats_darks), {}, outliers);
   const std::vector<float>& zero = other.empty() ? dark : other;
+  const double gain = gain_of(ratios);
+
+  // Each series is compared with all the flats, so a single flat loses its zingers too.
+  for (const FlatSeries& series : frames.series) {
+    std::vector<double> weights = ratios;
+    for (Index i = 0; i < frames.flats.count(); ++i) {
+      if (!std::ranges::binary_search(series.numbers, frames.flats.number(i))) weights[i] = 0;
+    }
+    const std::vector<float> own = mean_of(frames.flats, weights, {});
+    const double relative_gain = gain_of(weights) / gain;
+    together(comm, [&] {
+      beam_ratios.reserve(frames.series.size() * flat.size());
+      for (std::size_t i = 0; i < flat.size(); ++i) {
+        // Where the beam seems to change by more, the pixel is outside it, or bad.
+        const double ratio = relative_gain * (own[i] - zero[i]) / (flat[i] - zero[i]);
+        beam_ratios.push_back(ratio > 0.2 && ratio < 5 ? static_cast<float>(ratio) : 1);
+      }
+    });
+  }
   // A saturated pixel keeps the value by which it is known.
-  for (std::size_t i = 0; i < flat.size(); ++i) {
+  for (std::size_t i = 0; i < flat.size() && gain != 1; ++i) {
     if (!is_full_scale(flat[i])) flat[i] = static_cast<float>(dark[i] + gain * (flat[i] - zero[i]));
   }
+}
+
+bool differ_in_exposure(const Frames& projections) {
+  const double usual = projections.usual_exposure();
+  for (Index i = 0; i < projections.count(); ++i) {
+    if (projections.exposure(i) != 0 && projections.exposure(i) != usual) return true;
+  }
+  return false;
 }
 
 void References::equalize(const Frames& projections, const Interval& batch, std::span<float> counts) const {
@@ -101,17 +130,6 @@ void References::equalize(const Frames& projections, const Interval& batch, std:
     std::ranges::transform(image, dark, image.begin(), [&](float count, float zero) {
       return count <= 0 || (count >= 65533 && is_full_scale(count)) ? count : zero + gain * (count - zero);
     });
-  }
-}
-
-void References::absorb(std::span<const float> offsets, bool are_attenuation) {
-  for (std::size_t i = 0; i < flat.size(); ++i) {
-    if (are_attenuation) {
-      dark[i] += offsets[i];
-      flat[i] += offsets[i];
-    } else if (!is_full_scale(flat[i])) {
-      flat[i] = dark[i] + (flat[i] - dark[i]) * std::exp(-offsets[i]);
-    }
   }
 }
 

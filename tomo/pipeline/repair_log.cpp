@@ -39,24 +39,34 @@ std::string describe_loss(const Frames& projections, Index row) {
 
 }  // namespace
 
-void RepairLog::add(const Communicator& comm, const Frames& projections, const Interval& band,
-                    std::span<const RepairCounts> counts, std::span<const Index> reference_outliers,
-                    bool admits_loss) {
-  std::vector<RepairCounts> rows(counts.begin(), counts.end());
-  for (Index i = 0; i < band.count; ++i) rows[i].zingers += reference_outliers[i];
+void RepairLog::add(const Communicator& comm, const Frames& projections, const FrameRows& band,
+                    Index first_of_window, std::span<const RepairCounts> counts,
+                    std::span<const Index> reference_outliers, bool admits_loss) {
+  std::vector<RepairCounts> sums;
+  for (Index i = 0; i < band.count; ++i)
+    sums.emplace_back(counts[band.at(i) - first_of_window]).zingers +=
+        reference_outliers[band.at(i) - first_of_window];
   static_assert(sizeof(RepairCounts) == 4 * sizeof(Index));
-  comm.add_up(std::span(reinterpret_cast<Index*>(rows.data()), 4 * band.count));
+  comm.add_up(std::span(reinterpret_cast<Index*>(sums.data()), 4 * band.count));
   together(comm, [&] {
     for (Index i = 0; i < band.count; ++i) {
-      if (rows[i].lost > 0 && !admits_loss && comm.rank() == 0 && refusal.empty())
-        refusal = describe_loss(projections, band.first + i);
-      bad_pixels += rows[i].bad_pixels;
-      zingers += rows[i].zingers;
-      if (2 * (rows[i].unlit + rows[i].lost) > projections.count() * projections.width())
-        unlit_rows.push_back(band.first + i);
+      if (sums[i].lost > 0 && !admits_loss && comm.rank() == 0 && refusal.empty())
+        refusal = describe_loss(projections, band.at(i));
+      const bool is_unlit = 2 * (sums[i].unlit + sums[i].lost) > projections.count() * projections.width();
+      rows[band.at(i)] = {sums[i].bad_pixels, sums[i].zingers,
+                          std::vector<Index>(is_unlit ? 1 : 0, band.at(i))};
     }
   });
   refusal = comm.broadcast(refusal, 0);
+}
+
+void RepairLog::count(const FrameRows& some, RepairTotals& totals) const {
+  for (Index i = 0; i < some.count; ++i) {
+    const RepairTotals& row = rows.at(some.at(i));
+    totals.bad_pixels += row.bad_pixels;
+    totals.zingers += row.zingers;
+    std::ranges::copy(row.unlit_rows, std::back_inserter(totals.unlit_rows));
+  }
 }
 
 }  // namespace weft::tomo

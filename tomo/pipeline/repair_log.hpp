@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -9,20 +10,27 @@
 
 namespace weft::tomo {
 
-/// What has been repaired in the slices' rows, over all ranks and frames.
-struct RepairLog {
+/// What has been repaired in some rows, over all ranks and frames.
+struct RepairTotals {
   Index bad_pixels = 0;
   /// In projections, flats and darks.
   Index zingers = 0;
   /// Rows that see no beam in most of their columns.
   std::vector<Index> unlit_rows{};
+};
+
+struct RepairLog {
+  /// For each row that has been read.
+  std::map<Index, RepairTotals> rows{};
   /// Why the slices cannot be made, once a part of some projections has been found missing. Else it is empty.
   std::string refusal{};
 
-  /// Collective. Adds a band, given this rank's counts for each of its rows. With `admits_loss` there is no
-  /// refusal.
-  void add(const Communicator& comm, const Frames& projections, const Interval& band,
+  /// Collective. Adds a band, given this rank's counts for each row of its window. With `admits_loss` there
+  /// is no refusal.
+  void add(const Communicator& comm, const Frames& projections, const FrameRows& band, Index first_of_window,
            std::span<const RepairCounts> counts, std::span<const Index> reference_outliers, bool admits_loss);
+  /// Adds those rows to the totals.
+  void count(const FrameRows& some, RepairTotals& totals) const;
 };
 
 }  // namespace weft::tomo

@@ -1,40 +1,42 @@
 #pragma once
 
 #include <cmath>
-#include <filesystem>
-#include <vector>
+#include <functional>
+#include <optional>
+#include <span>
+#include <weftfft/reconstruct.hpp>
 
-#include "core/descriptor.hpp"
-#include "io/outputs.hpp"
-#include "tomo/pipeline/settings.hpp"
-
+// From attenuation per pixel to the numbers that are stored.
 namespace weft::tomo {
 
-/// Turns attenuation per pixel into the numbers that are stored. Where 16 bits are to span all values, the
-/// slices wait in a nameless file until the last one is known.
-class SliceEncoder {
- public:
-  /// Not collective. Such a file goes beside `output`.
-  SliceEncoder(const Settings& settings, const std::filesystem::path& output, BoxSink sink);
+/// Takes whole rows.
+using BoxSink = std::function<void(const Box& box, std::span<const float> values)>;
 
-  /// Not collective. For boxes of whole rows.
-  void add(const Box& box, std::span<const float> values);
-  /// Collective. Hands on what has waited, and records the scale.
-  void finish(const Communicator& comm, Attributes& attributes);
-
- private:
-  void encode(const Box& box);
-  void check_call(bool has_passed) const;
-
-  double factor_;
-  bool is_uint16_;
-  ValueRange range_;
-  std::filesystem::path output_;
-  BoxSink sink_;
-  Descriptor waiting_file_;
-  std::vector<Box> waiting_;
-  std::vector<float> piece_;
-  Index clipped_ = 0;
+struct Coding {
+  /// The part of the volume that is kept. The sink's boxes count from its corner.
+  Box kept{};
+  double factor = 1;
+  /// The values of 0 and 65535, if the numbers are to be those between.
+  std::optional<ValueRange> range{};
+  bool finds_range = false;
 };
+
+/// What has passed by.
+struct ValueTally {
+  /// If it is to be found.
+  ValueRange range{INFINITY, -INFINITY};
+  Index clipped = 0;
+
+  void add(const ValueTally& other);
+};
+
+/// Values that are changed go in pieces of this size, on so many threads. Each thread holds a piece as it was
+/// read, as it is changed, and in 16 bits.
+inline constexpr Index kEncodedValues = Index{1} << 18;
+inline constexpr Index kEncodingThreads = 8;
+inline constexpr Bytes kEncodingBytes = kEncodingThreads * kEncodedValues * (4 + 4 + 2);
+
+/// Hands the sink the box's values in pieces, from several threads at once.
+ValueTally encode(const Box& box, std::span<const float> values, const Coding& coding, const BoxSink& sink);
 
 }  // namespace weft::tomo

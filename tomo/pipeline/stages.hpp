@@ -17,6 +17,7 @@ enum class Stage {
   rings,
   ramp,
   back_project,
+  iterate,
   download,
   write,
   total
@@ -24,13 +25,17 @@ enum class Stage {
 
 inline constexpr auto kStageNames =
     std::to_array<std::string_view>({"plan", "center", "read", "upload", "filter", "exchange", "rings",
-                                     "ramp", "back_project", "download", "write", "total"});
+                                     "ramp", "back_project", "iterate", "download", "write", "total"});
 
 struct StageSeconds {
   std::array<double, kStageNames.size()> all{};
 
   double& operator[](Stage stage) { return all.at(static_cast<std::size_t>(stage)); }
   double operator[](Stage stage) const { return all.at(static_cast<std::size_t>(stage)); }
+  StageSeconds& operator+=(const StageSeconds& more) {
+    for (std::size_t i = 0; i < all.size(); ++i) all.at(i) += more.all.at(i);
+    return *this;
+  }
 };
 
 }  // namespace weft::tomo

@@ -8,7 +8,6 @@
 #include "tomo/bad_frames.hpp"
 #include "tomo/checks.hpp"
 #include "tomo/frame_mean.hpp"
-#include "tomo/pipeline/orientation.hpp"
 #include "tomo/pipeline/repair_margin.hpp"
 #include "tomo/pipeline/value_checks.hpp"
 #include "transpose/agreement.hpp"
@@ -70,7 +69,7 @@ FrameSets choose_references(const Communicator& comm, const Scan& scan, const Fr
   if (scan.flats().count() > 0 && frames.flats.count() == 0) refuse(scan.flats(), "flats");
   // Darks of zeros may be left unwritten.
   if (had_darks && frames.darks.count() == 0) refuse(scan.darks(), "darks");
-  return frames;
+  return flags.has_mean_flat ? frames : with_flat_series(frames, scan.flat_series());
 }
 
 Index scratch_size(const Frames& projections) {
@@ -110,8 +109,9 @@ std::vector<FrameRows> rows_between(const FrameRows& first, Index height) {
 
 }  // namespace
 
-Survey survey_scan(const Communicator& comm, const Device& device, const Scan& scan,
-                   const Settings& settings) {
+Survey survey_scan(const Communicator& comm, const Device& device, Scan& scan, const Settings& settings,
+                   const std::function<void()>& require_room) {
+  const std::vector<Travel> travels = travels_of(scan, settings);
   const FrameFlags& flags = settings.frames;
   const Frames& projections = scan.projections();
   Survey survey;
@@ -138,15 +138,15 @@ Survey survey_scan(const Communicator& comm, const Device& device, const Scan& s
     if (!flags.are_attenuation && !flags.flat_scale) check_values(counts, bad, references, scan);
     return bad;
   });
-  survey.frames.projections = without(projections, left_out);
 
   const std::vector<FrameRows> others = rows_between(references.rows, projections.height());
-  Orientation orientation;
+  Orientation& orientation = survey.orientation;
   for (auto next = others.begin();; ++next) {
     orientation = on_first_rank(comm, [&] {
                     const Images images{values, references.rows.count, projections.width()};
-                    return std::vector{find_orientation(device, scan, settings, images, references, left_out,
-                                                        next != others.end())};
+                    return std::vector{find_orientation(device, settings,
+                                                        {scan, survey.frames, left_out, travels, images,
+                                                         references, next != others.end(), require_room})};
                   }).front();
     if (!orientation.needs_other_rows) break;
     values = together(comm, [&] { return std::vector<float>(scratch_size(projections)); });
@@ -161,20 +161,52 @@ Survey survey_scan(const Communicator& comm, const Device& device, const Scan& s
                      .center = orientation.center,
                      .slice_width = orientation.slice_width,
                      .tilt = settings.tilt.value_or(0) * kDegree};
-  for (const Index position : kept_positions(projections.count(), left_out))
+  const Alignment of_all = alignment_of(orientation, scan, travels);
+  survey.alignment.lean = of_all.lean;
+  for (const Index position : kept_positions(projections.count(), left_out)) {
     survey.geometry.angles.push_back(angles[position]);
+    if (!of_all.shifts.empty()) survey.alignment.shifts.push_back(of_all.shifts[position]);
+  }
+  survey.frames.projections = without(projections, left_out);
   return survey;
 }
 
-Footprint survey_footprint(const Scan& scan, const Settings& settings) {
+Geometry Survey::volume_geometry(const Settings& settings, Index rows) const {
+  Geometry some = geometry_of(rows);
+  some.height = settings.height;
+  return some;
+}
+
+Iteration Survey::iteration(const Settings& settings) const {
+  // Blank rows have no density, and the weight must not be 0.
+  constexpr double kLeastDensity = 1e-9;
+  Iteration all{settings.iterations.value(), settings.is_positive};
+  if (settings.tv_weight) all.tv_weight = *settings.tv_weight * std::max(orientation.density, kLeastDensity);
+  return all;
+}
+
+std::vector<double> Survey::swept_centers(const Settings& settings) const {
+  std::vector<double> centers = settings.swept_centers();
+  for (double& center : centers) center = settings.binned(center, geometry.columns);
+  return centers;
+}
+
+FrameSets all_frames(const Scan& scan, const FrameFlags& flags) {
+  const FrameSets frames{scan.projections(), scan.flats(), scan.darks()};
+  return flags.has_mean_flat || flags.are_attenuation ? frames : with_flat_series(frames, scan.flat_series());
+}
+
+Footprint survey_footprint(const Scan& scan, const Settings& settings, bool with_whole_frames) {
+  const FrameSets frames = all_frames(scan, settings.frames);
   // The flat and the dark, and the values among which a quantile is found.
-  constexpr Index kOtherImages = References::kValuesPerPixel + 40;
+  const Index other_images = References::values_per_pixel(std::ssize(frames.series)) + 40;
   const Frames& projections = scan.projections();
   const Index rows = spread_rows(0, projections.height()).count;
   const Index images =
       std::max(projections.count(), scan.flats().count() + scan.darks().count() + kLargestGroup);
-  return {.device = orientation_bytes(scan, settings, rows),
-          .host = (images + kOtherImages) * rows * projections.width() * kValueBytes};
+  return Footprint{orientation_bytes(scan, frames, settings, rows),
+                   (images + other_images) * rows * projections.width() * kValueBytes} +
+         (with_whole_frames ? WholeFrames::footprint(frames) : Footprint());
 }
 
 }  // namespace weft::tomo

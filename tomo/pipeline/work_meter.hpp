@@ -18,14 +18,18 @@ class WorkMeter {
     stage_ = std::move(stage);
     total_ = total;
     done_ = 0;
+    note_.clear();
     together(comm_, [&] { advance(0); });
   }
 
   /// Only within together().
   void advance(Index units) {
     done_ = std::min(done_ + units, total_);
-    if (report_) report_(stage_, done_, total_);
+    if (report_) report_(note_.empty() ? stage_ : stage_ + ", " + note_, done_, total_);
   }
+
+  /// The same. The stage is reported with this after its name, until the next note.
+  void note(std::string text) { note_ = std::move(text); }
 
   /// The same. A rank with a smaller share than the total allows for is then done too.
   void finish() {
@@ -36,6 +40,7 @@ class WorkMeter {
   const Communicator& comm_;
   ProgressReport report_;
   std::string stage_;
+  std::string note_;
   Index total_ = 0;
   Index done_ = 0;
 };

@@ -1,0 +1,98 @@
+#include "tomo/pipeline/terms.hpp"
+
+#include <fmt/ranges.h>
+
+#include "device/digest.hpp"
+
+namespace weft::tomo {
+
+Entries terms_of(const Settings& settings) {
+  Entries terms;
+  const auto put = [&](const char* flag, const auto& first, const auto&... rest) {
+    terms[flag] = (fmt::format("{}", first) + ... + fmt::format(",{}", rest));
+  };
+  const auto put_if_given = [&](const char* flag, const auto& value) {
+    if (value) put(flag, *value);
+  };
+  const auto run = [](Index first, Index count) { return fmt::format("{}-{}", first, first + count - 1); };
+  const FrameFlags& frames = settings.frames;
+  for (const auto& [flag, is_given] : {std::pair{"--ignore-translations", settings.ignores_translations},
+                                       {"--limited-angles", settings.admits_wedge},
+                                       {"--attenuation", frames.are_attenuation},
+                                       {"--keep-bad-pixels", !frames.repairs.bad_pixels},
+                                       {"--keep-zingers", !frames.repairs.zingers},
+                                       {"--keep-bad-frames", frames.keeps_bad_frames},
+                                       {"--mean-flat", frames.has_mean_flat},
+                                       {"--rings", settings.rings},
+                                       {"--no-extension", settings.extension == Extension::zero},
+                                       {"--positive", settings.is_positive},
+                                       {"--per-cm", settings.per_cm},
+                                       {"--uint16", settings.uint16},
+                                       {"--end-point", settings.sweep && settings.sweep->has_end_point}}) {
+    if (is_given) put(flag, "given");
+  }
+  for (const auto& [flag, value] : {std::pair{"--tilt", settings.tilt},
+                                    {"--center", settings.center},
+                                    {"--lean", settings.lean},
+                                    {"--flat-scale", frames.flat_scale},
+                                    {"--paganin", settings.paganin},
+                                    {"--energy", settings.energy},
+                                    {"--distance", settings.distance},
+                                    {"--pixel-size", settings.pixel_size},
+                                    {"--tv-weight", settings.tv_weight}})
+    put_if_given(flag, value);
+  for (const auto& [flag, value] : {std::pair{"--height", settings.height},
+                                    {"--flats-before", frames.flats_before},
+                                    {"--ring-width", settings.ring_width},
+                                    {"--iterations", settings.iterations}})
+    put_if_given(flag, value);
+  put("--bin", settings.bin);
+  put("--window", name_of(settings.window));
+  put("--method", name_of(settings.method));
+  const FrameRows& slices = settings.slices;
+  put("--slices",
+      fmt::format("{}:{}", slices.count > 0 ? run(slices.first, slices.span().count) : "all", slices.step));
+  if (const auto& some = settings.projections) put("--projections", run(some->first, some->count));
+  if (const auto& region = settings.region)
+    put("--region", run(region->rows.first, region->rows.count),
+        run(region->columns.first, region->columns.count));
+  if (const auto& sweep = settings.center_sweep)
+    put("--center", fmt::format("{}:{}:{}", sweep->first, sweep->last, sweep->step));
+  if (settings.motors) put("--translations", format_motors(*settings.motors));
+  if (settings.sweep) put("--sweep", settings.sweep->degrees);
+  if (settings.unsharp) put("--unsharp", settings.unsharp->sigma, settings.unsharp->coefficient);
+  if (settings.format) put("--format", name_of(*settings.format));
+  if (settings.range) put("--range", settings.range->low, settings.range->high);
+  std::vector<std::string> left_out;
+  for (const Interval& some : frames.left_out) left_out.push_back(run(some.first, some.count));
+  if (!left_out.empty()) put("--leave-out", fmt::format("{}", fmt::join(left_out, ",")));
+  return terms;
+}
+
+std::string state_of_files(std::span<const std::filesystem::path> files) {
+  std::string states;
+  for (const std::filesystem::path& file : files) {
+    states += fmt::format("{} {} ", std::filesystem::file_size(file),
+                          std::filesystem::last_write_time(file).time_since_epoch().count());
+  }
+  return digest(states).substr(0, 16);
+}
+
+Entries terms_of(const Scan& scan) {
+  Entries terms{{"the state of the scan's files, by their sizes and times,", state_of_files(scan.files())}};
+  const ScanParts& parts = scan.parts();
+  for (const auto& [name, part] : {std::pair{"the scan", parts.data},
+                                   {"--keys", parts.keys},
+                                   {"--angles", parts.angles},
+                                   {"--flats", parts.flats},
+                                   {"--darks", parts.darks},
+                                   {"--shifts", parts.shifts}}) {
+    if (part)
+      terms[name] = fmt::format(
+          "{:?}", format_location({std::filesystem::weakly_canonical(std::filesystem::absolute(part->file)),
+                                   part->dataset}));
+  }
+  return terms;
+}
+
+}  // namespace weft::tomo

@@ -129,3 +129,24 @@ def test_the_centre_of_a_sample_in_one_row(row, device):
     counts = np.random.default_rng(row).poisson(counts)
     result = tomo.reconstruct(counts, flats=np.full((40, 48), 40_000), angles=ANGLES, device=device)
     assert result.parameters["center"] == pytest.approx(22.5, abs=0.25)
+
+
+def test_quick_looks_shifts_and_iterations_take_their_keywords():
+    angles = np.linspace(0, np.pi, 60, endpoint=False)
+    right = np.resize([0, 2, -3], 60)
+
+    def scan(shifts):
+        distance = np.arange(48) - 23.5 - (8 * np.cos(angles) + shifts)[:, None, None]
+        return np.exp(-(distance**2) / 18) * np.arange(1, 6)[:, None]
+
+    known = {"angles": angles, "attenuation": True}
+    whole = tomo.reconstruct(scan(0), center=23.5, **known).volume
+    region = (range(20, 30), range(25, 40))
+    part = tomo.reconstruct(scan(right), shifts=right, slices=range(1, 5, 2), region=region, **known)
+    np.testing.assert_allclose(part.volume, whole[1::2, 20:30, 25:40], atol=0.01)
+    assert part.parameters["largest_shift"] == 3
+    sweep = tomo.reconstruct(scan(0), centers=(22.5, 24.5, 1), **known).volume
+    np.testing.assert_allclose(sweep[1], whole[2], atol=1e-5)
+    solved = tomo.reconstruct(scan(0), method="cgls", iterations=15, positive=True, **known)
+    assert solved.volume.min() == 0
+    np.testing.assert_allclose(solved.volume, whole, atol=0.03)

@@ -35,8 +35,9 @@ std::vector<double> values_of(const Handle& dataset, const std::string& name, bo
   const Index length = shape.empty() ? 1 : (has_pairs ? product(shape) : std::ranges::max(shape));
   const auto long_axes = std::ranges::count_if(shape, [](Index extent) { return extent != 1; });
   if (length < 1 || length > kLongestSeries || (long_axes > 1 && !has_pairs)) {
-    fail<UsageError>("{} is {}, and must be a list of 1 to {} numbers.", name, format_shape(shape),
-                     kLongestSeries);
+    fail<UsageError>(
+        "{} is {}, and must be a list of 1 to {} numbers. Shifts may also have a row of two for each frame.",
+        name, format_shape(shape), kLongestSeries);
   }
   std::vector<double> values(length);
   hdf5::check(H5Dread(dataset.id(), H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()));

@@ -73,6 +73,20 @@ ScanLayout checked_layout(const ScanRequest& request) {
   return inspect(request.scan, [&] { return find_layout(request.scan, request.parts); });
 }
 
+// Angles in radians may span many turns, but hardly ever this number by chance.
+void refuse_degrees(const std::vector<double>& angles) {
+  if (angles.size() < 8) return;
+  const double span = std::abs(angles.back() - angles.front());
+  const double step = span / static_cast<double>(angles.size() - 1);
+  for (const double turn : {180.0, 360.0}) {
+    if (std::min(std::abs(span - turn), std::abs(span + step - turn)) < std::max(0.1, step / 20))
+      fail<UsageError>(
+          "The angles span {:.1f}, as degrees would, and must be radians. If they are, take them modulo 2 "
+          "pi.",
+          span);
+  }
+}
+
 }  // namespace
 
 Scan::Scan(const Communicator& comm, const ScanRequest& request)
@@ -127,6 +141,7 @@ Scan::Scan(const Communicator& comm, Frames projections, Frames flats, Frames da
       fail<UsageError>("There are {} projections. A scan has two or more.", projections_.count());
     if (!angles_.empty() && std::ssize(angles_) != projections_.count())
       fail<UsageError>("There are {} angles and {} projections.", angles_.size(), projections_.count());
+    refuse_degrees(angles_);
     if (!angles_.empty() && std::ranges::none_of(angles_, [](double angle) { return std::isfinite(angle); }))
       fail<UsageError>("None of the angles is finite.");
   });
@@ -162,7 +177,8 @@ void Scan::split_flats(Index before) {
     fail<UsageError>("The keys of the scan say when its flats were taken. Leave out --flats-before.");
   const std::vector<Index>& numbers = flats_.numbers();
   if (before >= flats_.count())
-    fail<UsageError>("--flats-before is {}, and there are only {} flats.", before, flats_.count());
+    fail<UsageError>("--flats-before is {}, and there are only {} flats, so none is left for after the scan.",
+                     before, flats_.count());
   flat_series_ = {
       {{numbers.begin(), numbers.begin() + before}, static_cast<double>(projections_.numbers().front() - 1)},
       {{numbers.begin() + before, numbers.end()}, static_cast<double>(projections_.numbers().back() + 1)}};

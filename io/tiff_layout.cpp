@@ -67,8 +67,10 @@ std::string description_of(const NewDataset& volume, Index slices) {
   const Attributes& attributes = volume.attributes;
   std::string text = "ImageJ=1.11a\n";
   if (slices > 1) text += fmt::format("images={0}\nslices={0}\nloop=false\n", slices);
-  if (const auto pixel = number_among(attributes, "pixel_size"))
-    text += fmt::format("unit=micron\nspacing={:.12g}\n", *pixel / kMicrometre);
+  if (const auto pixel = number_among(attributes, "pixel_size")) {
+    const Index step = attributes.contains("slice_step") ? std::get<Index>(attributes.at("slice_step")) : 1;
+    text += fmt::format("unit=micron\nspacing={:.12g}\n", *pixel * static_cast<double>(step) / kMicrometre);
+  }
   if (const auto scale = number_among(attributes, "scale_factor")) {
     text += fmt::format("cf=0\nc0={}\nc1={}\nvunit={}\n", number_among(attributes, "add_offset").value(),
                         *scale, std::get<std::string>(attributes.at("units")));

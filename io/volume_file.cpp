@@ -7,6 +7,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
+
+#include "core/fail.hpp"
 #include "io/numbers.hpp"
 
 namespace weft {
@@ -83,6 +86,17 @@ std::vector<float> VolumeFile::read(const Box& box) const {
     if (volume_.is_uint16) widen_counts(bytes);
   }
   return values;
+}
+
+void VolumeFile::check_holds(Index slices) const {
+  for (Index slice = 0; slice < slices; ++slice) {
+    const std::filesystem::path& path = files_[files_.size() > 1 ? slice : 0];
+    if (!std::filesystem::exists(path) ||
+        std::cmp_less(std::filesystem::file_size(path), place_of(slice, shape()[1])))
+      fail<UsageError>(
+          "Cannot resume {}: {} has lost slices that were finished. Leave out --resume to start anew.",
+          destination_.path.string(), path.string());
+  }
 }
 
 void VolumeFile::flush(Interval slices) const {

@@ -20,6 +20,8 @@ class VolumeFile {
   /// For boxes of whole rows. In 16 bits, the values are whole numbers that fit.
   void write(const Box& box, std::span<const float> values) const;
   [[nodiscard]] std::vector<float> read(const Box& box) const;
+  /// Throws UsageError if the files end before so many slices do.
+  void check_holds(Index slices) const;
   /// Returns once all that this node has written to these slices is on the disk.
   void flush(Interval slices) const;
   [[nodiscard]] const Shape& shape() const { return volume_.shape; }

@@ -87,25 +87,36 @@ std::optional<MirrorSearch::Comparison> MirrorSearch::compare(Index group) const
     for (Index row = 0; row < rows; ++row)
       sides.push_back(sides_of(source_, triple, spread(row, rows, geometry_.rows), columns));
   }
-  std::vector<Likeness> by_row(rows, Likeness(columns, kSteepestDrift));
+  // Blurring flattens a slope at the ends of a row, which would draw a centre that is near them outwards.
+  const Index ends = std::min<Index>(3, columns / 20);
+  const auto inner = [&](const Row& row, double sigma) {
+    const Row smooth = blurred(row, sigma);
+    return Row(smooth.begin() + ends, smooth.end() - ends);
+  };
+  const auto best_of = [&](const Likeness& likeness) {
+    Match match = likeness.best_match();
+    match.center += static_cast<double>(ends);
+    return match;
+  };
+  std::vector<Likeness> by_row(rows, Likeness(columns - 2 * ends, kSteepestDrift));
   in_parallel(rows, used * columns * columns, [&](Index first, Index end) {
     for (Index i = first * used; i < end * used; ++i) {
       const auto& [direct, mirrored] = sides[i % used * rows + i / used];
-      by_row[i / used].add(blurred(direct, sigmas[i % used]), blurred(mirrored, sigmas[i % used]));
+      by_row[i / used].add(inner(direct, sigmas[i % used]), inner(mirrored, sigmas[i % used]));
     }
   });
 
-  Likeness all(columns, kSteepestDrift);
+  Likeness all(columns - 2 * ends, kSteepestDrift);
   std::vector<std::array<double, 2>> centers;
   Row own;
   for (Index row = 0; row < rows; ++row) {
     all.add(by_row[row]);
-    const Match match = by_row[row].best_match();
+    const Match match = best_of(by_row[row]);
     if (!(match.mismatch < 0.5)) continue;
     centers.push_back({static_cast<double>(spread(row, rows, geometry_.rows)), match.center});
     own.push_back(match.center);
   }
-  const Match match = all.best_match();
+  const Match match = best_of(all);
   // The two triples of half a turn share their projections.
   const double by_noise =
       match.uncertainty(static_cast<double>(rows * std::max<Index>(1, used / 2)), columns, median_of(sigmas));

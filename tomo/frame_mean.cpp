@@ -56,6 +56,22 @@ float change_beside(const Images& group, Index pixel, Index from, Index to) {
   return changes.median().value_or(FewValues::Entry{}).value;
 }
 
+// A mild change that the nearest pixels share is a fine pattern of the beam.
+bool is_part_of_pattern(const Images& group, Index pixel, Index from, Index to) {
+  if (group.columns < 5) return false;
+  const auto change_at = [&](Index step) {
+    return group.image(to)[pixel + step] - group.image(from)[pixel + step];
+  };
+  const float own = change_at(0);
+  const Index column = pixel % group.columns;
+  // Near a row's end, the changes on the inner side are continued.
+  const Index inward = column < 2 ? 1 : -1;
+  const float around = column < 2 || column >= group.columns - 2
+                           ? 2 * change_at(inward) - change_at(2 * inward)
+                           : (change_at(-2) + change_at(-1) + change_at(1) + change_at(2)) / 4;
+  return std::abs(own) < 0.3F * std::abs(group.image(from)[pixel]) && around / own > 0.3F;
+}
+
 double sum_without_outliers(const Images& group, std::span<const double> weights, Index pixel,
                             bool keeps_finite, Index& replaced) {
   FewValues values;
@@ -73,9 +89,10 @@ double sum_without_outliers(const Images& group, std::span<const double> weights
     if (!std::isfinite(value) || std::abs(value - usual->value) > std::max(8 * scatter, least)) {
       const float change = change_beside(group, pixel, usual->image, i);
       const float expected = usual->value + change;
-      if (!(std::abs(value - expected) <= std::max(std::abs(change), least))) {
+      if (!(std::abs(value - expected) <= std::max(std::abs(change), least)) &&
+          !is_part_of_pattern(group, pixel, usual->image, i)) {
         value = expected;
-        ++replaced;
+        if (weights[i] != 0) ++replaced;
       }
     }
     sum += weights[i] * value;

@@ -156,7 +156,8 @@ WEFTFFT_API Index field_width(const Geometry& geometry);
 WEFTFFT_API double find_center(const Device& device, const Geometry& geometry, View sinograms,
                                Stream stream = {});
 
-/// Removes from each sinogram the offsets that columns have in all or a part of the scan, which become rings in a slice.
+/// Removes from each sinogram the offsets that columns have in all or a part of the scan, which become rings
+/// in a slice.
 class WEFTFFT_API StripeFilter {
  public:
   /// Stripes may be up to `widest` columns wide.

@@ -70,12 +70,13 @@ struct GrainRod {
     std::vector<Row> truth = found;
     for (Index i = 0; i < kWidth * kWidth; ++i) {
       found[i / kWidth][i % kWidth] = slice[i];
+      const Index y = kAxis - i / kWidth;
       for (const auto& [first, second] : kSamples) {
         for (const auto& sample : kSamples) {
-          truth[i / kWidth][i % kWidth] += density(static_cast<double>(i % kWidth - kAxis) + first,
-                                                   static_cast<double>(kAxis - i / kWidth) + second,
-                                                   static_cast<double>(row) + sample[0]) /
-                                           16;
+          truth[i / kWidth][i % kWidth] +=
+              density(static_cast<double>(i % kWidth - kAxis) + first, static_cast<double>(y) + second,
+                      static_cast<double>(row) + sample[0]) /
+              16;
         }
       }
     }

@@ -53,6 +53,23 @@ TEST_F(Instrument, FlatsFromBeforeAndAfterAreInterpolated) {
   expect_error<UsageError>("only 8 flats", [&] { run(scan, {.flats_before = 8}); });
 }
 
+TEST_F(Instrument, AFinePatternThatTheBeamGainsIsNoZinger) {
+  GrainRod rod;
+  rod.beam = [](Index time, Index column) {
+    return 1 + static_cast<double>(time) / 150 * 0.15 * std::sin(static_cast<double>(column) / 3);
+  };
+  ScanArrays scan = rod.expose({-2, 152});
+  const auto flats = std::get<std::span<const std::uint16_t>>(scan.flats);
+  for (const Index before : {4, 2}) {
+    const std::size_t frame = flats.size() / 8;
+    scan.flats = flats.subspan((4 - before) * frame, 2 * before * frame);
+    const std::vector<float> kept =
+        run(scan, {.center = rod.center, .flats_before = before, .keep_zingers = true}).volume;
+    EXPECT_LT(difference(run(scan, {.center = rod.center, .flats_before = before}).volume, kept), 0.01)
+        << before;
+  }
+}
+
 TEST_F(Instrument, ShiftsAreUndoneWhicheverWayTheMotorsPoint) {
   GrainRod rod(150, 24);
   const double clean = error_of(rod, rod.expose(), {}, 12);
@@ -133,6 +150,7 @@ TEST_F(Instrument, PartialAndWideStripesGoAndCleanDataStays) {
   const auto within = [](Index i, Index first, Index end) { return i >= first && i < end; };
   const std::vector<std::function<double(Index, Index)>> faults{
       [&](Index /*projection*/, Index column) { return within(column, 22, 34) ? 0.9 : 1; },
+      [](Index /*projection*/, Index column) { return column == 56 ? 0.93 : 1; },
       [&](Index projection, Index column) {
         return (projection < 120 && column == 30 ? 0.8 : 1) *
                (projection >= 160 && within(column, 66, 69) ? 1.15 : 1);

@@ -51,7 +51,7 @@ class Resuming : public RodTest {
   // Peers would need a larger budget.
   ReconstructOptions banded{.center = rod.center,
                             .lean = 0,
-                            .memory_budget = driver_room(test_device().info()) + 1_MiB,
+                            .memory_budget = driver_room(test_device().info()) + 768_KiB,
                             .transport = Transport::mpi};
 };
 
@@ -95,6 +95,14 @@ TEST_F(Resuming, GoesOnWithOtherRanksAndAfterALineThatWasCutShort) {
   banded.transport.reset();
   resume(banded, true);
   EXPECT_LT(difference(values_in(banded.output + "::/data"), expected), 1e-4);
+}
+
+TEST_F(Resuming, RefusesAFileThatHasLostItsSlices) {
+  banded.output = folder / "out.h5";
+  interrupt(banded);
+  on_first_rank([&] { fs::resize_file(partial_files_in(folder).front().path, 5000); });
+  expect_error<UsageError>("has lost slices that were finished", [&] { resume(banded); });
+  EXPECT_FALSE(fs::exists(banded.output));
 }
 
 TEST_F(Resuming, KeepsTheBlocksOfAnIterativeMethod) {

@@ -340,5 +340,14 @@ TEST_F(TransformCommand, TheSlicesOfTheReleaseOpen) {
   EXPECT_NEAR(back.values[256 + 5 * 16 + 9].real(), 0.05916593224, 3e-7);
 }
 
+TEST_F(TransformCommand, TheScaledSlicesOfTheReleaseOpen) {
+  const fs::path file = kRelease.parent_path() / "reconstruction-2/slices.h5";
+  const Attributes attributes = DatasetReader(comm, {file}).attributes("");
+  EXPECT_EQ(attributes.at("reconstruction_format"), Attribute(Index{2}));
+  EXPECT_EQ(attributes.at("units"), Attribute("1/cm"));
+  // The sum of the scaled values, as h5py reads them.
+  EXPECT_NEAR(transform(file, "spectrum.h5").values[0].real(), 61823.928, 0.2);
+}
+
 }  // namespace
 }  // namespace weft::cli

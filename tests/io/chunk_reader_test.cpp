@@ -21,9 +21,8 @@ class StoredFrames : public SharedFolderTest {
     std::vector<float> expected;
     for (Index i = 0; i < some.count * rows.count * shape[2]; ++i) {
       const Index line = i / shape[2];
-      expected.push_back(static_cast<float>(
-          ((some.first + line / rows.count) * shape[1] + rows.at(line % rows.count)) * shape[2] +
-          i % shape[2]));
+      const Index row = (some.first + line / rows.count) * shape[1] + rows.at(line % rows.count);
+      expected.push_back(static_cast<float>(row * shape[2] + i % shape[2]));
     }
     std::vector<float> values(expected.size());
     frames.read(some, rows, values);

@@ -63,6 +63,7 @@ def test_what_progress_raises_ends_the_call_and_leaves_no_file(scan, device):
         ({"slices": range(9, 10)}, ValueError, "rows"),
         ({"flats": FLATS[..., 1:]}, ValueError, "frames x 5 x 48"),
         ({"angles": ANGLES[1:]}, ValueError, "angles"),
+        ({"angles": np.degrees(ANGLES)}, ValueError, "must be radians"),
     ],
 )
 def test_refusals(options, error, words, device):
@@ -151,3 +152,12 @@ def test_quick_looks_shifts_and_iterations_take_their_keywords():
     solved = tomo.reconstruct(scan(0), method="cgls", iterations=15, positive=True, **known)
     assert solved.volume.min() == 0
     np.testing.assert_allclose(solved.volume, whole, atol=0.03)
+
+
+@pytest.mark.parametrize("center", [14.6, 80.4])
+def test_the_centre_of_a_half_acquisition_is_not_drawn_to_the_edge(center, device):
+    angles = np.linspace(0, 2 * np.pi, 120, endpoint=False)
+    across = np.arange(96) - center - 8 * np.cos(angles)[:, None, None]
+    counts = 20_000 * np.exp(-0.01 * np.sqrt(np.maximum(0, 30**2 - across**2)))
+    result = tomo.reconstruct(counts, flats=np.full((1, 96), 20_000), angles=angles, device=device)
+    assert result.parameters["center"] == pytest.approx(center, abs=0.07)

@@ -67,6 +67,8 @@ def test_series_in_natural_order_equal_arrays(volume, tmp_path, device):
     references = {"flats": tmp_path / "references/flat_*.tif", "darks": tmp_path / "references/dark.tif"}
     result = tomo.reconstruct(tmp_path / "scan [1]", **references, sweep=180, device=device)
     assert np.allclose(result.volume, volume, atol=1e-6)
+    tomo.reconstruct(tmp_path / "scan [1]", tmp_path / "out.tif", **references, sweep=180, device=device)
+    assert np.array_equal(tifffile.imread(tmp_path / "out.tif"), result.volume)
     with pytest.raises(ValueError, match=r"dark\.tif and .*flat_1\.tif are not of one numbered series"):
         tomo.Scan(tmp_path / "scan [1]", flats=tmp_path / "references")
 
@@ -109,6 +111,10 @@ def test_a_stack_has_its_voxel_size(volume, tmp_path, device):
         assert (file.imagej_metadata["unit"], file.imagej_metadata["spacing"]) == ("micron", 1.25)
         assert file.imagej_metadata["weftfft_reconstruction_format"] == 1
         assert file.pages[0].resolution == pytest.approx((0.8, 0.8))
+    some = {"slices": range(0, 3, 2), "pixel_size": 1.25e-6}
+    tomo.reconstruct(COUNTS, tmp_path / "some.tif", **PARTS, **some, device=device)
+    with tifffile.TiffFile(tmp_path / "some.tif") as file:
+        assert file.imagej_metadata["spacing"] == 2.5
 
 
 def test_a_folder_of_slices_replaces_only_slices(volume, tmp_path, device):

@@ -47,10 +47,16 @@ FUNCTION void tomo_join_edges(GLOBAL float* steps, i32 columns, i32 widest) {
       const float sign = steps[end];
       float height = steps[end++];
       for (; end < columns && steps[end] * sign > 0; ++end) height += steps[end];
+      // An edge that the next one undoes better belongs to a narrow stripe, and does not close this one.
+      i32 next = end + 1 < columns && steps[end] == 0 ? end + 1 : end;
+      float undone = 0;
+      for (; after_first > 0 && next < columns && steps[next] * sign < 0; ++next) undone += steps[next];
+      const bool is_narrow = undone != 0 && fabs(height + undone) < fmin(fabs(total + height) / 2, fabs(height) / 3);
+      end = is_narrow ? next : end;
       after_first = after_first > 0 ? after_first : end;
-      total += height;
-      sizes += fabs(height);
-      tallest = fmax(tallest, fabs(height));
+      total += is_narrow ? height + undone : height;
+      sizes += is_narrow ? fabs(height - undone) : fabs(height);
+      tallest = is_narrow ? tallest : fmax(tallest, fabs(height));
       is_closed = fabs(total) < tallest / 2;
     }
     if (is_closed) {

@@ -81,11 +81,23 @@ KERNEL(THREADS, 1) NAME(BUFFER(means), BUFFER(all_offsets), BUFFER(work), i64 se
   BARRIER();
   if (THREAD == 0) deviation[0] = tomo_deviation(strong, width);
   BARRIER();
-  // The edge of a grain near the axis moves little, but it does leave its column in some quarter.
+  // The edge of a grain near the axis moves little, but it does leave its column in some quarter. Such an edge may also
+  // hide most of a stripe's for one quarter.
   EACH_COLUMN {
-    bool lasts = true;
-    for (i32 i = 0; i < 4; ++i)
-      lasts = lasts && tomo_excess(quarters + i * pixels, column, width) / strong[column] > 0.4f;
+    float parts[4];
+    for (i32 i = 0; i < 4; ++i) parts[i] = tomo_excess(quarters + i * pixels, column, width) / strong[column];
+    const bool is_clear_in_three = tomo_median(parts, 4) > 0.55f;
+    bool lasts = parts[0] > (is_clear_in_three ? 0.0f : 0.4f);
+    // It moves both steps of a narrow stripe alike, so their difference still lasts.
+    EACH_STEP(2) {
+      const float ratio = -strong[i] / strong[column];
+      bool is_pair = ratio > 0.33f && ratio < 3;
+      for (i32 quarter = 0; quarter < 4 && is_pair; ++quarter) {
+        GLOBAL const float* own = quarters + quarter * pixels;
+        is_pair = (own[column] - own[i]) / (strong[column] - strong[i]) > 0.4f;
+      }
+      lasts = lasts || is_pair;
+    }
     limits[column] = lasts ? fmax(4 * deviation[0], 1.5f * scatter[column]) : 1e30f;
   }
   BARRIER();

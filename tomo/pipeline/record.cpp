@@ -75,7 +75,8 @@ void add_axis(Attributes& attributes, const Settings& settings, const Survey& su
   for (const auto& [right, down] : alignment.shifts)
     largest = std::max(largest, bin * std::hypot(right, down));
   if (largest > 0) attributes["largest_shift"] = largest;
-  if (const auto& motors = survey.orientation.motors) attributes["translations"] = format_motors(*motors);
+  if (const auto& motors = survey.orientation.motors; motors && largest > 0)
+    attributes["translations"] = format_motors(*motors);
 }
 
 void add_method(Attributes& attributes, const Settings& settings, const Tally& tally) {

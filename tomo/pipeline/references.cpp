@@ -72,7 +72,7 @@ References::References(const Communicator& comm, const FrameSets& frames, const 
   const std::vector<Index> darks = darks_for(frames.darks, frames.projections.usual_exposure());
   dark = mean_of(frames.darks.only(darks), {}, outliers);
   const std::vector<double> ratios = exposure_ratios(frames);
-  flat = mean_of(frames.flats, ratios, outliers);
+  flat = frames.series.empty() ? mean_of(frames.flats, ratios, outliers) : std::vector<float>(dark.size());
   const double scale = flags.flat_scale.value_or(1);
   if (ratios.empty()) {
     std::ranges::transform(dark, flat.begin(),
@@ -89,22 +89,39 @@ References::References(const Communicator& comm, const FrameSets& frames, const 
   const std::vector<float>& zero = other.empty() ? dark : other;
   const double gain = gain_of(ratios);
 
-  // Each series is compared with all the flats, so a single flat loses its zingers too.
+  // The series' means wait where their ratios will be.
+  together(comm, [&] { beam_ratios.reserve(frames.series.size() * flat.size()); });
+  std::vector<double> relative_gains;
+  std::vector<double> shares;
   for (const FlatSeries& series : frames.series) {
     std::vector<double> weights = ratios;
+    std::vector<Index> positions;
     for (Index i = 0; i < frames.flats.count(); ++i) {
-      if (!std::ranges::binary_search(series.numbers, frames.flats.number(i))) weights[i] = 0;
-    }
-    const std::vector<float> own = mean_of(frames.flats, weights, {});
-    const double relative_gain = gain_of(weights) / gain;
-    together(comm, [&] {
-      beam_ratios.reserve(frames.series.size() * flat.size());
-      for (std::size_t i = 0; i < flat.size(); ++i) {
-        // Where the beam seems to change by more, the pixel is outside it, or bad.
-        const double ratio = relative_gain * (own[i] - zero[i]) / (flat[i] - zero[i]);
-        beam_ratios.push_back(ratio > 0.2 && ratio < 5 ? static_cast<float>(ratio) : 1);
+      if (std::ranges::binary_search(series.numbers, frames.flats.number(i))) {
+        positions.push_back(i);
+      } else {
+        weights[i] = 0;
       }
-    });
+    }
+    relative_gains.push_back(gain_of(weights) / gain);
+    shares.push_back(std::reduce(weights.begin(), weights.end()) / std::reduce(ratios.begin(), ratios.end()));
+    // The beam differs between series, so other flats help to find zingers only in one of fewer than three.
+    const bool stands_alone = positions.size() >= 3;
+    if (stands_alone) std::erase(weights, 0);
+    const std::vector<float> own =
+        mean_of(stands_alone ? frames.flats.only(positions) : frames.flats, weights, outliers);
+    beam_ratios.insert(beam_ratios.end(), own.begin(), own.end());
+  }
+  for (std::size_t i = 0; i < flat.size() && !shares.empty(); ++i) {
+    double mean = 0;
+    for (std::size_t s = 0; s < shares.size(); ++s) mean += shares[s] * beam_ratios[s * flat.size() + i];
+    flat[i] = static_cast<float>(mean);
+    for (std::size_t s = 0; s < shares.size(); ++s) {
+      float& own = beam_ratios[s * flat.size() + i];
+      // Where the beam seems to change by more, the pixel is outside it, or bad.
+      const double ratio = relative_gains[s] * (own - zero[i]) / (flat[i] - zero[i]);
+      own = ratio > 0.2 && ratio < 5 ? static_cast<float>(ratio) : 1;
+    }
   }
   // A saturated pixel keeps the value by which it is known.
   for (std::size_t i = 0; i < flat.size() && gain != 1; ++i) {

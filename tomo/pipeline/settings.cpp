@@ -131,7 +131,7 @@ Interval Settings::solved_rows(Index detector_height) const {
 }
 
 Box Settings::kept_box(Index width, bool checks) const {
-  const Box all = whole({center_sweep ? std::ssize(swept_centers()) : slices.count, width, width});
+  Box all = whole({center_sweep ? std::ssize(swept_centers()) : slices.count, width, width});
   if (!region) return all;
   const Box asked{{0, region->rows.first, region->columns.first},
                   {all.shape[0], region->rows.count, region->columns.count}};

@@ -54,13 +54,13 @@ SliceFiles::SliceFiles(const Communicator& comm, const OutputFlags& names, const
     if (names.force && names.kind == OutputKind::hdf5 && holds_more_than(place.file, place.dataset))
       terms_["the state of the file that is added to"] = state_of_files({&place.file, 1});
   });
-  const std::optional<UnfinishedVolume> unfinished =
-      names.resume ? find_earlier(names.result.file) : std::nullopt;
+  std::optional<UnfinishedVolume> unfinished = names.resume ? find_earlier(names.result.file) : std::nullopt;
   volume_ = outputs_.begin_volume(unfinished);
   coding_.range = settings.range;
   coding_.finds_range = settings.uint16 && !settings.range;
   if (coding_.finds_range) open_floats(unfinished.has_value());
   recorded_ = earlier_.slices;
+  on_first_rank(comm_, [&] { first_file().check_holds(recorded_); });
 }
 
 std::optional<UnfinishedVolume> SliceFiles::find_earlier(const std::filesystem::path& output) {

@@ -72,6 +72,8 @@ Entries terms_of(const Settings& settings) {
 std::string state_of_files(std::span<const std::filesystem::path> files) {
   std::string states;
   for (const std::filesystem::path& file : files) {
+    // A folder or a pattern stands beside the frames that it names.
+    if (!std::filesystem::is_regular_file(file)) continue;
     states += fmt::format("{} {} ", std::filesystem::file_size(file),
                           std::filesystem::last_write_time(file).time_since_epoch().count());
   }
@@ -87,10 +89,12 @@ Entries terms_of(const Scan& scan) {
                                    {"--flats", parts.flats},
                                    {"--darks", parts.darks},
                                    {"--shifts", parts.shifts}}) {
-    if (part)
-      terms[name] = fmt::format(
-          "{:?}", format_location({std::filesystem::weakly_canonical(std::filesystem::absolute(part->file)),
-                                   part->dataset}));
+    if (!part) continue;
+    // Another scan is then reported as such, and not by one of its datasets.
+    const bool is_in_scan =
+        part->dataset != parts.data.value().dataset && part->file == parts.data.value().file;
+    const auto file = std::filesystem::weakly_canonical(std::filesystem::absolute(part->file));
+    terms[name] = fmt::format("{:?}", is_in_scan ? part->dataset : format_location({file, part->dataset}));
   }
   return terms;
 }

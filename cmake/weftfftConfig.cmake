@@ -1,4 +1,5 @@
-# find_package(weftfft) gives weftfft::weftfft, weftfft::tomo, weftfft::local and, if it was built, weftfft::reconstruct.
+# find_package(weftfft) gives weftfft::weftfft, weftfft::tomo, weftfft::local and, if they were built,
+# weftfft::reconstruct and weftfft::fortran.
 # With COMPONENTS local, it does not look for MPI.
 include(CMakeFindDependencyMacro)
 include(${CMAKE_CURRENT_LIST_DIR}/weftfftTargets.cmake)
@@ -8,7 +9,7 @@ foreach(weftfft_component ${weftfft_FIND_COMPONENTS})
     set(weftfft_${weftfft_component}_FOUND TRUE)
   elseif(weftfft_FIND_REQUIRED_${weftfft_component})
     set(weftfft_FOUND FALSE)
-    set(weftfft_NOT_FOUND_MESSAGE "There is no component ${weftfft_component}: only weftfft, tomo and local, and reconstruct in a build with HDF5.")
+    set(weftfft_NOT_FOUND_MESSAGE "There is no component ${weftfft_component}: only weftfft, tomo and local, reconstruct in a build with HDF5, and fortran in one with such a compiler.")
     return()
   endif()
 endforeach()
@@ -26,4 +27,10 @@ if(NOT weftfft_FIND_COMPONENTS STREQUAL "local")
       break()
     endif()
   endforeach()
+  if(TARGET weftfft::fortran AND CMAKE_Fortran_COMPILER_LOADED)
+    find_package(MPI QUIET COMPONENTS Fortran)
+    if(TARGET MPI::MPI_Fortran)
+      set_property(TARGET weftfft::fortran APPEND PROPERTY INTERFACE_LINK_LIBRARIES MPI::MPI_Fortran)
+    endif()
+  endif()
 endif()

@@ -12,6 +12,11 @@ if(TARGET weftfft::reconstruct)
   weft_program(example-reconstruct SOURCES reconstruct.cpp LINK weftfft::reconstruct)
 endif()
 
+if(TARGET weftfft::fortran AND MPI_Fortran_HAVE_F08_MODULE)
+  add_executable(example-poisson-fortran poisson.f90)
+  target_link_libraries(example-poisson-fortran PRIVATE weftfft::fortran MPI::MPI_Fortran)
+endif()
+
 # The static runtime lets the program start, and say that it is skipped, on a machine with no driver.
 if(WEFTFFT_WITH_CUDA)
   find_library(WEFTFFT_CUDA_RUNTIME_LIBRARY cudart_static HINTS ${WEFTFFT_CUDA_INCLUDE_DIR}/..
@@ -33,6 +38,11 @@ if(WEFTFFT_TESTS)
              COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:example-${name}>)
     set_tests_properties(${test}.2_ranks PROPERTIES TIMEOUT 900)
   endforeach()
+  if(TARGET example-poisson-fortran)
+    add_test(NAME example_poisson_fortran.4_ranks
+             COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 4 $<TARGET_FILE:example-poisson-fortran>)
+    set_tests_properties(example_poisson_fortran.4_ranks PROPERTIES TIMEOUT 900)
+  endif()
   add_test(NAME example_one_device COMMAND example-one-device)
   add_test(NAME example_reconstruct COMMAND example-reconstruct)
   foreach(name interop graph)

@@ -21,6 +21,6 @@ endfunction()
 weft_library(weft_mpi_test_main SOURCES support/mpi_main.cpp LINK GTest::gmock GTest::gtest MPI::MPI_CXX ${CMAKE_DL_LIBS})
 
 # In a new build CTest starts the tests in this order. The long ones go first, so that no core is idle at the end.
-foreach(folder local cli slurm dist nufft verify tomo io install c device bench docs core)
+foreach(folder local cli slurm dist nufft verify tomo io install c fortran device bench docs core)
   add_subdirectory(${folder})
 endforeach()

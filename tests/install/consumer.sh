@@ -15,7 +15,7 @@ fail() {
 build_project() {
   echo "== The project $*"
   cp -r "$root/tests/install/$1" .
-  cp "$root"/examples/*.{c,cpp,hpp} "$1"
+  cp "$root"/examples/*.{c,cpp,hpp,f90} "$1"
   cmake -S "$1" -B "$1/build" "${@:2}" >"$1/configured.txt"
   cmake --build "$1/build" --parallel 2 >"$1/built.txt" || fail "$(cat "$1/built.txt")"
 }

@@ -1,0 +1,8 @@
+if(TARGET weftfft::fortran AND TARGET MPI::MPI_Fortran)
+  add_executable(fortran_test module_test.f90)
+  target_link_libraries(fortran_test PRIVATE weftfft::fortran MPI::MPI_Fortran)
+  add_test(NAME fortran_test.2_ranks COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:fortran_test>)
+else()
+  add_test(NAME fortran_test.2_ranks COMMAND sh -c "echo 'Skipped: there is no Fortran compiler with MPI.' && exit 77")
+endif()
+set_tests_properties(fortran_test.2_ranks PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)

@@ -8,7 +8,7 @@ from mpi4py import MPI
 
 import weftfft
 
-plan = weftfft.Plan((64, 64, 64), kinds="r2c", comm=MPI.COMM_WORLD)
+plan = weftfft.Plan((64, 64, 64), kinds="r2c", dtype="float32", comm=MPI.COMM_WORLD)
 z, y, x = np.ogrid[plan.input_box]  # This rank's part.
 volume = np.cos(2 * np.pi * (3 * z + 5 * y + 7 * x) / 64)
 

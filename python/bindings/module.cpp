@@ -111,4 +111,5 @@ NB_MODULE(_native, module) {
   bind_tomo(module);
   module.attr("HAS_FILES") = WEFTFFT_WITH_FILES != 0;
   if constexpr (WEFTFFT_WITH_FILES != 0) bind_reconstruct(module);
+  if constexpr (WEFTFFT_WITH_XLA != 0) bind_xla(module);
 }

@@ -83,5 +83,7 @@ void bind_nufft(nb::module_& module);
 void bind_tomo(nb::module_& module);
 /// Only in a build with HDF5.
 void bind_reconstruct(nb::module_& module);
+/// Only in a build with jaxlib's headers.
+void bind_xla(nb::module_& module);
 
 }  // namespace weft::python

@@ -3,6 +3,7 @@
 `fftn`, `rfftn`, `dctn`, `dstn` and their kin are those of `scipy.fft`, on one device. `Plan`, `Filter` and
 `Redistribute` work on arrays that are spread over the ranks of an mpi4py communicator. `Map`, `Reduce`
 and `Halo` do the rest of a solver's work. `weftfft.tomo` has the operators of tomography.
+PyTorch's gradients flow through the functions and the linear operators, and `weftfft.jax` serves JAX.
 """
 
 from . import _native, _ranks, tomo
@@ -19,6 +20,9 @@ from ._functions import (
     fft,
     fft2,
     fftn,
+    hfft,
+    hfft2,
+    hfftn,
     idct,
     idctn,
     idst,
@@ -26,6 +30,9 @@ from ._functions import (
     ifft,
     ifft2,
     ifftn,
+    ihfft,
+    ihfft2,
+    ihfftn,
     irfft,
     irfft2,
     irfftn,
@@ -73,6 +80,9 @@ __all__ = [
     "fft",
     "fft2",
     "fftn",
+    "hfft",
+    "hfft2",
+    "hfftn",
     "idct",
     "idctn",
     "idst",
@@ -80,6 +90,9 @@ __all__ = [
     "ifft",
     "ifft2",
     "ifftn",
+    "ihfft",
+    "ihfft2",
+    "ihfftn",
     "irfft",
     "irfft2",
     "irfftn",

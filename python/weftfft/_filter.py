@@ -25,7 +25,9 @@ from ._forms import (
     tolerance_of,
 )
 from ._formulas import native_parameters
-from ._operator import Job
+from ._libraries import is_traced
+from ._operator import Job, both_ways
+from ._padding import Padding
 from ._space import Space
 from ._workspace import Workspace, core_of
 
@@ -103,15 +105,10 @@ class Filter(Job):
                     "set_multiplier()."
                 )
             start = () if data_start is None else shape_of(data_start)
+            padded = extents if padded_shape is None else shape_of(padded_shape)
+            self._padding = Padding(extents, padded, padding, start)
             filtering = _native.Filtering(
-                extents,
-                self._kinds,
-                NAMES[element_of(dtype)],
-                text,
-                values,
-                extents if padded_shape is None else shape_of(padded_shape),
-                padding,
-                start,
+                extents, self._kinds, NAMES[element_of(dtype)], text, values, padded, padding, start
             )
             return filtering, _native.Options(
                 placement=placement,
@@ -139,18 +136,47 @@ class Filter(Job):
         self._form = Form(
             box_shape(self._box), element, (complex_of(element) if in_pairs else element).itemsize
         )
-        self._nbytes = math.prod(self._form.shape) * element.itemsize
+        self._capacity = math.prod(self._form.shape) * element.itemsize
         weight = complex_of(element) if multiplier is complex else real_of(element)
         self._multiplier_form = Form(box_shape(self._spectrum_box), weight)
-        self._multiplier: Call | None = None
+        self._linear = both_ways("apply", "adjoint", self._form, self._form)
+        # What set_multiplier has provided, and whether a call has since given the library another.
+        self._multiplier: tuple[Call, _native.View] | None = None
+        self._multiplier_is_replaced = False
 
-    def apply(self, x: Any, out: Any = None) -> Any:
-        """Filters this rank's `box` into `out`, or a new array of the library of `x`, or in place `x`."""
-        return self._map("apply", x, out, self._form, self._form, self._nbytes)
+    def apply(self, x: Any, out: Any = None, *, multiplier: Any = None) -> Any:
+        """Filters this rank's `box` into `out`, or a new array of the library of `x`, or in place `x`.
 
-    def adjoint(self, x: Any, out: Any = None) -> Any:
+        `multiplier` is an array over `spectrum_box` for this call alone. PyTorch's gradients flow to it.
+        """
+        return self._filter("apply", x, out, multiplier)
+
+    def adjoint(self, x: Any, out: Any = None, *, multiplier: Any = None) -> Any:
         """The conjugate transpose of `apply`."""
-        return self._map("adjoint", x, out, self._form, self._form, self._nbytes)
+        return self._filter("adjoint", x, out, multiplier)
+
+    def _filter(self, name: str, x: Any, out: Any, multiplier: Any) -> Any:
+        if is_traced(x) or is_traced(multiplier):
+            from ._torch.operators import traced_call
+
+            return traced_call(self, name, x, out, multiplier)
+        return self._call(name, lambda call: self._views(call, name, x, out, multiplier))
+
+    def _views(
+        self, call: Call, name: str, x: Any, out: Any, multiplier: Any = None
+    ) -> tuple[_native.View, ...]:
+        views = super()._views(call, name, x, out)
+        if multiplier is not None:
+            if self._on_host:
+                raise ValueError("A filter for host arrays takes its multiplier from set_multiplier().")
+            self._core.set_multiplier(call.read(multiplier, "multiplier", self._multiplier_form))
+            self._multiplier_is_replaced = True
+        elif self._multiplier_is_replaced:
+            if self._multiplier is None:
+                raise ValueError("The filter has no multiplier. Pass one, or call set_multiplier() first.")
+            self._core.set_multiplier(self._multiplier[1])
+            self._multiplier_is_replaced = False
+        return views
 
     def set(self, parameter: str, value: float) -> None:
         """Changes a parameter of the formula for later calls. It compiles nothing."""
@@ -173,6 +199,7 @@ class Filter(Job):
         def replace() -> None:
             take = self._core.set_multiplier
             self._multiplier = self._provide(multiplier, "multiplier", self._multiplier_form, take)
+            self._multiplier_is_replaced = False
 
         self._change("set_multiplier", lambda: self._ranks.together(replace))
 

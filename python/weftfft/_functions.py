@@ -7,11 +7,13 @@ from collections.abc import Callable, Iterable
 from operator import index
 from typing import Any, Concatenate, Literal, ParamSpec, SupportsIndex, TypeAlias
 
-from ._transform import transform
+from . import _transform
 
 _Norm: TypeAlias = Literal["backward", "ortho", "forward"] | None
 _Numbers: TypeAlias = SupportsIndex | Iterable[SupportsIndex] | None
 _Parameters = ParamSpec("_Parameters")
+# Takes the array, the members of a `Request`, and `overwrite_x`.
+Transform: TypeAlias = Callable[[Any, tuple[Any, ...], bool], Any]
 
 _DOCSTRING = """{name}{signature}
 
@@ -47,10 +49,11 @@ def _integers(numbers: Any, name: str) -> tuple[int, ...] | None:
         raise ValueError(f"`{name}` must be an integer or several, not {numbers!r}.") from None
 
 
-# SciPy's twenty functions have six signatures between them.
+# SciPy's functions have six signatures between them.
 
 
 def _like_fft(
+    transform: Transform,
     family: str,
     inverse: bool,
     x: Any,
@@ -68,6 +71,7 @@ def _like_fft(
 
 
 def _like_fft2(
+    transform: Transform,
     family: str,
     inverse: bool,
     x: Any,
@@ -79,10 +83,11 @@ def _like_fft2(
     *,
     plan: None = None,
 ) -> Any:
-    return _like_fftn(family, inverse, x, s, axes, norm, overwrite_x, workers, plan=plan)
+    return _like_fftn(transform, family, inverse, x, s, axes, norm, overwrite_x, workers, plan=plan)
 
 
 def _like_fftn(
+    transform: Transform,
     family: str,
     inverse: bool,
     x: Any,
@@ -100,6 +105,7 @@ def _like_fftn(
 
 
 def _like_dct(
+    transform: Transform,
     family: str,
     inverse: bool,
     x: Any,
@@ -117,6 +123,7 @@ def _like_dct(
 
 
 def _like_dctn(
+    transform: Transform,
     family: str,
     inverse: bool,
     x: Any,
@@ -129,10 +136,11 @@ def _like_dctn(
     *,
     orthogonalize: bool | None = None,
 ) -> Any:
-    return _like_dstn(family, inverse, x, type, s, axes, norm, overwrite_x, workers, orthogonalize)
+    return _like_dstn(transform, family, inverse, x, type, s, axes, norm, overwrite_x, workers, orthogonalize)
 
 
 def _like_dstn(
+    transform: Transform,
     family: str,
     inverse: bool,
     x: Any,
@@ -150,16 +158,27 @@ def _like_dstn(
 
 
 def _define(
-    name: str, family: str, like: Callable[Concatenate[str, bool, _Parameters], Any], summary: str
+    name: str, family: str, like: Callable[Concatenate[Transform, str, bool, _Parameters], Any], summary: str
 ) -> Callable[_Parameters, Any]:
     """A public function with the parameters of `like`. A wrapper in Python would slow small transforms."""
-    function = functools.partial(like, family, name.startswith("i"))
+    function = functools.partial(like, _transform.transform, family, name.startswith("i"))
     parameters = [
         each.replace(annotation=each.empty) for each in inspect.signature(function).parameters.values()
     ]
     doc = _DOCSTRING.format(name=name, signature=inspect.Signature(parameters), summary=summary)
     vars(function).update(__name__=name, __qualname__=name, __module__=__name__, __doc__=doc)
     return function
+
+
+def served_by(
+    transform: Transform, function: Callable[_Parameters, Any], module: str
+) -> Callable[_Parameters, Any]:
+    """One of the functions below, for another module and another sort of array."""
+    assert isinstance(function, functools.partial)
+    twin = functools.partial(function.func, transform, *function.args[1:])
+    head = "\n\n".join((function.__doc__ or "").split("\n\n")[:2])
+    vars(twin).update(vars(function), __module__=module, __doc__=head)
+    return twin
 
 
 fft = _define("fft", "c2c", _like_fft, "The discrete Fourier transform along one axis")
@@ -174,6 +193,12 @@ rfft2 = _define("rfft2", "r2c", _like_fft2, "The half spectrum of real data alon
 irfft2 = _define("irfft2", "r2c", _like_fft2, "The inverse of `rfft2`, with the lengths `s` in the result")
 rfftn = _define("rfftn", "r2c", _like_fftn, "The half spectrum of real data along several axes")
 irfftn = _define("irfftn", "r2c", _like_fftn, "The inverse of `rfftn`, with the lengths `s` in the result")
+hfft = _define("hfft", "hermitian", _like_fft, "The real spectrum of half a Hermitian signal along one axis")
+ihfft = _define("ihfft", "hermitian", _like_fft, "The inverse of `hfft`")
+hfft2 = _define("hfft2", "hermitian", _like_fft2, "The real spectrum of a Hermitian signal along two axes")
+ihfft2 = _define("ihfft2", "hermitian", _like_fft2, "The inverse of `hfft2`")
+hfftn = _define("hfftn", "hermitian", _like_fftn, "The real spectrum of a Hermitian signal along many axes")
+ihfftn = _define("ihfftn", "hermitian", _like_fftn, "The inverse of `hfftn`")
 dct = _define("dct", "dct", _like_dct, "The discrete cosine transform of type 1 to 4 along one axis")
 idct = _define("idct", "dct", _like_dct, "The inverse of `dct` of the same type")
 dctn = _define("dctn", "dct", _like_dctn, "The discrete cosine transform of type 1 to 4 along several axes")

@@ -9,9 +9,9 @@ import numpy as np
 
 from . import _native
 from ._box import Box, box_at, box_shape, ghosts_of, with_ghosts
-from ._call import Form
+from ._call import Call, Form
 from ._forms import Shape, ShapeLike, bytes_of
-from ._operator import Planned
+from ._operator import Planned, both_ways
 from ._space import Space, join
 from ._workspace import Workspace, core_of
 
@@ -28,6 +28,7 @@ class Halo(Planned):
     """
 
     _core: _native.Halo
+    _placement = "in_place"
 
     def __init__(
         self,
@@ -64,15 +65,19 @@ class Halo(Planned):
             self._agreement = self._core.agreement()
         shape = box_shape(space.box)
         self._form = Form(with_ghosts(shape, ghosts), space.dtype)
+        self._linear = both_ways("update", "accumulate", self._form, self._form)
         self._interior = box_at([0] * len(shape) if 0 in shape else ghosts or [0] * len(shape), shape)
 
     def update(self, x: Any) -> Any:
         """Fills the ghost cells of `x`, which has `padded_shape`, and returns it."""
-        return self._call("update", lambda call: (call.update(x, "x", self._form),))
+        return self._map("update", x, x)
 
     def accumulate(self, x: Any) -> Any:
         """The adjoint of `update`. Adds each ghost cell to the cell that it stands for, and zeroes it."""
-        return self._call("accumulate", lambda call: (call.update(x, "x", self._form),))
+        return self._map("accumulate", x, x)
+
+    def _views(self, call: Call, name: str, x: Any, out: Any) -> tuple[_native.View, ...]:
+        return (call.update(x, "x", self._form),)
 
     @property
     def padded_shape(self) -> Shape:

@@ -7,9 +7,12 @@ from dataclasses import dataclass
 from . import _native
 from ._device import Device
 from ._forms import NAMES, Shape, dense_strides, is_dense
+from ._formulas import NamedArray, TransformFormulas, native_formulas
 from ._problem import Problem
 
 MOST_AXES = 8
+# A complex transform of real data works in place on its result, and loads from an array of this name.
+REAL_SOURCE = "real_source"
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,7 @@ class Launch:
     layouts: tuple[_native.Layout, _native.Layout]
     first: int
     span: int
+    loads_real_source: bool
 
     def make_plan(self) -> _native.LocalPlan:
         return _native.LocalPlan(self.device._core, self.transform, self.options, *self.layouts)
@@ -52,6 +56,26 @@ def _merged(problem: Problem, strides: Shape) -> list[tuple[str, int, int, int]]
     return axes
 
 
+def fits_one_plan(problem: Problem) -> bool:
+    return len(_merged(problem, dense_strides(problem.source_shape))) <= MOST_AXES
+
+
+def dense_transform(problem: Problem) -> _native.Transform:
+    kinds, shape, _, _ = zip(*_merged(problem, dense_strides(problem.source_shape)), strict=True)
+    return _native.Transform(shape, kinds, NAMES[problem.element], problem.norm)
+
+
+def _formulas_for(problem: Problem, loads_real_source: bool) -> TransformFormulas | None:
+    if problem.conjugates:
+        return TransformFormulas(forward_store="x = conj(x)", inverse_load="x = conj(x)")
+    if not loads_real_source:
+        return None
+    load, arrays = f"x = {REAL_SOURCE}", [NamedArray(REAL_SOURCE, problem.source_element)]
+    if problem.inverse:
+        return TransformFormulas(inverse_load=load, output_arrays=arrays)
+    return TransformFormulas(forward_load=load, input_arrays=arrays)
+
+
 def launch_for(
     problem: Problem, device: Device, strides: Shape | None, overwrite: bool, residence: str = "device"
 ) -> Launch | None:
@@ -64,17 +88,29 @@ def launch_for(
     first = sum(reach for reach in reaches if reach < 0)
     if is_dense(extents, steps):
         steps = ()
+    elif problem.from_real:
+        return None
     placement = "overwrite_input" if overwrite and not steps else "out_of_place"
-    element = NAMES[problem.result_element if problem.inverse else problem.source_element]
+    if problem.from_real:
+        placement = "in_place"
+    element = NAMES[problem.element]
+    loads_real_source = problem.from_real and residence == "device"
+    formulas = _formulas_for(problem, loads_real_source)
 
     # Plans for dense arrays serve both directions.
     layouts = [((), 0), (steps, -first)] if problem.inverse else [(steps, -first), ((), 0)]
     return Launch(
-        repr((device, shape, kinds, element, problem.norm, placement, residence, layouts)),
+        repr((device, shape, kinds, element, problem.norm, placement, residence, layouts, formulas)),
         device,
         _native.Transform(shape, kinds, element, problem.norm),
-        _native.Options(placement=placement, residence=residence, arrays_allocated=True),
+        _native.Options(
+            placement=placement,
+            residence=residence,
+            arrays_allocated=True,
+            formulas=native_formulas(formulas, len(shape)),
+        ),
         (_native.Layout(*layouts[0]), _native.Layout(*layouts[1])),
         first,
         sum(map(abs, reaches)) + 1,
+        loads_real_source,
     )

@@ -246,7 +246,7 @@ class _Torch(_Streamed):
     def admit(self, x: Any, written: bool) -> tuple[Library, Any]:
         if x.requires_grad:
             if self._torch.is_grad_enabled():
-                raise NotImplementedError("weftfft records no gradients. Pass tensor.detach().")
+                raise NotImplementedError("No gradients flow to this argument. Pass tensor.detach().")
             x = x.detach()
         # A lazy conjugate or negative shares the memory of the values before it.
         if x.is_conj() or x.is_neg():
@@ -298,6 +298,14 @@ def _library_for(kind: type) -> Library:
     if issubclass(kind, Array):
         return OWN
     return _FOREIGN if hasattr(kind, "__dlpack_device__") and not issubclass(kind, np.ndarray) else NUMPY
+
+
+def is_traced(x: Any) -> bool:
+    """Whether PyTorch records what is done to `x`, for a gradient or to compile it."""
+    torch = sys.modules.get("torch")
+    if torch is None or not isinstance(x, torch.Tensor):
+        return False
+    return bool((x.requires_grad and torch.is_grad_enabled()) or torch.compiler.is_compiling())
 
 
 def admit(x: Any, written: bool = False) -> tuple[Library, Any]:

@@ -56,7 +56,7 @@ class _Pointwise(Collective):
             raise TypeError("On a space without a shape, a call needs an array to take the shape from.")
         return given
 
-    def _views(self, call: Call, given: dict[str, Any]) -> tuple[list[_native.View]]:
+    def _named_views(self, call: Call, given: dict[str, Any]) -> tuple[list[_native.View]]:
         views, results = {}, {}
         # Those that are given come first, since new results are of their library.
         for name in sorted(self._forms, key=lambda name: name not in given):
@@ -94,7 +94,7 @@ class Map(_Pointwise):
 
         A result that the formulas do not read may be None or left out, and is then a new array.
         """
-        results = self._call("apply", lambda call: self._views(call, self._by_name(arrays, named)))
+        results = self._call("apply", lambda call: self._named_views(call, self._by_name(arrays, named)))
         return results[0] if len(results) == 1 else results
 
     def synchronize(self, timeout: float | None = None) -> None:
@@ -123,5 +123,5 @@ class Reduce(_Pointwise):
 
     def run(self, /, *arrays: Any, **named: Any) -> NDArray[np.float64]:
         """Waits for a result of each formula, or with shells a row. They have the same bits on all ranks."""
-        values = self._call("run", lambda call: self._views(call, self._by_name(arrays, named)))
+        values = self._call("run", lambda call: self._named_views(call, self._by_name(arrays, named)))
         return np.array(values, np.float64).reshape(self._shape)

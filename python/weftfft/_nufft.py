@@ -23,7 +23,7 @@ from ._forms import (
     real_of,
     shape_of,
 )
-from ._operator import Planned
+from ._operator import Linear, Planned, both_ways
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Comm
@@ -80,7 +80,7 @@ class Nufft(Planned):
             self._agreement = self._core.agreement()
         self._mode_box = box_at(*self._core.mode_box())
         self._modes = Form(self._batch + box_shape(self._mode_box), self._element)
-        self._values: Form | None = None
+        self._linear = {}
 
     def set_points(self, *coordinates: Any) -> None:
         """Takes a real array for each axis, with the period 2 pi, and waits. They all have the same shape.
@@ -99,25 +99,22 @@ class Nufft(Planned):
             return ([call.read(x, f"coordinates[{axis}]", form) for axis, x in enumerate(coordinates)],)
 
         self._call("set_points", arguments)
-        self._values = Form(self._batch + form_of(coordinates[0]).shape, self._element)
+        values = Form(self._batch + form_of(coordinates[0]).shape, self._element)
+        self._linear = both_ways("type1", "type2", values, self._modes, "values", "modes")
+        self._changes += 1
 
     def type1(self, values: Any, out: Any = None) -> Any:
         """From values at this rank's points to its `mode_box`, in `out` or a new array of their library."""
-        return self._call(
-            "type1",
-            lambda call: (call.read(values, "values", self._at_points()), call.write(out, self._modes)),
-        )
+        return self._map("type1", values, out)
 
     def type2(self, modes: Any, out: Any = None) -> Any:
         """From this rank's `mode_box` to values at its points, with the opposite sign."""
-        return self._call(
-            "type2", lambda call: (call.read(modes, "modes", self._modes), call.write(out, self._at_points()))
-        )
+        return self._map("type2", modes, out)
 
-    def _at_points(self) -> Form:
-        if self._values is None:
+    def _as_linear(self, name: str) -> Linear:
+        if not self._linear:
             raise ValueError("There are no points. Call set_points() first.")
-        return self._values
+        return self._linear[name]
 
     @property
     def mode_box(self) -> Box:

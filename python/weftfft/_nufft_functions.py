@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from typing import Any
 
@@ -9,24 +10,29 @@ import numpy as np
 
 from ._call import form_of
 from ._forms import Shape, ShapeLike, for_each_axis
-from ._libraries import admit
+from ._libraries import admit, is_traced
 from ._nufft import Nufft
+
+
+def _values_of(x: Any) -> Any:
+    return x.detach() if is_traced(x) else x
 
 
 def _with_points(
     points: tuple[Any, ...], data: Any, modes: Shape, batch: Shape, eps: float, sign: int, modeord: int
-) -> Nufft:
+) -> contextlib.AbstractContextManager[Nufft]:
+    values = _values_of(data)
     if len(modes) != len(points) or len(batch) > 1:
         raise ValueError(
-            f"The modes {modes} and data of the shape {form_of(data).shape} do not suit a transform of "
+            f"The modes {modes} and data of the shape {form_of(values).shape} do not suit a transform of "
             f"{len(points)} axes. The data may have one more axis in front, for a batch."
         )
     if modeord not in (0, 1):
         raise ValueError(f"`modeord` is 0 for centred modes, or 1 for the FFT's order, not {modeord!r}.")
-    library, array = admit(data)
+    library, array = admit(values)
     nufft = Nufft(
         modes,
-        np.result_type(*(form_of(x).element for x in (data, *points))),
+        np.result_type(*(form_of(x).element for x in (values, *points))),
         tolerance=eps,
         sign=sign,
         order="fft" if modeord else "centered",
@@ -35,7 +41,8 @@ def _with_points(
         device=library.traits(array)[0],
     )
     nufft.set_points(*points)
-    return nufft
+    # A gradient needs the transform again, and keeps it alive.
+    return contextlib.nullcontext(nufft) if is_traced(data) else nufft
 
 
 def _to_modes(
@@ -47,14 +54,14 @@ def _to_modes(
         modes = form_of(out).shape[-len(points) :]
     else:
         raise ValueError("Give `n_modes`, or an array `out` of that shape.")
-    shape = form_of(c).shape
+    shape = form_of(_values_of(c)).shape
     batch = shape[: max(0, len(shape) - len(form_of(points[0]).shape))]
     with _with_points(points, c, modes, batch, eps, 1 if isign >= 0 else -1, modeord) as nufft:
         return nufft.type1(c, out)
 
 
 def _to_points(points: tuple[Any, ...], f: Any, out: Any, eps: float, isign: int, modeord: int) -> Any:
-    shape = form_of(f).shape
+    shape = form_of(_values_of(f)).shape
     modes, batch = shape[-len(points) :], shape[: -len(points)]
     with _with_points(points, f, modes, batch, eps, -1 if isign >= 0 else 1, modeord) as nufft:
         return nufft.type2(f, out)

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import math
 import threading
+import weakref
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,7 +16,7 @@ from . import _native
 from ._call import Call, Form, form_of
 from ._device import Device, device_among
 from ._forms import NAMES, Element, Shape
-from ._libraries import admit
+from ._libraries import admit, is_traced
 from ._memory_use import MemoryUse
 from ._ranks import Ranks
 
@@ -22,6 +24,38 @@ if TYPE_CHECKING:
     from mpi4py.MPI import Comm
 
 _Planned = TypeVar("_Planned", bound="Planned")
+
+
+# PyTorch's graphs cannot hold an operator, so they hold its key.
+_by_key: weakref.WeakValueDictionary[str, Collective] = weakref.WeakValueDictionary()
+_keys = map(str, itertools.count())
+
+
+def operator_with(key: str) -> Collective:
+    try:
+        return _by_key[key]
+    except KeyError:
+        raise RuntimeError(
+            "The operator is gone. Keep it for as long as a compiled graph calls it."
+        ) from None
+
+
+class Linear(NamedTuple):
+    """A call that takes one array to another, and the name of its adjoint."""
+
+    source: Form
+    target: Form
+    adjoint: str
+    # What messages call the source.
+    argument: str = "x"
+
+
+def both_ways(name: str, adjoint: str, source: Form, target: Form, *arguments: str) -> dict[str, Linear]:
+    """A call and its adjoint, by their names."""
+    return {
+        name: Linear(source, target, adjoint, *arguments[:1]),
+        adjoint: Linear(target, source, name, *arguments[1:]),
+    }
 
 
 def _check_shape_in_place(shape: Shape, element: Element, source: Form) -> None:
@@ -70,6 +104,33 @@ class Collective(Operator):
     _core: Any
     # Where there are several ranks.
     _agreement: _native.Agreement | None = None
+    _linear: dict[str, Linear]
+    _placement = "out_of_place"
+    # Counts the changes to what the calls compute, since a gradient must belong to the same operator.
+    _changes = 0
+
+    def _start(self, ranks: Ranks, device: Device) -> None:
+        super()._start(ranks, device)
+        self._key = next(_keys)
+        _by_key[self._key] = self
+
+    def _as_linear(self, name: str) -> Linear:
+        return self._linear[name]
+
+    def _check_traceable(self) -> None:
+        """Raises ValueError unless the linear calls can be differentiated."""
+
+    def _views(self, call: Call, name: str, x: Any, out: Any) -> tuple[_native.View, ...]:
+        source, target, _, argument = self._as_linear(name)
+        return call.read(x, argument, source), call.write(out, target)
+
+    def _map(self, name: str, x: Any, out: Any) -> Any:
+        """Collective. One of the linear calls."""
+        if is_traced(x):
+            from ._torch.operators import traced_call
+
+            return traced_call(self, name, x, out)
+        return self._call(name, lambda call: self._views(call, name, x, out))
 
     def _take_turn(self) -> None:
         """Acquires the lock. A thread that must wait for it may be ahead on another rank, so it says so."""
@@ -87,6 +148,7 @@ class Collective(Operator):
             if self._agreement is not None:
                 self._agreement.agree(name, False)
             change()
+            self._changes += 1
         finally:
             self._turn.release()
 
@@ -167,21 +229,22 @@ class Job(Planned):
     """An operator whose calls take one array to another."""
 
     _core: _native.Plan | _native.LocalPlan | _native.Filter | _native.Redistribute
-    _placement = "out_of_place"
+    # The bytes of an array for a call in place.
+    _capacity = 0
 
     @property
     def mode(self) -> str:
         """How it keeps to its budget: "fast", "lean" or "streamed"."""
         return self._core.mode()
 
-    def _map(self, name: str, x: Any, out: Any, source: Form, target: Form, capacity: int = 0) -> Any:
-        return self._call(name, lambda call: self._views(call, x, out, source, target, capacity))
+    def _check_traceable(self) -> None:
+        if self._placement == "in_place":
+            raise ValueError("A call in place can be neither differentiated nor compiled. Plan out of place.")
 
-    def _views(
-        self, call: Call, x: Any, out: Any, source: Form, target: Form, capacity: int
-    ) -> tuple[_native.View, _native.View]:
+    def _views(self, call: Call, name: str, x: Any, out: Any) -> tuple[_native.View, ...]:
         if self._placement != "in_place":
-            return call.read(x, "x", source), call.write(out, target)
+            return super()._views(call, name, x, out)
+        (source, target), capacity = self._as_linear(name)[:2], self._capacity
         if out is not None:
             raise ValueError("In place, a call takes no `out`.")
         shape, element = form_of(x)[:2]
@@ -204,7 +267,9 @@ class Job(Planned):
         )
         return before, after
 
-    def _provide(self, values: Any, name: str, form: Form, take: Callable[[_native.View], None]) -> Call:
+    def _provide(
+        self, values: Any, name: str, form: Form, take: Callable[[_native.View], None]
+    ) -> tuple[Call, _native.View]:
         """Hands the core an array that later calls read. What this returns keeps that array alive."""
         call = Call(self.device, False)
         library, array = admit(values)
@@ -218,4 +283,4 @@ class Job(Planned):
         self.device.synchronize()
         self._core.synchronize(None)
         take(view)
-        return call
+        return call, view

@@ -15,7 +15,8 @@ from ._call import Call, Form
 from ._device import Device
 from ._forms import NAMES, Element, ShapeLike, bytes_of, dense_strides, element_of, shape_of, tolerance_of
 from ._formulas import TransformFormulas, forms_of, native_formulas
-from ._operator import Job
+from ._libraries import is_traced
+from ._operator import Job, both_ways
 from ._space import Space
 from ._workspace import Workspace, core_of
 
@@ -143,10 +144,13 @@ class Plan(Job):
         self._input = Form(padded, np.dtype(self._core.input_element()), output.itemsize, any(self._ghosts))
         self._output = Form(box_shape(self._output_box), output, output.itemsize)
         self._capacity = self._core.capacity_bytes()
+        self._linear = both_ways("forward", "forward_adjoint", self._input, self._output)
+        self._linear |= both_ways("inverse", "inverse_adjoint", self._output, self._input)
+        self._has_formulas = formulas is not None
         formulas = formulas or TransformFormulas()
         self._array_forms = forms_of(formulas.input_arrays, self.space)
         self._array_forms |= forms_of(formulas.output_arrays, self.spectrum)
-        self._arrays: dict[str, Call] = {}
+        self._arrays: dict[str, tuple[Call, _native.View]] = {}
 
     def forward(self, x: Any, out: Any = None) -> Any:
         """Transforms this rank's `input_box` into its `output_box`, and returns that.
@@ -155,27 +159,27 @@ class Plan(Job):
         `capacity_bytes`: a flat one that begins with the input, or one of the input's shape. The result is
         a view of it.
         """
-        return self._map("forward", x, out, self._input, self._output, self._capacity)
+        return self._map("forward", x, out)
 
     def inverse(self, x: Any, out: Any = None) -> Any:
         """The way back, from `output_box` to `input_box`. The arguments are those of `forward`."""
-        return self._map("inverse", x, out, self._output, self._input, self._capacity)
+        return self._map("inverse", x, out)
 
     def forward_fields(self, fields: Sequence[Any], out: Sequence[Any] | None = None) -> list[Any]:
         """`forward` for several arrays, such as the components of a vector field, in one call."""
-        return self._map_fields("forward", fields, out, self._input, self._output)
+        return self._map_fields("forward", fields, out)
 
     def inverse_fields(self, fields: Sequence[Any], out: Sequence[Any] | None = None) -> list[Any]:
         """`inverse` for several arrays in one call."""
-        return self._map_fields("inverse", fields, out, self._output, self._input)
+        return self._map_fields("inverse", fields, out)
 
     def forward_adjoint(self, x: Any, out: Any = None) -> Any:
         """The conjugate transpose of `forward`, from `output_box` to `input_box`."""
-        return self._map("forward_adjoint", x, out, self._output, self._input, self._capacity)
+        return self._map("forward_adjoint", x, out)
 
     def inverse_adjoint(self, x: Any, out: Any = None) -> Any:
         """The conjugate transpose of `inverse`, from `input_box` to `output_box`."""
-        return self._map("inverse_adjoint", x, out, self._input, self._output, self._capacity)
+        return self._map("inverse_adjoint", x, out)
 
     def set(self, parameter: str, value: float) -> None:
         """Changes a parameter of the formulas for later calls, which raise unless all ranks agree on it."""
@@ -192,19 +196,28 @@ class Plan(Job):
 
         self._change("set_array", lambda: self._ranks.together(replace))
 
-    def _map_fields(
-        self, direction: str, fields: Sequence[Any], out: Sequence[Any] | None, source: Form, target: Form
-    ) -> list[Any]:
+    def _check_traceable(self) -> None:
+        super()._check_traceable()
+        if self._has_formulas:
+            raise ValueError(
+                "A plan with formulas can be neither differentiated nor compiled, since they need not be "
+                "linear. Write them as operations on the arrays."
+            )
+
+    def _map_fields(self, direction: str, fields: Sequence[Any], out: Sequence[Any] | None) -> list[Any]:
+        def targets() -> Sequence[Any]:
+            if out is not None and len(out) != len(fields):
+                raise ValueError(f"There are {len(fields)} fields, and `out` has {len(out)} arrays.")
+            return [None] * len(fields) if out is None else out
+
+        if any(is_traced(x) for x in fields):
+            return [self._map(direction, x, target) for x, target in zip(fields, targets(), strict=True)]
         results: list[Any] = []
 
         def arguments(call: Call) -> tuple[list[_native.View], list[_native.View]]:
-            if out is not None and len(out) != len(fields):
-                raise ValueError(f"There are {len(fields)} fields, and `out` has {len(out)} arrays.")
             pairs = []
-            for i, x in enumerate(fields):
-                pairs.append(
-                    self._views(call, x, None if out is None else out[i], source, target, self._capacity)
-                )
+            for x, target in zip(fields, targets(), strict=True):
+                pairs.append(self._views(call, direction, x, target))
                 results.append(call.result)
             return [pair[0] for pair in pairs], [pair[1] for pair in pairs]
 

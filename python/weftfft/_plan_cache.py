@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from . import _native
 from ._device import Device
-from ._launch import Launch
+from ._launch import REAL_SOURCE, Launch
 from ._memory_use import MemoryUse
 
 
@@ -19,6 +19,8 @@ class _Entry(NamedTuple):
     plan: _native.LocalPlan
     device: Device
     nbytes: int
+    # Keeps a call together with the array that it is told to load.
+    turn: threading.Lock
 
 
 class PlanCache:
@@ -92,7 +94,7 @@ class PlanCache:
                 return entry
             plan = launch.make_plan()
             use = MemoryUse(*plan.memory())
-            entry = _Entry(plan, launch.device, use.workspace + use.tables)
+            entry = _Entry(plan, launch.device, use.workspace + use.tables, threading.Lock())
             if entry.nbytes <= self._room_on(entry.device):
                 with self._lock:
                     self._entries[launch.key] = entry
@@ -102,13 +104,18 @@ class PlanCache:
     def _run(
         self,
         launch: Launch,
-        inverse: bool,
+        call: str,
         source: _native.View,
         target: _native.View,
         stream: _native.Stream,
     ) -> None:
-        plan = (self._find(launch.key) or self._make(launch)).plan
-        (plan.inverse if inverse else plan.forward)(source, target, stream)
+        entry = self._find(launch.key) or self._make(launch)
+        if launch.loads_real_source:
+            with entry.turn:
+                entry.plan.set_array(REAL_SOURCE, source)
+                getattr(entry.plan, call)(target, target, stream)
+        else:
+            getattr(entry.plan, call)(source, target, stream)
 
 
 plan_cache = PlanCache()

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from . import _native
@@ -21,27 +23,78 @@ class Request(NamedTuple):
     norm: str | None
     orthogonalize: bool | None
 
+    @property
+    def is_halved(self) -> bool:
+        """Whether one side is real, and the other holds half of the last axis."""
+        return self.family in ("r2c", "hermitian")
+
+    @property
+    def runs_inverse(self) -> bool:
+        """Whether a plan's inverse serves it. `hfft` is `irfft` of the conjugate, with another norm."""
+        return self.inverse != (self.family == "hermitian")
+
 
 @dataclass(frozen=True)
 class Problem:
-    """A plan's transform, its direction, and the arrays on either side, after cropping or padding."""
+    """A plan's transform, one of its calls, and the arrays on either side, after cropping or padding."""
 
     shape: Shape
     kinds: tuple[str, ...]
+    # That of the plan's input.
+    element: Element
     norm: str
+    # The call goes from the plan's output to its input.
     inverse: bool
-    source_shape: Shape
-    source_element: Element
-    result_shape: Shape
-    result_element: Element
+    # The call is the adjoint of the one in the other direction.
+    adjoint: bool = False
+    # The source is real, though the transform is complex.
+    from_real: bool = False
+    # The half spectrum is conjugated as it is read or written.
+    conjugates: bool = False
     # What the result must be multiplied by.
-    scale: float
+    scale: float = 1
+
+    @cached_property
+    def call(self) -> str:
+        """The name of the plan's method."""
+        if self.adjoint:
+            return "forward_adjoint" if self.inverse else "inverse_adjoint"
+        return "inverse" if self.inverse else "forward"
+
+    @cached_property
+    def source_shape(self) -> Shape:
+        return self._side(self.inverse)[0]
+
+    @cached_property
+    def source_element(self) -> Element:
+        return real_of(self.element) if self.from_real else self._side(self.inverse)[1]
+
+    @cached_property
+    def result_shape(self) -> Shape:
+        return self._side(not self.inverse)[0]
+
+    @cached_property
+    def result_element(self) -> Element:
+        return self._side(not self.inverse)[1]
+
+    def _side(self, output: bool) -> tuple[Shape, Element]:
+        if output and "r2c" in self.kinds:
+            return tuple(_native.output_shape(self.shape, self.kinds)), complex_of(self.element)
+        return self.shape, self.element
+
+    def plain(self) -> Problem:
+        """The plan's call alone, which has an adjoint."""
+        return dataclasses.replace(self, from_real=False, conjugates=False, scale=1)
+
+    def transposed(self) -> Problem:
+        """The conjugate transpose of a plain problem."""
+        return dataclasses.replace(self, inverse=not self.inverse, adjoint=not self.adjoint)
 
 
 def lengths_for(request: Request, shape: Shape) -> dict[int, int]:
     """The length of the transform along each of its axes, in the order of the request."""
     sizes, axes, count = request.sizes, request.axes, len(shape)
-    halved = request.family == "r2c" and request.inverse
+    halved = request.is_halved and request.runs_inverse
     if isinstance(axes, int):
         # SciPy's irfft takes n = 0 for 1.
         if isinstance(sizes, int) and sizes < (0 if halved else 1):
@@ -78,6 +131,8 @@ def _norm_and_scale(request: Request, kind: str, lengths: dict[int, int], is_rea
     norm = "backward" if request.norm is None else request.norm
     if norm not in ("backward", "ortho", "forward"):
         raise ValueError(f"The norm {norm!r} is none of backward, ortho, forward.")
+    if request.family == "hermitian":
+        return {"backward": "forward", "forward": "backward"}.get(norm, norm), 1
     # A plan weights the end points with "ortho" alone. SciPy heeds `orthogonalize` for real input only.
     if request.orthogonalize is None or not is_real or request.orthogonalize == (norm == "ortho"):
         return norm, 1
@@ -90,13 +145,13 @@ def _norm_and_scale(request: Request, kind: str, lengths: dict[int, int], is_rea
 
 def problem_for(request: Request, shape: Shape, dtype_name: str) -> Problem | None:
     """None if there is no axis to transform."""
-    family, inverse = request.family, request.inverse
+    family, inverse = request.family, request.runs_inverse
     element = promoted(dtype_name)
-    if family == "r2c" and not inverse and element.kind == "c":
+    if request.is_halved and not inverse and element.kind == "c":
         raise TypeError(f"A real transform takes real input, not {dtype_name}.")
     lengths = lengths_for(request, shape)
     if not lengths:
-        if family == "r2c":
+        if request.is_halved:
             raise ValueError("A real transform needs at least one axis.")
         return None
 
@@ -111,20 +166,23 @@ def problem_for(request: Request, shape: Shape, dtype_name: str) -> Problem | No
         raise RuntimeError("A DCT of type 1 needs at least 2 points.")
 
     kinds = [kind if axis in lengths else "none" for axis in range(len(shape))]
-    signal = spectrum = (whole, complex_of(element) if kind == "c2c" else element)
-    if family == "r2c":
+    from_real = family == "c2c" and element.kind == "f"
+    if request.is_halved:
         kinds[next(reversed(lengths))] = "r2c"
-        signal = (whole, real_of(element))
-        spectrum = (tuple(_native.output_shape(whole, kinds)), complex_of(element))
-    source, result = (spectrum, signal) if inverse else (signal, spectrum)
-    return Problem(whole, tuple(kinds), norm, inverse, *source, *result, scale)
+        element = real_of(element)
+    elif from_real:
+        element = complex_of(element)
+    conjugates = family == "hermitian"
+    return Problem(
+        whole, tuple(kinds), element, norm, inverse, from_real=from_real, conjugates=conjugates, scale=scale
+    )
 
 
 def halves_of(request: Request, shape: Shape) -> tuple[Request, Request]:
     """Two requests, over half of the axes each, that do the work of this one in turn."""
     lengths = lengths_for(request, shape)
     axes, sizes, middle = tuple(lengths), tuple(lengths.values()), len(lengths) // 2
-    family = "c2c" if request.family == "r2c" else request.family
+    family = "c2c" if request.is_halved else request.family
     leading = request._replace(family=family, sizes=sizes[:middle], axes=axes[:middle])
     trailing = request._replace(sizes=sizes[middle:], axes=axes[middle:])
-    return (leading, trailing) if request.inverse else (trailing, leading)
+    return (leading, trailing) if request.runs_inverse else (trailing, leading)

@@ -16,7 +16,7 @@ from ._correction import positions_in
 from ._device import Device, checked_device, default_device
 from ._forms import FLOAT32, Shape, bytes_of, shape_of
 from ._memory_use import MemoryUse
-from ._operator import Collective
+from ._operator import Collective, both_ways
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Comm
@@ -115,8 +115,8 @@ class Projector(Collective):
             self._core = self._ranks.together(lambda: _native.Projector(on, None, *described))
         self._on_host = residence == "host"
         self._slice_box, self._sinogram_box = (box_at(*corners) for corners in self._core.boxes())
-        self._slices = Form(box_shape(self._slice_box), FLOAT32)
-        self._sinograms = Form(box_shape(self._sinogram_box), FLOAT32)
+        slices, sinograms = (Form(box_shape(box), FLOAT32) for box in (self._slice_box, self._sinogram_box))
+        self._linear = both_ways("project", "back_project", slices, sinograms, "slices", "sinograms")
 
     @staticmethod
     def device_bytes(geometry: Geometry, *, budget: int | None = None, device: Device | None = None) -> int:
@@ -126,17 +126,11 @@ class Projector(Collective):
 
     def project(self, slices: Any, out: Any = None) -> Any:
         """Returns the sinograms, in `out` or a new array of the library of `slices`."""
-        return self._call(
-            "project",
-            lambda call: (call.read(slices, "slices", self._slices), call.write(out, self._sinograms)),
-        )
+        return self._map("project", slices, out)
 
     def back_project(self, sinograms: Any, out: Any = None) -> Any:
         """The adjoint of `project`. Returns the slices."""
-        return self._call(
-            "back_project",
-            lambda call: (call.read(sinograms, "sinograms", self._sinograms), call.write(out, self._slices)),
-        )
+        return self._map("back_project", sinograms, out)
 
     @property
     def slice_box(self) -> Box:

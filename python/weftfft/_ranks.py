@@ -86,6 +86,11 @@ class Ranks:
     def are_several(self) -> bool:
         return self._comm is not None
 
+    @property
+    def among_several(self) -> Comm | None:
+        """A communicator for further operators of the same ranks, unless there is only one."""
+        return self._comm
+
     def check_running(self) -> None:
         if self._comm is not None and self._mpi.Is_finalized():
             raise RuntimeError("MPI has been finalized.")

@@ -90,7 +90,9 @@ def _shifts_in(shifts: Any) -> list[list[float]]:
     if pairs.ndim == 1:
         return [[right, 0] for right in pairs.tolist()]
     if pairs.shape[1:] != (2,):
-        raise ValueError(f"`shifts` has the shape {pairs.shape}, and needs a value or two for each projection.")
+        raise ValueError(
+            f"`shifts` has the shape {pairs.shape}, and needs a value or two for each projection."
+        )
     return list(pairs.tolist())
 
 

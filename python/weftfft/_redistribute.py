@@ -12,7 +12,7 @@ from ._box import Box, corners_of
 from ._call import Form
 from ._device import Device
 from ._forms import NAMES, Shape, ShapeLike, bytes_of, element_of, shape_of, tolerance_of
-from ._operator import Job
+from ._operator import Job, both_ways
 from ._workspace import Workspace, core_of
 
 if TYPE_CHECKING:
@@ -65,8 +65,8 @@ class Redistribute(Job):
             whole, element = shape_of(shape), element_of(dtype)
             source, target = corners_of(source_box, whole), corners_of(target_box, whole)
             before, after = shape_of(source_order), shape_of(target_order)
-            self._source = Form(_in_order(source[1], before), element)
-            self._target = Form(_in_order(target[1], after), element)
+            forms = Form(_in_order(source[1], before), element), Form(_in_order(target[1], after), element)
+            self._linear = both_ways("run", "adjoint", *forms)
             options = _native.Options(
                 memory_budget=bytes_of(memory_budget),
                 host_budget=bytes_of(host_budget),
@@ -85,11 +85,11 @@ class Redistribute(Job):
 
     def run(self, x: Any, out: Any = None) -> Any:
         """Returns the target box, in `out` or a new array of the library of `x`, which holds the source."""
-        return self._map("run", x, out, self._source, self._target)
+        return self._map("run", x, out)
 
     def adjoint(self, x: Any, out: Any = None) -> Any:
         """The way back. Where target boxes overlap their values add up, and what none holds becomes zero."""
-        return self._map("adjoint", x, out, self._target, self._source)
+        return self._map("adjoint", x, out)
 
     @property
     def transport(self) -> str:

@@ -16,7 +16,7 @@ from ._array import Array
 from ._device import Device
 from ._forms import Shape, complex_of, dense_strides, holds_densely
 from ._launch import Launch, launch_for
-from ._libraries import NUMPY, OWN_STREAM, Library, admit
+from ._libraries import NUMPY, OWN_STREAM, Library, admit, is_traced
 from ._plan_cache import plan_cache
 from ._problem import Problem, Request, halves_of, problem_for
 
@@ -34,7 +34,7 @@ class _CallPlan:
 
 @functools.lru_cache(maxsize=1024)
 def _call_plan_for(
-    arguments: tuple[Any, ...],
+    asked: tuple[Any, ...] | Problem,
     overwrite: bool,
     library: Library,
     device: Device,
@@ -44,7 +44,8 @@ def _call_plan_for(
 ) -> _CallPlan | Problem | None:
     """The problem alone if it is empty or has too many axes for one plan, and None if it has no axes."""
     shape = tuple(shape)
-    problem = problem_for(Request(*arguments), shape, library.dtype_name(dtype))
+    name = library.dtype_name(dtype)
+    problem = asked if isinstance(asked, Problem) else problem_for(Request(*asked), shape, name)
     copied = None if problem is None or 0 in problem.shape else launch_for(problem, device, None, True)
     if problem is None or copied is None:
         return problem
@@ -73,7 +74,7 @@ def _on_device(library: Library, x: Any, call_plan: _CallPlan) -> Any:
     target = library.view(result, 0, call_plan.result_size, 1)
     assert source is not None
     assert target is not None
-    plan_cache._run(launch, problem.inverse, source, target, library.stream(x, launch.device))
+    plan_cache._run(launch, problem.call, source, target, library.stream(x, launch.device))
     if not library.has_stream:
         launch.device.synchronize()
     return result
@@ -84,7 +85,7 @@ def _through_device(x: NDArray[Any], call_plan: _CallPlan) -> NDArray[Any]:
     source = Array(device, problem.source_shape, problem.source_element)
     result = Array(device, problem.result_shape, problem.result_element)
     source.set(x)
-    plan_cache._run(call_plan.copied, problem.inverse, source._view, result._view, OWN_STREAM)
+    plan_cache._run(call_plan.copied, problem.call, source._view, result._view, OWN_STREAM)
     return result.get()
 
 
@@ -106,34 +107,51 @@ def _from_host(x: NDArray[Any], call_plan: _CallPlan) -> NDArray[Any]:
                 return _through_device(x, call_plan)
     result = np.empty(problem.result_shape, problem.result_element)
     source, target = _native.view_host(x, False), _native.view_host(result, True)
-    plan_cache._run(streamed, problem.inverse, source, target, OWN_STREAM)
+    if problem.from_real:
+        result[...], source = x, target
+    plan_cache._run(streamed, problem.call, source, target, OWN_STREAM)
     return result
 
 
-def transform(x: Any, arguments: tuple[Any, ...], overwrite: bool) -> Any:
-    """`arguments` are those of a `Request`, as a plain tuple, which is quicker to make."""
-    library, array = admit(x)
-    call_plan = _call_plan_for(arguments, overwrite, library, *library.traits(array))
-    if not isinstance(call_plan, _CallPlan):
-        if call_plan is None:
-            return array if library is NUMPY else x
-        if 0 in call_plan.shape:
-            return library.deliver(library.empty(array, call_plan.result_shape, call_plan.result_element))
-        first, second = halves_of(Request(*arguments), tuple(array.shape))
-        return transform(transform(x, first, overwrite), second, True)
-
+def _carry_out(library: Library, x: Any, call_plan: _CallPlan) -> Any:
     if library.on_host:
-        result = _from_host(array, call_plan)
+        result = _from_host(x, call_plan)
     else:
         try:
-            result = _on_device(library, array, call_plan)
+            result = _on_device(library, x, call_plan)
         except library.shortage:
             result = None
         # Outside the handler, whose traceback still holds the arrays of the first try.
         if result is None:
             plan_cache.clear()
-            library.release_memory(array)
-            result = _on_device(library, array, call_plan)
+            library.release_memory(x)
+            result = _on_device(library, x, call_plan)
     if call_plan.problem.scale != 1:
         library.scale(result, call_plan.problem.scale)
     return library.deliver(result)
+
+
+def solve(x: Any, problem: Problem) -> Any:
+    """For a problem that is not empty, and that one plan serves."""
+    library, array = admit(x)
+    call_plan = _call_plan_for(problem, False, library, *library.traits(array))
+    assert isinstance(call_plan, _CallPlan)
+    return _carry_out(library, array, call_plan)
+
+
+def transform(x: Any, arguments: tuple[Any, ...], overwrite: bool) -> Any:
+    """`arguments` are those of a `Request`, as a plain tuple, which is quicker to make."""
+    if is_traced(x):
+        from ._torch.functions import traced_function
+
+        return traced_function(x, *arguments)
+    library, array = admit(x)
+    call_plan = _call_plan_for(arguments, overwrite, library, *library.traits(array))
+    if isinstance(call_plan, _CallPlan):
+        return _carry_out(library, array, call_plan)
+    if call_plan is None:
+        return array if library is NUMPY else x
+    if 0 in call_plan.shape:
+        return library.deliver(library.empty(array, call_plan.result_shape, call_plan.result_element))
+    first, second = halves_of(Request(*arguments), tuple(array.shape))
+    return transform(transform(x, first, overwrite), second, True)

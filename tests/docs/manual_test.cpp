@@ -55,18 +55,18 @@ Words blocks(const fs::path& page, const std::string& language) {
   return spans(text_of(page), "```" + language + '\n', "```");
 }
 
-// The tests of the Python package run the blocks of its page.
+// The tests of the Python package run the blocks of its two pages.
 TEST(Manual, QuotesOnlyCodeThatIsBuilt) {
   std::string built;
-  for (const char* folder : {"examples", "tests/docs", "tests/install"}) {
+  for (const char* folder : {"examples", "tests/docs", "tests/fortran", "tests/install"}) {
     for (const fs::directory_entry& entry : fs::recursive_directory_iterator(kRoot / folder)) {
       if (entry.is_regular_file()) built += squeezed(text_of(entry));
     }
   }
   int count = 0;
   for (const fs::path& page : pages()) {
-    for (const std::string language : {"c", "cpp", "cmake", "python"}) {
-      if (language == "python" && page.filename() == "python.md") continue;
+    for (const std::string language : {"c", "cpp", "cmake", "fortran", "python"}) {
+      if (language == "python" && (page.stem() == "python" || page.stem() == "gradients")) continue;
       for (const std::string& block : blocks(page, language)) {
         ++count;
         EXPECT_NE(built.find(squeezed(block)), std::string::npos) << page << ":\n" << block;
@@ -82,7 +82,8 @@ bool parse_command(const std::string& line) {
   const auto program = std::ranges::find_if(words, [](const std::string& word) {
     return word == "weftfft" || word == "weftfft-verify" || word.ends_with("bin/weftfft");
   });
-  if (program == words.end()) return false;
+  // To a package manager, the word is the name of the package.
+  if (program == words.end() || words.front() == "micromamba" || words.front() == "spack") return false;
   if (*program == "weftfft-verify") {
     std::vector<const char*> arguments;
     std::transform(program, words.end(), std::back_inserter(arguments),

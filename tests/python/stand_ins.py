@@ -176,6 +176,7 @@ CUPY = SimpleNamespace(
 )
 TORCH = SimpleNamespace(
     Tensor=Tensor,
+    compiler=SimpleNamespace(is_compiling=lambda: False),
     _C=SimpleNamespace(_cuda_getCurrentRawStream=lambda number: Queue.current.ptr),
     cuda=SimpleNamespace(current_stream=lambda number: Queue.current, OutOfMemoryError=MemoryError),
     utils=SimpleNamespace(dlpack=SimpleNamespace(to_dlpack=Tensor.export)),

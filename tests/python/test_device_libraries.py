@@ -210,7 +210,6 @@ def test_torch_lazy_bits_and_gradients(place, device):
     assert_same(plan.forward(x).cpu().numpy(), scipy.fft.fft(values))
     with pytest.raises(ValueError, match="lazy conjugate"):
         plan.forward(x, torch.empty_like(x).conj())
-    with pytest.raises(NotImplementedError, match="gradients"):
-        weftfft.fft(x.requires_grad_())
+    assert weftfft.fft(x.requires_grad_()).requires_grad
     with torch.no_grad():
         assert_same(weftfft.fft(x).cpu().numpy(), scipy.fft.fft(values))

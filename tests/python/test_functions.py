@@ -15,7 +15,7 @@ from samples import assert_same, noise
 BASES = ["fft", "rfft", "dct", "dst"]
 NAMES = [
     inverse + base + suffix
-    for inverse, base, suffix in itertools.product(["", "i"], BASES, ["", "2", "n"])
+    for inverse, base, suffix in itertools.product(["", "i"], [*BASES, "hfft"], ["", "2", "n"])
     if suffix != "2" or "fft" in base
 ]
 SEEDS = int(os.environ.get("WEFTFFT_TEST_SEEDS", 16))
@@ -74,8 +74,10 @@ def test_signatures_are_those_of_scipy(name):
     assert parameters(weftfft) == parameters(scipy.fft)
 
 
-@pytest.mark.parametrize("seed", range(SEEDS))
-def test_random_calls(seed):
+@pytest.mark.parametrize(
+    ("seed", "is_hermitian"), [(seed, False) for seed in range(SEEDS)] + [(1, True), (5, True)]
+)
+def test_random_calls(seed, is_hermitian):
     rng = np.random.default_rng(seed)
     base, kind = BASES[seed % 4], {"type": seed // 4 % 4 + 1} if seed % 4 > 1 else {}
     lengths = rng.integers(2, 14, rng.integers(1, 5))
@@ -115,7 +117,9 @@ def test_random_calls(seed):
         dtype = pick(rng, DOUBLE if is_double else SINGLE)
         if is_complex if kind else (base == "fft" or inverse) and rng.integers(4):
             dtype = np.complex128 if is_double else np.complex64
-        assert compare(inverse + base + suffix, disguise(rng, noise(shape, dtype, rng)), **arguments)
+        # The real side of hfft is its result.
+        name = ("hfft" if inverse else "ihfft") if is_hermitian else inverse + base
+        assert compare(name + suffix, disguise(rng, noise(shape, dtype, rng)), **arguments)
 
 
 def test_wild_arguments_on_empty_arrays():
@@ -211,10 +215,9 @@ def test_scipy_backend_runs_existing_code(cache):
 
 def test_scipy_backend_leaves_the_rest_to_scipy(cache):
     x = np.arange(4, dtype=np.longdouble)
-    expected = scipy.fft.fft(x), scipy.fft.hfft([1.0, 2, 3])
+    expected = scipy.fft.fft(x)
     with scipy.fft.set_backend(weftfft.scipy_backend):
-        np.testing.assert_array_equal(scipy.fft.fft(x), expected[0])
-        np.testing.assert_array_equal(scipy.fft.hfft([1.0, 2, 3]), expected[1])
+        np.testing.assert_array_equal(scipy.fft.fft(x), expected)
         with pytest.raises(ValueError, match="'unit' is none of"):
             scipy.fft.fft([1.0], norm="unit")
     assert len(cache) == 0

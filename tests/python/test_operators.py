@@ -280,3 +280,14 @@ def test_retrieval_of_images_and_volumes():
     np.testing.assert_allclose(
         Filter(**tomo.volume_filtering(x.shape, retrieval)).apply(x), sharpened(2), atol=1e-4
     )
+
+
+def test_a_multiplier_for_one_call_leaves_the_filters_own():
+    scaling = weftfft.Filter(8, "r2c", "float64", multiplier=float)
+    x = noise(8, "d")
+    assert_same(scaling.apply(x, multiplier=np.full(5, 3.0)), 3 * x)
+    with pytest.raises(ValueError, match="has no multiplier"):
+        scaling.apply(x)
+    scaling.set_multiplier(2.0)
+    assert_same(scaling.adjoint(x, multiplier=np.full(5, 5.0)), 5 * x)
+    assert_same(scaling.apply(x), 2 * x)

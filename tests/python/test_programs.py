@@ -58,6 +58,8 @@ if comm.rank == 1:
 
 @pytest.mark.parametrize("name", sorted(path.name for path in ROOT.glob("examples/*.py")))
 def test_example(name):
+    if "import torch" in (ROOT / "examples" / name).read_text():
+        pytest.importorskip("torch")
     assert run(ROOT / "examples" / name, ranks=2)
 
 
@@ -73,8 +75,19 @@ def test_block_of_the_manual(number, device, tmp_path):
 
 def test_the_functions_need_no_other_package():
     loaded = run("-c", "import sys, weftfft; weftfft.fft([1, 2, 3]); print(*sys.modules)").split()
-    assert not {"scipy", "mpi4py", "torch", "cupy"} & set(loaded)
+    assert not {"scipy", "mpi4py", "torch", "cupy", "jax"} & set(loaded)
     assert not weftfft._native.mpi_has_started()
+
+
+def test_the_command_comes_with_the_package():
+    command = Path(sys.executable).with_name("weftfft")
+    assert subprocess.check_output([command, "--version"], text=True) == f"weftfft {weftfft.__version__}\n"
+
+
+def test_a_build_without_jaxlib_says_so(monkeypatch):
+    monkeypatch.delattr(weftfft._native, "xla_handler", raising=False)
+    with pytest.raises(ImportError, match="built without JAX"):
+        importlib.import_module("weftfft.jax")
 
 
 def test_the_module_does_not_hide_the_interpreters_libraries():

@@ -82,8 +82,10 @@ std::optional<MirrorSearch::Comparison> MirrorSearch::compare(Index group) const
   Row sigmas;
   for (Index i = 0; i < used; ++i) {
     const MirrorTriple& triple = triples[spread(i, used, std::ssize(triples))];
-    // Details must be wider than the way that they move between two angles.
-    sigmas.push_back(std::max(1.5, 0.8 * triple.gap * static_cast<double>(columns)));
+    // Details must be wider than the way that they move between two angles, unless one is the exact opposite.
+    const auto [nearer, farther] = std::minmax({-triple.weights.front(), -triple.weights.back()});
+    sigmas.push_back(
+        std::max(1.5, 0.8 * triple.gap * std::sqrt(nearer / farther) * static_cast<double>(columns)));
     for (Index row = 0; row < rows; ++row)
       sides.push_back(sides_of(source_, triple, spread(row, rows, geometry_.rows), columns));
   }

@@ -78,6 +78,11 @@ Match Likeness::Sums::best_match(Index parts) const {
   for (Index twice = margin; twice < std::ssize(variance) - margin; ++twice) {
     if (score(twice, doubt) > score(best, doubt)) best = twice;
   }
+  // The doubt favours a wider overlap, so the peak itself may lie a little further out.
+  const Index outward = 2 * best < std::ssize(variance) ? -1 : 1;
+  for (int step = 0; step < 8 && best > margin && best < std::ssize(variance) - margin - 1; ++step) {
+    if (score(best + outward, 0) > score(best, 0)) best += outward;
+  }
   const double below = score(best - 1, 0);
   const double above = score(best + 1, 0);
   const double bend = 2 * score(best, 0) - below - above;

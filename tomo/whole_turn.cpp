@@ -123,10 +123,11 @@ double mismatch(const Turn& turn, const Geometry& geometry, double center, bool 
   const AngleCircle circle(geometry, kWholeTurn);
   const std::vector<Index> order = ascending_order(geometry);
   const Index twice = std::lrint(2 * center);
-  const Index first = std::max<Index>(0, twice - geometry.columns + 1);
   const double step = kWholeTurn / static_cast<double>(order.size());
   // So smooth that a small lean of the axis does not count.
   const double sigma = std::max(1.5, static_cast<double>(geometry.columns) / 100);
+  // Blurring bends a row near its ends, where its mirror image has none.
+  const Index first = std::max<Index>(0, twice - geometry.columns + 1) + std::lrint(2 * sigma);
   double apart = 0;
   double together = 0;
   for (Index i = 0; i < kComparedProjections && twice - first > first + 2; ++i) {

@@ -212,6 +212,7 @@ TEST_F(FlawedScan, AHalfAcquisitionFillsAWiderSliceEvenWithoutAngles) {
   Stack stack(360, 8.4, 2);
   stack.angles.clear();
   EXPECT_LT(error_of(stack), 2 * kRight);
+  EXPECT_NEAR(std::get<double>(recorded.at("center")), 8.4, 0.1);
   EXPECT_EQ(slice.shape, (Shape{1, 112, 112}));
   EXPECT_EQ(recorded.at("angles_source"), Attribute("found"));
 

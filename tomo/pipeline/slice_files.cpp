@@ -54,7 +54,7 @@ SliceFiles::SliceFiles(const Communicator& comm, const OutputFlags& names, const
     if (names.force && names.kind == OutputKind::hdf5 && holds_more_than(place.file, place.dataset))
       terms_["the state of the file that is added to"] = state_of_files({&place.file, 1});
   });
-  std::optional<UnfinishedVolume> unfinished = names.resume ? find_earlier(names.result.file) : std::nullopt;
+  const std::optional<UnfinishedVolume> unfinished = names.resume ? find_earlier(names.result.file) : std::nullopt;
   volume_ = outputs_.begin_volume(unfinished);
   coding_.range = settings.range;
   coding_.finds_range = settings.uint16 && !settings.range;
@@ -71,7 +71,7 @@ std::optional<UnfinishedVolume> SliceFiles::find_earlier(const std::filesystem::
   if (path.empty()) return {};
   const Entries state = from_first_rank(comm_, journal_ ? journal_->state() : Entries());
   earlier_ = tally_in(state);
-  const UnfinishedVolume unfinished{path, {count_in(state, "values_at"), count_in(state, "signature_at")}};
+  UnfinishedVolume unfinished{path, {count_in(state, "values_at"), count_in(state, "signature_at")}};
   if (earlier_.slices > coding_.kept.shape[0])
     fail<UsageError>("The record of {} is damaged: it counts more slices than there are.", path);
   return unfinished;

@@ -1,5 +1,6 @@
 #include "io/tiff_pages.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <filesystem>
 #include <optional>

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "core/number_text.hpp"
 #include "device/backends.hpp"
 
 namespace weft::opencl {
@@ -54,16 +55,26 @@ void keep_pocl_from_recompiling() {
   if (setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", /*replace=*/0) != 0) throw std::bad_alloc();
 }
 
+// PoCL 7.1 gives wrong values for some kernels unless it forms their work-groups by this method.
+void keep_pocl_from_miscompiling(cl_device_id device) {
+  if (!is_pocl(device)) return;
+  const auto version = query<std::string>(clGetDeviceInfo, device, CL_DRIVER_VERSION);
+  if (read_number<int>(version.substr(0, version.find('.'))).value_or(0) < 7) return;
+  if (setenv("POCL_WORK_GROUP_METHOD", "cbs", /*replace=*/1) != 0) throw std::bad_alloc();
+}
+
 }  // namespace
 
 std::shared_ptr<Driver> open_device(int index) {
   cl_device_id device = find_devices().at(index);
+  keep_pocl_from_miscompiling(device);
   if (is_pocl(device)) keep_pocl_from_recompiling();
   return std::make_shared<OpenClDriver>(device);
 }
 
 std::shared_ptr<Driver> open_queue(void* queue) {
   auto* const callers = static_cast<cl_command_queue>(queue);
+  keep_pocl_from_miscompiling(device_of(callers));
   auto driver = std::make_shared<OpenClDriver>(device_of(callers), callers);
   driver->check_stream(Stream::opencl(callers));
   return driver;

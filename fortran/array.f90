@@ -59,7 +59,9 @@ contains
     type(*), intent(in), target :: values(..)
     integer, intent(in) :: bits
     logical, intent(in) :: is_dense
-    view%c%bytes = merge(size(values, kind=c_int64_t)*(bits/8), -1_c_int64_t, is_dense)
+    ! gfortran gives an empty section of unknown rank a negative extent.
+    view%c%bytes = product(max(0_c_int64_t, shape(values, c_int64_t)))*(bits/8)
+    if (view%c%bytes > 0 .and. .not. is_dense) view%c%bytes = -1
     if (view%c%bytes > 0) view%c%data = c_loc(values)
   end function
 
@@ -83,86 +85,108 @@ contains
     view = view_at(values, storage_size(values), is_contiguous(values))
   end function
 
-  subroutine upload_f32(self, values, stream, stat, errmsg)
+  subroutine upload_f32(self, values, offset, stream, stat, errmsg)
     class(weftfft_array), intent(in) :: self
     real(c_float), intent(in), contiguous, target :: values(..)
+    integer(c_int64_t), intent(in), optional :: offset
     type(c_ptr), intent(in), optional :: stream
     integer, intent(out), optional :: stat
     character(len=*), intent(inout), optional :: errmsg
-    call copy(weftfft_array_upload, self, view_f32(values), stream, stat, errmsg)
+    call copy(weftfft_array_upload, self, view_f32(values), offset, stream, stat, errmsg)
   end subroutine
 
-  subroutine upload_f64(self, values, stream, stat, errmsg)
+  subroutine upload_f64(self, values, offset, stream, stat, errmsg)
     class(weftfft_array), intent(in) :: self
     real(c_double), intent(in), contiguous, target :: values(..)
+    integer(c_int64_t), intent(in), optional :: offset
     type(c_ptr), intent(in), optional :: stream
     integer, intent(out), optional :: stat
     character(len=*), intent(inout), optional :: errmsg
-    call copy(weftfft_array_upload, self, view_f64(values), stream, stat, errmsg)
+    call copy(weftfft_array_upload, self, view_f64(values), offset, stream, stat, errmsg)
   end subroutine
 
-  subroutine upload_cf32(self, values, stream, stat, errmsg)
+  subroutine upload_cf32(self, values, offset, stream, stat, errmsg)
     class(weftfft_array), intent(in) :: self
     complex(c_float), intent(in), contiguous, target :: values(..)
+    integer(c_int64_t), intent(in), optional :: offset
     type(c_ptr), intent(in), optional :: stream
     integer, intent(out), optional :: stat
     character(len=*), intent(inout), optional :: errmsg
-    call copy(weftfft_array_upload, self, view_cf32(values), stream, stat, errmsg)
+    call copy(weftfft_array_upload, self, view_cf32(values), offset, stream, stat, errmsg)
   end subroutine
 
-  subroutine upload_cf64(self, values, stream, stat, errmsg)
+  subroutine upload_cf64(self, values, offset, stream, stat, errmsg)
     class(weftfft_array), intent(in) :: self
     complex(c_double), intent(in), contiguous, target :: values(..)
+    integer(c_int64_t), intent(in), optional :: offset
     type(c_ptr), intent(in), optional :: stream
     integer, intent(out), optional :: stat
     character(len=*), intent(inout), optional :: errmsg
-    call copy(weftfft_array_upload, self, view_cf64(values), stream, stat, errmsg)
+    call copy(weftfft_array_upload, self, view_cf64(values), offset, stream, stat, errmsg)
   end subroutine
 
-  subroutine download_f32(self, values, stream, stat, errmsg)
+  subroutine download_f32(self, values, offset, stream, stat, errmsg)
     class(weftfft_array), intent(in) :: self
     real(c_float), intent(inout), contiguous, target :: values(..)
+    integer(c_int64_t), intent(in), optional :: offset
     type(c_ptr), intent(in), optional :: stream
     integer, intent(out), optional :: stat
     character(len=*), intent(inout), optional :: errmsg
-    call copy(weftfft_array_download, self, view_f32(values), stream, stat, errmsg)
+    call copy(weftfft_array_download, self, view_f32(values), offset, stream, stat, errmsg)
   end subroutine
 
-  subroutine download_f64(self, values, stream, stat, errmsg)
+  subroutine download_f64(self, values, offset, stream, stat, errmsg)
     class(weftfft_array), intent(in) :: self
     real(c_double), intent(inout), contiguous, target :: values(..)
+    integer(c_int64_t), intent(in), optional :: offset
     type(c_ptr), intent(in), optional :: stream
     integer, intent(out), optional :: stat
     character(len=*), intent(inout), optional :: errmsg
-    call copy(weftfft_array_download, self, view_f64(values), stream, stat, errmsg)
+    call copy(weftfft_array_download, self, view_f64(values), offset, stream, stat, errmsg)
   end subroutine
 
-  subroutine download_cf32(self, values, stream, stat, errmsg)
+  subroutine download_cf32(self, values, offset, stream, stat, errmsg)
     class(weftfft_array), intent(in) :: self
     complex(c_float), intent(inout), contiguous, target :: values(..)
+    integer(c_int64_t), intent(in), optional :: offset
     type(c_ptr), intent(in), optional :: stream
     integer, intent(out), optional :: stat
     character(len=*), intent(inout), optional :: errmsg
-    call copy(weftfft_array_download, self, view_cf32(values), stream, stat, errmsg)
+    call copy(weftfft_array_download, self, view_cf32(values), offset, stream, stat, errmsg)
   end subroutine
 
-  subroutine download_cf64(self, values, stream, stat, errmsg)
+  subroutine download_cf64(self, values, offset, stream, stat, errmsg)
     class(weftfft_array), intent(in) :: self
     complex(c_double), intent(inout), contiguous, target :: values(..)
+    integer(c_int64_t), intent(in), optional :: offset
     type(c_ptr), intent(in), optional :: stream
     integer, intent(out), optional :: stat
     character(len=*), intent(inout), optional :: errmsg
-    call copy(weftfft_array_download, self, view_cf64(values), stream, stat, errmsg)
+    call copy(weftfft_array_download, self, view_cf64(values), offset, stream, stat, errmsg)
   end subroutine
 
-  subroutine copy(direction, array, host, stream, stat, errmsg)
+  subroutine copy(direction, array, host, offset, stream, stat, errmsg)
     procedure(weftfft_array_upload) :: direction
     type(weftfft_array), intent(in) :: array
     type(weftfft_view), intent(in) :: host
+    integer(c_int64_t), intent(in), optional :: offset
     type(c_ptr), intent(in), optional :: stream
     integer, intent(out), optional :: stat
     character(len=*), intent(inout), optional :: errmsg
-    call report(direction(array%handle, 0_c_int64_t, host%c%data, host%c%bytes, stream_or_default(stream)), &
-                stat, errmsg)
+    type(objection) :: problem
+    character(len=200) :: text
+    integer(c_int64_t) :: start
+    start = 0
+    if (present(offset)) then
+      start = offset
+    else if (host%c%bytes /= array%c%bytes) then
+      ! Most often the values have the wrong precision.
+      write (text, '(a, i0, a, i0, a)') 'The values take ', host%c%bytes, ' bytes, and the array has ', &
+        array%c%bytes, '. To copy a part, give its `offset`.'
+      problem%text = trim(text)
+      start = -1
+    end if
+    call report(direction(array%handle, start, host%c%data, host%c%bytes, stream_or_default(stream)), &
+                stat, errmsg, problem)
   end subroutine
 end module

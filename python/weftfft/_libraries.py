@@ -236,6 +236,7 @@ class _Torch(_Streamed):
         self._torch = torch
         self._on_host = _TorchOnHost(torch)
         self._dtypes = {element: getattr(torch, name) for element, name in NAMES.items()}
+        self._unpack_dual = torch.autograd.forward_ad.unpack_dual
         self._export = torch.utils.dlpack.to_dlpack
         # The public way makes a Stream object, which takes several microseconds.
         self._current_handle = getattr(torch._C, "_cuda_getCurrentRawStream", None) or (
@@ -244,6 +245,8 @@ class _Torch(_Streamed):
         self.shortage = (MemoryError, torch.cuda.OutOfMemoryError)
 
     def admit(self, x: Any, written: bool) -> tuple[Library, Any]:
+        if self._unpack_dual(x).tangent is not None:
+            raise NotImplementedError("weftfft has no forward mode of differentiation. Use backward().")
         if x.requires_grad:
             if self._torch.is_grad_enabled():
                 raise NotImplementedError("No gradients flow to this argument. Pass tensor.detach().")

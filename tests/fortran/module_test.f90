@@ -19,6 +19,7 @@ program module_test
   call halos_and_maps()
   call pencils()
   call host_arrays()
+  call copies()
   call errors()
   call gpu%destroy()
   call MPI_Finalize(status)
@@ -139,6 +140,24 @@ contains
     call slope%apply(weftfft_view(u), weftfft_view(wide(::2, :)), stat=status)
     call expect(status == WEFTFFT_USAGE_ERROR, 'an array with gaps is refused')
     call slope%destroy()
+  end subroutine
+
+  subroutine copies()
+    type(weftfft_array) :: array
+    real(real64) :: values(5, 4)
+    character(len=200) :: message
+    integer :: i
+    values = reshape([(i, i=1, 20)], [5, 4])
+    call array%create(gpu, 160_int64)
+    call array%upload(real(values), stat=status, errmsg=message)
+    call expect(status == WEFTFFT_USAGE_ERROR .and. index(message, 'take 80 bytes') > 0, 'the wrong precision')
+    call array%upload(values)
+    call array%download(values(:, 1), offset=120_int64)
+    call expect(all(nint(values(:, 1)) == [16, 17, 18, 19, 20]), 'a part')
+    call array%destroy()
+    call array%create(gpu, 0_int64)
+    call array%upload(values(1:5, rank + 3:1))
+    call array%destroy()
   end subroutine
 
   !> A mistake on the last rank alone fails on all.

@@ -174,3 +174,11 @@ def test_what_has_no_gradient_is_refused(noise):
         weftfft.Plan(8, dtype="float64", placement="in_place").forward(x)
     with pytest.raises(NotImplementedError, match="No gradients flow"):
         weftfft.Filter(8, dtype="float64", multiplier=complex).set_multiplier(x)
+
+
+@pytest.mark.filterwarnings("ignore:::torch")
+@pytest.mark.parametrize("needs_gradient", [False, True])
+def test_forward_mode_is_refused(needs_gradient, noise):
+    x = noise(8).detach().requires_grad_(needs_gradient)
+    with torch.autograd.forward_ad.dual_level(), pytest.raises(NotImplementedError, match="forward"):
+        weftfft.rfft(torch.autograd.forward_ad.make_dual(x, torch.ones_like(x)))

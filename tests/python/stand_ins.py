@@ -176,6 +176,7 @@ CUPY = SimpleNamespace(
 )
 TORCH = SimpleNamespace(
     Tensor=Tensor,
+    autograd=SimpleNamespace(forward_ad=SimpleNamespace(unpack_dual=lambda x: SimpleNamespace(tangent=None))),
     compiler=SimpleNamespace(is_compiling=lambda: False),
     _C=SimpleNamespace(_cuda_getCurrentRawStream=lambda number: Queue.current.ptr),
     cuda=SimpleNamespace(current_stream=lambda number: Queue.current, OutOfMemoryError=MemoryError),

@@ -68,8 +68,10 @@ def test_functions_keep_an_array_on_the_device(device):
     np.testing.assert_array_equal(array, X)
     short = Array.from_numpy(device, X.real[:, :30])
     assert_same(weftfft.fft(short, 40), scipy.fft.fft(X.real[:, :30], 40))
+    # Real data needs no converted copy, but padding does.
+    assert_same(weftfft.fft(Foreign(short)), scipy.fft.fft(X.real[:, :30]))
     with pytest.raises(NotImplementedError, match="cannot copy a Foreign"):
-        weftfft.fft(Foreign(short))
+        weftfft.fft(Foreign(short), 40)
 
 
 def test_operators_take_any_dlpack_array(device):

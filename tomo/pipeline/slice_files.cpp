@@ -54,7 +54,8 @@ SliceFiles::SliceFiles(const Communicator& comm, const OutputFlags& names, const
     if (names.force && names.kind == OutputKind::hdf5 && holds_more_than(place.file, place.dataset))
       terms_["the state of the file that is added to"] = state_of_files({&place.file, 1});
   });
-  const std::optional<UnfinishedVolume> unfinished = names.resume ? find_earlier(names.result.file) : std::nullopt;
+  const std::optional<UnfinishedVolume> unfinished =
+      names.resume ? find_earlier(names.result.file) : std::nullopt;
   volume_ = outputs_.begin_volume(unfinished);
   coding_.range = settings.range;
   coding_.finds_range = settings.uint16 && !settings.range;

@@ -29,8 +29,12 @@ void VolumeFile::check_call(bool has_passed) const {
   if (!has_passed) fail_to_write(destination_, errno);
 }
 
+const std::filesystem::path& VolumeFile::file_of(Index slice) const {
+  return files_[files_.size() > 1 ? slice : 0];
+}
+
 Descriptor VolumeFile::open_slice(Index slice, int flags) const {
-  Descriptor file(open(files_[files_.size() > 1 ? slice : 0].c_str(), flags | O_CLOEXEC));
+  Descriptor file(open(file_of(slice).c_str(), flags | O_CLOEXEC));
   check_call(file.is_open());
   return file;
 }
@@ -89,8 +93,9 @@ std::vector<float> VolumeFile::read(const Box& box) const {
 }
 
 void VolumeFile::check_holds(Index slices) const {
-  for (Index slice = 0; slice < slices; ++slice) {
-    const std::filesystem::path& path = files_[files_.size() > 1 ? slice : 0];
+  // One file that holds the last slice holds them all.
+  for (Index slice = files_.size() > 1 ? 0 : std::max<Index>(0, slices - 1); slice < slices; ++slice) {
+    const std::filesystem::path& path = file_of(slice);
     if (!std::filesystem::exists(path) ||
         std::cmp_less(std::filesystem::file_size(path), place_of(slice, shape()[1])))
       fail<UsageError>(

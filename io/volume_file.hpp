@@ -27,6 +27,7 @@ class VolumeFile {
   [[nodiscard]] const Shape& shape() const { return volume_.shape; }
 
  private:
+  [[nodiscard]] const std::filesystem::path& file_of(Index slice) const;
   [[nodiscard]] Descriptor open_slice(Index slice, int flags) const;
   [[nodiscard]] Bytes place_of(Index slice, Index row) const;
   void write_bytes(Index slice, Bytes place, std::span<const std::byte> bytes) const;

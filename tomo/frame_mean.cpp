@@ -45,13 +45,16 @@ float least_outlier(float usual, float value) {
   return std::max(0.05F * std::abs(usual), 6 * noise);
 }
 
+float change_of(const Images& group, Index pixel, Index from, Index to) {
+  return group.image(to)[pixel] - group.image(from)[pixel];
+}
+
 // How the pixels beside one change from one image to another.
 float change_beside(const Images& group, Index pixel, Index from, Index to) {
   FewValues changes;
   for (const Index step : kBeside) {
     const Index column = pixel % group.columns + step;
-    if (column >= 0 && column < group.columns)
-      changes.add(group.image(to)[pixel + step] - group.image(from)[pixel + step]);
+    if (column >= 0 && column < group.columns) changes.add(change_of(group, pixel + step, from, to));
   }
   return changes.median().value_or(FewValues::Entry{}).value;
 }
@@ -59,9 +62,7 @@ float change_beside(const Images& group, Index pixel, Index from, Index to) {
 // A mild change that the nearest pixels share is a fine pattern of the beam.
 bool is_part_of_pattern(const Images& group, Index pixel, Index from, Index to) {
   if (group.columns < 5) return false;
-  const auto change_at = [&](Index step) {
-    return group.image(to)[pixel + step] - group.image(from)[pixel + step];
-  };
+  const auto change_at = [&](Index step) { return change_of(group, pixel + step, from, to); };
   const float own = change_at(0);
   const Index column = pixel % group.columns;
   // Near a row's end, the changes on the inner side are continued.

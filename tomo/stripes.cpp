@@ -9,25 +9,30 @@
 namespace weft::tomo {
 namespace {
 
-enum Step { averaging, finding_partial_steps, finding_offsets, subtracting };
+enum Step { averaging, finding_pairs, finding_offsets, subtracting };
 
 // Of kernels/stripe_offsets.cl.
 constexpr Index kWorkImages = 10;
 
-std::vector<std::int32_t> sectors_of(const std::vector<Index>& in_order, std::size_t projections) {
-  std::vector<std::int32_t> sectors(projections);
+std::vector<float> positions_of(const std::vector<Index>& in_order, std::size_t projections) {
+  std::vector<float> positions(projections);
   const Index count = std::ssize(in_order);
-  for (std::int32_t sector = 0; sector < sector_count(count); ++sector) {
-    for (Index i = sector_start(sector, count); i < sector_start(sector + 1, count); ++i)
-      sectors[in_order[i]] = sector;
+  for (Index sector = 0; sector < sector_count(count); ++sector) {
+    const Index start = sector_start(sector, count);
+    const Index size = sector_start(sector + 1, count) - start;
+    for (Index i = 0; i < size; ++i) {
+      // Rounding must not carry the last one into the next sector.
+      const float share = std::min(0.9999F, static_cast<float>(2 * i + 1) / static_cast<float>(2 * size));
+      positions[in_order[start + i]] = static_cast<float>(sector) + share;
+    }
   }
-  return sectors;
+  return positions;
 }
 
 }  // namespace
 
 std::vector<KernelSource> stripe_kernels(const Limits& limits) {
-  return kernel_sources({"stripe_means", "stripe_partial_steps", "stripe_offsets", "stripe_subtract"}, limits,
+  return kernel_sources({"stripe_means", "stripe_pairs", "stripe_offsets", "stripe_subtract"}, limits,
                         {{"MOST_SECTORS", std::to_string(kMostSectors)}}, "stripe_frame");
 }
 
@@ -37,19 +42,19 @@ Stripes::Stripes(const Device& device, const Geometry& geometry, Index widest)
       columns_(geometry.columns),
       pixels_(geometry.rows * columns_),
       widest_(widest),
-      sector_of_(sectors_of(in_order_, geometry.angles.size())),
+      positions_(positions_of(in_order_, geometry.angles.size())),
       means_(device, sectors_ * pixels_),
       offsets_(device, sectors_ * pixels_),
       work_(device, kWorkImages * pixels_),
       order_table_(upload_table(device, in_order_)),
-      sector_table_(upload_table(device, sector_of_)),
+      position_table_(upload_table(device, positions_)),
       kernels_(device, stripe_kernels(limits_of(device))) {}
 
 Bytes Stripes::device_bytes(const Geometry& geometry) {
   const Index angles = std::ssize(geometry.angles);
   const Index kept = std::ssize(kept_positions(angles, geometry.left_out));
   return (2 * sector_count(kept) + kWorkImages) * geometry.rows * geometry.columns * Bytes{sizeof(float)} +
-         kept * Bytes{sizeof(Index)} + angles * Bytes{sizeof(std::int32_t)};
+         kept * Bytes{sizeof(Index)} + angles * Bytes{sizeof(float)};
 }
 
 void Stripes::average(Address sinograms, bool is_transmission, Stream stream) const {
@@ -58,16 +63,18 @@ void Stripes::average(Address sinograms, bool is_transmission, Stream stream) co
 }
 
 void Stripes::find(Stream stream) const {
-  kernels_.launch(finding_partial_steps, stream, pixels_, means_, offsets_, work_, sectors_, pixels_,
-                  columns_);
+  for (const Index is_partial : {1, 0}) {
+    kernels_.launch(finding_pairs, stream, pixels_ / columns_ * kernels_.threads(finding_pairs), means_,
+                    offsets_, work_, sectors_, pixels_, columns_, widest_, is_partial);
+  }
   kernels_.launch(finding_offsets, stream, pixels_ / columns_ * kernels_.threads(finding_offsets), means_,
                   offsets_, work_, sectors_, pixels_, columns_, widest_);
 }
 
 void Stripes::subtract(Address images, Interval projections, bool is_transmission, Stream stream) const {
   const Index size = projections.count * pixels_;
-  kernels_.launch(subtracting, stream, size, images, offsets_, sector_table_, projections.first, size,
-                  pixels_, Index{is_transmission ? 1 : 0});
+  kernels_.launch(subtracting, stream, size, images, offsets_, position_table_, projections.first, size,
+                  sectors_, pixels_, Index{is_transmission ? 1 : 0});
 }
 
 struct StripeFilter::State {
@@ -83,7 +90,7 @@ struct StripeFilter::State {
     kernels.begin(stream);
     stripes.average(data, is_transmission, stream);
     stripes.find(stream);
-    stripes.subtract(data, {0, std::ssize(stripes.sector_of())}, is_transmission, stream);
+    stripes.subtract(data, {0, stripes.projections()}, is_transmission, stream);
     kernels.end(stream);
   }
 

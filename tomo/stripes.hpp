@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstdint>
+#include <vector>
 #include <weftfft/tomo.hpp>
 
 #include "core/interval.hpp"
@@ -18,8 +18,8 @@ class Stripes {
   /// Sectors x rows x columns of attenuation, for a caller that does not hold all projections at once.
   [[nodiscard]] Array<float>& means() { return means_; }
   [[nodiscard]] Index sectors() const { return sectors_; }
-  /// For each projection.
-  [[nodiscard]] const std::vector<std::int32_t>& sector_of() const { return sector_of_; }
+  [[nodiscard]] Index projections() const { return std::ssize(positions_); }
+  [[nodiscard]] Index sector_of(Index projection) const { return static_cast<Index>(positions_[projection]); }
 
   /// Fills the means from all projections.
   void average(Address sinograms, bool is_transmission, Stream stream) const;
@@ -34,12 +34,13 @@ class Stripes {
   Index columns_;
   Index pixels_;
   Index widest_;
-  std::vector<std::int32_t> sector_of_;
+  /// For each projection: its sector, plus how far into the sector it lies.
+  std::vector<float> positions_;
   Array<float> means_;
   Array<float> offsets_;
   Array<float> work_;
   std::unique_ptr<Buffer> order_table_;
-  std::unique_ptr<Buffer> sector_table_;
+  std::unique_ptr<Buffer> position_table_;
   KernelSet kernels_;
 };
 

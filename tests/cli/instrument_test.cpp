@@ -154,6 +154,16 @@ TEST_F(Instrument, PartialAndWideStripesGoAndCleanDataStays) {
       [&](Index projection, Index column) {
         return (projection < 120 && column == 30 ? 0.8 : 1) *
                (projection >= 160 && within(column, 66, 69) ? 1.15 : 1);
+      },
+      [&](Index projection, Index column) {
+        return within(projection, 75, 225) && within(column, 58, 68) ? 0.8 : 1;
+      },
+      [&](Index projection, Index column) { return projection < 125 && within(column, 20, 22) ? 0.93 : 1; },
+      // It comes and goes gradually.
+      [&](Index projection, Index column) {
+        return within(column, 60, 63)
+                   ? 1 - 0.2 * std::max(0.0, std::sin(static_cast<double>(projection) / 60 - 1))
+                   : 1;
       }};
   for (const auto& stripes : faults) {
     rod.stripes = stripes;

@@ -34,6 +34,21 @@ TEST(StripeFilter, RemovesStripesAndLeavesTheObject) {
   EXPECT_LT(relative_error(found, applied(filter, striped)), 1e-5);
 }
 
+TEST(StripeFilter, APartialStripeEndsWithinItsSector) {
+  // A sector has 10 of these projections.
+  const Geometry geometry{even_angles(300, pi), 1, 64};
+  Values clean, striped;
+  for (Index i = 0; i < 300 * 64; ++i) {
+    const Index projection = i / 64, column = i % 64;
+    clean.push_back(static_cast<float>(std::sin(static_cast<double>(20 * column + projection) / 400)));
+    const bool is_in_first = projection >= 73 && projection < 197 && column >= 10 && column < 20;
+    const bool is_in_second = projection >= 34 && column == 40;
+    striped.push_back(clean.back() + (is_in_first ? 0.1F : 0) - (is_in_second ? 0.2F : 0));
+  }
+  EXPECT_THAT(applied(StripeFilter(test_device(), geometry, 10), striped),
+              Pointwise(FloatNear(0.003F), clean));
+}
+
 TEST(StripeFilter, TheOrderOfTheAnglesIsNoMatter) {
   Geometry geometry{even_angles(90, 2 * pi), 1, 201};
   const auto change = [&] {

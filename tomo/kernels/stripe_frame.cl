@@ -1,4 +1,7 @@
 // A step is a column's value less that of the column before. A stripe is a step up and a step down.
+#define EACH_COLUMN for (i32 column = THREAD; column < width; column += THREADS)
+#define EACH_STEP(reach) for (i32 i = max(column - (reach), 0); i <= min(column + (reach), width - 1); ++i)
+
 // With the space, the guard is not among the macros that are undefined after each kernel.
 #ifndef TOMO_STRIPE_FRAME
 #  define TOMO_STRIPE_FRAME
@@ -20,58 +23,18 @@ INLINE float tomo_step(GLOBAL const float* row, i32 column, i32 columns) {
   return isfinite(step) ? step : 0.0f;
 }
 
-// Keeps the edges among the steps: in each run of one sign, the largest step and those beside it that are at least
-// `part` of it, if together they pass the limit.
-FUNCTION void tomo_keep_edges(GLOBAL float* steps, GLOBAL const float* limits, i32 columns, float part) {
-  for (i32 first = 0, end = 1; first < columns; first = end++) {
-    i32 peak = first;
-    for (; end < columns && steps[end] * steps[first] > 0; ++end) peak = fabs(steps[end]) > fabs(steps[peak]) ? end : peak;
-    const float least = part * fabs(steps[peak]);
-    i32 low = peak, high = peak;
-    float height = steps[peak];
-    while (low > first && fabs(steps[low - 1]) > least) height += steps[--low];
-    while (high + 1 < end && fabs(steps[high + 1]) > least) height += steps[++high];
-    const bool is_edge = fabs(height) > limits[peak] * sqrt((float)(high - low + 1));
-    for (i32 i = first; i < end; ++i) steps[i] = is_edge && i >= low && i <= high ? steps[i] : 0.0f;
+// The standard deviation that the median size of up to 256 of the values stands for.
+FUNCTION float tomo_deviation(GLOBAL const float* values, i32 count) {
+  const i32 stride = (count + 255) / 256;
+  float low = 0, high = 0;
+  for (i32 i = 0; i < count; i += stride) high = fmax(high, fabs(values[i]));
+  for (i32 halving = 0; halving < 20; ++halving) {
+    const float middle = (low + high) / 2;
+    i32 more_above = 0;
+    for (i32 i = 0; i < count; i += stride) more_above += fabs(values[i]) > middle ? 1 : -1;
+    if (more_above > 0) low = middle;
+    if (more_above <= 0) high = middle;
   }
-}
-
-// Turns edges into the offsets of stripes, in place. Edges count only if they lead back to about the level that they
-// left within `widest` columns, which the sample's outline does not. At a row's end, one sharp edge will do.
-FUNCTION void tomo_join_edges(GLOBAL float* steps, i32 columns, i32 widest) {
-  for (i32 first = 0; first < columns;) {
-    i32 end = first, after_first = 0;
-    float total = 0, tallest = 0, sizes = 0;
-    bool is_closed = false;
-    while (steps[first] != 0 && !is_closed && end < columns && (end == first || end < after_first + widest)) {
-      const float sign = steps[end];
-      float height = steps[end++];
-      for (; end < columns && steps[end] * sign > 0; ++end) height += steps[end];
-      // An edge that the next one undoes better belongs to a narrow stripe, and does not close this one.
-      i32 next = end + 1 < columns && steps[end] == 0 ? end + 1 : end;
-      float undone = 0;
-      for (; after_first > 0 && next < columns && steps[next] * sign < 0; ++next) undone += steps[next];
-      const bool is_narrow = undone != 0 && fabs(height + undone) < fmin(fabs(total + height) / 2, fabs(height) / 3);
-      end = is_narrow ? next : end;
-      after_first = after_first > 0 ? after_first : end;
-      total += is_narrow ? height + undone : height;
-      sizes += is_narrow ? fabs(height - undone) : fabs(height);
-      tallest = is_narrow ? tallest : fmax(tallest, fabs(height));
-      is_closed = fabs(total) < tallest / 2;
-    }
-    if (is_closed) {
-      float offset = 0;
-      for (; first < end; ++first) {
-        offset += steps[first] - total * fabs(steps[first]) / sizes;
-        steps[first] = first + 1 < end ? offset : 0.0f;
-      }
-      continue;
-    }
-    const float lone = after_first == first + 1 ? steps[first] : 0.0f;
-    const i32 near = min(widest, 2);
-    for (i32 i = 0; i < first && first <= near; ++i) steps[i] -= lone;
-    const bool is_last = lone != 0 && first > near && columns - first <= near;
-    for (end = is_last ? columns : max(after_first, first + 1); first < end; ++first) steps[first] = is_last ? lone : 0.0f;
-  }
+  return 1.48f * low;
 }
 #endif

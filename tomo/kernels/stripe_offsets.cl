@@ -1,7 +1,5 @@
-// A block takes one row. It turns the steps of the partial stripes into offsets, and adds those of the stripes that last
-// through the scan: first the strong ones, by their edges, and then the faint ones that most columns have.
-#define EACH_COLUMN for (i32 column = THREAD; column < width; column += THREADS)
-#define EACH_STEP(reach) for (i32 i = max(column - (reach), 0); i <= min(column + (reach), width - 1); ++i)
+// A block takes one row. To the stripes with sharp edges, which it gets as steps, it adds the other lasting ones: first
+// the strong ones, by their edges, and then the faint ones that most columns have. It leaves the offsets of all.
 #define TREND 4
 #define TAPS 8
 
@@ -13,19 +11,59 @@ FUNCTION float tomo_excess(GLOBAL const float* steps, i32 column, i32 columns) {
   return column > 0 ? steps[column] - tomo_median(near, 2 * TREND + 1) : 0.0f;
 }
 
-// The standard deviation that the median size of up to 256 of the values stands for.
-FUNCTION float tomo_deviation(GLOBAL const float* values, i32 count) {
-  const i32 stride = (count + 255) / 256;
-  float low = 0, high = 0;
-  for (i32 i = 0; i < count; i += stride) high = fmax(high, fabs(values[i]));
-  for (i32 halving = 0; halving < 20; ++halving) {
-    const float middle = (low + high) / 2;
-    i32 more_above = 0;
-    for (i32 i = 0; i < count; i += stride) more_above += fabs(values[i]) > middle ? 1 : -1;
-    if (more_above > 0) low = middle;
-    if (more_above <= 0) high = middle;
+// Keeps the edges among the steps: in each run of one sign, the largest step and those beside it that are at least
+// 0.3 of it, if together they pass the limit.
+FUNCTION void tomo_keep_edges(GLOBAL float* steps, GLOBAL const float* limits, i32 columns) {
+  for (i32 first = 0, end = 1; first < columns; first = end++) {
+    i32 peak = first;
+    for (; end < columns && steps[end] * steps[first] > 0; ++end) peak = fabs(steps[end]) > fabs(steps[peak]) ? end : peak;
+    const float least = 0.3f * fabs(steps[peak]);
+    i32 low = peak, high = peak;
+    float height = steps[peak];
+    while (low > first && fabs(steps[low - 1]) > least) height += steps[--low];
+    while (high + 1 < end && fabs(steps[high + 1]) > least) height += steps[++high];
+    const bool is_edge = fabs(height) > limits[peak] * sqrt((float)(high - low + 1));
+    for (i32 i = first; i < end; ++i) steps[i] = is_edge && i >= low && i <= high ? steps[i] : 0.0f;
   }
-  return 1.48f * low;
+}
+
+// Turns edges into the offsets of stripes, in place. Edges count only if they lead back to about the level that they
+// left within `widest` columns, which the sample's outline does not. At a row's end, one sharp edge will do.
+FUNCTION void tomo_join_edges(GLOBAL float* steps, i32 columns, i32 widest) {
+  for (i32 first = 0; first < columns;) {
+    i32 end = first, after_first = 0;
+    float total = 0, tallest = 0, sizes = 0;
+    bool is_closed = false;
+    while (steps[first] != 0 && !is_closed && end < columns && (end == first || end < after_first + widest)) {
+      const float sign = steps[end];
+      float height = steps[end++];
+      for (; end < columns && steps[end] * sign > 0; ++end) height += steps[end];
+      // An edge that the next one undoes better belongs to a narrow stripe, and does not close this one.
+      i32 next = end + 1 < columns && steps[end] == 0 ? end + 1 : end;
+      float undone = 0;
+      for (; after_first > 0 && next < columns && steps[next] * sign < 0; ++next) undone += steps[next];
+      const bool is_narrow = undone != 0 && fabs(height + undone) < fmin(fabs(total + height) / 2, fabs(height) / 3);
+      end = is_narrow ? next : end;
+      after_first = after_first > 0 ? after_first : end;
+      total += is_narrow ? height + undone : height;
+      sizes += is_narrow ? fabs(height - undone) : fabs(height);
+      tallest = is_narrow ? tallest : fmax(tallest, fabs(height));
+      is_closed = fabs(total) < tallest / 2;
+    }
+    if (is_closed) {
+      float offset = 0;
+      for (; first < end; ++first) {
+        offset += steps[first] - total * fabs(steps[first]) / sizes;
+        steps[first] = first + 1 < end ? offset : 0.0f;
+      }
+      continue;
+    }
+    const float lone = after_first == first + 1 ? steps[first] : 0.0f;
+    const i32 near = min(widest, 2);
+    for (i32 i = 0; i < first && first <= near; ++i) steps[i] -= lone;
+    const bool is_last = lone != 0 && first > near && columns - first <= near;
+    for (end = is_last ? columns : max(after_first, first + 1); first < end; ++first) steps[first] = is_last ? lone : 0.0f;
+  }
 }
 
 // A row less its smooth part, from its steps. The smoothing keeps cubics and periods above about 12 columns.
@@ -44,65 +82,45 @@ KERNEL(THREADS, 1) NAME(BUFFER(means), BUFFER(all_offsets), BUFFER(work), i64 se
   const i32 width = (i32)columns;
   const i64 corner = (first_block + BLOCK) * columns;
   GLOBAL float* offsets = AT(float, all_offsets) + corner;
-  GLOBAL float* scatter = AT(float, work) + corner;
-  GLOBAL float* limits = scatter + pixels;
-  GLOBAL float* steps = scatter + 2 * pixels;
-  GLOBAL float* strong = scatter + 3 * pixels;
-  GLOBAL float* excess = scatter + 4 * pixels;
+  // stripe_pairs.cl leaves it.
+  GLOBAL float* noise = AT(float, work) + corner;
+  GLOBAL float* limits = noise + pixels;
+  GLOBAL float* steps = noise + 2 * pixels;
+  GLOBAL float* strong = noise + 3 * pixels;
+  GLOBAL float* excess = noise + 4 * pixels;
   // The mean steps of each quarter of the scan.
-  GLOBAL float* quarters = scatter + 5 * pixels;
-  GLOBAL float* deviation = scatter + 9 * pixels;
-
-  EACH_COLUMN {
-    float sum = 0;
-    EACH_STEP(3) sum += scatter[i];
-    limits[column] = 4 * sum / 7;
-  }
-  BARRIER();
-  for (i32 sector = THREAD; sector < sectors; sector += THREADS) {
-    tomo_keep_edges(offsets + sector * pixels, limits, width, 1.0f);
-    tomo_join_edges(offsets + sector * pixels, width, (i32)widest);
-  }
-  BARRIER();
+  GLOBAL float* quarters = noise + 5 * pixels;
+  GLOBAL float* deviation = noise + 9 * pixels;
 
   EACH_COLUMN {
     float sums[4] = {0, 0, 0, 0}, counts[4] = {0, 0, 0, 0};
     for (i32 sector = 0; sector < sectors; ++sector) {
       GLOBAL const float* row = AT(float, means) + corner + sector * pixels;
       if (!isfinite(row[column] - row[max(column - 1, 0)])) continue;
-      sums[4 * sector / sectors] += tomo_step(row, column, width) - tomo_step(offsets + sector * pixels, column, width);
+      sums[4 * sector / sectors] += tomo_step(row, column, width) - offsets[sector * pixels + column];
       counts[4 * sector / sectors] += 1;
     }
     steps[column] = (sums[0] + sums[1] + sums[2] + sums[3]) / fmax(1.0f, counts[0] + counts[1] + counts[2] + counts[3]);
     for (i32 i = 0; i < 4; ++i) quarters[i * pixels + column] = counts[i] > 0 ? sums[i] / counts[i] : steps[column];
   }
   BARRIER();
+  for (i32 sector = THREAD; sector < sectors; sector += THREADS) {
+    GLOBAL float* row = offsets + sector * pixels;
+    for (i32 column = 1; column < width; ++column) row[column] += row[column - 1];
+  }
   EACH_COLUMN strong[column] = tomo_excess(steps, column, width);
   BARRIER();
   if (THREAD == 0) deviation[0] = tomo_deviation(strong, width);
   BARRIER();
-  // The edge of a grain near the axis moves little, but it does leave its column in some quarter. Such an edge may also
-  // hide most of a stripe's for one quarter.
+  // The edge of a grain near the axis moves little, but it does leave its column in some quarter.
   EACH_COLUMN {
-    float parts[4];
-    for (i32 i = 0; i < 4; ++i) parts[i] = tomo_excess(quarters + i * pixels, column, width) / strong[column];
-    const bool is_clear_in_three = tomo_median(parts, 4) > 0.55f;
-    bool lasts = parts[0] > (is_clear_in_three ? 0.0f : 0.4f);
-    // It moves both steps of a narrow stripe alike, so their difference still lasts.
-    EACH_STEP(2) {
-      const float ratio = -strong[i] / strong[column];
-      bool is_pair = ratio > 0.33f && ratio < 3;
-      for (i32 quarter = 0; quarter < 4 && is_pair; ++quarter) {
-        GLOBAL const float* own = quarters + quarter * pixels;
-        is_pair = (own[column] - own[i]) / (strong[column] - strong[i]) > 0.4f;
-      }
-      lasts = lasts || is_pair;
-    }
-    limits[column] = lasts ? fmax(4 * deviation[0], 1.5f * scatter[column]) : 1e30f;
+    bool lasts = true;
+    for (i32 i = 0; i < 4; ++i) lasts = lasts && tomo_excess(quarters + i * pixels, column, width) / strong[column] > 0.4f;
+    limits[column] = lasts ? fmax(4 * deviation[0], 1.5f * noise[column]) : 1e30f;
   }
   BARRIER();
   if (THREAD == 0) {
-    tomo_keep_edges(strong, limits, width, 0.3f);
+    tomo_keep_edges(strong, limits, width);
     tomo_join_edges(strong, width, (i32)widest);
   }
   BARRIER();
@@ -119,7 +137,7 @@ KERNEL(THREADS, 1) NAME(BUFFER(means), BUFFER(all_offsets), BUFFER(work), i64 se
     late[column] = (late[column] + late[pixels + column]) / 2 - edges;
   }
   BARRIER();
-  GLOBAL float* fine_early = scatter;
+  GLOBAL float* fine_early = noise;
   GLOBAL float* fine_late = limits;
   EACH_COLUMN {
     float most = 3 * deviation[0];

@@ -13,12 +13,12 @@ SectorMeans::SectorMeans(const Device& device, const Geometry& geometry, Index w
       is_started_(sizes_.size()),
       add_(device, Space(f32), "mean = if(is_started == 1, mean, 0) + weight * image",
            {{"image", "mean"}, {{"is_started", 0}, {"weight", 1}}}) {
-  for (const Index sector : stripes_.sector_of()) ++sizes_[sector];
+  for (Index i = 0; i < stripes_.projections(); ++i) ++sizes_[stripes_.sector_of(i)];
 }
 
 void SectorMeans::add(const View& images, Index first) {
   for (Index i = 0; i < images.size() / pixels_; ++i) {
-    const Index sector = stripes_.sector_of()[first + i];
+    const Index sector = stripes_.sector_of(first + i);
     add_.set("is_started", is_started_[sector] ? 1 : 0);
     add_.set("weight", 1 / static_cast<double>(sizes_[sector]));
     add_.apply({images.part(i * pixels_, pixels_), stripes_.means().view().part(sector * pixels_, pixels_)});

@@ -9,12 +9,12 @@
 #include "core/environment.hpp"
 #include "core/text.hpp"
 #include "core/threads.hpp"
+#include "io/tiff.hpp"
 
 namespace weft {
 namespace {
 
 constexpr Index kMostFrames = Index{1} << 24;
-constexpr Index kLongestSide = Index{1} << 20;
 /// MPI counts in ints.
 constexpr Index kMostPixels = std::numeric_limits<int>::max();
 /// The values that are held at once while their axes are reordered.

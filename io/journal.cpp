@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kFormat = "weftfft resume 1";
+constexpr std::string_view kJournalFormat = "weftfft resume 1";
 constexpr std::string_view kOutput = "the output";
 // It ends each line of entries, so one that was cut short is known by its absence.
 constexpr std::string_view kEnd = "end";
@@ -73,7 +73,7 @@ bool Journal::try_lock() const {
 void Journal::read() {
   std::ifstream lines(path());
   std::string line;
-  if (!std::getline(lines, line) || line != kFormat || !std::getline(lines, line)) return;
+  if (!std::getline(lines, line) || line != kJournalFormat || !std::getline(lines, line)) return;
   terms_ = entries_in(line).value_or(Entries());
   while (std::getline(lines, line)) state_ = entries_in(line).value_or(state_);
 }
@@ -115,7 +115,7 @@ void Journal::append(const std::string& lines) const {
 
 // A state starts a new line, since the one before may have been cut short.
 void Journal::record(const Entries& state) {
-  append((state_.empty() ? fmt::format("{}\n{}", kFormat, line_of(terms_)) : "\n") + line_of(state));
+  append((state_.empty() ? fmt::format("{}\n{}", kJournalFormat, line_of(terms_)) : "\n") + line_of(state));
   state_ = state;
 }
 

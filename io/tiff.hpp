@@ -6,8 +6,12 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <weftfft/types.hpp>
 
 namespace weft {
+
+/// Of a frame, in TIFF or in HDF5.
+inline constexpr Index kLongestSide = Index{1} << 20;
 
 /// An open file of libtiff's, whose errors become exceptions.
 class TiffFile {

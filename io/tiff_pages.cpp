@@ -13,7 +13,6 @@
 namespace weft {
 namespace {
 
-constexpr Index kLongestSide = Index{1} << 20;
 constexpr Bytes kLargestBlock = 16_GiB;
 
 // ImageJ's description has a line of key=value for each.

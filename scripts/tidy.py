@@ -1,32 +1,35 @@
 """Usage: tidy.py BUILD_FOLDER FILE...
 
-Runs clang-tidy for scripts/lint. A file spends most of its time in library headers, so files with the same
-compiler flags are first checked as one text. Where that fails, as it does when two files use one local name,
-its halves are checked, and so on. Only what a single file gives is a finding.
+Runs clang-tidy for scripts/lint. A file spends most of its time in library headers, so the files that the
+build compiles as one unit are first checked as one text. Where that fails, its halves are checked, and so on.
+Only what a single file gives is a finding.
 """
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
 import tempfile
-from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 TIDY = ["clang-tidy-22", "--quiet", f"--config-file={Path(__file__).resolve().parent.parent}/.clang-tidy"]
-BATCH_SIZE = 12
 # Any #undef makes readability-duplicate-include forget what was included before it.
 SEPARATOR = "\n#undef NEXT_FILE\n"
 
 Flags = tuple[str, ...]
 
 
-def read_flags(build: Path) -> dict[Path, Flags]:
-    """Each compiled file's flags. CMake writes them as: compiler flags... -o object -c source."""
-    entries = json.loads((build / "compile_commands.json").read_text())
-    return {Path(entry["file"]).resolve(): tuple(shlex.split(entry["command"])[1:-4]) for entry in entries}
+def read_units(build: Path) -> list[tuple[list[Path], Flags]]:
+    """The files and the flags of each command. CMake writes one as: compiler flags... -o object -c source."""
+    units = []
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        source = Path(entry["file"])
+        names = re.findall(r'#include "(.+)"', source.read_text()) if source.parent.name == "Unity" else [source]
+        units.append(([Path(name).resolve() for name in names], tuple(shlex.split(entry["command"])[1:-4])))
+    return units
 
 
 def passes_joined(files: list[Path], flags: Flags) -> bool:
@@ -41,7 +44,8 @@ def passes_joined(files: list[Path], flags: Flags) -> bool:
 def check(build: Path, files: list[Path], flags: Flags) -> bool:
     """Prints the files' findings, and says whether there were none."""
     if len(files) == 1:
-        result = subprocess.run([*TIDY, f"-p={build}", str(files[0])], capture_output=True, text=True)
+        how = ["--", *flags] if flags else [f"-p={build}"]
+        result = subprocess.run([*TIDY, str(files[0]), *how], capture_output=True, text=True)
         if result.returncode != 0:
             print(result.stdout + result.stderr, flush=True)
         return result.returncode == 0
@@ -54,14 +58,18 @@ def check(build: Path, files: list[Path], flags: Flags) -> bool:
 
 def main(build: Path, files: list[Path]) -> bool:
     """Checks the files on all cores, and says whether they passed."""
-    flags_of = read_flags(build)
-    batches: list[tuple[list[Path], Flags]] = [([file], ()) for file in files if file not in flags_of]
-    alike = defaultdict(list)
-    for file in files:
-        if file in flags_of:
-            alike[flags_of[file]].append(file)
-    for flags, group in alike.items():
-        batches += [(group[i : i + BATCH_SIZE], flags) for i in range(0, len(group), BATCH_SIZE)]
+    left = set(files)
+    batches: list[tuple[list[Path], Flags]] = []
+    for unit, flags in read_units(build):
+        if wanted := [file for file in unit if file in left]:
+            batches.append((wanted, flags))
+            left -= set(wanted)
+    for file in sorted(left):
+        # clang-tidy guesses a header's flags from the files near it.
+        if file.suffix in (".h", ".hpp"):
+            batches.append(([file], ()))
+        else:
+            print(f"clang-tidy skips {file}, which this build does not compile.")
     # The largest go first, so that no core is left with a long one at the end.
     batches.sort(key=lambda batch: -len(batch[0]))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

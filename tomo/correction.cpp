@@ -12,7 +12,7 @@
 namespace weft::tomo {
 namespace {
 
-enum Step { marking, normalizing, taking_log };
+enum CorrectionStep { marking, normalizing, taking_log };
 
 // The images of which a thread takes one pixel each, so that it reads the flat and the dark once.
 constexpr Index kImages = 16;

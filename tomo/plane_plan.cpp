@@ -15,7 +15,6 @@
 namespace weft::tomo {
 namespace {
 
-constexpr Bytes kComplexBytes = 2 * sizeof(float);
 // Larger blocks are no faster.
 constexpr Bytes kLargestBlock = 256_MiB;
 constexpr Index kSpareRows = 8;

@@ -12,6 +12,8 @@
 // The two arrays pass through their transforms in blocks, with an exchange for each block.
 namespace weft::tomo {
 
+inline constexpr Bytes kComplexBytes = 2 * sizeof(float);
+
 /// The volume or the projections, as layers along the axis that is transformed. A layer is some lines: rows
 /// of a slice, or one row of each projection.
 struct LayerStack {

@@ -9,7 +9,6 @@ namespace weft::tomo {
 namespace {
 
 constexpr Bytes kRealBytes = sizeof(float);
-constexpr Bytes kComplexBytes = 2 * kRealBytes;
 
 PlanePlan agreed_plan(const Communicator& world, const Geometry& geometry, const Budget& budget,
                       const Limits& limits) {

@@ -20,12 +20,12 @@ namespace {
 
 using std::numbers::pi;
 
-enum Step { averaging_squares, fitting_cylinders, fitting_ends, extending, weighing };
+enum RampStep { averaging_squares, fitting_cylinders, fitting_ends, extending, weighing };
 
 // The projections that a cylinder is fitted to.
 constexpr Index kMostFitted = 64;
 // The points of a line that one thread takes, so that it finds its line and its weights once.
-constexpr Index kPoints = 8;
+constexpr Index kLinePoints = 8;
 // The extended lines that are filtered together, unless one sinogram's are more.
 constexpr Bytes kLinesBytes = 256_MiB;
 
@@ -128,7 +128,7 @@ std::vector<float> ramp_spectrum(Index length, Window window) {
 
 std::vector<KernelSource> ramp_kernels(const Limits& limits) {
   return kernel_sources({"mean_squares", "fit_cylinders", "fit_ends", "extend_lines", "weigh_lines"}, limits,
-                        {{"POINTS", std::to_string(kPoints)}});
+                        {{"POINTS", std::to_string(kLinePoints)}});
 }
 
 struct RampFilter::State {
@@ -165,11 +165,11 @@ struct RampFilter::State {
                    center, Index{extension == Extension::cylinder ? 1 : 0});
     for (Index row = 0; row < rows; row += at_once) {
       const Index count = std::min(at_once, rows - row);
-      kernels.launch(extending, stream, angles * ceil_div(length, kPoints), data, ends, opposites, weights,
-                     lines, row, count, angles, rows, columns, length, center);
+      kernels.launch(extending, stream, angles * ceil_div(length, kLinePoints), data, ends, opposites,
+                     weights, lines, row, count, angles, rows, columns, length, center);
       filter.apply(lines, stream);
-      kernels.launch(weighing, stream, angles * ceil_div(columns, kPoints), data, ends, opposites, weights,
-                     lines, row, count, angles, rows, columns, length, center,
+      kernels.launch(weighing, stream, angles * ceil_div(columns, kLinePoints), data, ends, opposites,
+                     weights, lines, row, count, angles, rows, columns, length, center,
                      static_cast<float>(exact_taper));
     }
     kernels.end(stream);

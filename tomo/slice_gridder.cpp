@@ -9,7 +9,7 @@
 namespace weft::tomo {
 namespace {
 
-enum Step { interpolating, gathering, padding_lines, padding_slices, cropping_lines, cropping_slices };
+enum GridStep { interpolating, gathering, padding_lines, padding_slices, cropping_lines, cropping_slices };
 
 // Neighbouring threads take this many neighbours in memory: 64 bytes.
 constexpr Index kStrip = 8;

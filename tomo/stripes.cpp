@@ -9,7 +9,7 @@
 namespace weft::tomo {
 namespace {
 
-enum Step { averaging, finding_pairs, finding_offsets, subtracting };
+enum StripeStep { averaging, finding_pairs, finding_offsets, subtracting };
 
 // Of kernels/stripe_offsets.cl.
 constexpr Index kWorkImages = 10;

@@ -25,7 +25,7 @@ namespace {
 constexpr Bytes kMessageBytes = 4_MiB;
 constexpr Index kWords = kMessageBytes / sizeof(std::uint32_t);
 constexpr int kRounds = 4;
-constexpr double kPatience = 30;
+constexpr double kTrialSeconds = 30;
 
 // Each rank sends to the next, and to one halfway round the job.
 Exchange ring_exchange(const Topology& topology, int rank) {
@@ -68,13 +68,13 @@ struct Trial {
 
   [[nodiscard]] double run(const Device& device) const {
     const Stopwatch running;
-    const ExchangeBuffers buffers{exchange, outgoing->address(), incoming->address(), {}, kPatience};
+    const ExchangeBuffers buffers{exchange, outgoing->address(), incoming->address(), {}, kTrialSeconds};
     const std::unique_ptr<Event> end = driver_of(device).make_event(Timing::off);
     transport->post(buffers, 0);
     transport->complete(buffers);
     end->record({});
-    if (!wait_until([&] { return end->reached(); }, Pace::spin, kPatience))
-      fail<CommunicationError>("a test pattern did not arrive within {:g} s", kPatience);
+    if (!wait_until([&] { return end->reached(); }, Pace::spin, kTrialSeconds))
+      fail<CommunicationError>("a test pattern did not arrive within {:g} s", kTrialSeconds);
     return running.seconds();
   }
 
@@ -129,7 +129,7 @@ double try_link(const Communicator& world, const Locality& locality, const Devic
     // Messages may still be under way, into buffers that must then stay.
     trial->world.keep_for_good();
     const auto has_stopped = [&] { return trial->transport->stop_receiving() && trial->transport->abort(); };
-    if (!world.all(poll_for(kPatience, has_stopped))) std::ignore = trial.release();
+    if (!world.all(poll_for(kTrialSeconds, has_stopped))) std::ignore = trial.release();
     throw;
   }
   together(world, [&] { trial->check(driver); });

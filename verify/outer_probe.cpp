@@ -15,7 +15,6 @@
 namespace weft::verify {
 namespace {
 
-constexpr Index kTerms = OuterField::kTerms;
 constexpr int kThreads = 128;
 constexpr Index kMostBlocks = 1024;
 constexpr Index kSumsPerThread = 4;
@@ -77,14 +76,14 @@ KERNEL({threads}, 1) {name}(BUFFER(array), BUFFER(row_factors), BUFFER(column_fa
 // For each index of the box over the axes [first, end), the product of their factors in each term.
 Values merged_factors(const OuterField& field, const Box& box, std::size_t first, std::size_t end,
                       long double scale) {
-  Values merged(kTerms, scale);
+  Values merged(OuterField::kTerms, scale);
   for (std::size_t axis = first; axis < end; ++axis) {
     Values longer;
     longer.reserve(merged.size() * box.shape[axis]);
-    for (Index before = 0; before < std::ssize(merged); before += kTerms) {
+    for (Index before = 0; before < std::ssize(merged); before += OuterField::kTerms) {
       for (Index i = box.start[axis]; i < box.start[axis] + box.shape[axis]; ++i) {
-        for (Index term = 0; term < kTerms; ++term) {
-          longer.push_back(merged[before + term] * field.factors[axis][i * kTerms + term]);
+        for (Index term = 0; term < OuterField::kTerms; ++term) {
+          longer.push_back(merged[before + term] * field.factors[axis][i * OuterField::kTerms + term]);
         }
       }
     }
@@ -96,8 +95,8 @@ Values merged_factors(const OuterField& field, const Box& box, std::size_t first
 Values term_by_term(const Values& factors) {
   Values sorted;
   sorted.reserve(factors.size());
-  for (Index term = 0; term < kTerms; ++term) {
-    for (Index i = term; i < std::ssize(factors); i += kTerms) sorted.push_back(factors[i]);
+  for (Index term = 0; term < OuterField::kTerms; ++term) {
+    for (Index i = term; i < std::ssize(factors); i += OuterField::kTerms) sorted.push_back(factors[i]);
   }
   return sorted;
 }
@@ -150,7 +149,7 @@ KernelSource outer_probe_kernel(Element precision) {
   const std::string name = fmt::format("outer_probe_{}", name_of(precision));
   const std::string text =
       fmt::format(kKernel, fmt::arg("name", name), fmt::arg("real", kernel_type(real_of(precision))),
-                  fmt::arg("threads", kThreads), fmt::arg("terms", kTerms));
+                  fmt::arg("threads", kThreads), fmt::arg("terms", OuterField::kTerms));
   return {name, text, kThreads};
 }
 

@@ -111,7 +111,8 @@ void bind_options(nb::module_& module) {
            })
       .def("set_centers",
            [](Self& self, double first, double last, double step) { self.centers = {first, last, step}; })
-      .def("set_method", [](Self& self, std::string_view name) { self.method = parse_name<Method>(name); })
+      .def("set_method",
+           [](Self& self, std::string_view name) { self.method = parse_name<tomo::Method>(name); })
       .def("set_range", [](Self& self, double low, double high) { self.range = {low, high}; })
       .def("set_format", [](Self& self, std::string_view name) { self.format = parse_name<Format>(name); })
       .def("set_unsharp",

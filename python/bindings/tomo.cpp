@@ -14,7 +14,7 @@ using namespace nb::literals;
 using namespace tomo;
 using Budget = std::optional<Bytes>;
 
-void bind_descriptions(nb::module_& module) {
+void bind_scan_descriptions(nb::module_& module) {
   nb::class_<Geometry>(module, "Geometry")
       .def(nb::init<std::vector<double>, Index, Index, std::optional<double>, std::optional<Index>,
                     std::vector<Index>, double, std::optional<Index>>(),
@@ -147,7 +147,7 @@ void bind_algebra(nb::module_& module) {
 }  // namespace
 
 void bind_tomo(nb::module_& module) {
-  bind_descriptions(module);
+  bind_scan_descriptions(module);
   bind_correction(module);
   bind_filters(module);
   bind_projector(module);

@@ -6,19 +6,19 @@
 namespace weft::c {
 namespace {
 
-using Values = std::vector<float>;
+using FloatValues = std::vector<float>;
 
 class Floats {
  public:
-  explicit Floats(const Values& values) : size_(values.size()) {
+  explicit Floats(const FloatValues& values) : size_(values.size()) {
     ok(weftfft_array_create(device(), std::ssize(values) * 4, &array_));
     ok(weftfft_array_upload(array_, 0, values.data(), std::ssize(values) * 4, nullptr));
   }
 
   operator weftfft_view() const { return weftfft_array_view(array_); }
 
-  [[nodiscard]] Values download() const {
-    Values values(size_);
+  [[nodiscard]] FloatValues download() const {
+    FloatValues values(size_);
     ok(weftfft_array_download(array_, 0, values.data(), std::ssize(values) * 4, nullptr));
     return values;
   }
@@ -35,21 +35,21 @@ TEST(Tomography, ReconstructsAFlawedScan) {
   constexpr Index kPixels = Index{3} * 128;
   tomo::Geometry scan{.rows = 3, .columns = 128, .center = 62.7};
   for (int i = 0; i < 150; ++i) scan.angles.push_back(i * std::numbers::pi / 150);
-  Values counts = tomo::phantom_sinograms(scan);
+  FloatValues counts = tomo::phantom_sinograms(scan);
   for (float& value : counts) value = 20000 * std::exp(-value / 100);
   std::fill_n(&counts[70 * kPixels], kPixels, 0);
   counts[10 * kPixels + 128 + 5] = 65535;
 
   const Floats projections(counts);
-  const Floats flats(Values(2 * kPixels, 20000));
-  const Floats dark(Values(kPixels, 0));
+  const Floats flats(FloatValues(2 * kPixels, 20000));
+  const Floats dark(FloatValues(kPixels, 0));
   std::vector<unsigned char> bad(150, 1);
   std::array<unsigned char, 2> bad_flats{};
   ok(weftfft_find_bad_frames(device(), 3, 128, {projections, bad.data()}, {flats, bad_flats.data()}, {},
                              nullptr));
   EXPECT_EQ(std::ranges::count(bad, 1), 1);
   EXPECT_EQ(bad[70], 1);
-  const Floats flat(Values(kPixels, 0));
+  const Floats flat(FloatValues(kPixels, 0));
   ok(weftfft_average_frames(device(), 3, 128, {flats, bad_flats.data()}, flat, nullptr));
 
   const Floats data(counts);
@@ -76,9 +76,9 @@ TEST(Tomography, ReconstructsAFlawedScan) {
   ok(weftfft_stack_filter_apply(ramp, data, nullptr));
   Owned<weftfft_projector, weftfft_projector_destroy> projector;
   ok(weftfft_projector_create(device(), &geometry, 0, &projector));
-  const Floats slices(Values(kPixels * 128, 0));
+  const Floats slices(FloatValues(kPixels * 128, 0));
   ok(weftfft_projector_back_project(projector, data, slices, nullptr));
-  Values found = tomo::within_circle(scan, slices.download());
+  FloatValues found = tomo::within_circle(scan, slices.download());
   for (float& value : found) value *= 100;
   EXPECT_LT(tomo::relative_error(found, tomo::within_circle(scan, tomo::phantom_slices(scan))), 0.05);
 
@@ -91,7 +91,7 @@ TEST(Tomography, ReconstructsAFlawedScan) {
 TEST(Tomography, FiltersStacksInPlace) {
   const std::array<double, 2> angles{0, 1};
   const weftfft_geometry geometry{.angles = angles.data(), .angle_count = 2, .rows = 1, .columns = 16};
-  Values striped(32, 1);
+  FloatValues striped(32, 1);
   striped[5] = striped[16 + 5] = 3;
   const Floats sinograms(striped);
   OwnedStackFilter stripes;
@@ -103,7 +103,7 @@ TEST(Tomography, FiltersStacksInPlace) {
   EXPECT_THAT(transmission.download(), testing::Each(testing::FloatNear(1, 1e-6)));
 
   // A Gaussian's peak has 1 / (2 pi sigma^2) of a pixel's value.
-  Values spot(Index{2} * 98 * 98);
+  FloatValues spot(Index{2} * 98 * 98);
   spot[49 * 98 + 49] = 1;
   const Floats images(spot);
   const weftfft_retrieval retrieval{.unsharp_sigma = 1.5, .unsharp_coefficient = 3};
@@ -140,15 +140,15 @@ TEST(Tomography, ProjectsATiltedVolumeOverTheRanksFromTheHost) {
   weftfft_box views{};
   ok(weftfft_projector_boxes(projector, &part, &views));
 
-  const Values all = tomo::sampled(
+  const FloatValues all = tomo::sampled(
       scan, [](double x, double y, double z) { return tomo::bell(std::hypot(x - 2, y + 3, z - 1), 1.5); });
-  Values slices;
+  FloatValues slices;
   for (Index z = 0; z < 16; ++z)
     std::copy_n(&all[(z * 24 + part.start[1]) * 24], part.shape[1] * 24, std::back_inserter(slices));
-  Values found(views.shape[0] * 20 * 24);
+  FloatValues found(views.shape[0] * 20 * 24);
   ok(weftfft_projector_project(projector, {slices.data(), std::ssize(slices) * 4},
                                {found.data(), std::ssize(found) * 4}, nullptr));
-  const Values exact = tomo::gaussian_projections(scan, {{2, -3, 1}}, 1.5);
+  const FloatValues exact = tomo::gaussian_projections(scan, {{2, -3, 1}}, 1.5);
   const auto first = exact.begin() + views.start[0] * 20 * 24;
   EXPECT_LT(tomo::relative_error(found, {first, first + std::ssize(found)}), 1e-3);
 }

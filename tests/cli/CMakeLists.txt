@@ -24,5 +24,3 @@ target_compile_definitions(cli_program_test PRIVATE
   WEFTFFT_TROUBLED_PROGRAM="$<TARGET_FILE:troubled_program>")
 
 weft_test(cli_transform_test SOURCES transform_test.cpp LINK weft_cli weft_reference weft_sample_files RANKS 1 2)
-set_source_files_properties(check_test.cpp commands_test.cpp transform_test.cpp PROPERTIES
-  COMPILE_DEFINITIONS WEFTFFT_STORED="${PROJECT_SOURCE_DIR}/tests/stored")

@@ -10,8 +10,6 @@
 namespace weft {
 namespace {
 
-const Transform kCube{{8, 8, 8}};
-
 class Closing : public testing::Test {
  protected:
   template <class Job, class Call>

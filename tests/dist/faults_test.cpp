@@ -17,7 +17,6 @@ namespace {
 
 using testing::HasSubstr;
 
-const Transform kCube{{8, 8, 8}};
 const Options kSlabs{.grid = Grid{4, 1}};
 
 bool is_rank(int rank) { return world().rank() == rank; }

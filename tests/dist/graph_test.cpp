@@ -26,7 +26,6 @@ Problem problem_of(const Transform& transform, Placement placement = Placement::
 }
 
 // Its blocks hold enough columns of 1,024 to store them into peers.
-const Limits kLargeGpu{.shared_bytes = 227_KiB};
 
 Topology nccl_alone(int ranks) { return uniform_topology(ranks, 1, false, Transport::nccl); }
 Topology one_node(int ranks) { return uniform_topology(ranks, ranks, true, Transport::mpi); }

@@ -76,7 +76,6 @@ class Nccl : public testing::Test {
   Calls calls_;
 };
 
-const Transform kCube{{8, 8, 8}};
 const Options kSlabs{.grid = Grid{4, 1}, .transport = Transport::nccl};
 
 TEST_F(Nccl, ALinkThatBreaksEndsTheCallOnAllRanks) {

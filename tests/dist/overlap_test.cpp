@@ -12,8 +12,6 @@ namespace {
 
 using enum Kind;
 
-const Limits kLargeGpu{.shared_bytes = 227_KiB};
-
 Graph roomy_graph(const Problem& problem, const Topology& topology, Grid grid,
                   bool spends_on_overlap = false) {
   return graph_of(problem, topology, grid, 0,

@@ -8,6 +8,8 @@
 
 namespace weft {
 
+inline const Limits kLargeGpu{.shared_bytes = 227_KiB};
+
 /// One rank's graph on the cost model's best decomposition, or every rank's. The problem gives the placement,
 /// and within one node the last argument says whether passes store into peers.
 Graph graph_of(const Problem& problem, const Topology& topology, std::optional<Grid> grid = {}, int rank = 0,

@@ -19,8 +19,6 @@ namespace {
 using testing::HasSubstr;
 using Complex = std::complex<float>;
 
-const Transform kCube{{8, 8, 8}};
-
 std::string expect_right(const Transform& transform, Options options, const Device& device = rank_device()) {
   if (!options.transport) options.transport = test_transport();
   Plan plan(device, MPI_COMM_WORLD, transform, options);

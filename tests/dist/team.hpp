@@ -9,6 +9,8 @@
 
 namespace weft {
 
+inline const Transform kCube{{8, 8, 8}};
+
 const Communicator& world();
 
 /// This rank's device. A CPU's is given peer access, where the other ranks' memory is the host's, and

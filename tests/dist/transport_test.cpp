@@ -49,8 +49,6 @@ namespace {
 
 using testing::HasSubstr;
 
-const Transform kCube{{8, 8, 8}};
-
 // Counts what is queued on one rank, and fails once.
 class FailingStep final : public ForwardingDriver {
  public:

@@ -15,14 +15,14 @@ Limits h100() {
                            50_MiB);
 }
 
-Graph plan(const Transform& transform, const Limits& limits = h100()) {
+Graph graph_of(const Transform& transform, const Limits& limits = h100()) {
   return transform_graph(transform, {.placement = Placement::in_place}, limits, 100000_GiB);
 }
 
-std::size_t trips(const Transform& transform) { return plan(transform).calls[0].tasks.size(); }
+std::size_t trips(const Transform& transform) { return graph_of(transform).calls[0].tasks.size(); }
 
 PassPlan column_plan(const Shape& shape, Kind kind = c2c) {
-  return plan({shape, {kind, none}}).resources.passes.front().plan;
+  return graph_of({shape, {kind, none}}).resources.passes.front().plan;
 }
 
 TEST(Cache, OnlyALargeOneIsPlannedFor) {
@@ -41,7 +41,7 @@ TEST(Cache, LightPassesShareATripAndHeavyOnesDoNot) {
 
 TEST(Cache, TheSmallestPlaneIsFused) {
   const auto last_axis = [](const Transform& transform) {
-    const Graph graph = plan(transform);
+    const Graph graph = graph_of(transform);
     EXPECT_EQ(graph.calls[0].tasks.size(), 2);
     EXPECT_EQ(graph.calls[1].tasks.size(), 2);
     return graph.resources.passes.at(2).placed.pass.axis;
@@ -58,7 +58,7 @@ TEST(Cache, LongColumnsTakeOneTrip) {
     EXPECT_EQ(tile.cluster, 8);
     EXPECT_EQ(tile.lines, 16);
   }
-  const Graph graph = plan({{65536, 4096}, {c2c, none}});
+  const Graph graph = graph_of({{65536, 4096}, {c2c, none}});
   EXPECT_THAT(describe(graph), testing::HasSubstr("four-step in one trip"));
 }
 
@@ -127,10 +127,10 @@ TEST(Cache, AFusedBlockWaitsOnlyForEarlierTickets) {
     Limits limits = h100();
     limits.always_fuses = true;
     if (dice.one_in(3)) limits.fusion_lag_bytes = 0;
-    const Graph graph = plan({{dice.between(1, 300), length(), length()},
-                              {none, kind == r2c ? c2c : kind, kind},
-                              dice.one_in(2) ? f32 : f64},
-                             limits);
+    const Graph graph = graph_of({{dice.between(1, 300), length(), length()},
+                                  {none, kind == r2c ? c2c : kind, kind},
+                                  dice.one_in(2) ? f32 : f64},
+                                 limits);
     SCOPED_TRACE(describe(graph));
     for (const PassStep& step : graph.resources.passes) {
       EXPECT_LE(step.plan.kernels.front().tile.threads, h100().threads_per_block);

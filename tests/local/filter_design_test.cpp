@@ -17,9 +17,9 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
-constexpr Limits kGpu{.shared_bytes = 227_KiB, .shared_bytes_per_unit = 228_KiB};
+constexpr Limits kFilterGpu{.shared_bytes = 227_KiB, .shared_bytes_per_unit = 228_KiB};
 
-Graph plan(const Filtering& filtering, const Limits& limits = kGpu) {
+Graph plan_filter(const Filtering& filtering, const Limits& limits = kFilterGpu) {
   return filter_graph(design_of(filtering), Placement::in_place,
                       budget_of({.mode = Mode::fast}, kMaxElements, {kMaxElements}, limits), limits);
 }
@@ -73,7 +73,7 @@ TEST(Formula, HasLimits) {
 
 TEST(Formula, NeitherItsNamesNorItsValuesReachTheKernel) {
   const auto kernel = [](const Formula& formula) {
-    const PassPlan pass = plan(times(formula)).resources.passes.front().plan;
+    const PassPlan pass = plan_filter(times(formula)).resources.passes.front().plan;
     return codegen::generate(pass, pass.kernels.front()).text;
   };
   EXPECT_EQ(kernel({"return*f^2", {{"return", 1}}}), kernel({" (width) * f^2.0", {{"width", 2}}}));
@@ -82,7 +82,7 @@ TEST(Formula, NeitherItsNamesNorItsValuesReachTheKernel) {
 
 TEST(Formula, ALargeOneStandsInItsKernelOnce) {
   const auto powers = [](const std::string& formula) {
-    const PassPlan pass = plan({{1024}, {c2c}, f64, Formula{formula}}).resources.passes.front().plan;
+    const PassPlan pass = plan_filter({{1024}, {c2c}, f64, Formula{formula}}).resources.passes.front().plan;
     const std::string text = codegen::generate(pass, pass.kernels.front()).text;
     int count = 0;
     for (auto at = text.find("pow("); at != std::string::npos; at = text.find("pow(", at + 1)) ++count;
@@ -114,7 +114,7 @@ TEST(FilterDesign, TheDataIsCentredByDefault) {
 
 TEST(FilterGraph, ThreeAxesTakeFiveKernelsAndNoLineIsAllPadding) {
   for (const Kind kind : {c2c, r2c, dct2}) {
-    const Graph graph = plan({{256, 256, 256}, {kind}, f32, {}, {512, 512, 512}, Padding::edge});
+    const Graph graph = plan_filter({{256, 256, 256}, {kind}, f32, {}, {512, 512, 512}, Padding::edge});
     const Index width = kind == r2c ? 257 : 512;
     for (const CallGraph& call : graph.calls) {
       Shape lines;
@@ -137,8 +137,8 @@ TEST(FilterGraph, AnySizeStaysWithinTheLimits) {
                         transform.shape,   static_cast<Padding>(dice.between(0, 3))};
     filtering.padded_shape[0] += dice.between(0, Index{1} << dice.between(6, 17));
     if (is_complex(output_element(checked(transform)))) filtering.multiplier = MultiplierArray::complex;
-    const Limits limits = dice.one_in(2) ? kGpu : Limits{};
-    for (const PassStep& step : plan(filtering, limits).resources.passes) {
+    const Limits limits = dice.one_in(2) ? kFilterGpu : Limits{};
+    for (const PassStep& step : plan_filter(filtering, limits).resources.passes) {
       for (const KernelPlan& kernel : step.plan.kernels) {
         EXPECT_LE(kernel.tile.shared_bytes, limits.shared_bytes) << seed;
         EXPECT_LE(kernel.tile.threads, limits.threads_per_block) << seed;

@@ -121,7 +121,7 @@ TEST(RampFilter, WindowsTaperAWave) {
 const Paganin kPaganin{.delta_over_beta = 1000, .energy_kev = 20, .distance = 0.02, .pixel_size = 3.16e-6};
 // Margins of 64 to 70 pad it to one length, so the tests share their kernels.
 constexpr Index kSide = 98;
-const Shape kImages{2, kSide, kSide};
+const Shape kImageStack{2, kSide, kSide};
 
 // What a detector sees of a wave after Fresnel propagation, on a grid that is fine enough for it.
 Values propagated(std::vector<std::complex<double>> wave, Index side, double step) {
@@ -165,7 +165,7 @@ TEST(ImageFilter, PaganinGivesBackTheThicknessOfASphere) {
   images.resize(2 * images.size(), 1);
 
   Array<float> array = on_device(images);
-  ImageFilter(test_device(), kImages, {kPaganin}).apply(array);
+  ImageFilter(test_device(), kImageStack, {kPaganin}).apply(array);
   Correction(test_device()).minus_log(array);
   const Values found = array.download();
   EXPECT_NEAR(found[48 * kSide + 48] / mu / (2 * radius), 1, 0.02);
@@ -194,12 +194,12 @@ TEST(ImageFilter, ASoftStepMatchesItsConvolutions) {
   };
   const Values images = steps([&](double x) { return blurred(x, 4); });
   const Unsharp unsharp{.sigma = 1.5, .coefficient = 3};
-  EXPECT_LT(relative_error(applied(ImageFilter(test_device(), kImages, {.unsharp = unsharp}), images),
+  EXPECT_LT(relative_error(applied(ImageFilter(test_device(), kImageStack, {.unsharp = unsharp}), images),
                            steps(sharpened)),
             1e-5);
   std::map<Index, double> known;
   for (Index x = -kSide; x < kSide; ++x) known[x] = retrieved(static_cast<double>(x));
-  EXPECT_LT(relative_error(applied(ImageFilter(test_device(), kImages, {kPaganin, unsharp}), images),
+  EXPECT_LT(relative_error(applied(ImageFilter(test_device(), kImageStack, {kPaganin, unsharp}), images),
                            steps([&](Index x) { return known.at(x); })),
             1e-4);
 }
@@ -209,7 +209,7 @@ TEST(Retrieval, HasAMarginAndRefusesBadParameters) {
   EXPECT_EQ((Retrieval{kPaganin, Unsharp{2, 1}}.margin()), 72);
   EXPECT_EQ((Retrieval{Paganin{250, 20, 0.1, 1e-6}}.margin()), 134);
   const auto refuses = [](const std::string& words, const Retrieval& retrieval,
-                          const Shape& shape = kImages) {
+                          const Shape& shape = kImageStack) {
     expect_error<UsageError>(words, [&] { ImageFilter(test_device(), shape, retrieval); });
   };
   refuses("energy is 0", {Paganin{250, 0, 0.1, 1e-6}});
@@ -249,7 +249,7 @@ void expect_bytes(const std::tuple<Settings...>& sizes, auto... others) {
 }
 
 TEST(Operators, TakeTheBytesThatTheyAnnounce) {
-  expect_bytes<ImageFilter>(std::tuple(kImages, Retrieval{kPaganin}));
+  expect_bytes<ImageFilter>(std::tuple(kImageStack, Retrieval{kPaganin}));
   expect_bytes<StripeFilter>(std::tuple(kScan), 5);
   expect_bytes<RampFilter>(std::tuple(kScan), Window::none);
   expect_bytes<Projector>(std::tuple(kScan));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <limits>
 #include <numbers>
 #include <numeric>
 #include <vector>
@@ -14,6 +15,8 @@ namespace weft::tomo {
 
 using std::numbers::pi;
 using Values = std::vector<float>;
+
+inline constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
 
 inline Array<float> on_device(const Values& values) {
   Array<float> array(test_device(), std::ssize(values));

@@ -11,8 +11,6 @@ namespace {
 using testing::FloatNear;
 using testing::Pointwise;
 
-constexpr float kNan = std::numeric_limits<float>::quiet_NaN();
-
 TEST(StripeFilter, RemovesStripesAndLeavesTheObject) {
   const Geometry geometry{even_angles(90, 2 * pi), 2, 201};
   const Values clean = phantom_sinograms(geometry);

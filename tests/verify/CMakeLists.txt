@@ -9,5 +9,3 @@ target_compile_definitions(verify_program_test PRIVATE
   WEFTFFT_VERIFY="$<TARGET_FILE:weftfft-verify>"
   FAULTY_VERIFY="$<TARGET_FILE:faulty_verify>"
   MPI_LAUNCHER="${MPIEXEC_EXECUTABLE}")
-set_source_files_properties(program_test.cpp PROPERTIES
-  COMPILE_DEFINITIONS WEFTFFT_STORED="${PROJECT_SOURCE_DIR}/tests/stored")

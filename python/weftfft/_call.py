@@ -21,7 +21,16 @@ class Form(NamedTuple):
     element: Element
     alignment: int = 0
     # A call writes only the interior of such an array.
-    has_ghosts: bool = False
+    ghosts: Shape = ()
+
+    @property
+    def has_ghosts(self) -> bool:
+        return any(self.ghosts)
+
+    def check_can_be_made(self, name: str) -> None:
+        """For a result whose argument `name` was not given."""
+        if self.has_ghosts:
+            raise TypeError(f"The result has ghost cells, which the call does not set. Pass it as `{name}`.")
 
 
 def form_of(x: Any) -> Form:
@@ -53,18 +62,17 @@ class Call:
     def write(self, out: Any, form: Form, name: str = "out") -> _native.View:
         """The result: `out`, or a new array if that is None."""
         if out is not None:
-            library, array = admit(out, True)
             self.result = out
-        elif form.has_ghosts:
-            raise TypeError(f"The result has ghost cells, which the call does not set. Pass it as `{name}`.")
-        elif self.arrays:
+            return self._take(*admit(out, True), name, form, reads=form.has_ghosts, writes=True)
+        form.check_can_be_made(name)
+        if self.arrays:
             library, like = self.arrays[0]
             array = library.empty(like, form.shape, form.element)
             self.result = library.deliver(array)
         else:
             library = OWN
             array = self.result = Array(self._device, form.shape, form.element)
-        return self._take(library, array, name, form, reads=form.has_ghosts, writes=True)
+        return self._take(library, array, name, form, reads=False, writes=True)
 
     def start(self) -> _native.Stream:
         """The stream to run on: the arrays' own if they share one, and else the device's."""

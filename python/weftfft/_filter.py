@@ -25,7 +25,6 @@ from ._forms import (
     tolerance_of,
 )
 from ._formulas import native_parameters
-from ._libraries import is_traced
 from ._operator import Job, both_ways
 from ._padding import Padding
 from ._space import Space
@@ -149,18 +148,11 @@ class Filter(Job):
 
         `multiplier` is an array over `spectrum_box` for this call alone. PyTorch's gradients flow to it.
         """
-        return self._filter("apply", x, out, multiplier)
+        return self._map("apply", x, out, multiplier)
 
     def adjoint(self, x: Any, out: Any = None, *, multiplier: Any = None) -> Any:
         """The conjugate transpose of `apply`."""
-        return self._filter("adjoint", x, out, multiplier)
-
-    def _filter(self, name: str, x: Any, out: Any, multiplier: Any) -> Any:
-        if is_traced(x) or is_traced(multiplier):
-            from ._torch.operators import traced_call
-
-            return traced_call(self, name, x, out, multiplier)
-        return self._call(name, lambda call: self._views(call, name, x, out, multiplier))
+        return self._map("adjoint", x, out, multiplier)
 
     def _views(
         self, call: Call, name: str, x: Any, out: Any, multiplier: Any = None

@@ -96,5 +96,5 @@ def forms_of(arrays: Arrays, space: Space) -> dict[str, Form]:
     for array in _named(arrays):
         ghosts = ghosts_of(array.ghosts, len(space.shape))
         element = space.dtype if array.dtype is None else element_of(array.dtype)
-        forms[array.name] = Form(with_ghosts(box_shape(space.box), ghosts), element, has_ghosts=any(ghosts))
+        forms[array.name] = Form(with_ghosts(box_shape(space.box), ghosts), element, ghosts=ghosts)
     return forms

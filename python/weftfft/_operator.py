@@ -124,13 +124,13 @@ class Collective(Operator):
         source, target, _, argument = self._as_linear(name)
         return call.read(x, argument, source), call.write(out, target)
 
-    def _map(self, name: str, x: Any, out: Any) -> Any:
-        """Collective. One of the linear calls."""
-        if is_traced(x):
+    def _map(self, name: str, x: Any, out: Any, *further: Any) -> Any:
+        """Collective. One of the linear calls. `further` is a filter's multiplier."""
+        if is_traced(x) or any(map(is_traced, further)):
             from ._torch.operators import traced_call
 
-            return traced_call(self, name, x, out)
-        return self._call(name, lambda call: self._views(call, name, x, out))
+            return traced_call(self, name, x, out, *further)
+        return self._call(name, lambda call: self._views(call, name, x, out, *further))
 
     def _take_turn(self) -> None:
         """Acquires the lock. A thread that must wait for it may be ahead on another rank, so it says so."""

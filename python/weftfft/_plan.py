@@ -141,7 +141,7 @@ class Plan(Job):
         self._input_box, self._output_box = box_at(*self._core.input_box()), box_at(*self._core.output_box())
         output = np.dtype(self._core.output_element())
         padded = with_ghosts(box_shape(self._input_box), self._ghosts)
-        self._input = Form(padded, np.dtype(self._core.input_element()), output.itemsize, any(self._ghosts))
+        self._input = Form(padded, np.dtype(self._core.input_element()), output.itemsize, self._ghosts)
         self._output = Form(box_shape(self._output_box), output, output.itemsize)
         self._capacity = self._core.capacity_bytes()
         self._linear = both_ways("forward", "forward_adjoint", self._input, self._output)

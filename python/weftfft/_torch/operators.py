@@ -108,8 +108,8 @@ def traced_call(operator: Collective, name: str, x: Any, out: Any, multiplier: A
     if not all(isinstance(array, torch.Tensor) for array in (x, out, multiplier) if array is not None):
         raise TypeError("Where one array of a call needs a gradient, all must be PyTorch's tensors.")
     target = operator._as_linear(name).target
-    if out is None and target.has_ghosts:
-        raise TypeError("The result has ghost cells, which the call does not set. Pass it as `out`.")
+    if out is None:
+        target.check_can_be_made("out")
     run = _in_graph if KEEPS_ORDER or not operator._ranks.are_several else _between_graphs
     result = run(x, multiplier, operator._key, name, target.shape)
     if out is None:
@@ -117,7 +117,7 @@ def traced_call(operator: Collective, name: str, x: Any, out: Any, multiplier: A
     if out.shape != result.shape:
         raise ValueError(f"`out` has the shape {tuple(out.shape)}, and the call needs {target.shape}.")
     if target.has_ghosts and out.numel() > 0:
-        ghosts = zip(getattr(operator, "_ghosts"), target.shape, strict=True)  # noqa: B009
+        ghosts = zip(target.ghosts, target.shape, strict=True)
         interior = tuple(slice(width, extent - width) for width, extent in ghosts)
         out[interior] = result[interior]
         return out

@@ -8,7 +8,7 @@ option(WEFTFFT_RECONSTRUCT "Build weftfft::reconstruct where parallel HDF5 is fo
 option(WEFTFFT_FORTRAN "Build the Fortran module where a compiler is found" ${PROJECT_IS_TOP_LEVEL})
 option(WEFTFFT_PYTHON "Build the Python module, as pip does" OFF)
 option(WEFTFFT_INSTALL "Add the libraries and programs to cmake --install" ON)
-option(WEFTFFT_UNITY "Compile the files of each library as one unit, which takes less than half the time" ON)
+option(WEFTFFT_UNITY "Compile the files of each library as one unit, which makes a whole build faster" ON)
 option(WEFTFFT_WERROR "Treat warnings as errors" OFF)
 option(WEFTFFT_SANITIZE "Build the planners and the parsers with ASan and UBSan, for the tests" OFF)
 

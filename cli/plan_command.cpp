@@ -169,8 +169,9 @@ void declare(Flags& flags, PlanRequest& request) {
               "With --gpu; more ranks than these share them (default: one for each rank)");
   flags.value("--machine", "FILE", request.machine_file, file_parser("--machine"),
               "In place of --gpu: the nodes that 'weftfft check --save FILE' found");
-  flags.value("--ranks", "N", request.ranks, ranks_parser("--ranks"),
-              "The size of the job (default: the fewest whole nodes whose devices hold the volume)");
+  flags.value(
+      "--ranks", "N", request.ranks, ranks_parser("--ranks"),
+      "The size of the job (default: the fewest that hold the volume, within one node or as whole nodes)");
   flags.value("--ranks-per-node", "N", request.ranks_per_node, ranks_parser("--ranks-per-node"),
               "The ranks on each node (default: one for each GPU, which is 4 with --gpu, or as checked)");
   flags.value(

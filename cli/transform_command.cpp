@@ -108,7 +108,7 @@ void declare(Flags& flags, TransformRequest& request) {
   flags.required("OUT", "FILE", request.output.result, parse_location,
                  "An HDF5 file; its dataset is /data unless named the same way");
   add_transform_flags(flags, request.transform);
-  add_preview(flags, request.output.preview, "Also write a PNG of the result's middle plane");
+  add_preview(flags, request.output.preview, "Also write a PNG of one plane of the result");
   flags.toggle("--force", request.output.force, true,
                "Write to files that exist. Of an HDF5 file, only the one dataset is replaced");
   add_machine_flags(flags, request.machine);

@@ -16,11 +16,12 @@ function(weft_test name)
   endif()
   # Tests spend their time in kernels, and optimising GoogleTest's macros doubles the build.
   target_compile_options(${name} PRIVATE -O0)
+  target_compile_definitions(${name} PRIVATE WEFTFFT_STORED="${PROJECT_SOURCE_DIR}/tests/stored")
 endfunction()
 
 weft_library(weft_mpi_test_main SOURCES support/mpi_main.cpp LINK GTest::gmock GTest::gtest MPI::MPI_CXX ${CMAKE_DL_LIBS})
 
 # In a new build CTest starts the tests in this order. The long ones go first, so that no core is idle at the end.
-foreach(folder local cli slurm dist nufft verify tomo io install c fortran device bench docs core)
+foreach(folder local cli slurm dist docs nufft verify tomo io install c fortran device bench core)
   add_subdirectory(${folder})
 endforeach()

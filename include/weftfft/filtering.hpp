@@ -20,7 +20,7 @@ enum class Padding {
   symmetric,
 };
 
-/// A multiplier that takes no memory, such as "1 / (1 + alpha * f^2)". docs/filters.md has the grammar:
+/// A multiplier that takes no memory, such as "1 / (1 + alpha * f^2)". docs/formulas.md has the grammar:
 /// f0 to f7 are the axes' frequencies in cycles per sample, and f is the length of that vector.
 struct Formula {
   std::string text = "1";

@@ -10,6 +10,8 @@ weft_test(cli_flawed_scan_test SOURCES flawed_scan_test.cpp LINK weft_cli weft_s
 weft_test(reconstruct_call_test SOURCES reconstruct_call_test.cpp LINK weft_cli weft_sample_files RANKS 3)
 weft_test(beamline_test SOURCES instrument_test.cpp iteration_test.cpp quick_look_test.cpp resume_test.cpp
   LINK weft_pipeline weft_sample_files RANKS 2)
+# It simulates its scans, which takes minutes without optimisation.
+target_compile_options(beamline_test PRIVATE -O1)
 
 weft_program(troubled_program SOURCES troubled_program.cpp LINK weft_cli)
 

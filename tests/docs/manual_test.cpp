@@ -1,58 +1,21 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
 #include <iostream>
 #include <iterator>
 #include <sstream>
 
 #include "cli/arguments.hpp"
+#include "tests/docs/pages.hpp"
 #include "verify/request.hpp"
 
-namespace weft {
+namespace weft::manual {
 namespace {
-
-namespace fs = std::filesystem;
-using Words = std::vector<std::string>;
-
-const fs::path kRoot = WEFTFFT_SOURCE;
-
-std::string text_of(const fs::path& path) {
-  std::ifstream file(path);
-  return {std::istreambuf_iterator<char>(file), {}};
-}
-
-Words words_of(const std::string& text) {
-  std::istringstream stream(text);
-  return {std::istream_iterator<std::string>(stream), {}};
-}
 
 std::string squeezed(const std::string& text) {
   std::string joined;
   for (const std::string& word : words_of(text)) joined += word;
   return joined;
-}
-
-std::vector<fs::path> pages() {
-  std::vector<fs::path> all{kRoot / "README.md", kRoot / "CHANGELOG.md", kRoot / "CONTRIBUTING.md"};
-  std::ranges::copy_if(fs::directory_iterator(kRoot / "docs"), std::back_inserter(all),
-                       [](const fs::path& path) { return path.extension() == ".md"; });
-  return all;
-}
-
-/// What lies between each `open` and the next `close`.
-Words spans(const std::string& text, const std::string& open, const std::string& close) {
-  Words found;
-  for (std::size_t at = text.find(open); at != std::string::npos; at = text.find(open, at)) {
-    at += open.size();
-    found.push_back(text.substr(at, text.find(close, at) - at));
-  }
-  return found;
-}
-
-Words blocks(const fs::path& page, const std::string& language) {
-  return spans(text_of(page), "```" + language + '\n', "```");
 }
 
 // The tests of the Python package run the blocks of its two pages.
@@ -95,14 +58,12 @@ bool parse_command(const std::string& line) {
   return true;
 }
 
+// commands_test.cpp runs them, but with smaller sizes.
 TEST(Manual, ShowsOnlyCommandsThatParse) {
   int count = 0;
   for (const fs::path& page : pages()) {
-    for (const std::string& block : blocks(page, "sh")) {
-      std::istringstream lines(block);
-      for (std::string line; std::getline(lines, line);)
-        EXPECT_NO_THROW(count += parse_command(line) ? 1 : 0) << page << ": " << line;
-    }
+    for (const std::string& line : commands_of(page))
+      EXPECT_NO_THROW(count += parse_command(line) ? 1 : 0) << page << ": " << line;
   }
   EXPECT_GT(count, 10);
 }
@@ -138,4 +99,4 @@ TEST(Manual, LinksOnlyToWhatIsThere) {
 }
 
 }  // namespace
-}  // namespace weft
+}  // namespace weft::manual

@@ -63,6 +63,10 @@ def test_example(name):
     assert run(ROOT / "examples" / name, ranks=2)
 
 
+def test_benchmark_of_the_manual():
+    assert "weftfft.Array" in run(ROOT / "bench/python_overhead.py")
+
+
 @pytest.mark.parametrize("number", range(len(BLOCKS)))
 def test_block_of_the_manual(number, device, tmp_path):
     block = BLOCKS[number]

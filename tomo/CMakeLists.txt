@@ -9,7 +9,7 @@ weft_library(weft_tomo
 set(texts "")
 foreach(kernel align_images copy_lines copy_slices extend_lines fit_cylinders fit_ends grid_to_lines level_counts
                lines_to_grid lines_to_plane mark_pixels mean_squares minus_log mix_layers normalize plane_frame
-               plane_to_lines stripe_frame stripe_means stripe_offsets stripe_pairs stripe_subtract weigh_lines)
+               plane_to_lines stripe_frame stripe_means stripe_noise stripe_offsets stripe_pairs stripe_subtract weigh_lines)
   weft_embed(weft_tomo kernels/${kernel}.cl)
   string(APPEND texts "{\"${kernel}\",\n#include \"kernels/${kernel}.cl.inc\"\n},\n")
 endforeach()

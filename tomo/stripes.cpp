@@ -9,7 +9,7 @@
 namespace weft::tomo {
 namespace {
 
-enum StripeStep { averaging, finding_pairs, finding_offsets, subtracting };
+enum StripeStep { averaging, finding_noise, finding_pairs, finding_offsets, subtracting };
 
 // Of kernels/stripe_offsets.cl.
 constexpr Index kWorkImages = 10;
@@ -32,8 +32,8 @@ std::vector<float> positions_of(const std::vector<Index>& in_order, std::size_t 
 }  // namespace
 
 std::vector<KernelSource> stripe_kernels(const Limits& limits) {
-  return kernel_sources({"stripe_means", "stripe_pairs", "stripe_offsets", "stripe_subtract"}, limits,
-                        {{"MOST_SECTORS", std::to_string(kMostSectors)}}, "stripe_frame");
+  return kernel_sources({"stripe_means", "stripe_noise", "stripe_pairs", "stripe_offsets", "stripe_subtract"},
+                        limits, {{"MOST_SECTORS", std::to_string(kMostSectors)}}, "stripe_frame");
 }
 
 Stripes::Stripes(const Device& device, const Geometry& geometry, Index widest)
@@ -63,12 +63,17 @@ void Stripes::average(Address sinograms, bool is_transmission, Stream stream) co
 }
 
 void Stripes::find(Stream stream) const {
+  const Index rows = pixels_ / columns_;
   for (const Index is_partial : {1, 0}) {
-    kernels_.launch(finding_pairs, stream, pixels_ / columns_ * kernels_.threads(finding_pairs), means_,
-                    offsets_, work_, sectors_, pixels_, columns_, widest_, is_partial);
+    kernels_.launch(finding_noise, stream, rows * kernels_.threads(finding_noise), means_, offsets_, work_,
+                    sectors_, pixels_, columns_, is_partial);
+    for (const Index is_scored : {0, 1}) {
+      kernels_.launch(finding_pairs, stream, pixels_, means_, offsets_, work_, sectors_, pixels_, columns_,
+                      widest_, is_partial, is_scored);
+    }
   }
-  kernels_.launch(finding_offsets, stream, pixels_ / columns_ * kernels_.threads(finding_offsets), means_,
-                  offsets_, work_, sectors_, pixels_, columns_, widest_);
+  kernels_.launch(finding_offsets, stream, rows * kernels_.threads(finding_offsets), means_, offsets_, work_,
+                  sectors_, pixels_, columns_, widest_);
 }
 
 void Stripes::subtract(Address images, Interval projections, bool is_transmission, Stream stream) const {

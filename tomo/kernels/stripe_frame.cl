@@ -1,5 +1,6 @@
 // A step is a column's value less that of the column before. A stripe is a step up and a step down.
 #define EACH_COLUMN for (i32 column = THREAD; column < width; column += THREADS)
+#define EACH_SECTOR for (i32 sector = 0; sector < row.sectors; ++sector)
 #define EACH_STEP(reach) for (i32 i = max(column - (reach), 0); i <= min(column + (reach), width - 1); ++i)
 
 // With the space, the guard is not among the macros that are undefined after each kernel.
@@ -36,5 +37,32 @@ FUNCTION float tomo_deviation(GLOBAL const float* values, i32 count) {
     if (more_above <= 0) high = middle;
   }
   return 1.48f * low;
+}
+
+typedef struct {
+  GLOBAL const float* means;
+  GLOBAL float* found;
+  // For each column: its median step, and how much the misses change from sector to sector.
+  GLOBAL float* usual;
+  GLOBAL float* noise;
+  i64 pixels;
+  i32 sectors, columns, is_partial;
+} TomoRow;
+
+// The step that is left in a sector. Sector -1 stands for the median.
+INLINE float tomo_left(TomoRow row, i32 sector, i32 column) {
+  column = min(max(column, 1), row.columns - 1);
+  if (sector < 0) return row.usual[column];
+  return tomo_step(row.means + sector * row.pixels, column, row.columns) - row.found[sector * row.pixels + column];
+}
+
+// The stripe's height by one of its edges, and the disagreement of the steps beside that edge.
+FUNCTION float2 tomo_edge(TomoRow row, i32 sector, i32 column, i32 width, i32 edge) {
+  const i32 at = column + edge * width, inward = 1 - 2 * edge;
+  const float own = tomo_left(row, sector, at), outer = tomo_left(row, sector, at - inward);
+  float inner = tomo_left(row, sector, at + inward);
+  // In a stripe of one column the next step is the other edge, and the two cancel.
+  if (width == 1) inner = (inner + own) / 2;
+  return make_float2(inward * (own - (inner + outer) / 2), inner - outer);
 }
 #endif

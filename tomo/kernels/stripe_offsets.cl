@@ -82,7 +82,7 @@ KERNEL(THREADS, 1) NAME(BUFFER(means), BUFFER(all_offsets), BUFFER(work), i64 se
   const i32 width = (i32)columns;
   const i64 corner = (first_block + BLOCK) * columns;
   GLOBAL float* offsets = AT(float, all_offsets) + corner;
-  // stripe_pairs.cl leaves it.
+  // stripe_noise.cl leaves it.
   GLOBAL float* noise = AT(float, work) + corner;
   GLOBAL float* limits = noise + pixels;
   GLOBAL float* steps = noise + 2 * pixels;

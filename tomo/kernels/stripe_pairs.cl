@@ -1,44 +1,16 @@
 // Finds the stripes with two sharp edges, either those of one run of sectors or those of the whole scan, and adds their
-// steps to those found so far. A block takes one row.
+// steps to those found so far.
 //
 // The sample's step at an edge is predicted from the steps on both sides, and the less they agree, the less the sector
 // counts. A pair of edges scores the log of how much likelier the misses are with a stripe than without. The misses
 // follow Student's t with two degrees of freedom, since the sample has sharp edges too.
-#define EACH_SECTOR for (i32 sector = 0; sector < row.sectors; ++sector)
 #define EACH_EDGE for (i32 edge = 0; edge < 2; ++edge)
-#define IS_IN_RUN(sector) (((sector) + row.sectors - first) % row.sectors < length)
+#define IS_IN_RUN(sector) ((sector) - first + ((sector) < first ? row.sectors : 0) < length)
 // In simulated grainy samples with no stripes, about one row in a hundred has a pair that scores this much.
 #define LEAST_SCORE (row.is_partial ? 27.0f : 40.0f)
 #define SHORTEST_RUN 3
 // Both edges of a grain pause where it turns, for fewer sectors than this. A shorter stripe must score more.
 #define LONGEST_PAUSE 12
-
-typedef struct {
-  GLOBAL const float* means;
-  GLOBAL float* found;
-  // For each column: its median step, and how much the misses change from sector to sector.
-  GLOBAL float* usual;
-  GLOBAL float* noise;
-  i64 pixels;
-  i32 sectors, columns, is_partial;
-} TomoRow;
-
-// The step that is left in a sector. Sector -1 stands for the median.
-INLINE float tomo_left(TomoRow row, i32 sector, i32 column) {
-  column = min(max(column, 1), row.columns - 1);
-  if (sector < 0) return row.usual[column];
-  return tomo_step(row.means + sector * row.pixels, column, row.columns) - row.found[sector * row.pixels + column];
-}
-
-// The stripe's height by one of its edges, and the disagreement of the steps beside that edge.
-FUNCTION float2 tomo_edge(TomoRow row, i32 sector, i32 column, i32 width, i32 edge) {
-  const i32 at = column + edge * width, inward = 1 - 2 * edge;
-  const float own = tomo_left(row, sector, at), outer = tomo_left(row, sector, at - inward);
-  float inner = tomo_left(row, sector, at + inward);
-  // In a stripe of one column the next step is the other edge, and the two cancel.
-  if (width == 1) inner = (inner + own) / 2;
-  return make_float2(inward * (own - (inner + outer) / 2), inner - outer);
-}
 
 // The cyclic run of sectors in which both edges differ most, and alike, from the other sectors. It gives the first
 // sector plus MOST_SECTORS times the length.
@@ -48,21 +20,22 @@ FUNCTION i32 tomo_best_run(const float* heights, const float* weights, i32 secto
     all_weights[i % 2] += weights[i];
     all_sums[i % 2] += weights[i] * heights[i];
   }
+  const float shares[2] = {1 / all_weights[0], 1 / all_weights[1]};
   i32 run = 0;
   for (i32 first = 0; first < sectors; ++first) {
     float inside[2] = {0, 0}, sums[2] = {0, 0}, rises[2], trusts[2];
     // Of two halves only the first is tried, or rounding would choose between them.
     for (i32 length = 1; 2 * length + (2 * first >= sectors ? 1 : 0) <= sectors; ++length) {
       EACH_EDGE {
-        const i32 i = 2 * ((first + length - 1) % sectors) + edge;
+        const i32 i = 2 * (first + length - 1 - (first + length > sectors ? sectors : 0)) + edge;
         inside[edge] += weights[i];
         sums[edge] += weights[i] * heights[i];
-        trusts[edge] = inside[edge] * (1 - inside[edge] / all_weights[edge]);
-        rises[edge] = sums[edge] - inside[edge] * (all_sums[edge] / all_weights[edge]);
+        trusts[edge] = inside[edge] * (1 - inside[edge] * shares[edge]);
+        rises[edge] = sums[edge] - inside[edge] * shares[edge] * all_sums[edge];
       }
       const float both = trusts[0] + trusts[1], apart = rises[0] / trusts[0] - rises[1] / trusts[1];
       const float rise = rises[0] + rises[1];
-      const float gain = rise / both * rise - 4 * apart * apart * (trusts[0] / both) * trusts[1];
+      const float gain = (rise * rise - 4 * apart * trusts[0] * apart * trusts[1]) / both;
       if (length < SHORTEST_RUN || !(gain > best)) continue;
       best = gain;
       run = first + MOST_SECTORS * length;
@@ -74,12 +47,14 @@ FUNCTION i32 tomo_best_run(const float* heights, const float* weights, i32 secto
 // Fits a stripe to the columns from `column` on, and gives by how much its score passes the least one. A lasting stripe
 // must be taller than `least_height`. With `is_kept`, its steps are added to the row's.
 FUNCTION float tomo_fit_stripe(TomoRow row, i32 column, i32 width, float least_height, bool is_kept) {
-  float heights[2 * MOST_SECTORS], weights[2 * MOST_SECTORS], usual[2];
+  // The median steps rule out most lasting stripes, at no cost.
+  const float typical = (tomo_edge(row, -1, column, width, 0).x + tomo_edge(row, -1, column, width, 1).x) / 2;
+  if (!row.is_partial && fabs(typical) < least_height / 2) return 0;
+  float heights[2 * MOST_SECTORS], weights[2 * MOST_SECTORS];
   EACH_EDGE {
     // A partial stripe is measured from the median, so that the lasting stripes around it do not hide it.
     const float2 median = row.is_partial ? tomo_edge(row, -1, column, width, edge) : make_float2(0, 0);
     const float noise = row.noise[column + edge * width] / 2 + 1e-6f;
-    usual[edge] = median.x;
     EACH_SECTOR {
       const float2 seen = tomo_edge(row, sector, column, width, edge);
       const float change = seen.y - median.y;
@@ -125,13 +100,13 @@ FUNCTION float tomo_fit_stripe(TomoRow row, i32 column, i32 width, float least_h
     scores[edge] = 1.5f * (fmin(without[0], fmin(without[1], without[2])) - with);
   }
   // The stripe is in the sectors whose level is further from none.
-  const float outside = (levels[0] + levels[1] + usual[0] + usual[1]) / 2;
+  const float outside = (levels[0] + levels[1]) / 2 + typical;
   const bool is_outside = row.is_partial && fabs(outside + height) < fabs(outside);
 
   // Each sector follows its own edges as far as they agree, and most where the stripe starts or ends.
   if (is_kept) EACH_SECTOR {
     const float left = weights[2 * sector], right = weights[2 * sector + 1], apart = MISS(sector, 0) - MISS(sector, 1);
-    const bool is_end = IS_IN_RUN(sector - 1 + row.sectors) != IS_IN_RUN(sector + 1);
+    const bool is_end = IS_IN_RUN((sector + row.sectors - 1) % row.sectors) != IS_IN_RUN((sector + 1) % row.sectors);
     const float freedom = row.is_partial * (is_end ? 0.25f : 0.02f) * height * height;
     const float own = freedom / (freedom + 4 / (left + right) + apart * apart) *
                       (left * MISS(sector, 0) + right * MISS(sector, 1)) / (left + right);
@@ -145,57 +120,38 @@ FUNCTION float tomo_fit_stripe(TomoRow row, i32 column, i32 width, float least_h
   return score - LEAST_SCORE - shortness * min(width + 2, 5);
 }
 
+// A thread takes the stripes that start in one column. The first launch scores them, and the second keeps the best.
 KERNEL(THREADS, 1) NAME(BUFFER(means), BUFFER(found), BUFFER(work), i64 sectors, i64 pixels, i64 columns, i64 widest,
-                        i64 is_partial, i64 first_block) {
-  const i32 width = (i32)columns;
-  const i64 corner = (first_block + BLOCK) * columns;
+                        i64 is_partial, i64 is_scored, i64 first_block) {
+  const i64 pixel = ITEM;
+  if (pixel >= pixels) return;
+  const i32 width = (i32)columns, column = (i32)(pixel % columns);
+  const i64 corner = pixel - column;
   GLOBAL float* noise = AT(float, work) + corner;
   GLOBAL float* scores = noise + 2 * pixels;
   GLOBAL float* widths = noise + 3 * pixels;
-  GLOBAL float* deviation = noise + 4 * pixels;
   const TomoRow row = {AT(float, means) + corner, AT(float, found) + corner, noise + pixels, noise, pixels,
                        (i32)sectors, width, (i32)is_partial};
-
-  // The partial stripes are found first.
-  if (is_partial) EACH_COLUMN EACH_SECTOR row.found[sector * pixels + column] = 0;
-  BARRIER();
-  EACH_COLUMN {
-    float values[MOST_SECTORS], misses[MOST_SECTORS];
-    EACH_SECTOR values[sector] = tomo_left(row, sector, column);
-    row.usual[column] = tomo_median(values, row.sectors);
-    EACH_SECTOR misses[sector] = tomo_edge(row, sector, column, 2, 0).x;
-    EACH_SECTOR values[sector] = fabs(misses[sector] - misses[(sector + 1) % row.sectors]);
-    scores[column] = tomo_median(misses, row.sectors);
-    widths[column] = tomo_median(values, row.sectors);
-  }
-  BARRIER();
-  EACH_COLUMN {
-    float sum = 0;
-    EACH_STEP(3) sum += widths[i];
-    noise[column] = sum / 7;
-  }
-  if (THREAD == 0) deviation[0] = tomo_deviation(scores, width);
-  BARRIER();
   // Where most columns have a faint stripe, those are not fitted one by one.
-  EACH_COLUMN {
+  const float least_height = 3 * noise[4 * pixels];
+
+  if (!is_scored) {
     scores[column] = 0;
     for (i32 size = 1; size <= widest && column > 0 && column + size < width; ++size) {
-      const float score = tomo_fit_stripe(row, column, size, 3 * deviation[0], false);
+      const float score = tomo_fit_stripe(row, column, size, least_height, false);
       if (!(score > scores[column])) continue;
       scores[column] = score;
       widths[column] = size;
     }
+    return;
   }
-  BARRIER();
-  // Of the stripes with edges in the same or adjacent columns, the best is kept. So none reads a step that another writes.
-  EACH_COLUMN {
-    bool is_best = scores[column] > 0;
-    const i32 end = column + (i32)widths[column];
-    if (is_best) EACH_STEP((i32)widest + 1) {
-      const i32 other = i + (i32)widths[i];
-      const bool touches = min(min(abs(i - column), abs(i - end)), min(abs(other - column), abs(other - end))) <= 1;
-      if (touches && (scores[i] > scores[column] || (scores[i] == scores[column] && i < column))) is_best = false;
-    }
-    if (is_best) tomo_fit_stripe(row, column, end - column, 3 * deviation[0], true);
+  if (scores[column] == 0) return;
+  // Of the stripes with edges in the same or adjacent columns, one is kept. So none reads a step that another writes.
+  const i32 end = column + (i32)widths[column];
+  EACH_STEP((i32)widest + 1) {
+    if (scores[i] < scores[column] || (scores[i] == scores[column] && i >= column)) continue;
+    const i32 other = i + (i32)widths[i];
+    if (min(min(abs(i - column), abs(i - end)), min(abs(other - column), abs(other - end))) <= 1) return;
   }
+  tomo_fit_stripe(row, column, end - column, least_height, true);
 }

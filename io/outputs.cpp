@@ -170,7 +170,7 @@ void Outputs::write(const std::function<Preview()>& blank_preview,
   if (pending_picture_) pending_picture_->commit();
 }
 
-VolumeFile Outputs::begin_volume(const std::optional<UnfinishedVolume>& earlier) {
+void Outputs::begin_volume(const std::optional<UnfinishedVolume>& earlier) {
   unfinished_ = earlier.value_or(UnfinishedVolume());
   name_leftovers(unfinished_.path);
   if (kind_ != OutputKind::hdf5) {
@@ -180,9 +180,13 @@ VolumeFile Outputs::begin_volume(const std::optional<UnfinishedVolume>& earlier)
   } else if (earlier) {
     pending_file_.emplace(comm_, file_, earlier->path);
   } else {
-    create_dataset(comm_, pending_file_.emplace(comm_, file_, dataset_.file_bytes()), dataset_);
+    pending_file_.emplace(comm_, file_, dataset_.file_bytes());
     unfinished_ = {pending_file_->temporary_path(), begin_dataset(comm_, *pending_file_, dataset_)};
   }
+}
+
+VolumeFile Outputs::open_volume() {
+  tiff_ ? tiff_->await_reserved() : pending_file_.value().await_reserved();
   if (picture_) pending_picture_.emplace(comm_, *picture_, kPictureBytes);
   return together(comm_, [&] {
     return tiff_ ? tiff_->values()

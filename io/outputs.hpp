@@ -67,7 +67,9 @@ class Outputs {
 
   /// In place of create() and write(), for a volume of any kind, whose rows the ranks write when they have
   /// them. It goes on with the one that an earlier job has kept, if there is one.
-  VolumeFile begin_volume(const std::optional<UnfinishedVolume>& earlier);
+  void begin_volume(const std::optional<UnfinishedVolume>& earlier);
+  /// Waits for the room that begin_volume() claims in the background.
+  VolumeFile open_volume();
   /// These two are not collective. While the volume is kept, it outlives this job.
   [[nodiscard]] const UnfinishedVolume& unfinished() const { return unfinished_; }
   void set_kept(bool is_kept) { tiff_ ? tiff_->set_kept(is_kept) : pending_file_.value().set_kept(is_kept); }

@@ -218,11 +218,18 @@ void PendingFile::start_over(Bytes bytes, bool as_copy) {
 
 void PendingFile::reserve(Bytes spare) {
   on_first_rank(comm_, [&] {
-    const Descriptor file = open_to_write(*this, 0);
     const auto bytes = static_cast<off_t>(fs::file_size(temporary_path())) + spare;
-    // Unlike posix_fallocate, this never falls back on writing to every block.
-    if (fallocate(file.number(), FALLOC_FL_KEEP_SIZE, 0, bytes) == 0) return;
-    if (errno != EOPNOTSUPP && errno != ENOSYS) fail_to_write(destination_, errno);
+    reserving_ = std::async(std::launch::async, [this, bytes, file = open_to_write(*this, 0)] {
+      // Unlike posix_fallocate, this never falls back on writing to every block.
+      if (fallocate(file.number(), FALLOC_FL_KEEP_SIZE, 0, bytes) == 0) return;
+      if (errno != EOPNOTSUPP && errno != ENOSYS) fail_to_write(destination_, errno);
+    });
+  });
+}
+
+void PendingFile::await_reserved() {
+  on_first_rank(comm_, [&] {
+    if (reserving_.valid()) std::exchange(reserving_, {}).get();
   });
 }
 

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstddef>
 #include <filesystem>
+#include <future>
 #include <span>
 #include <vector>
 #include <weftfft/types.hpp>
@@ -83,9 +84,11 @@ class PendingFile {
   /// Empties the file, or makes it a copy of the one that it is to replace, as rank 0 says. Throws IoError
   /// when the disk has no room for `bytes` beside that.
   void start_over(Bytes bytes, bool as_copy);
-  /// Claims the blocks for the file's present size and `spare` bytes more, where the file system can, so that
-  /// a full disk shows now.
+  /// Starts to claim the blocks for the file's present size and `spare` bytes more, where the file system
+  /// can. In memory, that takes longer than filling them.
   void reserve(Bytes spare);
+  /// Waits for reserve(), so that a full disk shows now.
+  void await_reserved();
   /// Makes rank 0's bytes the file's content.
   void write(std::span<const std::byte> bytes);
   /// Flushes the file to the disk and gives it its name, in one step. If another program has changed the file
@@ -105,6 +108,8 @@ class PendingFile {
   /// On rank 0, the file that is to be replaced, if there is one, and its state when this one was made.
   Descriptor earlier_;
   struct stat earlier_state_ = {};
+  /// Last, since its destructor waits for the thread.
+  std::future<void> reserving_;
 };
 
 }  // namespace weft

@@ -22,6 +22,10 @@ class TiffWriter {
   TiffWriter(const Communicator& comm, Destination destination, const NewDataset& volume,
              std::optional<Index> first_number, Index step = 1, const std::filesystem::path& unfinished = {});
 
+  /// Collective, as in PendingFile.
+  void await_reserved() {
+    if (file_) file_->await_reserved();
+  }
   /// None of these three is collective. The last is as in PendingFile.
   [[nodiscard]] VolumeFile values() const;
   [[nodiscard]] const std::filesystem::path& temporary_path() const {

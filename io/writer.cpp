@@ -73,13 +73,8 @@ void write_signature(const PendingFile& file, const FilePlaces& places, std::str
     fail_to_write(file.destination(), errno);
 }
 
-}  // namespace
-
-Bytes NewDataset::value_bytes() const { return is_uint16 ? 2 : bytes_of(element); }
-
-Bytes NewDataset::file_bytes() const { return product(shape) * value_bytes() + kMetadataBytes; }
-
-void create_dataset(const Communicator& comm, PendingFile& file, const NewDataset& dataset) {
+// Collective.
+void start_with_dataset(const Communicator& comm, PendingFile& file, const NewDataset& dataset) {
   if (dataset.shape.empty() || dataset.shape.size() > kMaxAxes) {
     fail<UsageError>("The dataset has {} axes, and weftfft takes 1 to {}.", dataset.shape.size(), kMaxAxes);
   }
@@ -96,10 +91,22 @@ void create_dataset(const Communicator& comm, PendingFile& file, const NewDatase
         keeps_others ? open_alone(file) : Handle(H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT)),
         dataset);
   });
-  file.reserve(kMetadataBytes);
 }
 
-FilePlaces begin_dataset(const Communicator& comm, const PendingFile& file, const NewDataset& dataset) {
+}  // namespace
+
+Bytes NewDataset::value_bytes() const { return is_uint16 ? 2 : bytes_of(element); }
+
+Bytes NewDataset::file_bytes() const { return product(shape) * value_bytes() + kMetadataBytes; }
+
+void create_dataset(const Communicator& comm, PendingFile& file, const NewDataset& dataset) {
+  start_with_dataset(comm, file, dataset);
+  file.reserve(kMetadataBytes);
+  file.await_reserved();
+}
+
+FilePlaces begin_dataset(const Communicator& comm, PendingFile& file, const NewDataset& dataset) {
+  start_with_dataset(comm, file, dataset);
   std::vector<FilePlaces> places(1);
   step(comm, file, [&] {
     if (comm.rank() != 0) return;
@@ -112,6 +119,7 @@ FilePlaces begin_dataset(const Communicator& comm, const PendingFile& file, cons
     opened.close();
   });
   on_first_rank(comm, [&] { write_signature(file, places.front(), "unfinish"); });
+  file.reserve(kMetadataBytes);
   return comm.broadcast(places, 0).front();
 }
 

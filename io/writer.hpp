@@ -48,9 +48,10 @@ struct FilePlaces {
   Bytes signature = 0;
 };
 
-/// Collective. For a dataset that was created, and is to be filled without HDF5. This erases the file's
-/// signature, so no program opens it until finish_dataset() has added that and the attributes.
-FilePlaces begin_dataset(const Communicator& comm, const PendingFile& file, const NewDataset& dataset);
+/// Collective. In place of create_dataset(), for one that is to be filled without HDF5 once the file's blocks
+/// are reserved. The file has no signature, so no program opens it until finish_dataset() has added that and
+/// the attributes.
+FilePlaces begin_dataset(const Communicator& comm, PendingFile& file, const NewDataset& dataset);
 void finish_dataset(const Communicator& comm, const PendingFile& file, const NewDataset& dataset,
                     const FilePlaces& places);
 

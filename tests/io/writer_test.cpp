@@ -149,8 +149,8 @@ TEST_F(Writer, JoinsBoxesThatAreCutAlongAnyTwoAxes) {
 TEST_F(Writer, TakesAFewSlicesFromEachRankInEachRound) {
   const NewDataset dataset{.shape = {11, 3, 5}};
   PendingFile file(comm, out(), dataset.file_bytes());
-  create_dataset(comm, file, dataset);
   const FilePlaces places = begin_dataset(comm, file, dataset);
+  file.await_reserved();
   const VolumeFile writer(out(), {file.temporary_path()}, places.values, dataset);
   for (const Box& round : {Box{{6, 0, 0}, {5, 3, 5}}, Box{{0, 0, 0}, {2, 3, 5}}, Box{{2, 0, 0}, {4, 3, 5}}}) {
     const Box mine = slice(round, 0, comm.rank(), comm.size());

@@ -76,11 +76,14 @@ void require_coverage(const Scan& scan, const Geometry& geometry, double period)
 }
 
 // A scan whose angles go well beyond half a turn was meant to be a whole one, and may have stopped early.
-Index intended_width(Geometry geometry) {
+bool is_half_turn(const std::vector<double>& angles) {
   constexpr double kWidestWedge = 160 * kDegree;
+  return AngleCircle({angles}, kWholeTurn).wedge().value_or(Wedge{}).width > kWidestWedge;
+}
+
+Index intended_width(Geometry geometry) {
+  if (is_half_turn(geometry.angles)) return geometry.columns;
   geometry.left_out.clear();
-  if (AngleCircle(geometry, kWholeTurn).wedge().value_or(Wedge{}).width > kWidestWedge)
-    return geometry.columns;
   geometry.angles = Sweep{360}.angles(360);
   return field_width(geometry);
 }
@@ -174,6 +177,13 @@ std::vector<double> angles_of(const Scan& scan, const std::optional<Sweep>& swee
   if (const auto known = std::ranges::find_if(angles, is_finite); known != angles.end())
     std::ranges::replace_if(angles, std::not_fn(is_finite), double{*known});
   return angles;
+}
+
+std::optional<Index> width_by_angles(const Scan& scan, const Settings& settings) {
+  const std::vector<double> angles = angles_of(scan, settings.sweep);
+  const bool are_known = !angles.empty() && std::isfinite(angles.front());
+  if (settings.is_tilted() || (are_known && is_half_turn(angles))) return scan.projections().width();
+  return {};
 }
 
 Alignment alignment_of(const Orientation& orientation, const Scan& scan, const std::vector<Travel>& travels) {

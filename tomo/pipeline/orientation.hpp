@@ -31,6 +31,9 @@ struct Orientation {
 /// One for each of the scan's projections: the sweep's if there is one, and else the file's.
 std::vector<double> angles_of(const Scan& scan, const std::optional<Sweep>& sweep);
 
+/// The slices' width, if the angles alone decide it.
+std::optional<Index> width_by_angles(const Scan& scan, const Settings& settings);
+
 /// What a survey has read and settled so far.
 struct SurveyedRows {
   const Scan& scan;

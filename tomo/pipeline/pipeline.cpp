@@ -36,6 +36,12 @@ std::optional<OutputFlags> in_format(std::optional<OutputFlags> files, const Set
   return files;
 }
 
+Coding coding_of(const Settings& settings, Index width) {
+  constexpr double kCentimetre = 0.01;
+  return {.kept = settings.kept_box(width, true),
+          .factor = settings.per_cm ? kCentimetre / settings.pixel_size.value() : 1};
+}
+
 // Only on rank 0.
 Entries journal_terms(const Communicator& comm, const Scan& scan, const ScanJob& job, const Front& front) {
   return together(comm, [&] {
@@ -58,28 +64,36 @@ PipelineResult run_pipeline(const Communicator& comm, const Device& device, cons
   progress.start("planning");
   Scan scan = front.open ? front.open() : Scan(comm, job.scan);
   const Settings settings = complete(with_format(job.settings, front.files), scan);
+  // This may add to the scan's files, which the output must spare.
+  const std::vector<Travel> travels = travels_of(scan, settings);
   const std::optional<OutputFlags> names = in_format(front.files, settings);
-  // The survey decides the slices' width, but a bad name should not wait for it.
+  // The survey may decide the slices' width, but a bad name should not wait for it.
   if (names) const Outputs checked(comm, *names, NewDataset(), scan.files());
   Fitter fitter(comm, device, scan, settings, job.budgets, job.transport, {names && names->preview, !names});
   fitter.make_room_for_survey();
   PipelineResult result{.input = scan.parts().data.value_or(Location()), .device = device.info()};
+  std::optional<SliceFiles> files;
+  const auto begin_files = [&](Index width) {
+    files.emplace(comm, names.value(), settings, coding_of(settings, width), scan.files(),
+                  journal_terms(comm, scan, job, front));
+  };
+  // The files then claim their room while the survey reads.
+  if (const std::optional<Index> width = width_by_angles(scan, settings); names && width) begin_files(*width);
   result.seconds[Stage::plan] = timer.lap();
 
   progress.start("surveying the frames");
   const Survey survey =
-      survey_scan(comm, device, scan, settings, [&] { fitter.require_room_for_whole_frames(); });
+      survey_scan(comm, device, scan, settings, travels, [&] { fitter.require_room_for_whole_frames(); });
   result.seconds[Stage::center] = timer.lap();
 
-  constexpr double kCentimetre = 0.01;
-  const Coding coding{.kept = settings.kept_box(survey.geometry.slice_width.value(), true),
-                      .factor = settings.per_cm ? kCentimetre / settings.pixel_size.value() : 1};
+  const Index width = survey.geometry.slice_width.value();
+  const Coding coding = coding_of(settings, width);
   result.shape = coding.kept.shape;
-  std::optional<SliceFiles> files;
   std::optional<GatheredVolume> volume;
   SliceSink sink;
   if (names) {
-    files.emplace(comm, *names, settings, coding, scan.files(), journal_terms(comm, scan, job, front));
+    if (!files) begin_files(width);
+    files.value().open();
     sink = {std::bind_front(&SliceFiles::add, &*files), std::bind_front(&SliceFiles::reach, &*files)};
     result.output = files->location();
     result.preview = names->preview;

@@ -56,10 +56,15 @@ SliceFiles::SliceFiles(const Communicator& comm, const OutputFlags& names, const
   });
   const std::optional<UnfinishedVolume> unfinished =
       names.resume ? find_earlier(names.result.file) : std::nullopt;
-  volume_ = outputs_.begin_volume(unfinished);
+  outputs_.begin_volume(unfinished);
+  goes_on_ = unfinished.has_value();
   coding_.range = settings.range;
   coding_.finds_range = settings.uint16 && !settings.range;
-  if (coding_.finds_range) open_floats(unfinished.has_value());
+}
+
+void SliceFiles::open() {
+  volume_ = outputs_.open_volume();
+  if (coding_.finds_range) open_floats();
   recorded_ = earlier_.slices;
   on_first_rank(comm_, [&] { first_file().check_holds(recorded_); });
 }
@@ -78,19 +83,19 @@ std::optional<UnfinishedVolume> SliceFiles::find_earlier(const std::filesystem::
   return unfinished;
 }
 
-void SliceFiles::open_floats(bool are_there) {
+void SliceFiles::open_floats() {
   const std::filesystem::path& path =
       floats_name_
           .emplace(std::filesystem::path(outputs_.unfinished().path).replace_extension(kFloatsEnding),
-                   are_there)
+                   goes_on_)
           .path();
   comm_.barrier();  // Every rank knows what to remove before there is anything.
   on_first_rank(comm_, [&] {
     const Descriptor file(
-        open(path.c_str(), O_WRONLY | O_CLOEXEC | (are_there ? 0 : O_CREAT | O_EXCL), S_IRUSR | S_IWUSR));
+        ::open(path.c_str(), O_WRONLY | O_CLOEXEC | (goes_on_ ? 0 : O_CREAT | O_EXCL), S_IRUSR | S_IWUSR));
     if (!file.is_open()) fail_to_write({path}, errno);
     const Bytes bytes = coding_.kept.size() * Bytes{sizeof(float)};
-    if (!are_there) check_room(file, destination_, bytes, bytes);
+    if (!goes_on_) check_room(file, destination_, bytes, bytes);
   });
   together(comm_, [&] {
     floats_.emplace(destination_, std::vector{path}, 0, NewDataset{.shape = coding_.kept.shape});

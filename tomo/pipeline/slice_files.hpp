@@ -17,6 +17,8 @@ class SliceFiles {
   SliceFiles(const Communicator& comm, const OutputFlags& names, const Settings& settings,
              const Coding& coding, std::span<const std::filesystem::path> inputs, Entries terms);
 
+  /// Waits for the room that the constructor claims in the background. All other calls come after it.
+  void open();
   /// Of the slices that were there at the start.
   [[nodiscard]] const Tally& earlier() const { return earlier_; }
   [[nodiscard]] Location location() const { return outputs_.location(); }
@@ -34,7 +36,7 @@ class SliceFiles {
   /// The file that takes the slices as they come.
   [[nodiscard]] const VolumeFile& first_file() const { return floats_ ? *floats_ : volume_.value(); }
   [[nodiscard]] std::optional<UnfinishedVolume> find_earlier(const std::filesystem::path& output);
-  void open_floats(bool are_there);
+  void open_floats();
   [[nodiscard]] ValueTally values_of_all() const;
   void record(const Tally& tally);
   void set_kept(bool is_kept);
@@ -53,6 +55,8 @@ class SliceFiles {
   std::optional<VolumeFile> floats_;
   /// On rank 0.
   std::optional<Journal> journal_;
+  /// The files are an earlier job's.
+  bool goes_on_ = false;
   Tally earlier_;
   /// Of what this rank has added.
   ValueTally values_;

@@ -109,9 +109,8 @@ std::vector<FrameRows> rows_between(const FrameRows& first, Index height) {
 
 }  // namespace
 
-Survey survey_scan(const Communicator& comm, const Device& device, Scan& scan, const Settings& settings,
-                   const std::function<void()>& require_room) {
-  const std::vector<Travel> travels = travels_of(scan, settings);
+Survey survey_scan(const Communicator& comm, const Device& device, const Scan& scan, const Settings& settings,
+                   const std::vector<Travel>& travels, const std::function<void()>& require_room) {
   const FrameFlags& flags = settings.frames;
   const Frames& projections = scan.projections();
   Survey survey;

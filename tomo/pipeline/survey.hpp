@@ -45,8 +45,8 @@ struct Survey {
 
 /// Collective. Throws UsageError for a scan that would give wrong slices. Rank 0 calls `require_room` before
 /// it reads whole frames.
-Survey survey_scan(const Communicator& comm, const Device& device, Scan& scan, const Settings& settings,
-                   const std::function<void()>& require_room);
+Survey survey_scan(const Communicator& comm, const Device& device, const Scan& scan, const Settings& settings,
+                   const std::vector<Travel>& travels, const std::function<void()>& require_room);
 
 /// The scan's frames before any is found bad.
 FrameSets all_frames(const Scan& scan, const FrameFlags& flags);

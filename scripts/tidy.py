@@ -27,7 +27,8 @@ def read_units(build: Path) -> list[tuple[list[Path], Flags]]:
     units = []
     for entry in json.loads((build / "compile_commands.json").read_text()):
         source = Path(entry["file"])
-        names = re.findall(r'#include "(.+)"', source.read_text()) if source.parent.name == "Unity" else [source]
+        is_unit = source.parent.name == "Unity"
+        names = re.findall(r'#include "(.+)"', source.read_text()) if is_unit else [source]
         units.append(([Path(name).resolve() for name in names], tuple(shlex.split(entry["command"])[1:-4])))
     return units
 
@@ -37,7 +38,9 @@ def passes_joined(files: list[Path], flags: Flags) -> bool:
     with tempfile.NamedTemporaryFile("w", suffix=files[0].suffix) as joined:
         joined.write(SEPARATOR.join(file.read_text() for file in files))
         joined.flush()
-        command = [*TIDY, joined.name, "--", *flags, f"-iquote{files[0].parent}", "-Wfatal-errors"]
+        # A name may shadow one that is local to another file.
+        extra = [f"-iquote{files[0].parent}", "-Wfatal-errors", "-Wno-shadow"]
+        command = [*TIDY, joined.name, "--", *flags, *extra]
         return subprocess.run(command, capture_output=True).returncode == 0
 
 

@@ -2,9 +2,9 @@
 #include <gtest/gtest.h>
 #include <mpi.h>
 
-#include <chrono>
 #include <iostream>
-#include <thread>
+
+#include "core/stopwatch.hpp"
 
 namespace {
 
@@ -21,14 +21,30 @@ class FailurePrinter : public testing::EmptyTestEventListener {
   int rank_;
 };
 
+// Polls that follow each other at once belong to one wait.
+void nap() {
+  constexpr double kLongestPoll = 20e-6;
+  thread_local weft::Stopwatch waiting;
+  thread_local weft::Stopwatch awake;
+  if (awake.seconds() > kLongestPoll) waiting = {};
+  weft::nap_after(waiting.seconds() + kLongestPoll);
+  awake = {};
+}
+
 }  // namespace
 
-// MPICH 4.0 polls UCX without ever giving up its core, and has no setting for that. With more ranks than
-// cores, each message would then wait for a time slice. MPICH calls this in the place of UCX's function.
+// With more ranks than cores, a rank that polls takes time from those that it waits for, and each message
+// waits for a time slice. Neither MPI library has a setting to sleep, so both call these in the place of
+// others' functions: Open MPI the first, and MPICH 4.0 the second.
+extern "C" [[gnu::visibility("default")]] int sched_yield() noexcept {
+  nap();
+  return 0;
+}
+
 extern "C" [[gnu::visibility("default")]] unsigned ucp_worker_progress(void* worker) {
   static auto* const poll = reinterpret_cast<unsigned (*)(void*)>(dlsym(RTLD_NEXT, "ucp_worker_progress"));
   const unsigned events = poll(worker);
-  if (events == 0) std::this_thread::sleep_for(std::chrono::microseconds(1));
+  if (events == 0) nap();
   return events;
 }
 

@@ -1,6 +1,8 @@
 #include "core/arithmetic.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cstdint>
 #include <functional>
 #include <numeric>
 
@@ -23,7 +25,9 @@ Index product(const Shape& factors) {
 
 std::vector<Index> prime_factors(Index n) {
   std::vector<Index> factors;
-  for (Index p = 2; p * p <= n; p += p == 2 ? 1 : 2) {
+  factors.reserve(std::bit_width(static_cast<std::uint64_t>(n)));
+  for (; n > 1 && n % 2 == 0; n /= 2) factors.push_back(2);
+  for (Index p = 3; p * p <= n; p += 2) {
     for (; n % p == 0; n /= p) factors.push_back(p);
   }
   if (n > 1) factors.push_back(n);

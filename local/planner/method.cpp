@@ -35,9 +35,13 @@ Shape deal(const std::vector<Index>& primes, std::size_t count, Index largest, b
 }
 
 // Few factors of about the same size, none above `largest` unless it is prime. The largest comes first.
-Shape balanced_factors(Index n, Index largest, std::size_t fewest = 1) {
-  const std::vector<Index> primes = prime_factors(n);
-  for (std::size_t count = fewest;; ++count) {
+Shape balanced_factors(const std::vector<Index>& primes, Index largest, std::size_t fewest = 1) {
+  // Fewer factors than this cannot hold the product.
+  const auto most = static_cast<double>(std::max(largest, primes.empty() ? 1 : primes.back()));
+  const auto whole = static_cast<double>(product(primes));
+  std::size_t count = 1;
+  for (double reach = most; reach < whole; reach *= most) ++count;
+  for (count = std::max(count, fewest);; ++count) {
     for (const bool evenly : {true, false}) {
       if (Shape factors = deal(primes, count, largest, evenly); !factors.empty()) return factors;
     }
@@ -49,11 +53,12 @@ Shape balanced_factors(Index n, Index largest, std::size_t fewest = 1) {
 Shape radices_for(Index n, const Limits& limits) {
   constexpr Index kMiddlingRadix = 25;
   const Index largest = std::min(limits.largest_radix, kLargestRadix);
-  Shape large = balanced_factors(n, largest);
+  const std::vector<Index> primes = prime_factors(n);
+  Shape large = balanced_factors(primes, largest);
   if (large.size() <= 2) return large;
-  const Shape small = balanced_factors(n, kLargestRadix / 2);
-  const Shape middling = balanced_factors(n, std::min(largest, kMiddlingRadix));
-  return middling.size() < small.size() ? middling : small;
+  Shape small = balanced_factors(primes, kLargestRadix / 2);
+  Shape middling = balanced_factors(primes, std::min(largest, kMiddlingRadix));
+  return std::move(middling.size() < small.size() ? middling : small);
 }
 
 std::vector<Shape> levels_for(Index n, Index capacity, Element precision, const Limits& limits) {
@@ -62,7 +67,8 @@ std::vector<Shape> levels_for(Index n, Index capacity, Element precision, const 
   // A level's lines are strided, so a block should hold enough of them to fill memory sectors.
   const Index lines = 64 / bytes_of(complex_of(precision));
   std::vector<Shape> levels;
-  for (const Index length : balanced_factors(n, std::max(capacity / lines, radices.front()), 2)) {
+  for (const Index length :
+       balanced_factors(prime_factors(n), std::max(capacity / lines, radices.front()), 2)) {
     Shape level = radices_for(length, limits);
     if (length <= capacity) {
       levels.push_back(std::move(level));
@@ -88,7 +94,7 @@ std::optional<Method> rader_method(Index length, Index capacity, const Limits& l
   if (!is_smooth(cofactor, kLargestDirectPrime) || !is_smooth(prime - 1, kLargestDirectPrime) ||
       length + cofactor - 1 > capacity)
     return {};
-  Shape radices = cofactor > 1 ? balanced_factors(cofactor, kLargestRadix / 2) : Shape{};
+  Shape radices = cofactor > 1 ? balanced_factors(prime_factors(cofactor), kLargestRadix / 2) : Shape{};
   const auto outer_stages = static_cast<int>(radices.size());
   std::ranges::copy(radices_for(prime - 1, limits), std::back_inserter(radices));
   return Method{Algorithm::rader, {radices}, outer_stages};

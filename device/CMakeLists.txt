@@ -2,7 +2,7 @@ find_package(OpenCL 1.2 REQUIRED)
 
 weft_library(weft_device
   SOURCES array.cpp box_copy.cpp box_piece.cpp device.cpp host_array.cpp kernel_cache.cpp kernel_set.cpp nvidia.cpp
-          programs.cpp shared_library.cpp tuning_record.cpp watch.cpp wire_codec.cpp workspace.cpp
+          profiler.cpp programs.cpp shared_library.cpp tuning_record.cpp watch.cpp wire_codec.cpp workspace.cpp
           opencl/api.cpp opencl/devices.cpp opencl/driver.cpp opencl/event.cpp
           opencl/memory.cpp opencl/program.cpp
   LINK weft_core OpenCL::OpenCL Threads::Threads ${CMAKE_DL_LIBS})

@@ -7,13 +7,7 @@
 #include "core/element.hpp"
 #include "core/failure.hpp"
 #include "device/device_state.hpp"
-
-#if WEFTFFT_WITH_CUDA && __has_include(<nvtx3/nvToolsExt.h>)
-#include <nvtx3/nvToolsExt.h>
-#define WEFT_NVTX(call) call
-#else
-#define WEFT_NVTX(call) static_cast<void>(0)
-#endif
+#include "device/profiler.hpp"
 
 namespace weft {
 
@@ -144,8 +138,8 @@ void Executor::run(const Call& call, Interval tasks, bool is_early,
     const Index first = std::max(start, tasks.first);
     const Index end = std::min(start + std::ssize(stretches[i]), tasks.end());
     if (first >= end) continue;
-    WEFT_NVTX(nvtxRangePushA(graph.phases[stretches[i].front().phase].name.c_str()));
-    run_each([&] { queue(first, end); }, [&] { drain(call); }, [] { WEFT_NVTX(nvtxRangePop()); });
+    begin_profiler_range(graph.phases[stretches[i].front().phase].name);
+    run_each([&] { queue(first, end); }, [&] { drain(call); }, end_profiler_range);
     if (!marks.empty()) marks[i + 1]->record(call.stream);
   }
 }

@@ -2,7 +2,7 @@
 # flags, so that a compiler cache already has them.
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 # The sanitizers bring false warnings, and the plain build gives the true ones.
-set(options ${sanitizers} -D_GLIBCXX_ASSERTIONS -Og -g1 -w)
+set(options ${sanitizers} -D_GLIBCXX_ASSERTIONS -Og -g1 -fno-omit-frame-pointer -w)
 
 target_link_options(weft_core PUBLIC ${sanitizers})
 foreach(target weft_core weft_local weft_exchange weft_graph weft_dist)

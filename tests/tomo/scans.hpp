@@ -47,4 +47,27 @@ Values applied(Operator filter, const Values& values) {
   return array.download();
 }
 
+struct Disc {
+  double x, y, radius, density;
+};
+
+/// The same in each row. Unlike a Gaussian, a disc has a sharp rim, so each pixel averages four rays.
+inline Values disc_sinograms(const Geometry& geometry, const std::vector<Disc>& discs) {
+  Values values;
+  for (const double angle : geometry.angles) {
+    for (Index i = 0; i < geometry.rows * geometry.columns; ++i) {
+      double sum = 0;
+      for (const auto& [x, y, radius, density] : discs) {
+        const double middle = geometry.center.value() + x * std::cos(angle) + y * std::sin(angle);
+        for (const double ray : {-0.375, -0.125, 0.125, 0.375}) {
+          const double distance = static_cast<double>(i % geometry.columns) + ray - middle;
+          sum += density * std::sqrt(std::max(0.0, radius * radius - distance * distance)) / 2;
+        }
+      }
+      values.push_back(static_cast<float>(sum));
+    }
+  }
+  return values;
+}
+
 }  // namespace weft::tomo

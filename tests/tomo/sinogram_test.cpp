@@ -32,6 +32,17 @@ TEST(StripeFilter, RemovesStripesAndLeavesTheObject) {
   EXPECT_LT(relative_error(found, applied(filter, striped)), 1e-5);
 }
 
+TEST(StripeFilter, TheRimsOfATubeOnTheAxisAreNoStripes) {
+  const Geometry geometry{even_angles(180, pi), 1, 128, 65.3};
+  const StripeFilter filter(test_device(), geometry);
+  for (const double offset : {0.0, 0.3, 1.0, 2.0}) {
+    for (const double radius : {30.0, 45.0, 45.25, 45.5, 45.75}) {
+      const Values clean = disc_sinograms(geometry, {{offset, 0, radius, 0.01}, {offset, 0, 18, -0.01}});
+      EXPECT_THAT(applied(filter, clean), Pointwise(FloatNear(0.002F), clean)) << offset << ", " << radius;
+    }
+  }
+}
+
 TEST(StripeFilter, APartialStripeEndsWithinItsSector) {
   // A sector has 10 of these projections.
   const Geometry geometry{even_angles(300, pi), 1, 64};

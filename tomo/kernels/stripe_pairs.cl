@@ -44,6 +44,13 @@ FUNCTION i32 tomo_best_run(const float* heights, const float* weights, i32 secto
   return run;
 }
 
+// By how much the sample's slope changes across the two edges, on average over a run or over the other sectors.
+FUNCTION float tomo_bend(TomoRow row, i32 column, i32 width, i32 first, i32 length) {
+  float sums[4] = {0, 0, 0, 0};
+  EACH_SECTOR EACH_EDGE sums[edge + (IS_IN_RUN(sector) ? 2 : 0)] += tomo_edge(row, sector, column, width, edge).y;
+  return fmax((fabs(sums[0]) + fabs(sums[1])) / max(row.sectors - length, 1), (fabs(sums[2]) + fabs(sums[3])) / length);
+}
+
 // Fits a stripe to the columns from `column` on, and gives by how much its score passes the least one. A lasting stripe
 // must be taller than `least_height`. With `is_kept`, its steps are added to the row's.
 FUNCTION float tomo_fit_stripe(TomoRow row, i32 column, i32 width, float least_height, bool is_kept) {
@@ -102,6 +109,12 @@ FUNCTION float tomo_fit_stripe(TomoRow row, i32 column, i32 width, float least_h
   // The stripe is in the sectors whose level is further from none.
   const float outside = (levels[0] + levels[1]) / 2 + typical;
   const bool is_outside = row.is_partial && fabs(outside + height) < fabs(outside);
+  // One strong edge does not make up for a missing one. Edges that share a column are not independent.
+  const float score = fmin(scores[0] + scores[1], 3 * fmin(scores[0], scores[1])) * (width == 1 ? 0.85f : 1.0f);
+  const i32 shortness = row.is_partial && !is_outside ? max(0, LONGEST_PAUSE - length) : 0;
+  const float margin = score - LEAST_SCORE - shortness * min(width + 2, 5);
+  // The rim of a rod on the axis stays in its columns, and so misses alike in many sectors. Unlike a stripe, it bends the row.
+  if (!(margin > 0) || fabs(height) < tomo_bend(row, column, width, first, length)) return 0;
 
   // Each sector follows its own edges as far as they agree, and most where the stripe starts or ends.
   if (is_kept) EACH_SECTOR {
@@ -114,10 +127,7 @@ FUNCTION float tomo_fit_stripe(TomoRow row, i32 column, i32 width, float least_h
     row.found[sector * row.pixels + column] += offset;
     row.found[sector * row.pixels + column + width] -= offset;
   }
-  // One strong edge does not make up for a missing one. Edges that share a column are not independent.
-  const float score = fmin(scores[0] + scores[1], 3 * fmin(scores[0], scores[1])) * (width == 1 ? 0.85f : 1.0f);
-  const i32 shortness = row.is_partial && !is_outside ? max(0, LONGEST_PAUSE - length) : 0;
-  return score - LEAST_SCORE - shortness * min(width + 2, 5);
+  return margin;
 }
 
 // A thread takes the stripes that start in one column. The first launch scores them, and the second keeps the best.

@@ -183,8 +183,16 @@ bool looks_tilted(const RowSource& scan, const Geometry& geometry) {
     return mismatch(turn, geometry, center, true) >
            std::max(kLeastMismatch, kTimesTheSteps * mismatch(turn, geometry, center, false));
   };
-  return match.mismatch <= kMostAsymmetry && is_unmirrored(match.center) &&
-         is_unmirrored(geometry.center.value_or(match.center));
+  if (!(match.mismatch <= kMostAsymmetry && is_unmirrored(match.center) &&
+        is_unmirrored(geometry.center.value_or(match.center))))
+    return false;
+  // Both centres may be wrong: a half acquisition's axis lies outside the columns that symmetry() searches,
+  // and a given centre may be a guess.
+  try {
+    return is_unmirrored(MirrorSearch(scan, geometry).center().column);
+  } catch (const UsageError&) {
+    return true;
+  }
 }
 
 }  // namespace weft::tomo

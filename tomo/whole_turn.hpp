@@ -11,7 +11,7 @@ namespace weft::tomo {
 Center tilted_center(const RowSource& scan, const Geometry& geometry);
 
 /// Whether the projections of a whole turn lead on from one to the next, and yet do not mirror their
-/// opposites: neither about the geometry's centre, if it has one, nor about that of the turn.
+/// opposites: about neither the geometry's centre, that of the turn, nor the one at which they match best.
 bool looks_tilted(const RowSource& scan, const Geometry& geometry);
 
 }  // namespace weft::tomo

@@ -108,6 +108,21 @@ TEST(Tilt, AWholeTurnShowsItsCenterAndThatItIsTilted) {
   }
 }
 
+TEST(Tilt, AWrongCenterDoesNotMakeAHalfAcquisitionLookTilted) {
+  Geometry geometry{even_angles(180, 2 * pi), 2, 128, 100.3};
+  const Array<float> sinograms = on_device(disc_sinograms(geometry, {{3, -2, 48, 0.008},
+                                                                     {-20, 10, 12, 0.01},
+                                                                     {18, -15, 9, -0.006},
+                                                                     {10, 25, 6, 0.015},
+                                                                     {-8, -28, 4, 0.02},
+                                                                     {30, 10, 3, 0.02}}));
+  const DeviceImages images(test_device(), {2, 128}, sinograms, "sinograms", {});
+  for (const double center : {64.0, 99.0, 100.3, 110.0}) {
+    geometry.center = center;
+    EXPECT_FALSE(looks_tilted(images.rows(), geometry)) << center;
+  }
+}
+
 TEST(Tilt, FindsTheCenterOfAFlatSampleThatFillsTheView) {
   const Values scatter = noise(1500, 5);
   std::vector<Place> places;

@@ -56,8 +56,7 @@ FrameRows parse_slices(std::string_view text) {
     return {rows->first, ceil_div(rows->count, step), step};
   fail<UsageError>(
       "Cannot read '{}' for --slices. Write the first and the last row, as in 500-501, and perhaps a step, "
-      "as in "
-      "0-2000:100 or for all rows :100.",
+      "as in 0-2000:100 or for all rows :100.",
       text);
 }
 
@@ -67,7 +66,8 @@ tomo::SliceRegion parse_region(std::string_view text) {
   const std::optional<Interval> columns = run_in(text.substr(std::min(comma + 1, text.size())));
   if (rows && columns) return {{rows->first, rows->count}, {columns->first, columns->count}};
   fail<UsageError>(
-      "Cannot read '{}' for --region. Write the first and the last row and column, as in 100-399,500-899.",
+      "Cannot read '{}' for --region. Write the first and the last row and column, the lower one first, "
+      "as in 100-399,500-899.",
       text);
 }
 

@@ -95,7 +95,7 @@ std::string notice_of(std::span<const PartialFile> files) {
             : shell_quoted(file.path.native());
     text += fmt::format("  rm {}-- {}  # {}, last written {} ago{}\n", file.is_folder ? "-r " : "", names,
                         format_bytes(file.bytes), format_age(file.idle),
-                        file.has_journal ? "; its command goes on with --resume" : "");
+                        file.has_journal ? "; or keep it, and add --resume to its command" : "");
   }
   if (files.size() > kMostNamed) text += fmt::format("  # and {} more\n", files.size() - kMostNamed);
   return text;

@@ -178,7 +178,7 @@ TEST_F(Reconstruct, GoesOnAfterSigkillOnOtherRanksUnlessTheScanHasChanged) {
   job.send(SIGKILL);
   ASSERT_EQ(job.wait().status, 128 + SIGKILL);
   EXPECT_THAT(weftfft(kNoMpirun, {"reconstruct", "scan.nx", "whole.h5", "--force"}).err,
-              HasSubstr("goes on with --resume"));
+              HasSubstr("add --resume to its command"));
 
   const auto written = std::filesystem::last_write_time(path("scan.nx"));
   std::filesystem::last_write_time(path("scan.nx"), written + std::chrono::seconds(1));

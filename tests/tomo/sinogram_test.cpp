@@ -34,11 +34,12 @@ TEST(StripeFilter, RemovesStripesAndLeavesTheObject) {
 
 TEST(StripeFilter, TheRimsOfATubeOnTheAxisAreNoStripes) {
   const Geometry geometry{even_angles(180, pi), 1, 128, 65.3};
-  const StripeFilter filter(test_device(), geometry);
+  const StripeFilter filter(test_device(), geometry, 15);
   for (const double offset : {0.0, 0.3, 1.0, 2.0}) {
-    for (const double radius : {30.0, 45.0, 45.25, 45.5, 45.75}) {
-      const Values clean = disc_sinograms(geometry, {{offset, 0, radius, 0.01}, {offset, 0, 18, -0.01}});
-      EXPECT_THAT(applied(filter, clean), Pointwise(FloatNear(0.002F), clean)) << offset << ", " << radius;
+    for (const auto& [outer, inner] :
+         {std::pair(45.0, 0.0), {45.25, 18}, {45.5, 33}, {45.75, 38}, {30, 25}}) {
+      const Values clean = disc_sinograms(geometry, {{offset, 0, outer, 0.01}, {offset, 0, inner, -0.01}});
+      EXPECT_THAT(applied(filter, clean), Pointwise(FloatNear(0.002F), clean)) << offset << ", " << outer;
     }
   }
 }

@@ -116,7 +116,10 @@ KERNEL(THREADS, 1) NAME(BUFFER(means), BUFFER(all_offsets), BUFFER(work), i64 se
   EACH_COLUMN {
     bool lasts = true;
     for (i32 i = 0; i < 4; ++i) lasts = lasts && tomo_excess(quarters + i * pixels, column, width) / strong[column] > 0.4f;
-    limits[column] = lasts ? fmax(4 * deviation[0], 1.5f * noise[column]) : 1e30f;
+    // The rims of a tube on the axis do last, but the row's trend changes across them.
+    const i32 after = min(column + TREND, width - 1), before = min(max(column - TREND, 1), after);
+    const float bend = fabs((steps[after] - strong[after]) - (steps[before] - strong[before]));
+    limits[column] = lasts ? fmax(fmax(4 * deviation[0], 1.5f * noise[column]), 2.5f * bend) : 1e30f;
   }
   BARRIER();
   if (THREAD == 0) {

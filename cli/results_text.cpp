@@ -164,11 +164,11 @@ std::string axis_rows(const Attributes& recorded) {
 
 std::string method_rows(const Attributes& recorded) {
   if (!recorded.contains("iterations")) return {};
-  return row(
-      "method",
-      fmt::format("{}, {} iterations on {} rows at a time, residual {:.3g}",
-                  std::get<std::string>(recorded.at("method")), std::get<Index>(recorded.at("iterations")),
-                  std::get<Index>(recorded.at("block_rows")), std::get<double>(recorded.at("residual"))));
+  return row("method", fmt::format("{}, {} on {} at a time, residual {:.3g}",
+                                   std::get<std::string>(recorded.at("method")),
+                                   counted(std::get<Index>(recorded.at("iterations")), "iteration"),
+                                   counted(std::get<Index>(recorded.at("block_rows")), "row"),
+                                   std::get<double>(recorded.at("residual"))));
 }
 
 std::string settings_rows(const Attributes& recorded) {
@@ -193,10 +193,10 @@ std::string settings_rows(const Attributes& recorded) {
   if (recorded.contains("bin"))
     rows += row("binned", fmt::format("by {}; the scan and the slices count binned pixels", count("bin")));
   if (recorded.contains("tilt"))
-    rows +=
-        row("tilt", fmt::format("{:g} degrees, with a volume of {} slices", number("tilt"), count("height")));
-  rows += row("repaired", fmt::format("{} values of bad pixels, {} of zingers", count("bad_pixel_count"),
-                                      count("zinger_count")));
+    rows += row("tilt", fmt::format("{:g} degrees, with a volume of {}", number("tilt"),
+                                    counted(count("height"), "slice")));
+  rows += row("repaired", fmt::format("{} of bad pixels, {} of zingers",
+                                      counted(count("bad_pixel_count"), "value"), count("zinger_count")));
   for (const std::string frames : {"projection", "flat", "dark"}) {
     if (const std::string name = "bad_" + frames + 's'; recorded.contains(name)) {
       rows +=
@@ -218,7 +218,7 @@ std::string settings_rows(const Attributes& recorded) {
                                        number("unsharp_coefficient")));
   }
   if (recorded.contains("ring_width"))
-    rows += row("rings", fmt::format("stripes of up to {} columns", count("ring_width")));
+    rows += row("rings", "stripes of up to " + counted(count("ring_width"), "column"));
   if (recorded.contains("scale_factor")) {
     rows += row("values", fmt::format("stored x {:g} + {:g}, in {}; {} clipped", number("scale_factor"),
                                       number("add_offset"), word("units"), count("clipped_count")));
@@ -267,8 +267,9 @@ std::string as_text(const ReconstructResult& result) {
          row("device", format_device(result.device)) + row("ranks", std::to_string(extents.ranks)) +
          (extents.ranks > 1 ? row("transport", name_of(result.transport)) : "") +
          row("chunks",
-             fmt::format("{} x {} rows read; {} projections or {} slices at a time on a rank",
-                         chunking.bands(), chunking.window_rows(), chunking.batch, chunking.slices)) +
+             fmt::format("{} of {} read; {} or {} at a time on a rank", counted(chunking.bands(), "band"),
+                         counted(chunking.window_rows(), "row"), counted(chunking.batch, "projection"),
+                         counted(chunking.slices, "slice"))) +
          row("memory",
              fmt::format("{} a rank on its device, {} on its host", format_bytes(result.footprint.device),
                          format_bytes(result.footprint.host))) +
@@ -276,7 +277,7 @@ std::string as_text(const ReconstructResult& result) {
          row("  host", stage_list(result.seconds, {plan, center, read, write})) +
          row("  device", stage_list(result.seconds, {upload, filter, exchange, rings, ramp, back_project,
                                                      iterate, download})) +
-         (result.resumed_slices > 0 ? row("resumed", fmt::format("after {} slices", result.resumed_slices))
+         (result.resumed_slices > 0 ? row("resumed", "after " + counted(result.resumed_slices, "slice"))
                                     : "") +
          row("output",
              fmt::format(
@@ -301,7 +302,7 @@ std::string as_text(const PlanResult& result) {
       rows_of(result.setup) + row("budget", format_bytes(result.device_budget) + " on a rank's device");
   if (result.sizes) {
     const auto& [fitting, fast] = *result.sizes;
-    std::string sizes = fmt::format("fits on {} {}", fitting, fitting == 1 ? "rank" : "ranks");
+    std::string sizes = "fits on " + counted(fitting, "rank");
     if (fast) sizes += fmt::format(", and runs in the fast mode on {}", *fast);
     text += row("least", sizes);
   }

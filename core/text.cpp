@@ -65,6 +65,10 @@ std::vector<std::string> lower_case_fields(std::string_view text, std::string_vi
   return fields;
 }
 
+std::string counted(Index count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string format_shape(const Shape& shape) { return fmt::format("{}", fmt::join(shape, "x")); }
 
 std::string format_kinds(const std::vector<Kind>& kinds) {

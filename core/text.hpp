@@ -29,6 +29,8 @@ std::string_view name_of(Named auto value) {
   return names_of(value).values.at(static_cast<std::size_t>(value));
 }
 
+/// "1 rank", "2 ranks"
+std::string counted(Index count, std::string_view noun);
 /// "512x512x512"
 std::string format_shape(const Shape& shape);
 /// "dct2,c2c,r2c", or the one kind that stands for them all.

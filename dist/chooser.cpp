@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/element.hpp"
+#include "core/text.hpp"
 #include "dist/cost.hpp"
 #include "dist/wire_bits.hpp"
 #include "dist/workload.hpp"
@@ -161,7 +162,7 @@ std::string Chooser::refusal(const Judge& judge,
 }
 
 std::string refusal_text(const std::string& title, int ranks, const std::string& shortage) {
-  return fmt::format("A {} on {} {} {}.", title, ranks, ranks == 1 ? "rank" : "ranks", shortage);
+  return fmt::format("A {} on {} {}.", title, counted(ranks, "rank"), shortage);
 }
 
 }  // namespace weft

@@ -4,6 +4,7 @@
 #include "core/box.hpp"
 #include "core/element.hpp"
 #include "core/fail.hpp"
+#include "core/text.hpp"
 #include "core/transform.hpp"
 #include "transpose/names.hpp"
 
@@ -58,9 +59,8 @@ std::vector<Pencils> first_pencils(const Problem& problem, Grid grid, bool any_a
 
 void check_grid(Grid grid, int ranks) {
   if (grid.p < 1 || grid.q < 1 || Index{grid.p} * grid.q != ranks) {
-    fail<UsageError>(
-        "The grid {} does not match the {} {} of this job: its sides must multiply to that number.",
-        format_grid(grid), ranks, ranks == 1 ? "rank" : "ranks");
+    fail<UsageError>("The grid {} does not match the {} of this job: its sides must multiply to that number.",
+                     format_grid(grid), counted(ranks, "rank"));
   }
 }
 

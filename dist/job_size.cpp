@@ -7,6 +7,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/element.hpp"
+#include "core/text.hpp"
 
 namespace weft {
 namespace {
@@ -74,7 +75,7 @@ std::string where_it_fits(const Request& request, Residence residence, const Clu
   // Fewer ranks, or as many, fit only with another grid, other boxes or a workspace of the plan's own.
   const std::string more =
       !ranks ? fmt::format(" It fits on no number of such ranks up to {}", kMostRanks)
-             : fmt::format(" It fits on {} {}{}", *ranks, *ranks == 1 ? "rank" : "ranks",
+             : fmt::format(" It fits on {}{}", counted(*ranks, "rank"),
                            *ranks <= cluster.ranks ? " with the planner's own choices" : "");
   if (residence == Residence::host || !fits(streamed, cluster)) return more + '.';
   return fmt::format("{}, {} on {} with the arrays in host memory.", more, ranks ? "or" : "but",

@@ -9,6 +9,7 @@
 
 #include "core/box.hpp"
 #include "core/element.hpp"
+#include "core/text.hpp"
 #include "local/filter/response.hpp"
 
 namespace weft {
@@ -335,7 +336,7 @@ void PiecewisePlanner::add(const Work& work, const Box& box, const Cuts& cuts, b
   };
   resources_.make_room_for({in_slot(BufferId::workspace, slots - 1).offset + work.buffers[0],
                             in_slot(BufferId::second_workspace, slots - 1).offset + work.buffers[1]});
-  builder_.begin({fmt::format("in {} {} {}: {}", count, count == 1 ? "piece" : "pieces",
+  builder_.begin({fmt::format("in {} {}: {}", counted(count, "piece"),
                               is_streamed() ? "from the host" : "through the workspace", work.purpose),
                   work.bytes});
 

@@ -8,6 +8,7 @@
 
 #include "core/box.hpp"
 #include "core/element.hpp"
+#include "core/text.hpp"
 #include "graph/pieces.hpp"
 
 namespace weft {
@@ -166,8 +167,8 @@ class RoundsBuilder {
     };
     const bool overlaps = std::ssize(rounds) > rounds_in_workspace_;
     builder_.begin_exchange(
-        rounds, fmt::format(", in {} {}{} with a copy at each end", rounds.size(),
-                            overlaps ? "overlapping " : "", rounds.size() == 1 ? "round" : "rounds"));
+        rounds, fmt::format(", in {} with a copy at each end",
+                            counted(std::ssize(rounds), overlaps ? "overlapping round" : "round")));
     Resources& resources = builder_.graph().resources;
     std::deque<std::pair<PlacedExchange, std::span<const Holder>>> under_way;
     const auto finish_oldest = [&] {

@@ -109,8 +109,8 @@ Scan::Scan(const Communicator& comm, const ScanRequest& request)
   }
   const std::vector<Index> projections = frames_with(keys, kProjection);
   if (projections.size() < 2) {
-    fail<UsageError>("{} is {}, with {} projections. A scan has two or more, as frames x rows x columns.",
-                     name, format_shape(all.dataset()->shape()), projections.size());
+    fail<UsageError>("{} is {}, with {}. A scan has two or more, as frames x rows x columns.", name,
+                     format_shape(all.dataset()->shape()), counted(std::ssize(projections), "projection"));
   }
   all.set_exposures(together(comm_, [&] { return read_exposures(projections, all.count()); }));
   projections_ = all.only(projections);
@@ -138,9 +138,11 @@ Scan::Scan(const Communicator& comm, Frames projections, Frames flats, Frames da
   together(comm_, [&] {
     check_shifts();
     if (projections_.count() < 2)
-      fail<UsageError>("There are {} projections. A scan has two or more.", projections_.count());
+      fail<UsageError>("The arrays hold {}. A scan has two or more.",
+                       counted(projections_.count(), "projection"));
     if (!angles_.empty() && std::ssize(angles_) != projections_.count())
-      fail<UsageError>("There are {} angles and {} projections.", angles_.size(), projections_.count());
+      fail<UsageError>("There are {} and {} projections.", counted(std::ssize(angles_), "angle"),
+                       projections_.count());
     refuse_degrees(angles_);
     if (!angles_.empty() && std::ranges::none_of(angles_, [](double angle) { return std::isfinite(angle); }))
       fail<UsageError>("None of the angles is finite.");
@@ -177,8 +179,8 @@ void Scan::split_flats(Index before) {
     fail<UsageError>("The keys of the scan say when its flats were taken. Leave out --flats-before.");
   const std::vector<Index>& numbers = flats_.numbers();
   if (before >= flats_.count())
-    fail<UsageError>("--flats-before is {}, and there are only {} flats, so none is left for after the scan.",
-                     before, flats_.count());
+    fail<UsageError>("--flats-before is {}, and the scan has only {}, so none is left for after it.", before,
+                     counted(flats_.count(), "flat"));
   flat_series_ = {
       {{numbers.begin(), numbers.begin() + before}, static_cast<double>(projections_.numbers().front() - 1)},
       {{numbers.begin() + before, numbers.end()}, static_cast<double>(projections_.numbers().back() + 1)}};
@@ -280,8 +282,9 @@ std::vector<double> Scan::read_exposures(const std::vector<Index>& projections, 
   if (std::ranges::min(times) == std::ranges::max(times)) return exposures;
   if (std::ssize(times) == frames) return times;
   if (times.size() != projections.size()) {
-    fail<UsageError>("{} has {} times, and the scan has {} projections among {} frames.",
-                     format_location(*layout_.exposures), times.size(), projections.size(), frames);
+    fail<UsageError>("{} has {}, and the scan has {} projections among {} frames.",
+                     format_location(*layout_.exposures), counted(std::ssize(times), "time"),
+                     projections.size(), frames);
   }
   for (std::size_t i = 0; i < times.size(); ++i) exposures[projections[i]] = times[i];
   return exposures;
@@ -303,9 +306,10 @@ std::vector<Translation> Scan::translations() {
           series.unit.empty() ? 1 : size_of_unit(series.unit, Dimension::length);
       if (!metres || places.size() != all_projections_.size()) {
         fail<UsageError>(
-            "{} changes, but has {} values in '{}' for {} projections. Give the shifts with --shifts, or "
+            "{} changes, but has {} in '{}' for {} projections. Give the shifts with --shifts, or "
             "pass --ignore-translations if the sample's image did not move.",
-            format_location(location), places.size(), series.unit, all_projections_.size());
+            format_location(location), counted(std::ssize(places), "value"), series.unit,
+            all_projections_.size());
       }
       Translation translation{location, location.dataset[location.dataset.rfind('/') + 1]};
       for (const Index number : projections_.numbers())
@@ -331,7 +335,8 @@ std::vector<Shift> Scan::read_shifts(const std::vector<Index>& projections, Inde
 
 void Scan::check_shifts() const {
   if (!shifts_.empty() && std::ssize(shifts_) != projections_.count())
-    fail<UsageError>("There are {} shifts and {} projections.", shifts_.size(), projections_.count());
+    fail<UsageError>("There are {} and {} projections.", counted(std::ssize(shifts_), "shift"),
+                     projections_.count());
   for (Index i = 0; i < std::ssize(shifts_); ++i) {
     const auto [right, down] = shifts_[i];
     if (std::abs(right) < static_cast<double>(projections_.width()) &&
@@ -348,8 +353,8 @@ std::vector<double> Scan::read_angles(const std::vector<Index>& projections, Ind
   const std::string name = format_location(series.location);
   series.values = for_projections(series.values, projections, frames);
   if (series.values.size() != projections.size()) {
-    fail<UsageError>("{} has {} angles, and the scan has {} projections among {} frames.", name,
-                     series.values.size(), projections.size(), frames);
+    fail<UsageError>("{} has {}, and the scan has {} projections among {} frames.", name,
+                     counted(std::ssize(series.values), "angle"), projections.size(), frames);
   }
   std::vector<double> known = series.values;
   std::erase_if(known, [](double angle) { return !std::isfinite(angle); });

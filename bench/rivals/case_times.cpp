@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/text.hpp"
+
 namespace weft::bench {
 namespace {
 
@@ -32,9 +34,8 @@ std::string summary_line(const std::vector<CaseTimes>& table, const std::optiona
     least = std::min(least, *ratio);
   }
   if (rows == 0) return {};
-  return fmt::format("# {}: {:.2f}x the faster rival's speed over {} {}, and {:.2f}x at least\n",
-                     group.value_or("all"), std::exp(logarithms / rows), rows, rows == 1 ? "row" : "rows",
-                     least);
+  return fmt::format("# {}: {:.2f}x the faster rival's speed over {}, and {:.2f}x at least\n",
+                     group.value_or("all"), std::exp(logarithms / rows), counted(rows, "row"), least);
 }
 
 }  // namespace

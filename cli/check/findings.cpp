@@ -58,10 +58,6 @@ bool MachineFindings::has_shared_devices() const {
   return false;
 }
 
-std::string counted(Index count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string format_hosts(const std::vector<std::string>& hosts) {
   constexpr std::size_t kMostNamed = 4;
   if (hosts.size() <= kMostNamed) return fmt::format("{}", fmt::join(hosts, ", "));

@@ -147,8 +147,6 @@ struct MachineFindings {
   [[nodiscard]] bool has_shared_devices() const;
 };
 
-/// "1 rank" or "2 ranks"
-std::string counted(Index count, std::string_view noun);
 /// "a, b, c, d and 60 more"
 std::string format_hosts(const std::vector<std::string>& hosts);
 /// "24.1 GB/s", in powers of ten, as the makers of links count.

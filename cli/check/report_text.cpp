@@ -2,6 +2,7 @@
 
 #include "cli/check/report.hpp"
 #include "cli/rows.hpp"
+#include "core/text.hpp"
 #include "device/device_state.hpp"
 #include "transpose/names.hpp"
 

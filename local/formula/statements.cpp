@@ -156,8 +156,8 @@ class StatementParser {
       if (!distance || *distance != std::trunc(*distance)) text_.refuse(place, "expected a whole number");
       const Index width = array.ghosts.empty() ? 0 : array.ghosts[axis];
       if (*distance > static_cast<double>(width)) {
-        text_.refuse(place, fmt::format("the array '{}' has {} ghost {} along axis {}", array.name, width,
-                                        width == 1 ? "cell" : "cells", axis));
+        text_.refuse(place, fmt::format("the array '{}' has {} along axis {}", array.name,
+                                        counted(width, "ghost cell"), axis));
       }
       offsets.push_back(static_cast<Index>(is_negative ? -*distance : *distance));
     }

@@ -6,6 +6,7 @@
 #include "core/arithmetic.hpp"
 #include "core/element.hpp"
 #include "core/fail.hpp"
+#include "core/text.hpp"
 #include "local/planner/cache_hints.hpp"
 #include "local/planner/pass_tables.hpp"
 
@@ -284,8 +285,7 @@ std::string describe(const PassPlan& plan) {
   if (plan.kernels.front().role == Role::pack) return "copy into mantissas";
   if (plan.lines.kind == LineKind::copy) return describe_filtering(plan.lines) + "copy";
   const Tile& tile = plan.kernels.front().tile;
-  std::string launch = fmt::format("{} {} and {} threads in a block", tile.lines,
-                                   tile.lines == 1 ? "line" : "lines", tile.threads);
+  std::string launch = fmt::format("{} and {} threads in a block", counted(tile.lines, "line"), tile.threads);
   if (tile.cluster > 1) launch += fmt::format(", in clusters of {}", tile.cluster);
   if (tile.slices > 1) launch += fmt::format(", in {} slices", tile.slices);
   if (plan.method.is_long()) {

@@ -58,6 +58,12 @@ TEST(Text, ReadsSizes) {
   }
 }
 
+TEST(Text, OnlyOneIsSingular) {
+  EXPECT_EQ(counted(0, "rank"), "0 ranks");
+  EXPECT_EQ(counted(1, "rank"), "1 rank");
+  EXPECT_EQ(counted(2, "ghost cell"), "2 ghost cells");
+}
+
 TEST(Text, PrintsSizes) {
   EXPECT_EQ(format_bytes(0), "0 B");
   EXPECT_EQ(format_bytes(1023), "1023 B");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/text.hpp"
 #include "device/device_state.hpp"
 #include "io/contact_sheet.hpp"
 #include "io/preview.hpp"
@@ -125,7 +126,7 @@ SolverLayout Fitter::solver_layout(const Survey& survey, Index block_rows) const
               "More ranks, --bin or a lower --height make a rank's share smaller."
             : "More ranks or --bin make a rank's share smaller.";
     require_room(layout.footprint, room_.budget, extents(survey, {0, rows}),
-                 fmt::format("That is to solve for {} rows together{}. {}", rows,
+                 fmt::format("That is to solve for {} together{}. {}", counted(rows, "row"),
                              block_rows > 0 ? ", as the unfinished job did" : "", why));
     return layout;
   });

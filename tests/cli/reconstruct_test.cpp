@@ -181,8 +181,12 @@ TEST_F(Reconstruct, GoesOnAfterSigkillOnOtherRanksUnlessTheScanHasChanged) {
               HasSubstr("add --resume to its command"));
 
   const auto written = std::filesystem::last_write_time(path("scan.nx"));
-  std::filesystem::last_write_time(path("scan.nx"), written + std::chrono::seconds(1));
-  expect_refusal(2, again, 2, "the state of the scan's files");
+  const auto other_time = std::chrono::sys_days(std::chrono::year(2020) / 2 / 3) + std::chrono::seconds(3723);
+  std::filesystem::last_write_time(path("scan.nx"), std::chrono::file_clock::from_sys(other_time));
+  expect_refusal(2, again, 2, "/scan.nx\" was ");
+  expect_refusal(kNoMpirun, again, 2,
+                 fmt::format("and is now {} bytes at 2020-02-03 01:02:03.000000000 UTC.",
+                             std::filesystem::file_size(path("scan.nx"))));
   std::filesystem::last_write_time(path("scan.nx"), written);
   EXPECT_GT(nlohmann::json::parse(succeed(2, again)).at("resumed_slices"), 0);
   EXPECT_LT(difference_of(read_stored({path("out.h5"), "/data"}), read_stored({path("whole.h5"), "/data"})),

@@ -52,7 +52,7 @@ SliceFiles::SliceFiles(const Communicator& comm, const OutputFlags& names, const
                    {"the shape", format_shape(coding.kept.shape)}});
     // The unfinished file starts as a copy of that one.
     if (names.force && names.kind == OutputKind::hdf5 && holds_more_than(place.file, place.dataset))
-      terms_["the state of the file that is added to"] = state_of_files({&place.file, 1});
+      terms_.merge(terms_of(place.file));
   });
   const std::optional<UnfinishedVolume> unfinished =
       names.resume ? find_earlier(names.result.file) : std::nullopt;

@@ -1,8 +1,9 @@
 #include "tomo/pipeline/terms.hpp"
 
+#include <fmt/chrono.h>
 #include <fmt/ranges.h>
 
-#include "device/digest.hpp"
+#include "core/text.hpp"
 
 namespace weft::tomo {
 
@@ -69,19 +70,21 @@ Entries terms_of(const Settings& settings) {
   return terms;
 }
 
-std::string state_of_files(std::span<const std::filesystem::path> files) {
-  std::string states;
-  for (const std::filesystem::path& file : files) {
-    // A folder or a pattern stands beside the frames that it names.
-    if (!std::filesystem::is_regular_file(file)) continue;
-    states += fmt::format("{} {} ", std::filesystem::file_size(file),
-                          std::filesystem::last_write_time(file).time_since_epoch().count());
-  }
-  return digest(states).substr(0, 16);
+Entries terms_of(const std::filesystem::path& file) {
+  using namespace std::chrono;
+  const auto written = file_clock::to_sys(std::filesystem::last_write_time(file));
+  const auto second = floor<seconds>(written);
+  return {{fmt::format("the size and time of {:?}", std::filesystem::canonical(file).string()),
+           fmt::format("{} at {:%F %T}.{:09} UTC", counted(static_cast<Index>(file_size(file)), "byte"),
+                       fmt::gmtime(system_clock::to_time_t(second)), nanoseconds(written - second).count())}};
 }
 
 Entries terms_of(const Scan& scan) {
-  Entries terms{{"the state of the scan's files, by their sizes and times,", state_of_files(scan.files())}};
+  Entries terms;
+  for (const std::filesystem::path& file : scan.files()) {
+    // A folder or a pattern stands beside the frames that it names.
+    if (std::filesystem::is_regular_file(file)) terms.merge(terms_of(file));
+  }
   const ScanParts& parts = scan.parts();
   for (const auto& [name, part] : {std::pair{"the scan", parts.data},
                                    {"--keys", parts.keys},

@@ -13,7 +13,7 @@ Entries terms_of(const Settings& settings);
 /// Where the scan's parts are, and the sizes and times of its files. Only rank 0 knows them all.
 Entries terms_of(const Scan& scan);
 
-/// A digest of those sizes and times.
-std::string state_of_files(std::span<const std::filesystem::path> files);
+/// The size of a file, and the time at which it was last written.
+Entries terms_of(const std::filesystem::path& file);
 
 }  // namespace weft::tomo

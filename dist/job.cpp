@@ -40,14 +40,21 @@ std::optional<Transport> transport_for(const Request& request) {
   return Transport::mpi;
 }
 
+// A job without messages has tried no transport between nodes, so it assumes what the dry run does.
+Transport transport_between_nodes(const Topology& topology, const Request& request, const Driver& driver) {
+  const bool is_open = transport_for(request).value_or(Transport::peer) == Transport::peer;
+  const bool suits_nccl = driver.has_pointers() && topology.ranks_on_device == 1;
+  return !topology.has_messages() && is_open && suits_nccl ? Transport::nccl : topology.message_transport;
+}
+
 // For advice: nodes like this job's first, and ranks with this one's memory.
-Cluster cluster_like(const Topology& topology, const Limits& limits, const Budget& budget,
-                     const MemoryUse& use) {
+Cluster cluster_like(const Topology& topology, Transport between_nodes, const Limits& limits,
+                     const Budget& budget, const MemoryUse& use) {
   return {.ranks = topology.ranks(),
           .ranks_per_node = static_cast<int>(std::ranges::count(topology.node_of, 0)),
           .limits = limits,
           .peer_within_nodes = topology.has_peer_groups(),
-          .message_transport = topology.message_transport,
+          .message_transport = between_nodes,
           .device_memory = budget.device_bytes(use),
           .host_memory = budget.host_bytes(use)};
 }
@@ -115,7 +122,8 @@ Candidate Job::choose_graph(const Request& request, const Budget& budget) {
     const std::vector<char> falls_short = world_.gather(static_cast<char>(!shortage.empty()));
     return obstacle(world_, [&] {
       if (std::ranges::find(falls_short, 1) - falls_short.begin() != world_.rank()) return;
-      const Cluster cluster = cluster_like(topology(), limits, judge.budget, graph_.memory);
+      const Cluster cluster = cluster_like(topology(), transport_between_nodes(topology(), request, driver()),
+                                           limits, judge.budget, graph_.memory);
       fail<MemoryError>(
           "{}{}{}", refusal_text(graph_.title, ranks(), shortage), judge.budget.advice,
           request.problem.is_redistribution ? "" : where_it_fits(request, nearest.residence(), cluster));

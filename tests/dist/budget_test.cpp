@@ -224,6 +224,29 @@ TEST(Budget, ARefusalAllocatesNothingAndSaysWhereTheJobFits) {
   EXPECT_EQ(counter->device.peak + counter->pinned.peak, 0);
 }
 
+TEST(Budget, ALoneRanksRefusalLeavesRoomForTheTransportOfMoreRanks) {
+  struct LikeCuda final : ForwardingDriver {
+    using ForwardingDriver::ForwardingDriver;
+    [[nodiscard]] bool has_pointers() const override { return true; }
+  };
+  const Device device = device_on(std::make_shared<LikeCuda>(driver_of(rank_device())));
+  const Transform transform{{1024, 1024, 512}};
+  Options options{.placement = Placement::in_place, .memory_budget = 1_GiB, .host_budget = 1_GiB};
+  const auto fewest_with = [&](Transport transport) {
+    return fewest_ranks(request_for(transform, options),
+                        {1, 1, limits_of(device), false, transport, 1_GiB, 1_GiB})
+        .value_or(0);
+  };
+  ASSERT_GT(fewest_with(Transport::nccl), fewest_with(Transport::mpi));
+  const auto expect_advice = [&](Transport transport) {
+    expect_error<MemoryError>(fmt::format("It fits on {} ranks", fewest_with(transport)),
+                              [&] { Plan(device, MPI_COMM_SELF, transform, options); });
+  };
+  expect_advice(Transport::nccl);
+  options.transport = Transport::mpi;
+  expect_advice(Transport::mpi);
+}
+
 TEST(Budget, PlansTakeTurnsInOneWorkspace) {
   const auto counter = std::make_shared<CountingDriver>(driver_of(rank_device()));
   const Device device = device_on(counter);

@@ -195,9 +195,10 @@ TEST_F(Reconstruction, WithATiltIsThatOfTheOperatorsOnAnyRanksAndBudgets) {
                             [&] { run(comm, plain + "--tilt 30 --height 900000 --host-budget 1GiB"); });
   const Communicator alone = comm.split(comm.rank());
   on_first_rank([&] {
-    const Outcome part = run(alone, flags + "--slices 5-6 --memory-budget 400KiB");
+    const Bytes budget = tomo::driver_room(test_device().info()) + 400_KiB;
+    const Outcome part = run(alone, flags + fmt::format("--slices 5-6 --memory-budget {}", budget));
     EXPECT_GT(part.result.chunking.bands(), 1);
-    EXPECT_LE(part.result.footprint.device, 400_KiB);
+    EXPECT_LE(part.result.footprint.device, budget);
     EXPECT_EQ(part.slices.shape[0], 2);
     EXPECT_LT(difference_of(part.slices, expected, 5), 1e-5);
   });

@@ -54,3 +54,10 @@ endif()
 weft_test(dist_launch_test SOURCES launch_test.cpp LINK weft_dist RANKS 1 2)
 set_tests_properties(dist_launch_test.1_ranks dist_launch_test.2_ranks PROPERTIES
   ENVIRONMENT "OCL_ICD_VENDORS=pocl.icd;POCL_DEVICES=pthread pthread")
+
+# These compare a GPU's free memory before and after, and CUDA counts what other programs take too.
+if(EXISTS /dev/nvidiactl)
+  get_directory_property(transport_tests TESTS)
+  list(FILTER transport_tests INCLUDE REGEX "^dist_transport_test")
+  set_tests_properties(${transport_tests} PROPERTIES RUN_SERIAL ON)
+endif()

@@ -81,7 +81,7 @@ Hardware hardware_of(const Node& node, const MachineFlags& machine, int ranks) {
   const Machine ranking =
       node.rates || node.node_bandwidth || node.network_bandwidth
           ? Machine{rates_of(node, machine, on_host, wish, between).rates, node.limits, on_device}
-          : Machine{};
+          : Machine{.ranks_on_device = on_device};
   return {{.ranks = ranks,
            .ranks_per_node = on_host,
            .limits = node.limits,

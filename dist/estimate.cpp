@@ -58,12 +58,13 @@ std::vector<RankClass> rank_classes(const Problem& problem, Grid grid, const Clu
   return classes;
 }
 
-Topology topology_of(const Cluster& cluster) {
+Topology topology_of(const Cluster& cluster, Residence residence) {
   Topology topology = uniform_topology(cluster.ranks, cluster.ranks_per_node, cluster.peer_within_nodes,
                                        cluster.message_transport);
   if (!topology.has_messages()) topology.message_transport = Transport::mpi;
   topology.least_chunk = cluster.limits.least_chunk;
-  return topology;
+  // A job with host arrays opens no other transport, so it compares decompositions on this one.
+  return residence == Residence::host ? topology.staged() : topology;
 }
 
 void add_ranks(Estimate& estimate, const Graph& graph, const RankClass& ranks) {
@@ -90,7 +91,7 @@ class DryRun {
   DryRun(const Request& request, const Cluster& cluster)
       : problem_(request.problem),
         cluster_(cluster),
-        chooser_(request, topology_of(cluster), cluster.limits, 0, cluster.machine),
+        chooser_(request, topology_of(cluster, request.terms.residence), cluster.limits, 0, cluster.machine),
         judge_{budget_of(request.terms, cluster.device_memory, {cluster.host_memory}, cluster.limits),
                [this](const Candidate& candidate) { return neediest(candidate, false); }} {
     judge_.budget.device_sharers = 1;

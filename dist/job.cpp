@@ -56,7 +56,8 @@ Cluster cluster_like(const Topology& topology, Transport between_nodes, const Li
           .peer_within_nodes = topology.has_peer_groups(),
           .message_transport = between_nodes,
           .device_memory = budget.device_bytes(use),
-          .host_memory = budget.host_bytes(use)};
+          .host_memory = budget.host_bytes(use),
+          .machine = typical_machine(topology)};
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "cli/arguments.hpp"
 #include "cli/commands.hpp"
+#include "dist/cost.hpp"
 #include "io/outputs.hpp"
 #include "tests/support/expect_error.hpp"
 
@@ -44,6 +45,22 @@ TEST(DryRun, FindsTheFewestRanksThatHoldTheVolume) {
   }
   EXPECT_EQ(plan("2048x2048x2048", {"--gpu", "v100", "--mode", "streamed"}).setup.ranks, 1);
   EXPECT_EQ(plan("2048x2048x2048", {"--gpu", "v100", "--grid", "3x4"}).setup.ranks, 12);
+}
+
+TEST(DryRun, ComparesGridsAsAJobOnThisMachineWould) {
+  const PlanResult result = plan("153x125x127", {"--ranks", "16", "--ranks-per-node", "16"});
+  const Problem problem = request_for(result.transform, {}).problem;
+  const Machine shared{.ranks_on_device = result.setup.ranks_on_device};
+  EXPECT_GT(shared.ranks_on_device, 1);
+  EXPECT_EQ(result.estimate.decomposition.seconds,
+            rank_decompositions(problem, result.estimate.topology, {}, shared).front().seconds);
+}
+
+TEST(DryRun, AStreamedJobComparesGridsOnTheHostsLinks) {
+  const PlanResult result = plan("512x512x512", {"--gpu", "h100", "--ranks", "8", "--mode", "streamed"});
+  const PlanResult by_host =
+      plan("512x512x512", {"--gpu", "h100", "--ranks", "8", "--mode", "streamed", "--transport", "mpi"});
+  EXPECT_EQ(result.estimate.decomposition.seconds, by_host.estimate.decomposition.seconds);
 }
 
 TEST(DryRun, PencilsTakeOneNcclCommunicator) {

@@ -32,6 +32,7 @@ if(WEFTFFT_NCCL AND WEFTFFT_WITH_CUDA AND WEFTFFT_NCCL_INCLUDE_DIR)
   target_include_directories(weft_nccl_stand_in SYSTEM PRIVATE ${WEFTFFT_NCCL_INCLUDE_DIR} ${WEFTFFT_CUDA_INCLUDE_DIR})
   set_target_properties(weft_nccl_stand_in PROPERTIES OUTPUT_NAME nccl SOVERSION 2)
   weft_test_over(nccl dist_transport_test 4 LD_PRELOAD=$<TARGET_FILE:weft_nccl_stand_in>)
+  weft_test_over(nccl dist_budget_test 4 LD_PRELOAD=$<TARGET_FILE:weft_nccl_stand_in> GTEST_FILTER=Budget.ThePeak*)
   weft_test(nccl_test SOURCES nccl_test.cpp LINK weft_dist_team weft_nccl_stand_in RANKS 4)
   set_tests_properties(nccl_test.4_ranks PROPERTIES ENVIRONMENT WEFTFFT_TEST_TRANSPORT=nccl)
   # Unlike the default RUNPATH, an RPATH goes before a real NCCL on LD_LIBRARY_PATH.

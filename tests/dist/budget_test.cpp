@@ -9,6 +9,7 @@
 #include "tests/support/counting_driver.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/values.hpp"
+#include "transpose/locality.hpp"
 
 namespace weft {
 namespace {
@@ -25,7 +26,8 @@ Cluster cluster_for(const Limits& limits, int ranks_per_node) {
           best == Transport::peer && can_use_peers(),
           best == Transport::peer ? Transport::mpi : best,
           64_GiB,
-          64_GiB};
+          64_GiB,
+          {.ranks_on_device = Locality(world(), driver_of(rank_device())).device_mates.size()}};
 }
 
 // Compiles no passes, so that many plans can allocate for real in little time.
@@ -108,11 +110,15 @@ struct Trial {
       asked.options.mode = mode;
       return asked.dry_run().memory.device_total();
     };
-    // A refusal's figure may exceed the least by 2% of the shortage. A GPU's reserve would make that more
-    // than all that these small jobs can save.
-    const Bytes too_little = driver_reserve(limits) + 1;
-    const Bytes least = needs_within(too_little);
-    const Bytes least_fast = needs_within(too_little, Mode::fast);
+    // A refusal's figure may exceed the least by 2% of the shortage. The reserves of a GPU and of NCCL would
+    // make that more than all that these small jobs can save.
+    const auto too_little = [&] {
+      Trial ample = *this;
+      ample.options.memory_budget.reset();
+      return ample.dry_run().memory.reserve + 1;
+    };
+    const Bytes least = needs_within(too_little());
+    const Bytes least_fast = needs_within(too_little(), Mode::fast);
     const Bytes fast = needs_within(64_GiB);
     EXPECT_LE(least, least_fast);
     options.memory_budget = fast;
@@ -128,7 +134,7 @@ struct Trial {
 
     options.residence = Residence::host;
     options.transport.reset();
-    const Bytes in_lines = needs_within(too_little);
+    const Bytes in_lines = needs_within(too_little());
     const Bytes in_one_piece = needs_within(64_GiB);
     options.memory_budget = in_lines + (in_one_piece - in_lines) / dice.between(3, 20);
     expect_as_estimated(Mode::streamed);
@@ -151,6 +157,9 @@ Trial random_trial(Dice& dice, Index points) {
 }
 
 TEST(Budget, ThePeakIsTheDryRunsFigure) {
+  // A process's first plan over mpi-device tries the link, in memory that a GPU's reserve covers.
+  if (test_transport() == Transport::mpi_device)
+    Plan(rank_device(), MPI_COMM_WORLD, {{8, 8}}, {.transport = test_transport()}).close();
   int less_scratch = 0;
   int lean = 0;
   const int seeds = seed_count(16);

@@ -19,6 +19,7 @@ using enum Kind;
 Bytes most_of(Bytes mine) { return std::ranges::max(world().gather(mine)); }
 
 Cluster cluster_for(const Limits& limits, int ranks_per_node) {
+  static const int on_device = Locality(world(), driver_of(rank_device())).device_mates.size();
   const Transport best = test_transport().value_or(Transport::peer);
   return {world().size(),
           ranks_per_node,
@@ -27,7 +28,7 @@ Cluster cluster_for(const Limits& limits, int ranks_per_node) {
           best == Transport::peer ? Transport::mpi : best,
           64_GiB,
           64_GiB,
-          {.ranks_on_device = Locality(world(), driver_of(rank_device())).device_mates.size()}};
+          {.ranks_on_device = on_device}};
 }
 
 // Compiles no passes, so that many plans can allocate for real in little time.
@@ -112,13 +113,9 @@ struct Trial {
     };
     // A refusal's figure may exceed the least by 2% of the shortage. The reserves of a GPU and of NCCL would
     // make that more than all that these small jobs can save.
-    const auto too_little = [&] {
-      Trial ample = *this;
-      ample.options.memory_budget.reset();
-      return ample.dry_run().memory.reserve + 1;
-    };
-    const Bytes least = needs_within(too_little());
-    const Bytes least_fast = needs_within(too_little(), Mode::fast);
+    const Bytes too_little = dry_run().memory.reserve + 1;
+    const Bytes least = needs_within(too_little);
+    const Bytes least_fast = needs_within(too_little, Mode::fast);
     const Bytes fast = needs_within(64_GiB);
     EXPECT_LE(least, least_fast);
     options.memory_budget = fast;
@@ -134,7 +131,7 @@ struct Trial {
 
     options.residence = Residence::host;
     options.transport.reset();
-    const Bytes in_lines = needs_within(too_little());
+    const Bytes in_lines = needs_within(driver_reserve(limits) + 1);
     const Bytes in_one_piece = needs_within(64_GiB);
     options.memory_budget = in_lines + (in_one_piece - in_lines) / dice.between(3, 20);
     expect_as_estimated(Mode::streamed);
